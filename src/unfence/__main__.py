@@ -1,0 +1,3 @@
+from unfence.cli import main
+
+main(prog_name="unfence")

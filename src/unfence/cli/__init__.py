@@ -1,0 +1,43 @@
+"""The command line. The result alone goes to stdout; an expected failure is a message and a status."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from unfence.cli.terminal import BACKEND_FAILED, REFUSED, WRONG_USE, tell
+from unfence.errors import BackendError, ReplyError, UnfenceError
+
+_COMMANDS = ("parse", "ask", "lint", "tune", "batch", "log", "audit")
+
+
+class _Commands(click.Group):
+    """Loads `unfence.cli.NAME.command` only when it is run, to keep start-up short."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"unfence.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (UnfenceError, OSError) as error:
+            tell(f"unfence: {error}")
+            if isinstance(error, ReplyError):
+                ctx.exit(REFUSED)
+            ctx.exit(BACKEND_FAILED if isinstance(error, BackendError) else WRONG_USE)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="unfence")
+def main() -> None:
+    """Turn a language model's reply into a validated value or validated code, or fail loudly.
+
+    Exit status: 0 done; 1 reply refused, or something found; 2 wrong use; 3 the back end failed.
+    """

@@ -1,0 +1,89 @@
+"""What the commands read: text files and the TARGET options."""
+
+from __future__ import annotations
+
+import functools
+import json
+import pkgutil
+import sys
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+import click
+
+from unfence.errors import TargetError
+from unfence.targets import Code
+
+_TARGET_OPTIONS = (
+    click.option("--schema", type=click.File("rb"), metavar="FILE", help="Target: a JSON Schema."),
+    click.option("--type", "type_name", metavar="MODULE:NAME", help="Target: a type for Pydantic."),
+    click.option("--code", "language", metavar="LANGUAGE", help="Target: code in this language."),
+    click.option("--defines", multiple=True, metavar="NAME", help="A name that the code must define."),
+    click.option("--dialect", metavar="NAME", help="The SQL dialect."),
+    click.option("--ddl", type=click.File("rb"), metavar="FILE", help="The tables that the SQL may use."),
+    click.option("--queries-only", is_flag=True, help="Refuse SQL that changes anything."),
+)
+
+
+def read_text(file: BinaryIO) -> str:
+    """UTF-8 text, the same with or without a BOM and CRLF."""
+    name = getattr(file, "name", "the input")
+    try:
+        return file.read().decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise click.UsageError(f"{name} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+
+
+def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the TARGET options to a command, which receives them as one `target` argument."""
+
+    @functools.wraps(command)
+    def with_target(
+        *args: Any,
+        schema: BinaryIO | None,
+        type_name: str | None,
+        language: str | None,
+        defines: tuple[str, ...],
+        dialect: str | None,
+        ddl: BinaryIO | None,
+        queries_only: bool,
+        **others: Any,
+    ) -> Any:
+        if sum(option is not None for option in (schema, type_name, language)) > 1:
+            raise click.UsageError("give only one of --schema, --type and --code")
+        target: object = None
+        if language is not None:
+            tables = read_text(ddl) if ddl else None
+            target = Code(language, defines=defines, dialect=dialect, ddl=tables, queries_only=queries_only)
+        elif defines or dialect or ddl or queries_only:
+            raise click.UsageError("--defines, --dialect, --ddl and --queries-only go with --code")
+        elif schema is not None:
+            target = _load_schema(schema)
+        elif type_name is not None:
+            target = _load_type(type_name)
+        return command(*args, target=target, **others)
+
+    for option in reversed(_TARGET_OPTIONS):
+        with_target = option(with_target)
+    return with_target
+
+
+def _load_schema(file: BinaryIO) -> dict[str, Any]:
+    try:
+        schema = json.loads(read_text(file))
+    except (ValueError, RecursionError) as error:
+        raise TargetError(f"{file.name} is not JSON: {error}") from None
+    if not isinstance(schema, dict):
+        raise TargetError(f"{file.name} is not a JSON Schema: it must hold an object")
+    return schema
+
+
+def _load_type(name: str) -> object:
+    if ":" not in name:
+        raise click.UsageError(f"--type takes MODULE:NAME, such as models:Review; got {name}")
+    # As `python -m` does, so that a module in the working folder is found.
+    sys.path.insert(0, "")
+    try:
+        return pkgutil.resolve_name(name)
+    except Exception as error:  # The user's module may raise anything while it loads.
+        raise TargetError(f"cannot load {name}: {type(error).__name__}: {error}") from None

@@ -1,0 +1,36 @@
+"""Writing to the terminal. Model text is untrusted, so its control characters are shown, not sent."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+
+import click
+
+from unfence.result import to_plain
+
+REFUSED = 1
+WRONG_USE = 2
+BACKEND_FAILED = 3
+
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """`text` with control characters, direction overrides and lone surrogates as JSON escapes."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def tell(message: str) -> None:
+    click.echo(harmless(message), err=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(harmless(json.dumps(to_plain(value), ensure_ascii=False, indent=2)).encode())
+
+
+def print_code(code: str) -> None:
+    """Exactly as it is into a pipe or a file; harmless on a terminal."""
+    shown = harmless(code) if sys.stdout.isatty() else code
+    click.echo(shown.encode(errors="backslashreplace"))

@@ -1,0 +1,130 @@
+"""The errors. The model's mistakes, the server's and the caller's are different classes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Kind = Literal["no_answer", "truncated", "ambiguous", "syntax", "invalid", "check", "refused", "too_large"]
+Path = tuple[str | int, ...]
+
+_MOST_PROBLEMS_TOLD = 20
+_VERDICTS: dict[Kind, tuple[str, str]] = {
+    "no_answer": ("Your reply holds no answer in the wanted form", "Reply with the answer alone."),
+    "truncated": ("Your reply was cut off", "Send the whole answer again, and keep it short."),
+    "ambiguous": ("Your reply can be read in more than one way", "Reply with exactly one answer."),
+    "syntax": ("Your reply has a syntax error", "Send the whole answer again, corrected."),
+    "invalid": ("Your answer is not valid", "Send the whole answer again, corrected."),
+    "check": ("Your answer failed a check", "Send the whole answer again, corrected."),
+    "refused": ("Your reply was withheld", "Reply with the answer alone."),
+    "too_large": ("Your reply is too large", "Send a smaller answer."),
+}
+
+
+def format_path(path: Path) -> str:
+    """`("findings", 2, "severity")` as `findings[2].severity`; the root is `$`."""
+    steps = (
+        f".{step}"
+        if isinstance(step, str) and step.isidentifier()
+        else f"[{json.dumps(step, ensure_ascii=False)}]"
+        for step in path
+    )
+    return "".join(steps).removeprefix(".") or "$"
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One thing that is wrong. `line` and `column` count from 1, in the reply."""
+
+    message: str
+    path: Path | None = None
+    line: int | None = None
+    column: int | None = None
+    source: str | None = None
+    """The offending line, or the part of it around the place."""
+
+    @classmethod
+    def at(cls, text: str, offset: int, message: str) -> Problem:
+        """A problem at an offset. Costs a pass over `text`."""
+        line_start = text.rfind("\n", 0, offset) + 1
+        before = text[max(line_start, offset - 80) : offset]
+        source = before + text[offset : offset + 80].partition("\n")[0]
+        return cls(message, None, text.count("\n", 0, offset) + 1, offset - line_start + 1, source.rstrip())
+
+    def __str__(self) -> str:
+        if self.path is not None:
+            return f"{format_path(self.path)}: {self.message}" if self.path else self.message
+        if self.line is None:
+            return self.message
+        shown = f" in: {self.source.strip()}" if self.source else ""
+        return f"line {self.line}, column {self.column}: {self.message}{shown}"
+
+    def to_dict(self) -> dict[str, Any]:
+        path = None if self.path is None else format_path(self.path)
+        return {"message": self.message, "path": path, "line": self.line, "column": self.column}
+
+
+class UnfenceError(Exception):
+    """The base of every error that unfence raises on purpose."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Constructors differ by class, so unpickling goes around them.
+        return type(self).__new__, (type(self),), {**self.__dict__, "args": self.args}
+
+
+class TargetError(UnfenceError):
+    """The target cannot be used: the caller's mistake."""
+
+
+class BackendError(UnfenceError):
+    """The model could not be asked. `retryable` says whether the same call may work later."""
+
+    def __init__(self, message: str, *, retryable: bool = False) -> None:
+        super().__init__(message)
+        self.retryable = retryable
+
+
+class ReplyError(UnfenceError):
+    """The reply was refused: the model's mistake."""
+
+    def __init__(self, kind: Kind, problems: Iterable[Problem], reply: str | None = None) -> None:
+        super().__init__()
+        self.kind: Kind = kind
+        self.problems = tuple(problems)
+        self.reply = reply
+
+    def __str__(self) -> str:
+        return f"{self.kind}: " + "\n  ".join(self._told())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
+    @property
+    def feedback(self) -> str:
+        """What was wrong, in words to send to the model."""
+        verdict, request = _VERDICTS[self.kind]
+        return "\n".join([f"{verdict}:", *(f"- {line}" for line in self._told()), request])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, "message": str(self), "problems": [p.to_dict() for p in self.problems]}
+
+    def _told(self) -> list[str]:
+        lines = [str(problem) for problem in self.problems[:_MOST_PROBLEMS_TOLD]]
+        if untold := len(self.problems) - len(lines):
+            lines.append(f"and {untold} more")
+        # A lone surrogate quoted from the reply could be neither printed nor sent.
+        return [line.encode(errors="backslashreplace").decode() for line in lines]
+
+
+class AttemptsExhausted(ReplyError):
+    """No attempt gave a valid answer. `kind`, `problems` and `reply` are the last attempt's."""
+
+    def __init__(self, last: ReplyError, attempts: Sequence[Any]) -> None:
+        super().__init__(last.kind, last.problems, last.reply)
+        self.attempts = tuple(attempts)
+
+    def __str__(self) -> str:
+        count = len(self.attempts)
+        return f"no valid answer in {count} attempt{'s' * (count != 1)}; the last was {super().__str__()}"

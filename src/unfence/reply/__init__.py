@@ -1,0 +1,1 @@
+"""The reply as text: reasoning, endings and fences. Nothing here knows a target."""
