@@ -1,0 +1,223 @@
+"""A target as a flat schema. Whatever could not be turned back exactly stays as it is."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+from dataclasses import dataclass, field
+from typing import Any
+
+from unfence.errors import TargetError
+from unfence.schema import flat_layout, nodes
+from unfence.schema.export import json_schema_of
+from unfence.schema.flat_layout import ESCAPE, Group, Items, Layout, Leaf, Record
+from unfence.schema.nodes import Node
+
+MOST_FIELDS = 10_000
+"""A few definitions that each use the next one twice would otherwise make millions."""
+
+# These speak of a value as a whole, so they would not hold once its fields are renamed or filled with null.
+_BINDING = frozenset(
+    {"$ref", "allOf", "anyOf", "oneOf", "not", "if", "enum", "const"}
+    | {"patternProperties", "propertyNames", "unevaluatedProperties", "minProperties", "maxProperties"}
+    | {"dependencies", "dependentRequired", "dependentSchemas", "prefixItems", "contains"}
+)
+_OF_THE_DOCUMENT = nodes.DEFINITIONS | {"$schema", "$id", "id", "$anchor"}
+
+
+@dataclass(frozen=True)
+class Flat:
+    """The flat form of a target: its JSON Schema, and the way there and back."""
+
+    schema: dict[str, Any]
+    _layout: Layout = field(repr=False)
+
+    def encode(self, nested: Any) -> Any:
+        """A valid value of the target, as JSON data that fits `schema`."""
+        return flat_layout.encode(self._layout, nested)
+
+    def decode(self, flat_value: Any) -> Any:
+        """Flat JSON data as nested JSON data, not validated. `ValueError` if it holds a field twice."""
+        return flat_layout.decode(self._layout, flat_value)
+
+
+def flatten(target: object) -> Flat:
+    """The target with nested objects as prefixed fields, and optional fields as required and nullable."""
+    root = json_schema_of(target)
+    if root is None:
+        raise TargetError("only a type or a JSON Schema can be flattened")
+    if _has_only_pointers(root):
+        flattener = _Flattener(root)
+        schema, layout = flattener.value(root)
+        if layout is not None:
+            return Flat(copy.deepcopy(flattener.document(schema)), layout)
+    return Flat(copy.deepcopy(root), None)
+
+
+def _has_only_pointers(root: Node) -> bool:
+    """Whether parts can be moved without changing what a reference means."""
+    inner = [node for node in nodes.below(root, root) if node is not root]
+    if any(node.keys() & {"$dynamicRef", "$recursiveRef"} for node in (root, *inner)):
+        return False
+    refs = [node["$ref"] for node in (root, *inner) if "$ref" in node]
+    rebased = any(not str(node.get("$id", node.get("id", "#"))).startswith("#") for node in inner)
+    return not (refs and rebased) and all(nodes.resolve(ref, root) is not None for ref in refs)
+
+
+@dataclass
+class _Draft:
+    """A flat object while its fields are collected."""
+
+    taken: set[str]
+    properties: dict[str, Node] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    closed: bool = True
+
+    def name(self, path: tuple[str, ...]) -> str:
+        """`a_b`; if that is taken, `a__b`, and so on."""
+        if len(path) == 1:
+            return path[0]
+        spellings = (("_" * width).join(path).lstrip(ESCAPE) for width in itertools.count(1))
+        name = next(spelling for spelling in spellings if spelling not in self.taken)
+        self.taken.add(name)
+        return name
+
+
+class _Flattener:
+    def __init__(self, root: Node) -> None:
+        self._root = root
+        self._fields = 0
+        self._definitions: dict[str, Any] = {}
+        self._names: dict[str, str] = {}
+
+    def document(self, schema: Node) -> Node:
+        draft = {"$schema": self._root["$schema"]} if "$schema" in self._root else {}
+        return draft | schema | ({"$defs": self._definitions} if self._definitions else {})
+
+    def value(self, node: object) -> tuple[Node, Layout]:
+        """The flat schema of a record or of a list of records; anything else as it is."""
+        whole = nodes.follow(node, self._root)
+        core = nodes.without_null(whole, self._root)
+        item = nodes.follow(core.get("items"), self._root)
+        layout: Layout
+        if self._is_record(core):
+            schema, layout = self._record(core)
+        elif (
+            nodes.types_of(core) == {"array"}
+            and not core.keys() & _BINDING
+            and self._is_record(nodes.without_null(item, self._root))
+        ):
+            items, record = self.value(item)
+            assert isinstance(record, Record)
+            schema, layout = self._own_keywords(core, "items") | {"items": items}, Items(record)
+        else:
+            return self._moved(whole), None
+        return (schema if core is whole or not self._null(whole) else _or_null(schema)), layout
+
+    def _record(self, node: Node) -> tuple[Node, Record]:
+        draft = _Draft({key.lstrip(ESCAPE) for key in node["properties"]})
+        record = Record(self._parts(node, (), draft, may_vanish=False))
+        schema = self._own_keywords(node, "properties", "required", "additionalProperties")
+        if draft.notes:
+            schema["description"] = "\n".join(filter(None, [node.get("description"), *draft.notes]))
+        schema["properties"] = draft.properties
+        if required := [leaf.name for _, leaf in record.leaves() if leaf.always_written]:
+            schema["required"] = required
+        if draft.closed:
+            schema["additionalProperties"] = False
+        return schema, record
+
+    def _parts(
+        self, node: Node, above: tuple[str, ...], draft: _Draft, *, may_vanish: bool
+    ) -> dict[str, Leaf | Group]:
+        draft.closed &= node.get("additionalProperties") is False
+        parts: dict[str, Leaf | Group] = {}
+        for key, child, required, nullable in self._fields_of(node):
+            path = (*above, key)
+            core = nodes.without_null(child, self._root)
+            if self._merges(core, required, nullable):
+                if "description" in core:
+                    draft.notes.append(f"{'_'.join(path)}_*: {core['description']}")
+                inside = self._parts(core, path, draft, may_vanish=may_vanish or nullable or not required)
+                parts[key] = Group(inside, required, nullable)
+                continue
+            schema, inner = (self._moved(child), None) if "properties" in core else self.value(child)
+            leaf = parts[key] = Leaf(draft.name(path), required, nullable, inner)
+            needs_null = leaf.always_written and (may_vanish or not required)
+            gains_null = needs_null and not (nullable and _names_null(schema))
+            draft.properties[leaf.name] = _or_null(schema) if gains_null else schema
+        return parts
+
+    def _fields_of(self, node: Node) -> list[tuple[str, Node, bool, bool]]:
+        """Each field's key and schema, and whether it is required and nullable."""
+        self._fields += len(node["properties"])
+        if self._fields > MOST_FIELDS:
+            raise TargetError(f"the target is too large to flatten: over {MOST_FIELDS:,} fields")
+        required = set(node.get("required", ()))
+        return [
+            (key, nodes.follow(child, self._root), key in required, self._null(child))
+            for key, child in node["properties"].items()
+        ]
+
+    def _merges(self, core: Node, required: bool, nullable: bool) -> bool:
+        if nodes.types_of(core) != {"object"} or not self._is_record(core):
+            return False
+        # All nulls can stand for "absent" or for "null", not both, and only if no real value looks so.
+        return (required and not nullable) or ((required or not nullable) and self._has_witness(core))
+
+    def _has_witness(self, node: Node) -> bool:
+        return any(
+            required and not nullable and (not self._merges(child, True, False) or self._has_witness(child))
+            for _, whole, required, nullable in self._fields_of(node)
+            for child in [nodes.without_null(whole, self._root)]
+        )
+
+    def _is_record(self, node: Node) -> bool:
+        return (
+            bool(node.get("properties"))
+            and nodes.types_of(node) <= {"object"}
+            and not node.keys() & _BINDING
+            and node.get("additionalProperties", True) in (True, False, {})
+            and node["properties"].keys() >= set(node.get("required", ()))
+            and not nodes.is_recursive(node, self._root)
+        )
+
+    def _null(self, node: object) -> bool:
+        return nodes.may_be_null(node, self._root)
+
+    def _own_keywords(self, node: Node, *replaced: str) -> Node:
+        """What still holds for a flattened node. Its default and examples are in the nested form."""
+        stale = {"default", "examples", *replaced}
+        return self._moved({keyword: held for keyword, held in node.items() if keyword not in stale})
+
+    def _moved(self, node: Node) -> Node:
+        """A copy for the flat document. Its `$ref`s point at copies of their nested targets."""
+        own = {keyword: held for keyword, held in node.items() if keyword not in _OF_THE_DOCUMENT}
+        moved = nodes.map_children(own, self._moved)
+        if "$ref" in moved:
+            moved["$ref"] = f"#/$defs/{self._define(moved['$ref'])}"
+        return moved
+
+    def _define(self, ref: str) -> str:
+        if ref not in self._names:
+            name = "".join(filter(str.isalnum, ref.rpartition("/")[2].encode("ascii", "ignore").decode()))
+            name = name or "Root"
+            while name in self._definitions:
+                name += "_"
+            self._names[ref] = name
+            self._definitions[name] = target = nodes.resolve(ref, self._root)
+            if isinstance(target, dict):
+                self._definitions[name] = self._moved(target)
+        return self._names[ref]
+
+
+def _names_null(schema: Node) -> bool:
+    if schema.keys() & (_BINDING - {"anyOf", "enum"}):
+        return False
+    return {"type": "null"} in schema["anyOf"] if "anyOf" in schema else "null" in nodes.types_of(schema)
+
+
+def _or_null(schema: Node) -> Node:
+    notes = {keyword: held for keyword, held in schema.items() if keyword in nodes.ANNOTATIONS}
+    rules = {keyword: held for keyword, held in schema.items() if keyword not in notes}
+    return {"anyOf": [rules, {"type": "null"}], **notes}
