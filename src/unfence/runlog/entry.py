@@ -1,0 +1,184 @@
+"""One attempt, and the columns that it becomes."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from unfence.errors import BackendError, Path, TargetError, format_path
+from unfence.result import Result, to_plain
+from unfence.runlog.columns import as_json, exact, label
+from unfence.runlog.database import timestamp
+from unfence.runlog.stored_target import StoredTarget, stored
+
+_MOST_PROBLEMS_KEPT = 100
+_DATA_URL = re.compile(r"data:[\w.+/-]+;base64,")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One attempt to be logged. Attempts with the same `run_id` are one run."""
+
+    result: Result[Any] | BackendError
+    _: KW_ONLY
+    run_id: str | None = None
+    attempt: int = 1
+    prompt: object = None
+    model: str | None = None
+    mode: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    seconds: float | None = None
+    metadata: Mapping[str, Any] | None = None
+    flat: bool = False
+    """The reply is in the target's flat form."""
+    target: object = None
+    """What was asked for, beside a `BackendError`. A `Result` knows its own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    run_id: str
+    target: StoredTarget
+    columns: dict[str, Any]
+    tags: set[tuple[str, str | None]]
+    heuristic: bool
+
+
+def to_row(entry: Entry) -> Row:
+    result = entry.result
+    run_id = label(entry.run_id) or secrets.token_hex(8)
+    columns = {
+        "number": entry.attempt,
+        "time": timestamp(datetime.now(UTC)),
+        "version": _release(),
+        "model": label(entry.model),
+        "mode": label(entry.mode),
+        "input_tokens": entry.input_tokens,
+        "output_tokens": entry.output_tokens,
+        "seconds": entry.seconds,
+        "metadata": None if entry.metadata is None else _any_json(dict(entry.metadata)),
+        "prompt": None if entry.prompt is None else _any_json(_without_images(entry.prompt)),
+    }
+    if isinstance(result, BackendError):
+        error = {"kind": "backend", "message": str(result), "problems": []}
+        columns |= {"outcome": "backend", "error": as_json(error)}
+        columns |= dict.fromkeys(("repairs", "passed_over", "unchecked"), "[]")
+        return Row(run_id, stored(entry.target), columns, {("error", "backend")}, heuristic=False)
+    target = stored(result.target)
+    columns |= _result_columns(result)
+    if entry.flat:
+        columns["caveat"] = "flat"
+    elif target.kind == "type":
+        columns |= _stand_in_columns(result, target)
+    return Row(
+        run_id, target, columns, _tags(result), result.ok and bool(result.repairs or result.passed_over)
+    )
+
+
+def outcome_of(result: Result[Any]) -> str:
+    return result.error.kind if result.error else "ok"
+
+
+def value_of(result: Result[Any]) -> str | None:
+    return _any_json(result.value) if result.ok else None
+
+
+def by_schema(result: Result[Any], target: StoredTarget) -> Result[Any] | None:
+    """The reply of `result` as its type's JSON Schema reads it, if that comes to the same end.
+
+    Such a value holds no default and no validator's work, so it can be compared without the type.
+    """
+    from unfence.parsing import try_parse
+
+    try:
+        again = try_parse(
+            result.reply,
+            target.rebuilt,
+            pick=result.pick,
+            repair=result.repair,
+            finish_reason=result.finish_reason,
+        )
+    except TargetError:
+        return None
+    same = outcome_of(again) == outcome_of(result) and (not result.ok or again.span == result.span)
+    return again if same else None
+
+
+def _result_columns(result: Result[Any]) -> dict[str, Any]:
+    error = result.error.to_dict() if result.error else None
+    if error:
+        del error["problems"][_MOST_PROBLEMS_KEPT:]
+    return {
+        "outcome": outcome_of(result),
+        "pick": result.pick,
+        "repair": result.repair,
+        "finish_reason": label(result.finish_reason),
+        "span": as_json(result.span) if result.span else None,
+        "repairs": as_json([repair.to_dict() for repair in result.repairs]),
+        "passed_over": as_json([loser.to_dict() for loser in result.passed_over]),
+        "unchecked": as_json([problem.to_dict() for problem in result.unchecked]),
+        "error": as_json(error) if error else None,
+        "value": value_of(result),
+        "reply": exact(result.reply),
+    }
+
+
+def _stand_in_columns(result: Result[Any], target: StoredTarget) -> dict[str, Any]:
+    again = by_schema(result, target)
+    return {"caveat": "type"} if again is None else {"schema_value": value_of(again)}
+
+
+def _tags(result: Result[Any]) -> set[tuple[str, str | None]]:
+    tags: set[tuple[str, str | None]] = {("repair", repair.name) for repair in result.repairs}
+    if result.error:
+        tags.add(("error", result.error.kind))
+        problems = result.error.problems[:_MOST_PROBLEMS_KEPT]
+        tags.update(("path", _for_any_item(p.path)) for p in problems if p.path is not None)
+    return tags
+
+
+def _for_any_item(path: Path) -> str | None:
+    """`findings[].severity`, so that the same fault in different items is counted as one."""
+    return label(
+        format_path(tuple(-1 if isinstance(step, int) else step for step in path)).replace("[-1]", "[]")
+    )
+
+
+def _any_json(value: object) -> str:
+    """The user's objects may have no JSON form, which must not cost the row."""
+    for encode in (lambda: as_json(value), lambda: as_json(to_plain(value)), lambda: as_json(repr(value))):
+        try:
+            return encode()
+        except (TypeError, ValueError, RecursionError):
+            continue
+    return as_json(f"<{type(value).__name__}>")
+
+
+def _without_images(part: object) -> object:
+    """A prompt with each image's size and digest in place of its bytes."""
+    if isinstance(part, bytes):
+        return {"bytes": len(part), "sha256": hashlib.sha256(part).hexdigest()}
+    if isinstance(part, str):
+        return _without_images(part.encode(errors="replace")) if _DATA_URL.match(part) else part
+    if isinstance(part, Mapping):
+        return {key: _without_images(item) for key, item in part.items()}
+    if isinstance(part, list | tuple):
+        return [_without_images(item) for item in part]
+    if dataclasses.is_dataclass(part):
+        return {field.name: _without_images(getattr(part, field.name)) for field in dataclasses.fields(part)}
+    return part
+
+
+@cache
+def _release() -> str:
+    from importlib.metadata import version
+
+    return version("unfence")
