@@ -1,0 +1,278 @@
+"""Finds the code blocks of a reply.
+
+Well-formed Markdown is read as CommonMark reads it. Where a run of backticks might or might not end a
+block (glued to a line, inside a docstring, nested at the same length), the fences still to come decide:
+the reading that leaves them in pairs is taken.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import commonprefix
+from typing import NamedTuple
+
+from unfence.reply.info import Info, read_info
+from unfence.reply.languages import canonical, literals
+
+_RUNS = re.compile(r"```+|~~~+")
+_BACKTICKS = re.compile(r"```+")
+_MARGIN = re.compile(r"\ufeff?(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")
+_TAG_ALONE = re.compile(r"[ \t]*+[A-Za-z][\w+#-]*+(?:[ :]\S++)?\s*+")
+_LONG_LITERAL = re.compile(r"\"\"\"|'''|/\*|<<|#\"|R\"|\$\$|: [|>]")
+_CODE_LINE = re.compile(r"(?:[ \t].*|.*[=(].*|.*[;}\]])(?<![:.!?])")
+_CODE_TAG = re.compile(
+    r"(?:^|(?<=:))[ \t]*+(?:<pre>\s*+)?<code(?: [^<>]*?(?:language-|lang=\"|language=\")([\w+#]+))?[^<>]*+>"
+    r"(?:[ \t]*+\r?\n)?",
+    re.MULTILINE,
+)
+_INLINE = re.compile(r"[\s\ufeff]*+(``?)(?!`)(?:(\w++)\r?\n)?((?:[^`]++|(?!\1)`)++)\1\s*+")
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A block of code. `reply[start:end]` is its text as it stands there, between the fences."""
+
+    language: str | None
+    text: str
+    """Without the fence's indent or quote marks and the last line break; line breaks are `\\n`."""
+    filename: str | None
+    closed: bool
+    start: int
+    end: int
+
+
+def blocks(reply: str | None) -> list[Block]:
+    """The code blocks of a reply, in order. With no fence, the whole text is one block."""
+    if not reply or reply.isspace():
+        return []
+    return fenced_blocks(reply) or [_block(reply, Info(), int(reply[0] == "\ufeff"), len(reply))]
+
+
+def fenced_blocks(text: str) -> list[Block]:
+    """The blocks that the model marked as such. Only one whose opening fence is missing starts at 0."""
+    found = list(_Scanner(text).blocks()) if "```" in text or "~~~" in text else []
+    if not found and "<code" in text:
+        found = list(_tagged_blocks(text))
+    if not found and "`" in text and (inline := _INLINE.fullmatch(text)):
+        info = Info(canonical(inline[2]) if inline[2] else None)
+        found = [_block(text, info, *inline.span(3))]
+    return found
+
+
+class _Mark(NamedTuple):
+    """A run of backticks or tildes."""
+
+    start: int
+    end: int
+    run: str
+    margin: str | None
+    """What stands before it on its line, if that is only indent, quote marks and list markers."""
+    after: str
+    """What follows, up to the next run or the end of the line."""
+    last: bool
+    """No other run follows on its line."""
+
+    @property
+    def bare(self) -> bool:
+        return self.last and not self.after.strip()
+
+
+def _marks(text: str) -> list[_Mark]:
+    runs = [run.span() for run in (_RUNS if "~~~" in text else _BACKTICKS).finditer(text)]
+    marks = []
+    previous = 0
+    for number, (start, end) in enumerate(runs, 1):
+        following = runs[number][0] if number < len(runs) else len(text)
+        line_start = text.rfind("\n", previous, start) + 1
+        line_end = text.find("\n", end, following)
+        leads = line_start >= previous and (line_start == start or _MARGIN.fullmatch(text, line_start, start))
+        previous = end
+        if leads or text[start] == "`":
+            after = text[end : following if line_end < 0 else line_end]
+            margin = text[line_start:start] if leads else None
+            last = line_end >= 0 or number == len(runs)
+            marks.append(_Mark(start, end, text[start:end], margin, after, last))
+    return marks
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.marks = _marks(text)
+        self.lexed_to = 0
+
+    def blocks(self) -> Iterator[Block]:
+        text, marks = self.text, self.marks
+        index = 0
+        if marks and marks[0].bare and self._is_lone_closer():
+            yield _block(text, Info(), 0, _content_end(marks[0]))
+            index = 1
+        while index < len(marks):
+            opener = marks[index]
+            info = read_info(opener.after)
+            index += 1
+            if not opener.last:
+                if index < len(marks) and marks[index].run == opener.run:
+                    if self._stands_apart(opener, info, marks[index]):
+                        yield self._one_line(opener, info, marks[index])
+                    index += 1
+            elif self._opens(opener, info):
+                skipped = len(opener.after) + 1 if info.code_at is None else info.code_at
+                start = min(opener.end + skipped, len(text))
+                index = self._closer(opener, info, start, index)
+                closed = index < len(marks)
+                end = _content_end(marks[index]) if closed else len(text)
+                margin = opener.margin if info.code_at is None else None
+                yield _block(text, info, start, max(start, end), closed, margin)
+                index += 1
+
+    def _is_lone_closer(self) -> bool:
+        """The prompt ended with the opening fence, so the reply begins with the code."""
+        first = self.marks[0]
+        before = self.text[: first.start].rstrip()
+        if not before.lstrip("\ufeff") or (first.margin or "").strip() or self._unpaired(0) % 2:
+            return False
+        if not self.text[first.end :].strip():
+            return not before.endswith(":")
+        return bool(_CODE_LINE.fullmatch(before.rpartition("\n")[2][:200]))
+
+    def _opens(self, mark: _Mark, info: Info) -> bool:
+        if mark.margin is not None:
+            return info.code_at is None or (mark.run[0] == "`" and "`" not in mark.after)
+        # Glued to prose. Inside a JSON string or a sentence, more would follow on the line.
+        return info.code_at is None or (info.language is not None and self._after_colon(mark))
+
+    def _after_colon(self, mark: _Mark) -> bool:
+        return self.text.endswith((":", ": "), 0, mark.start)
+
+    def _stands_apart(self, opener: _Mark, info: Info, closer: _Mark) -> bool:
+        """Whether code between two runs on one line is a block, and not a word of a sentence."""
+        introduced = opener.margin is not None or self._after_colon(opener)
+        return introduced and (closer.bare or (info.language is not None and info.code_at is not None))
+
+    def _one_line(self, opener: _Mark, info: Info, closer: _Mark) -> Block:
+        if info.code_at is None:
+            tag, _, code = opener.after.strip().partition(" ")
+            info = Info(info.language, code_at=opener.after.index(tag) + len(tag) + 1) if code else Info()
+        return _block(self.text, info, opener.end + (info.code_at or 0), closer.start)
+
+    def _closer(self, opener: _Mark, info: Info, start: int, index: int) -> int:
+        """The index of the mark that closes a block, or the number of marks."""
+        marks = self.marks
+        quotes = (opener.margin or "").count(">")
+        deepest = len((opener.margin or "").expandtabs(4)) + 3
+        nested = 0
+        self.lexed_to = max(self.lexed_to, start)
+        while index < len(marks):
+            mark = marks[index]
+            margin = mark.margin
+            leads = margin is not None and margin.count(">") == quotes and not margin.strip(" \t>")
+            if not mark.run.startswith(opener.run):
+                if leads and mark.bare and self._is_short_closer(opener, info, index):
+                    break
+            elif (beyond := self._past_literal(info, index)) > index:
+                index = beyond
+                continue
+            elif leads and mark.bare and len((margin or "").expandtabs(4)) <= deepest:
+                if not nested:
+                    break
+                nested -= 1
+            elif leads and mark.last and _TAG_ALONE.fullmatch(mark.after):
+                spare = self._unpaired(index) - nested
+                if len(margin or "") <= deepest and spare >= 2 and spare % 2 == 0:
+                    nested += 1
+            elif not nested and self._may_close(mark, leads) and not self._closer_follows(index):
+                break
+            index += 1
+        return index
+
+    def _may_close(self, mark: _Mark, leads: bool) -> bool:
+        """Glued to the code or to the prose after it, or indented too far."""
+        return leads or mark.bare or (mark.after[:1] == " " and self.text[mark.start - 1] in ";})]")
+
+    def _is_short_closer(self, opener: _Mark, info: Info, index: int) -> bool:
+        """Four backticks were opened and three closed."""
+        only_one = index == len(self.marks) - 1 and self.marks[index - 1] is opener
+        return only_one and self.marks[index].run[0] == opener.run[0] and info.language != "markdown"
+
+    def _past_literal(self, info: Info, index: int) -> int:
+        """If a mark stands in a string or comment of the block's code, the first mark after that."""
+        marks, at = self.marks, self.marks[index].start
+        if index + 1 == len(marks) or at < self.lexed_to or info.language in ("markdown", "text"):
+            return index
+        if not _LONG_LITERAL.search(self.text, self.lexed_to, at):
+            return index if marks[index].margin == "" and marks[index].bare else self._lexed(at, index)
+        pattern = literals(info.language or "")
+        for literal in pattern.finditer(self.text, self.lexed_to, at + 1):
+            if literal.start() < at < literal.end():
+                whole = pattern.match(self.text, literal.start()) or literal
+                beyond = bisect_left(marks, whole.end(), key=lambda mark: mark.start)
+                ends_well = marks[beyond - 1].bare or marks[beyond - 1].margin is None
+                return self._lexed(
+                    whole.end(), beyond if ends_well and self._closer_follows(beyond - 1) else index
+                )
+        return self._lexed(marks[index].end, index)
+
+    def _lexed(self, offset: int, index: int) -> int:
+        self.lexed_to = offset
+        return index
+
+    def _closer_follows(self, index: int) -> bool:
+        spare = self._unpaired(index)
+        return spare > 0 and spare % 2 == 1 and self.marks[-1].margin is not None
+
+    def _unpaired(self, index: int) -> int:
+        """Of the like fences on lines of their own after a mark: the bare ones less the tagged ones."""
+        return self._surpluses[index]
+
+    @cached_property
+    def _surpluses(self) -> list[int]:
+        counts: dict[str, int] = {}
+        surpluses = []
+        for mark in reversed(self.marks):
+            surpluses.append(counts.get(mark.run, 0))
+            if mark.margin is not None and mark.last:
+                counts[mark.run] = surpluses[-1] + (1 if read_info(mark.after).language is None else -1)
+        return surpluses[::-1]
+
+
+def _content_end(closer: _Mark) -> int:
+    return closer.start - len(closer.margin or "")
+
+
+def _tagged_blocks(text: str) -> Iterator[Block]:
+    position = 0
+    while tag := _CODE_TAG.search(text, position):
+        if any(sign in text[position : tag.start()].replace("</pre>", "") for sign in ("<", "{", '"""')):
+            return  # The tag is part of a page or of a program.
+        end = text.find("</code>", tag.end())
+        info = Info(canonical(tag[1]) if tag[1] else None)
+        yield _block(text, info, tag.end(), len(text) if end < 0 else end, end >= 0)
+        position = len(text) if end < 0 else end + len("</code>")
+
+
+def _block(
+    text: str, info: Info, start: int, end: int, closed: bool = True, margin: str | None = None
+) -> Block:
+    if text.endswith("\n", start, end):
+        end -= 2 if text.endswith("\r\n", start, end) else 1
+    code = text[start:end].replace("\r\n", "\n")
+    if margin:
+        indent = margin.lstrip("\ufeff").rpartition(">")[2]
+        if quotes := margin.count(">"):
+            code = re.sub(rf"(?m)^(?:[ \t]*+>){{1,{quotes}}} ?", "", code)
+            indent = indent.removeprefix(" ")
+        code = dedent(code, len(indent))
+    return Block(info.language, code, info.filename, closed, start, end)
+
+
+def dedent(code: str, most: int | None = None) -> str:
+    """Takes off the indent that all lines share, or `most` characters of it."""
+    lines = code.split("\n")
+    indents = [line[: len(line) - len(line.lstrip(" \t"))] for line in lines if line.strip()]
+    width = len(commonprefix(indents)[:most]) if indents else most
+    return "\n".join(line[width:] for line in lines) if width else code
