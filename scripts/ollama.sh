@@ -64,7 +64,8 @@ serve() {
     ours_is_running && return
     answers && fail "another server is on port $port; choose a free one with --port"
     # Two servers share the model folder, so neither may prune what the other is importing.
-    (in_our_home OLLAMA_NOPRUNE=1 nohup "$program" serve) >"$log_file" 2>&1 </dev/null &
+    # Flash attention is slower on a CPU.
+    (in_our_home OLLAMA_NOPRUNE=1 OLLAMA_FLASH_ATTENTION=0 nohup "$program" serve) >"$log_file" 2>&1 </dev/null &
     pid=$!
     echo "$pid $(started_at "$pid")" >"$pid_file"
 }
