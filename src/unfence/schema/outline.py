@@ -44,11 +44,15 @@ _QUOTED = frozenset(
     | {"dependentRequired", "dependentSchemas", "dependencies"}
 )
 _IMPLIED_TYPES = {"properties": "object", "required": "object", "items": "array", "prefixItems": "array"}
+_HOLDERS = ("anyOf", "oneOf", "properties", "items", "prefixItems", "additionalProperties")
+_NOTHING: tuple[object, ...] = (None, True, False, {}, [])
+
+_Paths = dict[tuple[str, int], str]
 
 
 @dataclass(frozen=True)
 class Note:
-    """What the structure does not say of one place. `path` is like `items[].price`, and empty for the root."""
+    """What the structure does not say of one place. `path` is like `items[].price`, or empty."""
 
     path: str
     description: str
@@ -72,11 +76,11 @@ class _Walk:
     def __init__(self, root: Node) -> None:
         self.root = root
         self.notes: list[Note] = []
-        self.first_paths: dict[int, str] = {}
+        self.first_paths: _Paths = {}
         self.kept: list[object] = []  # So that no id is used twice.
         self.places = 0
 
-    def sketch(self, given: object, path: str, above: dict[int, str], *, optional: bool = False) -> str:
+    def sketch(self, given: object, path: str, above: _Paths, *, optional: bool = False) -> str:
         """`above` holds the path of each definition that this place stands in."""
         self.places += 1
         if len(above) >= _DEEPEST or self.places > _MOST_PLACES:
@@ -91,23 +95,24 @@ class _Walk:
             self.notes.append(Note(path, description, options, tuple(rules)))
         return (" or ".join(options) or self._once(present, path, above)) + " or null" * nullable
 
-    def _once(self, node: Node, path: str, above: dict[int, str]) -> str:
+    def _once(self, node: Node, path: str, above: _Paths) -> str:
         # A followed node is a copy, but it shares what it holds with its definition.
-        held = next(filter(None, map(node.get, ("anyOf", "oneOf", "properties", "items"))), node)
+        keyword = next((keyword for keyword in _HOLDERS if node.get(keyword) not in _NOTHING), "")
+        held = node[keyword] if keyword else object()
+        identity = (keyword, id(held))
         earlier = above if self.places <= _PLACES_BEFORE_BACK_REFERENCES else self.first_paths
-        if id(held) in earlier:
-            return f"<same shape as {earlier[id(held)] or 'the whole answer'}>"
+        if identity in earlier:
+            return f"<same shape as {earlier[identity] or 'the whole answer'}>"
         self.kept.append(held)
-        if held is not node:
-            self.first_paths.setdefault(id(held), path)
-        above = {**above, id(held): path}
+        self.first_paths.setdefault(identity, path)
+        above = {**above, identity: path}
         if members(node):
             return self._union(node, path, above)
         implied = {name for keyword, name in _IMPLIED_TYPES.items() if keyword in node}
         names = sorted(types_of(node) or implied)
         return " or ".join(self._of_type(name, node, path, above) for name in names) or "<value>"
 
-    def _union(self, node: Node, path: str, above: dict[int, str]) -> str:
+    def _union(self, node: Node, path: str, above: _Paths) -> str:
         shared = {keyword: node[keyword] for keyword in ("type", *_IMPLIED_TYPES) if keyword in node}
         sketches = []
         for number, given in enumerate(members(node), 1):
@@ -116,14 +121,14 @@ class _Walk:
             sketches.append(self.sketch(member, path + label, above))
         return " or ".join(dict.fromkeys(sketches))
 
-    def _of_type(self, name: str, node: Node, path: str, above: dict[int, str]) -> str:
+    def _of_type(self, name: str, node: Node, path: str, above: _Paths) -> str:
         if name == "object":
             return self._object(node, path, above)
         if name == "array":
             return self._array(node, path, above)
         return {"string": '"<string>"', "null": "null", "boolean": "true or false"}.get(name, f"<{name}>")
 
-    def _object(self, node: Node, path: str, above: dict[int, str]) -> str:
+    def _object(self, node: Node, path: str, above: _Paths) -> str:
         prefix = f"{path}." if path else ""
         required = node.get("required", ())
         properties = node.get("properties", {})
@@ -142,7 +147,7 @@ class _Walk:
         ]
         return "{" + ", ".join(entries) + "}"
 
-    def _array(self, node: Node, path: str, above: dict[int, str]) -> str:
+    def _array(self, node: Node, path: str, above: _Paths) -> str:
         first, rest = node.get("prefixItems", []), node.get("items", True)
         if isinstance(rest, list):  # A tuple before draft 2020-12.
             first, rest = rest, node.get("additionalItems", True)
