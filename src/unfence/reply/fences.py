@@ -12,6 +12,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -204,21 +205,16 @@ class _Scanner:
         marks, at = self.marks, self.marks[index].start
         if index + 1 == len(marks) or at < self.lexed_to or info.language in ("markdown", "text"):
             return index
-        if not _LONG_LITERAL.search(self.text, self.lexed_to, at):
-            return index if marks[index].margin == "" and marks[index].bare else self._lexed(at, index)
+        start, self.lexed_to = self.lexed_to, marks[index].end
+        if not _LONG_LITERAL.search(self.text, start, at):
+            return index
         pattern = literals(info.language or "")
-        for literal in pattern.finditer(self.text, self.lexed_to, at + 1):
+        for literal in pattern.finditer(self.text, start, at + 1):
             if literal.start() < at < literal.end():
-                whole = pattern.match(self.text, literal.start()) or literal
-                beyond = bisect_left(marks, whole.end(), key=lambda mark: mark.start)
+                self.lexed_to = (pattern.match(self.text, literal.start()) or literal).end()
+                beyond = bisect_left(marks, self.lexed_to, key=lambda mark: mark.start)
                 ends_well = marks[beyond - 1].bare or marks[beyond - 1].margin is None
-                return self._lexed(
-                    whole.end(), beyond if ends_well and self._closer_follows(beyond - 1) else index
-                )
-        return self._lexed(marks[index].end, index)
-
-    def _lexed(self, offset: int, index: int) -> int:
-        self.lexed_to = offset
+                return beyond if ends_well and self._closer_follows(beyond - 1) else index
         return index
 
     def _closer_follows(self, index: int) -> bool:
@@ -226,18 +222,20 @@ class _Scanner:
         return spare > 0 and spare % 2 == 1 and self.marks[-1].margin is not None
 
     def _unpaired(self, index: int) -> int:
-        """Of the like fences on lines of their own after a mark: the bare ones less the tagged ones."""
+        """Of the fences on lines of their own after a mark: the bare ones less the tagged ones."""
         return self._surpluses[index]
 
     @cached_property
     def _surpluses(self) -> list[int]:
-        counts: dict[str, int] = {}
-        surpluses = []
-        for mark in reversed(self.marks):
-            surpluses.append(counts.get(mark.run, 0))
-            if mark.margin is not None and mark.last:
-                counts[mark.run] = surpluses[-1] + (1 if read_info(mark.after).language is None else -1)
-        return surpluses[::-1]
+        weights = []
+        enclosing = ""
+        for mark in self.marks:
+            counted = mark.margin is not None and mark.last and mark.run.startswith(enclosing)
+            weights.append(0 if not counted else 1 if read_info(mark.after).language is None else -1)
+            if counted:
+                enclosing = "" if enclosing and mark.bare else enclosing or mark.run
+        total = sum(weights)
+        return [total - so_far for so_far in accumulate(weights)]
 
 
 def _content_end(closer: _Mark) -> int:

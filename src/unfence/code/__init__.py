@@ -1,0 +1,1 @@
+"""Finds, cleans and judges source code."""

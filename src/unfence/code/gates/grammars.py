@@ -1,0 +1,148 @@
+"""The languages that tree-sitter judges. Its grammars are made for editors, so this gate is approximate."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from unfence.code.gates.base import Definition, Fault, Gate, undefined
+from unfence.code.sanitize import foreign_faults
+from unfence.errors import TargetError
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_MOST_FAULTS = 10
+_DEEPEST_SCOPE = 20
+_DEFINING = re.compile(
+    r"(?:generator_|abstract_)?(?:function|method|class|struct|enum|union|trait|interface|record|contract|library|modifier"
+    r"|macro|type_alias|type|mod)_(?:declaration|definition|item|specifier|spec)|type_alias|preproc_function_def"
+)
+_BINDING = re.compile(
+    r"variable_(?:declarator|assignment)|(?:const|static)_item|(?:const|var)_spec|init_declarator|preproc_def"
+    r"|assignment_expression|state_variable_declaration|public_field_definition"
+)
+_CALLABLE = frozenset(
+    ("arrow_function", "function_expression", "generator_function", "class", "func_literal")
+)
+_WRAPPING = re.compile(
+    r"ERROR|export_statement|expression_statement|declaration(?:_list|_command)?|linkage_specification"
+    r"|(?:lexical|variable|type|const|var|template|field)_declaration|var_spec_list|namespace_definition"
+    r"|internal_module|preproc_(?:if|ifdef|else)|(?:class|contract|enum|interface)_body|field_declaration_list"
+)
+# Where functions can stand outside a class, a method is not what a bare name asks for.
+_METHODS_NEED_THEIR_CLASS = ("javascript", "typescript")
+
+
+class GrammarGate(Gate):
+    def __init__(self, language: str) -> None:
+        super().__init__(language)
+        try:
+            from tree_sitter import Language
+
+            grammar = import_module(f"tree_sitter_{language}")
+        except ImportError:
+            raise TargetError(
+                f"the gate for {language} needs an extra: pip install 'unfence[languages]'"
+            ) from None
+        variants = ("language_typescript", "language_tsx") if language == "typescript" else ("language",)
+        self._grammars = [Language(getattr(grammar, variant)()) for variant in variants]
+
+    def faults(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+        # The grammars take a curly quote as part of a name.
+        if foreign := foreign_faults(code, self.language):
+            return foreign
+        source = code.encode()
+        root = self._parse(source)
+        if root.has_error:
+            errors = islice(_errors(root), _MOST_FAULTS)
+            return [Fault(_offset(source, at), message) for at, message in errors]
+        names = [name for part in root.children for name, _ in _declared(part)] if defines else []
+        known = set(names)
+        if self.language not in _METHODS_NEED_THEIR_CLASS:
+            known.update(name.rpartition(".")[2] for name in names)
+        return [undefined(name, names) for name in defines if name.replace("::", ".") not in known]
+
+    def definitions(self, code: str) -> list[Definition]:
+        source = code.encode(errors="replace")
+        root = self._parse(source)
+        found = []
+        bytes_seen = characters_seen = 0
+        for statement in root.children:
+            start = characters_seen + len(source[bytes_seen : statement.start_byte].decode())
+            bytes_seen = min(statement.end_byte, len(source))
+            characters_seen = start + len(source[statement.start_byte : bytes_seen].decode())
+            declared = _declared(statement)
+            found += (Definition(name, start, characters_seen) for name, is_value in declared if not is_value)
+        return found or (super().definitions(code) if root.has_error else [])
+
+    def _parse(self, source: bytes) -> Node:
+        from tree_sitter import Parser
+
+        # A parser cannot be shared between threads, and is cheap to make.
+        for grammar in self._grammars:
+            root = Parser(grammar).parse(source + b"\n").root_node
+            if not root.has_error:
+                break
+        return root
+
+
+def _offset(source: bytes, byte: int) -> int:
+    return len(source[:byte].decode(errors="ignore"))
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _errors(root: Node) -> Iterator[tuple[int, str]]:
+    nodes = [root]
+    while nodes:
+        node = nodes.pop()
+        broken = [child for child in node.children if child.has_error]
+        if node.is_missing:
+            yield node.start_byte, f"expected {node.type if node.is_named else repr(node.type)}"
+        elif broken:
+            nodes += reversed(broken)
+        elif node.end_byte >= root.end_byte - 1 and node.child_count > 1:
+            yield node.start_byte, "what begins here is never completed; is a bracket or a quote left open?"
+        else:
+            excerpt = _text(node)[:40].partition("\n")[0]
+            yield node.start_byte, f"unexpected {excerpt!r}"
+
+
+def _declared(node: Node, owner: str = "", depth: int = 0) -> Iterator[tuple[str, bool]]:
+    """Each dotted name that a statement declares, and whether it is a plain value: no function or type."""
+    field = node.child_by_field_name
+    inner: list[Node] = []
+    if node.type == "impl_item" and (implemented := field("type")) and (body := field("body")):
+        owner, inner = _text(implemented).partition("<")[0] + ".", [body]
+    elif _DEFINING.fullmatch(node.type) and (name := _name(node)):
+        body = field("body")
+        if receiver := field("receiver"):
+            owner = "".join(re.findall(r"(\w+)(?:\[.*\])?\)$", _text(receiver))) + "."
+        if body or not node.type.endswith("_specifier"):
+            yield owner + name, False
+        owner, inner = f"{owner}{name}.", [body] if body else []
+    elif _BINDING.fullmatch(node.type) and (name := _name(node)):
+        value = field("value") or field("right")
+        yield owner + name, value is None or value.type not in _CALLABLE
+    elif _WRAPPING.fullmatch(node.type):
+        inner = node.named_children
+    if depth < _DEEPEST_SCOPE:
+        for child in inner:
+            yield from _declared(child, owner, depth + 1)
+
+
+def _name(node: Node) -> str | None:
+    field = node.child_by_field_name
+    named = field("name") or field("left") or field("declarator")
+    # In C the name lies at the heart of its declarators: `*(*name)(int)`.
+    while named is not None and named.type.endswith("_declarator") and named.named_children:
+        named = named.child_by_field_name("declarator") or named.named_children[-1]
+    if named is None:
+        return None
+    return re.sub(r"^(?:module\.)?exports\.", "", _text(named)).replace("::", ".")

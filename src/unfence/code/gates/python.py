@@ -1,0 +1,55 @@
+"""Python, by the running interpreter's compiler: `ast.parse` would take a `return` outside a function."""
+
+from __future__ import annotations
+
+import symtable
+import warnings
+from collections.abc import Sequence
+from types import CodeType
+
+from unfence.code.gates.base import Fault, Gate, offset_of, undefined
+
+_FILENAME = "<unfence>"
+
+
+class PythonGate(Gate):
+    def faults(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+        _silence_the_compiler()
+        try:
+            module = compile(code, _FILENAME, "exec", dont_inherit=True)
+            missing = [name for name in defines if not _holds(module, name) and not _assigns(code, name)]
+        except SyntaxError as error:
+            # Its line numbers count within the code, and the problem's own count within the reply.
+            message = error.msg.partition(" (detected at line")[0].partition(" on line ")[0]
+            return [Fault(offset_of(code, error.lineno or 1, error.offset or 1), message)]
+        except (RecursionError, MemoryError, OverflowError):
+            return [Fault(0, "the code is nested too deeply to compile", "too_large")]
+        except ValueError as error:
+            return [Fault(0, str(error))]
+        return [undefined(name, [inner.co_name for inner in _scopes(module)]) for name in missing]
+
+
+def _silence_the_compiler() -> None:
+    """`catch_warnings` is not safe in threads, so one filter, for this file name alone, is kept in front."""
+    first = warnings.filters[0] if warnings.filters else None
+    if first is None or getattr(first[3], "pattern", None) != _FILENAME:
+        warnings.filterwarnings("ignore", module=_FILENAME)
+
+
+def _scopes(scope: CodeType) -> list[CodeType]:
+    return [inner for inner in scope.co_consts if isinstance(inner, CodeType)]
+
+
+def _holds(scope: CodeType, dotted_name: str) -> bool:
+    name, _, rest = dotted_name.partition(".")
+    for inner in _scopes(scope):
+        if inner.co_name == f"<generic parameters of {name}>" and _holds(inner, dotted_name):
+            return True
+        if inner.co_name == name and (not rest or _holds(inner, rest)):
+            return True
+    return False
+
+
+def _assigns(code: str, name: str) -> bool:
+    table = symtable.symtable(code, _FILENAME, "exec")
+    return name in table.get_identifiers() and table.lookup(name).is_assigned()

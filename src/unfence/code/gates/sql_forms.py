@@ -1,0 +1,164 @@
+"""The outward form of SQL statements: where each ends, and what is malformed though sqlglot takes it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from sqlglot import exp
+from sqlglot.tokens import Token, TokenType
+
+from unfence.code.gates.base import Fault
+from unfence.code.looks import SQL_VERBS
+from unfence.reply.languages import without_literals
+
+_OBJECTS = (
+    "TABLE|VIEW|INDEX|SCHEMA|DATABASE|SEQUENCE|TYPE|DOMAIN|EXTENSION|FUNCTION|PROCEDURE|PROC|ROUTINE|TRIGGER|RULE"
+    "|POLICY|ROLE|USER|LOGIN|GROUP|EVENT|SERVER|TABLESPACE|AGGREGATE|OPERATOR|CAST|COLLATION|LANGUAGE|STATISTICS"
+    "|PUBLICATION|SUBSCRIPTION|SYNONYM|PACKAGE|MACRO|SECRET|STAGE|STREAM|TASK|PIPE|WAREHOUSE|CATALOG|DICTIONARY|MODEL"
+    "|SYSTEM|SESSION|PRIVILEGES|OWNED|TEXT SEARCH|DATA WRAPPER|FILE FORMAT|PARTITION|TAG|SHARE|INTEGRATION|VOLUME"
+)
+_MODIFIERS = (
+    r"OR REPLACE|OR ALTER|TEMP|TEMPORARY|GLOBAL|LOCAL|UNLOGGED|UNIQUE|MATERIALIZED|RECURSIVE|VIRTUAL|FOREIGN|EXTERNAL"
+    r"|CONSTRAINT|DEFAULT|CLUSTERED|NONCLUSTERED|COLUMNSTORE|FULLTEXT|SPATIAL|BITMAP|SECURE|TRANSIENT|DYNAMIC|PUBLIC"
+    r"|FORCE|VECTOR|SEARCH|STORAGE|ICEBERG|ALGORITHM = \w+|DEFINER = \S+(?: @ ?\S+)?|SQL SECURITY \w+"
+)
+_IF = r"(?:IF (?:NOT )?EXISTS )?(?:ONLY )?"
+_NAME = r"\S+(?: \. \S+)*"
+_ACTIONS = (
+    "ADD|DROP|ALTER|RENAME|MODIFY|CHANGE|SET|RESET|UNSET|ENABLE|DISABLE|FORCE|NO|OWNER|ATTACH|DETACH|VALIDATE|CLUSTER"
+    "|INHERIT|REPLICA|ENGINE|CONVERT|AUTO_INCREMENT|COMMENT|DEFAULT|CHARACTER|PARTITION|WITH|CHECK|NOCHECK|SWAP"
+    "|SWITCH|TRUNCATE|EXCHANGE|REORGANIZE|REBUILD|MOVE|UPDATE|DELETE|ORDER|ROW_FORMAT|ALGORITHM|ON"
+)
+# For a statement that starts as the first pattern: what it must look like, and what to say if it does not.
+_FORMS = [
+    (re.compile(start), re.compile(form), message)
+    for start, form, message in (
+        (
+            "(?:CREATE|ALTER|DROP) ",
+            rf"\w+ (?:(?:{_MODIFIERS}) )*(?:{_OBJECTS}) \S",
+            "expected what to create, alter or drop, such as TABLE or INDEX, and its name",
+        ),
+        (
+            r"CREATE (?:TEMP\w* )?TABLE ",
+            rf"CREATE (?:TEMP\w* )?TABLE {_IF}{_NAME} (?:- \S+ )*(?:\( |AS |LIKE |PARTITION|OF |CLONE |USING |WITH "
+            "|ON |SELECT |ENGINE |CLUSTER |COMMENT |STORED |OPTIONS |SHALLOW |DEEP |COPY |LOCATION |ROW )",
+            "expected the table's columns in brackets, or AS and a query",
+        ),
+        (
+            r"CREATE (?:OR REPLACE )?(?:MATERIALIZED )?VIEW ",
+            r".* AS (?:\( )*(?:SELECT|WITH|VALUES|TABLE|FROM) ",
+            "expected AS and a query",
+        ),
+        (
+            "ALTER TABLE ",
+            rf"ALTER TABLE {_IF}{_NAME} (?:{_ACTIONS}) (?!COL(?:UM|OUMN|LUMN|MN|UNM) )\S",
+            "expected a change to the table, such as ADD COLUMN",
+        ),
+        ("UPDATE (?!STATISTICS)", r".* SET \S", "expected SET and the new values"),
+        ("DELETE (?:FORM|FRM|FOM) ", "DELETE FROM", "expected FROM"),
+        (
+            "(?:INSERT|REPLACE) ",
+            r".* (?:VALUES?|SELECT|SET|TABLE|FROM|EXEC|EXECUTE|FORMAT) ",
+            "expected VALUES or a query",
+        ),
+        ("(?:GRANT|REVOKE) ", r".* (?:TO|FROM) \S", "expected TO or FROM, and a role"),
+    )
+]
+_TOKEN = re.compile(r"[\w$@#]+|\"+|\S")
+_ROUTINE = re.compile(rf"(?:CREATE|ALTER) (?:(?:{_MODIFIERS}) )*(?:TRIGGER|PROCEDURE|PROC|FUNCTION|EVENT) ")
+_CLAUSES = ("FROM", "WHERE", "HAVING", "UNION", ")", ",", "")
+_TRAILING_COMMAS = ("bigquery", "duckdb", "snowflake", "clickhouse")
+_EXPLAIN = re.compile(r"EXPLAIN (?:\( [^()]*\) |(?:ANALYZE|VERBOSE|QUERY PLAN|FORMAT = \w+) )*")
+_CHANGING = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Into, exp.Create, exp.Drop, exp.Lock)
+
+
+@dataclass
+class Statement:
+    text: str
+    start: int
+    tokens: list[Token]
+    is_procedural: bool
+    """It has statements inside it, as a trigger has."""
+    tree: exp.Expr | None = None
+
+    @cached_property
+    def _found(self) -> list[re.Match[str]]:
+        return list(_TOKEN.finditer(without_literals(self.text, "sql")))
+
+    @cached_property
+    def words(self) -> list[str]:
+        """In upper case; strings and quoted names are runs of quotes."""
+        return [word[0].upper() for word in self._found] or [""]
+
+    @cached_property
+    def outline(self) -> str:
+        return " ".join(self.words) + " "
+
+    def place(self, word: int) -> int:
+        return self.start + (self._found[min(word, len(self._found) - 1)].start() if self._found else 0)
+
+
+def statements(code: str, tokens: list[Token]) -> Iterator[Statement]:
+    """Splits at semicolons, but not at those between a routine's BEGIN and END."""
+    first = depth = 0
+    is_routine: bool | None = None
+    for index, token in enumerate([*tokens, None]):
+        if token is None or (token.token_type == TokenType.SEMICOLON and depth <= 0):
+            if index > first:
+                start = tokens[first].start
+                text = code[start : token.start if token else len(code)]
+                yield Statement(text, start, tokens[first:index], bool(is_routine))
+            first, depth, is_routine = index + 1, 0, None
+        elif token.token_type == TokenType.BEGIN:
+            if is_routine is None:
+                head = " ".join(each.text.upper() for each in tokens[first : first + 12]) + " "
+                is_routine = bool(_ROUTINE.match(head))
+            depth += is_routine
+        elif depth and token.token_type == TokenType.CASE:
+            depth += tokens[index - 1].token_type != TokenType.END
+        elif depth and token.token_type == TokenType.END:
+            following = tokens[index + 1].text.upper() if index + 1 < len(tokens) else ""
+            depth -= following not in ("IF", "LOOP", "WHILE", "REPEAT")
+
+
+def malformed(statement: Statement, dialect: str) -> Fault | None:
+    words, outline = statement.words, statement.outline
+    if words[0] != "(" and (words[0] not in SQL_VERBS or (words[0] == "FROM" and dialect != "duckdb")):
+        return Fault(statement.start, f"a statement cannot begin with {statement.tokens[0].text[:40]!r}")
+    if explain := _EXPLAIN.match(outline):
+        outline = outline[explain.end() :]
+        if outline.partition(" ")[0] not in (*SQL_VERBS, "("):
+            return Fault(statement.place(1), "expected a statement to explain")
+    for start, form, message in _FORMS:
+        if start.match(outline) and not form.match(outline):
+            return Fault(statement.place(1), message)
+    if words.count("(") != words.count(")") or (statement.is_procedural and "END" not in words[-2:]):
+        return Fault(statement.place(len(words)), "a bracket or a BEGIN is not closed")
+    for index, (word, following) in enumerate(pairwise([*words, ""])):
+        needs_more = word in ("SELECT", "BY") or (word == "," and dialect not in _TRAILING_COMMAS)
+        if needs_more and following in _CLAUSES and words[0] not in ("GRANT", "REVOKE"):
+            if word != "SELECT" or index == 0:
+                return Fault(statement.place(index), f"expected an expression after {word!r}")
+    if isinstance(statement.tree, exp.Alias | exp.Column | exp.Condition) and not isinstance(
+        statement.tree, exp.Query
+    ):
+        return None if words[0] not in ("(", "SELECT") else Fault(statement.start, "this is not a statement")
+    return None
+
+
+def changes_something(statement: Statement) -> Fault | None:
+    """For `queries_only`. What cannot be seen into is refused too."""
+    tree = statement.tree
+    if "/*!" in statement.text:
+        return Fault(statement.start, "only queries are allowed, and MySQL runs a /*! comment", "invalid")
+    if isinstance(tree, exp.Query | exp.Values):
+        if (change := tree.find(*_CHANGING)) is None:
+            return None
+        word = "a lock" if isinstance(change, exp.Lock) else change.key.upper()
+        at = statement.words.index(word) if word in statement.words else 0
+        return Fault(statement.place(at), f"only queries are allowed, and this one holds {word}", "invalid")
+    return Fault(statement.start, f"only queries are allowed, not {statement.words[0]}", "invalid")

@@ -1,0 +1,75 @@
+"""Stretches of code, and the way back from a place in them to a place in the reply."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from unfence.reply.fences import Block, dedent
+from unfence.result import Span
+
+_JOINT = "\n\n"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Piece:
+    """`text` has the lines of the reply from `start` on, each less some of its margin."""
+
+    text: str
+    start: int
+    end: int
+    tagged: bool = False
+    """Its fence names the wanted language."""
+    closed: bool = True
+    filename: str | None = None
+
+    @classmethod
+    def of(cls, block: Block, *, tagged: bool) -> Piece:
+        return cls(block.text, block.start, block.end, tagged, block.closed, block.filename)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    def trimmed(self, reply: str) -> Piece:
+        """Without blank lines around it and the indent that all its lines share."""
+        text, start = self.text, self.start
+        if not text[:1].isspace() and not text[-1:].isspace():
+            return self
+        lead = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+        for _ in range(text.count("\n", 0, lead)):
+            start = reply.index("\n", start) + 1
+        text = text[lead:].rstrip()
+        if text[:1] in " \t":
+            text = dedent(text)
+        if text[:1] == " " and text[1:2].strip():
+            text = text[1:]  # Many tokenizers begin a reply with a space.
+        return replace(self, text=text, start=start)
+
+    def part(self, reply: str, start: int, end: int) -> Piece:
+        first, last = places([self], reply, [start, end])
+        return replace(self, text=self.text[start:end], start=first, end=last).trimmed(reply)
+
+
+def joined(pieces: Sequence[Piece]) -> str:
+    return _JOINT.join([piece.text for piece in pieces])
+
+
+def places(pieces: Sequence[Piece], reply: str, offsets: Sequence[int]) -> list[int]:
+    """For rising offsets in the joined pieces, the offsets in the reply."""
+    found: list[int] = []
+    line_start = 0
+    for piece in pieces:
+        position = piece.start
+        for line in piece.text.split("\n"):
+            if len(found) == len(offsets):
+                return found
+            stop = reply.find("\n", position, piece.end)
+            stop = piece.end if stop < 0 else stop
+            # Only its margin and its end differ, so the line is found from the right.
+            begins = position + max(0, len(reply[position:stop].rstrip()) - len(line.rstrip()))
+            while len(found) < len(offsets) and offsets[len(found)] <= line_start + len(line):
+                found.append(begins + max(0, offsets[len(found)] - line_start))
+            position, line_start = stop + 1, line_start + len(line) + 1
+        line_start += len(_JOINT) - 1
+    return found + [pieces[-1].end] * (len(offsets) - len(found))
