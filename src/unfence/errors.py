@@ -5,9 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from unfence.asking.run import Attempt
 
 Kind = Literal["no_answer", "truncated", "ambiguous", "syntax", "invalid", "check", "refused", "too_large"]
+BackendKind = Literal["too_long", "rejected", "unsupported", "busy", "timeout", "unreachable", "failed"]
 Path = tuple[str | int, ...]
 
 _MOST_PROBLEMS_TOLD = 20
@@ -79,11 +83,24 @@ class TargetError(UnfenceError):
 
 
 class BackendError(UnfenceError):
-    """The model could not be asked. `retryable` says whether the same call may work later."""
+    """The model could not be asked. `retryable` says whether the same call may work later.
 
-    def __init__(self, message: str, *, retryable: bool = False) -> None:
+    `too_long` (for the model's context), `rejected` and `unsupported` (the mode) are about one request;
+    the other kinds are about the service. `retry_after` is the wait that it asked for, in seconds.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        retryable: bool = False,
+        kind: BackendKind = "failed",
+        retry_after: float | None = None,
+    ) -> None:
         super().__init__(message)
         self.retryable = retryable
+        self.kind: BackendKind = kind
+        self.retry_after = retry_after
 
 
 class ReplyError(UnfenceError):
@@ -121,7 +138,7 @@ class ReplyError(UnfenceError):
 class AttemptsExhausted(ReplyError):
     """No attempt gave a valid answer. `kind`, `problems` and `reply` are the last attempt's."""
 
-    def __init__(self, last: ReplyError, attempts: Sequence[Any]) -> None:
+    def __init__(self, last: ReplyError, attempts: Sequence[Attempt]) -> None:
         super().__init__(last.kind, last.problems, last.reply)
         self.attempts = tuple(attempts)
 

@@ -1,0 +1,122 @@
+"""A target as the dialogue sees it: how it can be asked for, and how a reply to it is read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from unfence.asking.flattened import try_parse_flat
+from unfence.asking.settings import Settings
+from unfence.backends.messages import Message, messages_of, with_note
+from unfence.backends.protocol import ABORTED, Mode, Reply
+from unfence.errors import Kind, Problem, ReplyError
+from unfence.parsing import prepare, try_parse
+from unfence.result import Result
+from unfence.schema.describe import tell_shape
+from unfence.schema.export import json_schema_of
+from unfence.schema.flat import flatten
+from unfence.schema.nodes import follow, members, types_of
+from unfence.targets import Code
+
+if TYPE_CHECKING:
+    from unfence.streaming import Stream
+
+_REFUSALS = ("refusal", "content_filter")
+
+
+class Question:
+    def __init__(self, target: Any, settings: Settings) -> None:
+        prepare(target)
+        self.target = target
+        self._settings = settings
+        self._parse_options: dict[str, Any] = {
+            "pick": settings.pick,
+            "repair": settings.repair,
+            "limits": settings.limits,
+        }
+        schema = json_schema_of(target)
+        self.flat = flatten(target) if settings.flat and schema is not None else None
+        self.schema = self.flat.schema if self.flat else schema
+
+    def modes(self, offered: Sequence[Mode]) -> list[Mode]:
+        """The modes to try, in order."""
+        wanted = self._settings.mode
+        if isinstance(self.target, Code):
+            return ["text"]
+        if wanted == "auto":
+            return [mode for mode in offered if self._suits(mode)] or ["text"]
+        # A client's mode may be meant for its other targets.
+        return [wanted if self.schema is not None or wanted == "text" else "json"]
+
+    def told(self, messages: list[Message], *, constrained: bool) -> list[Message]:
+        """`messages`, saying what form the answer must have."""
+        where = self._settings.shape
+        if self.schema is not None:
+            return messages_of(tell_shape(messages, self.schema, where=where, constrained=constrained))
+        if where == "none":
+            return messages
+        return with_note(messages, _code_wanted(self.target) if self.target else "Answer with JSON only.")
+
+    def read(self, reply: Reply) -> Result[Any]:
+        """The reply parsed and validated, but for the user's check."""
+        if (withdrawn := self._withdrawn(reply)) is not None:
+            return withdrawn
+        options = self._parse_options | {
+            "finish_reason": reply.finish_reason,
+            "context": self._settings.context,
+        }
+        if self.flat:
+            return try_parse_flat(reply.text, self.target, self.flat, **options)
+        return try_parse(reply.text, self.target, **options)
+
+    def read_analysis(self, reply: Reply) -> Result[Any] | None:
+        """The failure, if a free-form reply is not whole: formatting half of one would hide the loss."""
+        if (withdrawn := self._withdrawn(reply)) is not None:
+            return withdrawn
+        if reply.finish_reason in ("length", "max_tokens"):
+            return self._failed(reply, "truncated", "the analysis reached the cap on output tokens")
+        return (
+            None if (reply.text or "").strip() else self._failed(reply, "no_answer", "the analysis is empty")
+        )
+
+    def stream(self) -> Stream[Any]:
+        from unfence.streaming import Stream
+
+        return Stream(self.schema if self.flat else self.target, **self._parse_options)
+
+    def _withdrawn(self, reply: Reply) -> Result[Any] | None:
+        if reply.finish_reason in _REFUSALS:
+            said = f": {reply.text.strip()[:300]}" if reply.text and reply.text.strip() else ""
+            return self._failed(reply, "refused", f"the provider refused ({reply.finish_reason}){said}")
+        if reply.finish_reason == ABORTED:
+            return self._failed(reply, "truncated", "the server gave up on the reply before its end")
+        return None
+
+    def _failed(self, reply: Reply, kind: Kind, message: str) -> Result[Any]:
+        return Result(
+            reply.text,
+            error=ReplyError(kind, [Problem(message)], reply.text),
+            target=self.target,
+            pick=self._settings.pick,
+            repair=self._settings.repair,
+            finish_reason=reply.finish_reason,
+        )
+
+    def _suits(self, mode: Mode) -> bool:
+        if self.schema is None:
+            return mode in ("json", "text")
+        if mode != "json":
+            return True
+        # JSON mode forces an object.
+        root = follow(self.schema, self.schema)
+        return all(types_of(follow(m, self.schema)) <= {"object"} for m in members(root) or [root])
+
+
+def _code_wanted(code: Code) -> str:
+    sentences = [f"Answer with the complete {code.dialect or code.language} code in one fenced block."]
+    if code.defines:
+        sentences.append(f"It must define {', '.join(code.defines)}.")
+    if code.queries_only:
+        sentences.append("It must only read, and change nothing.")
+    tables = f"The tables are:\n{code.ddl.strip()}\n\n" if code.ddl else ""
+    return tables + " ".join(sentences)

@@ -1,0 +1,71 @@
+"""What asking gives back, and the events of a stream."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from unfence.backends.messages import Message
+from unfence.backends.protocol import Mode, Usage
+from unfence.errors import BackendError, ReplyError
+from unfence.result import Result
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One reply and what became of it. `number` counts from 1."""
+
+    number: int
+    result: Result[Any]
+    mode: Mode
+    usage: Usage
+    seconds: float
+    messages: list[Message] = field(repr=False)
+    """What the model was sent."""
+    raw: Any = field(default=None, repr=False)
+    """The service's own response; of a stream, its last event."""
+
+    @property
+    def reply(self) -> str | None:
+        return self.result.reply
+
+    @property
+    def error(self) -> ReplyError | None:
+        return self.result.error
+
+
+@dataclass(frozen=True)
+class Run(Generic[T_co]):
+    """A valid answer and what it cost. `usage` and `seconds` cover every call."""
+
+    value: T_co
+    attempts: tuple[Attempt, ...]
+    messages: list[Message] = field(repr=False)
+    """The last request and its reply."""
+    usage: Usage
+    seconds: float
+    id: str
+    """The run's name in the log."""
+    analysis: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Partial:
+    """The answer so far: plain data, not yet validated. It does not change once yielded."""
+
+    attempt: int
+    data: Any
+
+
+@dataclass(frozen=True)
+class Retry:
+    """The partial answers so far are void, and the model is being asked again."""
+
+    error: ReplyError | BackendError
+
+
+@dataclass(frozen=True)
+class Done(Generic[T_co]):
+    run: Run[T_co]

@@ -1,0 +1,6 @@
+"""What a back end is given and gives back. Each built-in one owns its wire format and schema dialect."""
+
+from unfence.backends.messages import Image
+from unfence.backends.protocol import Backend, Reply, Request, Usage
+
+__all__ = ["Backend", "Image", "Reply", "Request", "Usage"]

@@ -1,0 +1,121 @@
+"""What the built-in back ends share: an HTTP or SDK client, and the course of one call."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any, Protocol
+
+from unfence.backends.blocking import settled
+from unfence.backends.failures import Fault, foreign, timed_out
+from unfence.backends.protocol import MODES, Mode, Reply, Request
+from unfence.errors import BackendError
+
+_LEAST_CAP = 256
+
+
+class Reading(Protocol):
+    """Puts a reply together from the JSON events of one call, streamed or not."""
+
+    def read(self, event: dict[str, Any]) -> str:
+        """The new text in `event`. Raises a `Fault` for an error."""
+
+    def reply(self) -> Reply: ...
+
+
+class Remote(ABC):
+    name: str
+    modes: Sequence[Mode] = MODES
+
+    def __init__(self, name: str, *, blocking: bool) -> None:
+        self.name = name
+        self.blocking = blocking
+        self._clients: dict[asyncio.AbstractEventLoop | None, Any] = {}
+        self._lock = threading.Lock()
+
+    @abstractmethod
+    def connect(self) -> Any: ...
+
+    @abstractmethod
+    def body(self, request: Request) -> tuple[dict[str, Any], Reading]:
+        """What to send, and how to read what comes back."""
+
+    @abstractmethod
+    def events(self, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
+        """Raises a `Fault` for what the server says, and a `BackendError` for a failed connection."""
+
+    @abstractmethod
+    def error(self, fault: Fault, request: Request) -> BackendError: ...
+
+    @property
+    @abstractmethod
+    def address(self) -> object: ...
+
+    async def mended(self, fault: Fault, request: Request, sent: dict[str, Any]) -> Request | None:
+        """A request that avoids the fault, if there is one."""
+        if fault.about_cap and request.max_tokens > _LEAST_CAP:
+            return replace(request, max_tokens=request.max_tokens // 2)
+        return None
+
+    async def answered(self, request: Request, reply: Reply) -> None:  # noqa: B027
+        """A chance to learn from the request that got through."""
+
+    @property
+    def client(self) -> Any:
+        # An async client's connections belong to one event loop, and a script may run several in turn.
+        loop = self._loop()
+        with self._lock:
+            if loop not in self._clients:
+                self._clients = {old: c for old, c in self._clients.items() if old and not old.is_closed()}
+                self._clients[loop] = self.connect()
+            return self._clients[loop]
+
+    async def close(self) -> None:
+        if client := self._clients.pop(self._loop(), None):
+            await settled((getattr(client, "aclose", None) or client.close)())
+
+    async def pieces(self, request: Request) -> AsyncGenerator[str | Reply]:
+        while True:
+            body, reading = self.body(request)
+            # The clients' own timeouts start again with every byte.
+            deadline = time.monotonic() + (request.timeout or float("inf"))
+            try:
+                async with aclosing(self.events(body, request)) as events:
+                    async for event in events:
+                        if time.monotonic() > deadline:
+                            raise timed_out(self.name, request)
+                        if text := reading.read(event):
+                            yield text
+                reply = reading.reply()
+                break
+            except Fault as fault:
+                mended = None if fault.status == 200 else await self.mended(fault, request, body)
+                if mended is None:
+                    raise self.error(fault, request) from None
+                request = mended
+            except Unreadable:
+                raise foreign(self.name, self.address) from None
+        await self.answered(request, reply)
+        yield reply
+
+    def _loop(self) -> asyncio.AbstractEventLoop | None:
+        return None if self.blocking else asyncio.get_running_loop()
+
+
+class Unreadable(Exception):
+    """The server does not speak the provider's protocol."""
+
+
+def field(holder: object, name: str, kind: type[Any]) -> Any:
+    """A field of an event; an empty one of its kind where it is missing or null."""
+    if not isinstance(holder, dict):
+        raise Unreadable
+    value = holder.get(name)
+    if value is not None and not isinstance(value, kind):
+        raise Unreadable
+    return kind() if value is None else value

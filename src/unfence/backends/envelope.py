@@ -1,0 +1,59 @@
+"""Tools, and OpenAI's structured output, want an object at the root. Any other answer travels in one."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from unfence.schema.nodes import Node
+
+TOOL = "answer"
+TOOL_DESCRIPTION = "Give the answer."
+
+_OPENING = re.compile(r'\s*\{\s*"answer"\s*:\s*')
+_LONGEST_OPENING = 40
+
+
+class Envelope:
+    """`schema` is what to send. The answer is taken out as text, so that its digits stay as written."""
+
+    def __init__(self, schema: Node | None) -> None:
+        self.schema = schema
+        self._used = schema is not None and schema.get("type") != "object"
+        self._held = "" if self._used else None
+        if schema is not None and self._used:
+            inner = {keyword: held for keyword, held in schema.items() if keyword != "$defs"}
+            self.schema = {
+                "type": "object",
+                "properties": {"answer": inner},
+                "required": ["answer"],
+                "additionalProperties": False,
+                **({"$defs": schema["$defs"]} if "$defs" in schema else {}),
+            }
+
+    def piece(self, text: str) -> str:
+        """A streamed piece, less what belongs to the envelope's opening."""
+        if self._held is None:
+            return text
+        self._held += text
+        opening = _OPENING.match(self._held)
+        if not opening and len(self._held) < _LONGEST_OPENING:
+            return ""
+        text, self._held = self._held[opening.end() if opening else 0 :], None
+        return text
+
+    def opened(self, text: str) -> str:
+        if not (self._used and (opening := _OPENING.match(text))):
+            return text
+        inner = text[opening.end() :]
+        closed = inner.rstrip().removesuffix("}").rstrip()
+        # Unless the rest is whole, the last brace may be the answer's own.
+        return closed if is_json(closed) else inner
+
+
+def is_json(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True

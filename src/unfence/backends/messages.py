@@ -1,0 +1,107 @@
+"""Prompts. A message's content is a string, or a list of parts: `Image`s and dicts with a `type`."""
+
+from __future__ import annotations
+
+import base64
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+Message = dict[str, Any]
+
+_IMAGE_TYPES = re.compile(
+    rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8)|(?P<webp>RIFF.{4}WEBP)", re.S
+)
+
+
+@dataclass(frozen=True, init=False)
+class Image:
+    """A PNG, JPEG, GIF or WebP picture in a prompt, from a file or from its bytes."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+
+    def __init__(self, source: str | os.PathLike[str] | bytes) -> None:
+        data = source if isinstance(source, bytes) else Path(source).read_bytes()
+        if not (found := _IMAGE_TYPES.match(data)):
+            name = "the data" if isinstance(source, bytes) else os.fspath(source)
+            raise ValueError(f"{name} is not a PNG, JPEG, GIF or WebP image")
+        object.__setattr__(self, "data", data)
+        object.__setattr__(self, "media_type", f"image/{found.lastgroup}")
+
+    @property
+    def base64(self) -> str:
+        return base64.b64encode(self.data).decode()
+
+
+Prompt = str | Sequence[Mapping[str, Any]] | Sequence[str | Image]
+
+
+def messages_of(prompt: Prompt) -> list[Message]:
+    """A string, a list of parts or a list of messages, as messages of our own to add to."""
+    if not isinstance(prompt, Sequence) or isinstance(prompt, bytes):
+        raise TypeError(f"a prompt is a string or a list of messages; got {type(prompt).__name__}")
+    if not prompt:
+        raise ValueError("the prompt is empty")
+    if isinstance(prompt, str) or all(isinstance(part, str | Image) for part in prompt):
+        return [_message({"role": "user", "content": prompt})]
+    return [_message(message) for message in prompt]
+
+
+def text_of(message: Message) -> str:
+    content = message["content"] or ""
+    if isinstance(content, str):
+        return content
+    return "\n\n".join(part["text"] for part in content if is_text(part))
+
+
+def is_text(part: object) -> bool:
+    return isinstance(part, dict) and part.get("type") == "text"
+
+
+def with_note(messages: list[Message], note: str) -> list[Message]:
+    """`note` at the end of the last user turn, since many chat templates refuse two in a row."""
+    *before, last = messages
+    if last["role"] != "user":
+        return [*messages, {"role": "user", "content": note}]
+    content = last["content"] or ""
+    longer = f"{content}\n\n{note}" if isinstance(content, str) else [*content, _part(note)]
+    return [*before, {**last, "content": longer}]
+
+
+def with_images_as(messages: list[Message], encode: Callable[[Image], dict[str, Any]]) -> list[Message]:
+    return [
+        {**message, "content": [encode(p) if isinstance(p, Image) else p for p in message["content"]]}
+        if isinstance(message["content"], list)
+        else message
+        for message in messages
+    ]
+
+
+def sendable(text: str) -> str:
+    """A lone surrogate cannot be written as UTF-8, so it goes as its escape."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _message(message: object) -> Message:
+    if not isinstance(message, Mapping) or not isinstance(message.get("role"), str):
+        raise TypeError(f'a message is a dict with "role" and "content"; got {message!r:.80}')
+    content = message.get("content")
+    if isinstance(content, str):
+        content = sendable(content)
+    elif content is not None:
+        content = [_part(part) for part in (content if isinstance(content, list | tuple) else [content])]
+    return {**message, "content": content}
+
+
+def _part(part: object) -> Image | dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": sendable(part)}
+    if isinstance(part, Image):
+        return part
+    if isinstance(part, Mapping) and "type" in part:
+        return dict(part)
+    raise TypeError(f'a part of a message is a string, an Image or a dict with "type"; got {part!r:.80}')

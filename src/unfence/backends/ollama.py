@@ -1,0 +1,242 @@
+"""Ollama's native chat API, which alone can be told not to cut a prompt, and to widen its context."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from collections.abc import AsyncGenerator
+from dataclasses import replace
+from typing import Any
+
+import httpx2
+
+from unfence.backends.blocking import each, settled
+from unfence.backends.connection import Remote, Unreadable, field
+from unfence.backends.dialects import GRAMMAR, LOOSE, is_cloud_model, translate
+from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
+from unfence.backends.failures import Fault, cleaned, lost, timed_out
+from unfence.backends.messages import Image, Message, is_text, text_of
+from unfence.backends.ollama_host import is_local, ollama_url
+from unfence.backends.protocol import ABORTED, Reply, Request, Usage
+from unfence.errors import BackendError
+
+# The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
+_REQUEST_OPTIONS = ("think", "keep_alive", "logprobs", "top_logprobs")
+_OBJECT_OR_ARRAY = {"anyOf": [{"type": "object"}, {"type": "array"}]}
+_SMALLEST_DEFAULT_CONTEXT = 4096
+_MOST_CHARACTERS_A_TOKEN = 16
+_LOOPED = "token repeat limit"
+_RUNNER_DIED = re.compile(r"runner (?:has unexpectedly stopped|process)|vocabulary required for format")
+
+
+class Ollama(Remote):
+    # A tool call cannot be forced here, so `tool` is only ever the user's choice.
+    modes = ("schema", "json", "text")
+
+    def __init__(
+        self, model: str, *, blocking: bool, base_url: str | None, api_key: str | None, sdk_client: Any
+    ) -> None:
+        super().__init__(f"ollama/{model}", blocking=blocking)
+        if sdk_client is not None:
+            raise ValueError("Ollama's SDK cannot forbid the cutting of a prompt: give base_url instead")
+        self._model = model
+        self._url = ollama_url(base_url or os.environ.get("OLLAMA_HOST", ""))
+        self._key = (api_key or os.environ.get("OLLAMA_API_KEY", "")).strip()
+        self._cloud = is_cloud_model(model) or httpx2.URL(self._url).host == "ollama.com"
+        self._context = 0
+        """The widest context that a call has needed. It stays, since each change reloads the model."""
+
+    @property
+    def address(self) -> str:
+        return self._url
+
+    def connect(self) -> httpx2.Client | httpx2.AsyncClient:
+        return (httpx2.Client if self.blocking else httpx2.AsyncClient)(
+            base_url=self._url,
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
+            # A connection is cheap beside a reply, and a client that is never closed then holds none.
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0),
+            trust_env=not is_local(self._url),
+        )
+
+    def body(self, request: Request) -> tuple[dict[str, Any], _Reading]:
+        given = dict(request.options)
+        body = {name: given.pop(name) for name in _REQUEST_OPTIONS if name in given}
+        options: dict[str, Any] = {"num_predict": request.max_tokens}
+        if request.temperature is not None:
+            options["temperature"] = request.temperature
+        if self._context:
+            options["num_ctx"] = self._context
+        body |= {
+            "model": self._model,
+            "messages": [_message(message) for message in request.messages],
+            "stream": request.stream,
+            "truncate": False,
+            "shift": False,
+            "options": options | given.pop("options", {}) | given,
+        }
+        envelope = Envelope(None)
+        if self._cloud and request.mode in ("schema", "json"):
+            raise BackendError(f"{self.name}: Ollama's cloud ignores a format", kind="unsupported")
+        if request.mode == "json":
+            body["format"] = "json" if request.schema else _OBJECT_OR_ARRAY  # "json" means an object.
+        elif request.schema is not None and request.mode == "schema":
+            body["format"] = translate(request.schema, GRAMMAR).schema
+        elif request.schema is not None and request.mode == "tool":
+            envelope = Envelope(translate(request.schema, LOOSE).schema)
+            function = {"name": TOOL, "description": TOOL_DESCRIPTION, "parameters": envelope.schema}
+            body["tools"] = [{"type": "function", "function": function}]
+        return body, _Reading(request, envelope)
+
+    async def mended(self, fault: Fault, request: Request, sent: dict[str, Any]) -> Request | None:
+        if fault.kind(request) != "too_long" or _is_pinned(request):
+            return None
+        characters = sum(len(text_of(message)) for message in request.messages)
+        tried = sent["options"].get("num_ctx", 0)
+        limit = await self._limit(request)
+        if tried >= limit or characters > limit * _MOST_CHARACTERS_A_TOKEN:
+            return None
+        needed = max(characters // 4 + request.max_tokens, 2 * (tried or _SMALLEST_DEFAULT_CONTEXT))
+        return replace(request, options=_Widened(request.options, num_ctx=min(_power_of_two(needed), limit)))
+
+    async def answered(self, request: Request, reply: Reply) -> None:
+        if _is_pinned(request):
+            return
+        needed = request.options.get("num_ctx", 0)
+        if reply.finish_reason == "length" and 0 < reply.usage.output_tokens < request.max_tokens:
+            # It ran into the end of the context, not into the cap: the next attempt needs more.
+            room = _power_of_two(reply.usage.input_tokens + request.max_tokens)
+            needed = min(room, await self._limit(request))
+        self._context = max(self._context, needed)
+
+    def error(self, fault: Fault, request: Request) -> BackendError:
+        hint = ""
+        if fault.status == 404 and "model" in fault.message:
+            hint = f"get it with: ollama pull {shlex.quote(self._model)}"
+        elif fault.status in (401, 404):
+            hint = "check OLLAMA_API_KEY" if fault.status == 401 else "check OLLAMA_HOST or the base URL"
+        elif fault.kind(request) == "too_long":
+            remedy = "raise num_ctx" if _is_pinned(request) else "use a model with a longer context"
+            hint = f"the prompt is too long: shorten it, or {remedy}"
+        error = fault.error(request, self.name, [self._key], hint)
+        if request.mode == "schema" and _RUNNER_DIED.search(fault.message):
+            return BackendError(str(error), kind="unsupported")
+        return error
+
+    def events(self, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
+        return self._post("/api/chat", body, request)
+
+    async def _post(self, path: str, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
+        timeout = httpx2.Timeout(request.timeout, connect=min(request.timeout or 10, 10))
+        try:
+            call = self.client.build_request("POST", path, json=body, timeout=timeout)
+            response = await settled(self.client.send(call, stream=True))
+            try:
+                rest = b""
+                streamed = response.is_success and body.get("stream")
+                async for data in each(response.iter_bytes() if self.blocking else response.aiter_bytes()):
+                    rest += data
+                    if streamed:
+                        # Not `iter_lines`, which also ends a line at characters that a JSON string may hold.
+                        *lines, rest = rest.split(b"\n")
+                        for line in filter(bytes.strip, lines):
+                            yield _decoded(line)
+                last = _decoded(rest)
+                if not response.is_success and _LOOPED not in str(last):
+                    raise Fault(response.status_code, last, response.headers)
+                if last:
+                    yield last
+            finally:
+                await settled(response.close() if self.blocking else response.aclose())
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            message = f"Ollama isn't running at {self._url} ({error}); start it with: ollama serve"
+            raise BackendError(cleaned(message), kind="unreachable", retryable=True) from None
+        except httpx2.TimeoutException:
+            raise timed_out(self.name, request) from None
+        except httpx2.RequestError as error:
+            raise lost(self.name, error, [self._key]) from None
+
+    async def _limit(self, request: Request) -> int:
+        """The longest context that the model has; 0 if the server does not say."""
+        try:
+            shown = [event async for event in self._post("/api/show", {"model": self._model}, request)]
+            facts = field(shown[0] if shown else {}, "model_info", dict)
+            own = f"{facts.get('general.architecture')}.context_length"
+            name = (
+                own if own in facts else next((key for key in facts if key.endswith(".context_length")), "")
+            )
+            return int(field(facts, name, int))
+        except (Fault, Unreadable):
+            return 0
+
+
+class _Widened(dict[str, Any]):
+    """Options whose `num_ctx` is ours, not the user's."""
+
+
+def _is_pinned(request: Request) -> bool:
+    """A `num_ctx` of the user's is kept to: it may be all that their memory allows."""
+    options = request.options
+    return not isinstance(options, _Widened) and "num_ctx" in (*options, *options.get("options", ()))
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
+def _decoded(data: bytes) -> Any:
+    try:
+        return json.loads(data)
+    except ValueError:
+        return data.decode(errors="replace").strip()
+
+
+def _message(message: Message) -> Message:
+    parts = message["content"] if isinstance(message["content"], list) else []
+    images = [*message.get("images", ()), *(_image(part) for part in parts if not is_text(part))]
+    role = "system" if message["role"] == "developer" else message["role"]
+    return {**message, "role": role, "content": text_of(message), **({"images": images} if images else {})}
+
+
+def _image(part: Image | dict[str, Any]) -> str:
+    if isinstance(part, Image):
+        return part.base64
+    link = part.get("image_url", "")
+    if data := re.fullmatch(
+        r"data:image/\w+;base64,(.*)", link["url"] if isinstance(link, dict) else link, re.S
+    ):
+        return data[1]
+    raise BackendError(f"Ollama takes text and Image parts, not this {part['type']!r} part", kind="rejected")
+
+
+class _Reading:
+    def __init__(self, request: Request, envelope: Envelope) -> None:
+        self._request = request
+        self._envelope = envelope
+        self._text: list[str] = []
+        self._calls: list[str] = []
+        self._last: dict[str, Any] = {}
+
+    def read(self, event: dict[str, Any]) -> str:
+        message = field(event, "message", dict)
+        if "error" in event and _LOOPED not in str(event["error"]):
+            raise Fault(200, event)
+        self._last = event
+        for call in field(message, "tool_calls", list):
+            self._calls.append(json.dumps(field(call, "function", dict).get("arguments"), ensure_ascii=False))
+        self._text.append(field(message, "content", str))
+        return self._text[-1]
+
+    def reply(self) -> Reply:
+        last = self._last
+        if not last.keys() & {"message", "done", "error"}:
+            raise Unreadable
+        finish = field(last, "done_reason", str) or None
+        if last.get("done") is not True or finish in ("load", "unload"):
+            finish = ABORTED
+        answers = self._calls if self._request.mode == "tool" else []
+        text = "\n".join(map(self._envelope.opened, answers or ["".join(self._text)]))
+        usage = Usage(field(last, "prompt_eval_count", int), field(last, "eval_count", int))
+        return Reply(text, finish, usage, last)

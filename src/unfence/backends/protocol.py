@@ -1,0 +1,73 @@
+"""The protocol between the dialogue and a model."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from unfence.backends.messages import Message
+
+Mode = Literal["schema", "tool", "json", "text"]
+MODES: tuple[Mode, ...] = ("schema", "tool", "json", "text")
+ABORTED = "aborted"
+"""The finish reason of a reply that the service broke off or disowned. No value is taken from one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens as the service counted them; 0 where it does not say."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One call. `schema` is the whole JSON Schema, if the target has one; `mode` says what to do with it."""
+
+    messages: list[Message]
+    schema: dict[str, Any] | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    _: KW_ONLY
+    mode: Mode = "text"
+    temperature: float | None = None
+    max_tokens: int = 4096
+    timeout: float | None = None
+    stream: bool = False
+    """Someone is watching, so pieces of text are welcome before the `Reply`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What the model wrote, less any reasoning that the service set apart."""
+
+    text: str | None
+    finish_reason: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    raw: Any = field(default=None, repr=False, compare=False)
+
+
+@runtime_checkable
+class Backend(Protocol):
+    """A model of the user's own. It may also have a `name`, and `modes`: those it has, strongest first."""
+
+    def send(
+        self, request: Request, /
+    ) -> Reply | Awaitable[Reply] | Iterator[str | Reply] | AsyncIterator[str | Reply]:
+        """The reply; or pieces of its text and then the reply. Raises `BackendError` if it cannot ask."""
+
+
+class Service(Protocol):
+    """Any model, as the driver sees it."""
+
+    name: str
+    modes: Sequence[Mode]
+    """What `mode="auto"` tries, in order."""
+
+    def pieces(self, request: Request) -> AsyncGenerator[str | Reply]: ...
+
+    async def close(self) -> None: ...

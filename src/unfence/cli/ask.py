@@ -1,0 +1,81 @@
+"""`unfence ask`."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unfence.cli.inputs import read_text, target_options
+from unfence.cli.model_options import log_options, model_options
+from unfence.cli.terminal import print_code, print_json, tell
+from unfence.targets import Code
+
+if TYPE_CHECKING:
+    from unfence.asking.run import Attempt
+
+
+@click.command("ask")
+@click.argument("prompt")
+@target_options
+@model_options
+@click.option("--system", metavar="TEXT", help="The system prompt.")
+@click.option(
+    "--image",
+    "images",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    help="A picture to show.",
+)
+@log_options
+@click.option("--verbose", "-v", is_flag=True, help="Report each attempt's mode, tokens and time.")
+def command(
+    prompt: str,
+    target: Any,
+    model: str,
+    asking: dict[str, Any],
+    system: str | None,
+    images: tuple[str, ...],
+    log: Any,
+    verbose: bool,
+) -> None:
+    """Ask a model until its answer is valid, and print that answer.
+
+    Piped input is appended to PROMPT.
+    """
+    from unfence.asking.client import ask
+    from unfence.asking.settings import Settings
+
+    allowed = asking.get("attempts", Settings.attempts)
+
+    def report(attempt: Attempt) -> None:
+        if verbose:
+            tokens = f"{attempt.usage.input_tokens} tokens in, {attempt.usage.output_tokens} out"
+            tell(f"attempt {attempt.number}: mode {attempt.mode}, {tokens}, {attempt.seconds:.1f} s")
+        # The last failure is the command's own error.
+        if attempt.error and attempt.error.kind != "refused" and attempt.number < allowed:
+            tell(f"attempt {attempt.number} failed, asking again: {attempt.error}")
+
+    value = ask(model, _messages(prompt, system, images), target, log=log, on_attempt=report, **asking)
+    if isinstance(target, Code):
+        print_code(value)
+    else:
+        print_json(value)
+
+
+def _messages(prompt: str, system: str | None, images: tuple[str, ...]) -> list[dict[str, Any]]:
+    from unfence.backends import Image
+
+    piped = "" if sys.stdin is None or sys.stdin.isatty() else read_text(click.get_binary_stream("stdin"))
+    text = "\n\n".join(part.strip("\n") for part in (prompt, piped) if part.strip())
+    if not text:
+        raise click.UsageError("the prompt is empty")
+    try:
+        content = [text, *map(Image, images)] if images else text
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    return [
+        *([{"role": "system", "content": system}] if system else []),
+        {"role": "user", "content": content},
+    ]

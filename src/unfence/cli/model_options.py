@@ -1,0 +1,134 @@
+"""The options of every command that asks a model."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Callable, Collection
+from typing import Any, overload
+
+import click
+
+Command = Callable[..., Any]
+
+
+def _provider_options(
+    context: click.Context, _: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, Any] | None:
+    options: dict[str, Any] = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not (name and equals):
+            raise click.BadParameter(f"write NAME=VALUE, such as seed=1; got {pair}")
+        try:
+            options[name] = json.loads(text)
+        except ValueError:
+            options[name] = text
+    return options or None
+
+
+# By the name of the `Client` option. None has a default here: the client's own are the only ones.
+_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "base_url": ("--base-url", {"metavar": "URL", "help": "Where the server is."}),
+    "attempts": (
+        "--attempts",
+        {"type": click.IntRange(1), "metavar": "N", "help": "Replies to try.  [default: 3]"},
+    ),
+    "mode": (
+        "--mode",
+        {
+            "type": click.Choice(["auto", "schema", "tool", "json", "text"]),
+            "help": "How the server holds the model to the target.",
+        },
+    ),
+    "shape": (
+        "--shape",
+        {
+            "type": click.Choice(["auto", "none", "system", "after"]),
+            "help": "Where the model is told the shape.",
+        },
+    ),
+    "flat": ("--flat", {"is_flag": True, "help": "Ask for the target's flat form."}),
+    "analyse_first": (
+        "--analyse-first",
+        {"is_flag": True, "help": "Let the model answer freely, then format."},
+    ),
+    "temperature": ("--temperature", {"type": float, "metavar": "T", "help": "[default: 0]"}),
+    "max_tokens": (
+        "--max-tokens",
+        {
+            "type": click.IntRange(1),
+            "metavar": "N",
+            "help": "The first cap on output tokens.  [default: 4096]",
+        },
+    ),
+    "timeout": ("--timeout", {"type": float, "metavar": "SECONDS", "help": "For each call.  [default: 600]"}),
+    "options": (
+        "--option",
+        {
+            "multiple": True,
+            "callback": _provider_options,
+            "metavar": "NAME=VALUE",
+            "help": "A provider's own option, such as num_ctx=8192.",
+        },
+    ),
+}
+
+
+@overload
+def model_options(command: Command, /) -> Command: ...
+@overload
+def model_options(
+    *, required: bool = True, without: Collection[str] = ()
+) -> Callable[[Command], Command]: ...
+def model_options(
+    command: Command | None = None, /, *, required: bool = True, without: Collection[str] = ()
+) -> Any:
+    """Adds the options. The command receives `model`, and `asking`: the keywords for `Client` that were given.
+
+    `without` names those that the command sets itself.
+    """
+    if command is None:
+        return functools.partial(model_options, required=required, without=without)  # type: ignore[call-overload]
+    names = [name for name in _OPTIONS if name not in without]
+
+    @functools.wraps(command)
+    def with_model(*args: Any, model: str | None, **others: Any) -> Any:
+        given = {name: others.pop(name) for name in names}
+        asking = {name: value for name, value in given.items() if value is not None and value is not False}
+        if model is not None:
+            _check(model, asking)
+        elif asking:
+            raise click.UsageError(f"{_OPTIONS[next(iter(asking))][0]} goes with --model")
+        return command(*args, model=model, asking=asking, **others)
+
+    for name in reversed(names):
+        flag, attributes = _OPTIONS[name]
+        with_model = click.option(flag, name, **attributes)(with_model)
+    described = "ollama/NAME, openai/NAME or anthropic/NAME."
+    return click.option("--model", "-m", required=required, metavar="MODEL", help=described)(with_model)
+
+
+def log_options(command: Command) -> Command:
+    """For a command that logs by default. It receives `log`, for `Client`: a path, or False."""
+
+    @functools.wraps(command)
+    def with_log(*args: Any, log: str | None, no_log: bool, **others: Any) -> Any:
+        from unfence.runlog import default_path
+
+        if log and no_log:
+            raise click.UsageError("give only one of --log and --no-log")
+        return command(*args, log=False if no_log else log or default_path(), **others)
+
+    described = "The run log.  [default: UNFENCE_LOG, or the user's state folder]"
+    logged = click.option("--no-log", is_flag=True, help="Write no run log.")(with_log)
+    return click.option("--log", type=click.Path(dir_okay=False), metavar="DB", help=described)(logged)
+
+
+def _check(model: str, asking: dict[str, Any]) -> None:
+    from unfence.asking.client import Client
+
+    try:
+        Client(model, **asking)  # It connects to nothing until it is asked.
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
