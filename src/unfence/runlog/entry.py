@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
-import hashlib
-import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -16,10 +14,10 @@ from unfence.errors import BackendError, Path, TargetError, format_path
 from unfence.result import Result, to_plain
 from unfence.runlog.columns import as_json, exact, label
 from unfence.runlog.database import timestamp
+from unfence.runlog.images import without_images
 from unfence.runlog.stored_target import StoredTarget, stored
 
 _MOST_PROBLEMS_KEPT = 100
-_DATA_URL = re.compile(r"data:[\w.+/-]+;base64,")
 
 
 @dataclass(frozen=True)
@@ -56,16 +54,16 @@ def to_row(entry: Entry) -> Row:
     result = entry.result
     run_id = label(entry.run_id) or secrets.token_hex(8)
     columns = {
-        "number": entry.attempt,
+        "number": int(entry.attempt),
         "time": timestamp(datetime.now(UTC)),
         "version": _release(),
         "model": label(entry.model),
         "mode": label(entry.mode),
-        "input_tokens": entry.input_tokens,
-        "output_tokens": entry.output_tokens,
-        "seconds": entry.seconds,
+        "input_tokens": None if entry.input_tokens is None else int(entry.input_tokens),
+        "output_tokens": None if entry.output_tokens is None else int(entry.output_tokens),
+        "seconds": None if entry.seconds is None else float(entry.seconds),
         "metadata": None if entry.metadata is None else _any_json(dict(entry.metadata)),
-        "prompt": None if entry.prompt is None else _any_json(_without_images(entry.prompt)),
+        "prompt": None if entry.prompt is None else _any_json(without_images(entry.prompt)),
     }
     if isinstance(result, BackendError):
         error = {"kind": "backend", "message": str(result), "problems": []}
@@ -154,27 +152,12 @@ def _for_any_item(path: Path) -> str | None:
 
 def _any_json(value: object) -> str:
     """The user's objects may have no JSON form, which must not cost the row."""
-    for encode in (lambda: as_json(value), lambda: as_json(to_plain(value)), lambda: as_json(repr(value))):
-        try:
-            return encode()
-        except (TypeError, ValueError, RecursionError):
-            continue
+    # Plain data goes first as it is, since Pydantic refuses a lone surrogate in a key.
+    conversions: tuple[Callable[[object], object], ...] = (lambda same: same, to_plain, repr)
+    for convert in conversions:
+        with suppress(TypeError, ValueError, RecursionError):
+            return as_json(convert(value))
     return as_json(f"<{type(value).__name__}>")
-
-
-def _without_images(part: object) -> object:
-    """A prompt with each image's size and digest in place of its bytes."""
-    if isinstance(part, bytes):
-        return {"bytes": len(part), "sha256": hashlib.sha256(part).hexdigest()}
-    if isinstance(part, str):
-        return _without_images(part.encode(errors="replace")) if _DATA_URL.match(part) else part
-    if isinstance(part, Mapping):
-        return {key: _without_images(item) for key, item in part.items()}
-    if isinstance(part, list | tuple):
-        return [_without_images(item) for item in part]
-    if dataclasses.is_dataclass(part):
-        return {field.name: _without_images(getattr(part, field.name)) for field in dataclasses.fields(part)}
-    return part
 
 
 @cache

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from unfence.errors import TargetError
 from unfence.runlog.columns import as_json, from_json
 from unfence.schema.export import json_schema_of
 from unfence.targets import Code
 
-_MODULE_OR_ADDRESS = re.compile(r"\b(?:[A-Za-z_]\w*\.|<locals>\.)+(?=[A-Za-z_])| at 0x[0-9a-fA-F]+")
 _LONGEST_NAME = 80
 
 
@@ -77,12 +76,23 @@ class _Same:
 @lru_cache(maxsize=128)
 def _stored_type(key: _Same) -> StoredTarget:
     target = key.target
-    name = target.__name__ if isinstance(target, type) else _MODULE_OR_ADDRESS.sub("", repr(target))
     try:
         definition = as_json(json_schema_of(target))
     except TargetError:
         definition = None
-    return StoredTarget("type", _short(name), definition)
+    return StoredTarget("type", _short(_name_of(target)), definition)
+
+
+def _name_of(hint: object) -> str:
+    """Without modules and annotations, whose text may hold an address that differs in each process."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return _name_of(arguments[0])
+    if origin in (Union, UnionType):
+        return " | ".join(map(_name_of, arguments))
+    if origin is not None and arguments:
+        return f"{_name_of(origin)}[{', '.join(map(_name_of, arguments))}]"
+    return "None" if hint is type(None) else str(getattr(hint, "__name__", repr(hint)))
 
 
 def _short(name: str) -> str:

@@ -1,0 +1,67 @@
+"""The log as one HTML page. It has no script and loads nothing, and every value in it is escaped."""
+
+from __future__ import annotations
+
+import sqlite3
+from datetime import UTC, date, datetime, timedelta
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from unfence.runlog import runs
+from unfence.runlog.stats import NO_MODEL, Rates, measure, percent
+
+_TOP = 10
+_DAYS_CHARTED = 60
+_SAMPLES_OF_A_KIND = 3
+_AXIS_TOPS = (0.02, 0.04, 0.08, 0.2, 0.4, 0.6, 0.8, 1.0)
+
+
+def render(db: sqlite3.Connection, selection: runs.Selection) -> str:
+    stats = measure(db, selection, top=_TOP)
+    days = _calendar(stats.by_day)
+    samples = {
+        kind: [
+            (run, next(attempt for attempt in reversed(run.attempts) if attempt.outcome == kind))
+            for run in runs.latest_with_error(db, selection, kind, _SAMPLES_OF_A_KIND)
+        ]
+        for kind in stats.errors
+    }
+    pages = Environment(
+        loader=PackageLoader("unfence.runlog", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"percent": percent, "grouped": "{:,}".format, "abridged": _abridged}
+    return pages.get_template("report.html").render(
+        stats=stats,
+        selection=str(selection),
+        made=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        days=days,
+        axis_top=_axis_top(days),
+        samples=samples,
+        top=_TOP,
+        no_model=NO_MODEL,
+    )
+
+
+def _calendar(by_day: dict[str, Rates]) -> list[tuple[date, Rates]]:
+    """The last days of the log, idle ones included, so that the chart's axis is time."""
+    if not by_day:
+        return []
+    first, last = date.fromisoformat(min(by_day)), date.fromisoformat(max(by_day))
+    days = (last - timedelta(back) for back in reversed(range(min((last - first).days + 1, _DAYS_CHARTED))))
+    return [(day, by_day.get(day.isoformat(), Rates())) for day in days]
+
+
+def _axis_top(days: list[tuple[date, Rates]]) -> float:
+    rates = [rate or 0 for _, day in days for rate in (day.first_failure_rate, day.final_failure_rate)]
+    return next(top for top in _AXIS_TOPS if top >= max(rates, default=0))
+
+
+def _abridged(text: str, most: int = 3000) -> str:
+    """Keeps both ends, since a cut-off reply goes wrong at its last."""
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]}\n[… {len(text) - most:,} characters left out …]\n{text[-most // 2 :]}"
