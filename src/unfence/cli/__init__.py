@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -41,3 +42,4 @@ def main() -> None:
 
     Exit status: 0 done; 1 reply refused, or something found; 2 wrong use; 3 the back end failed.
     """
+    warnings.showwarning = lambda message, *_, **__: tell(f"unfence: warning: {message}")

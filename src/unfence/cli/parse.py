@@ -1,0 +1,68 @@
+"""`unfence parse`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, BinaryIO, get_args
+
+import click
+
+from unfence.cli.inputs import read_text, target_options
+from unfence.cli.terminal import print_code, print_json, tell
+from unfence.parsing import prepare, try_parse
+from unfence.result import Limits, Pick
+from unfence.targets import Code
+
+_DEFAULTS = Limits()
+
+
+@click.command("parse")
+@click.argument("file", type=click.File("rb"), default="-")
+@target_options
+@click.option("--pick", type=click.Choice(get_args(Pick)), default="auto", help="Which of several answers.")
+@click.option("--no-repair", is_flag=True, help="Find the answer, but change nothing in it.")
+@click.option("--finish-reason", metavar="WORD", help="How the model ended: stop, length, ...")
+@click.option("--explain", is_flag=True, help="Show on stderr what was chosen, repaired and passed over.")
+@click.option(
+    "--max-size", type=click.IntRange(1), default=_DEFAULTS.size, show_default=True, help="In characters."
+)
+@click.option(
+    "--max-depth", type=click.IntRange(1), default=_DEFAULTS.depth, show_default=True, help="In levels."
+)
+@click.option(
+    "--log", type=click.Path(path_type=Path), envvar="UNFENCE_LOG", metavar="DB", help="Record the reply."
+)
+def command(
+    file: BinaryIO,
+    target: Any,
+    pick: Pick,
+    no_repair: bool,
+    finish_reason: str | None,
+    explain: bool,
+    max_size: int,
+    max_depth: int,
+    log: Path | None,
+) -> None:
+    """Print the validated answer in a reply, read from FILE or stdin."""
+    if pick == "all" and not isinstance(target, Code):
+        raise click.UsageError("--pick all goes with --code")
+    prepare(target)
+    limits = Limits(max_size, max_depth)
+    result = try_parse(
+        read_text(file), target, pick=pick, repair=not no_repair, finish_reason=finish_reason, limits=limits
+    )
+    if log:
+        from unfence.runlog import RunLog
+
+        RunLog(log).record(result)
+    if explain:
+        from unfence.cli.explain import explain as explanation
+
+        tell(explanation(result))
+    else:
+        for problem in result.unchecked:
+            tell(f"unfence: unchecked: {problem}")
+    if isinstance(target, Code):
+        print_code(result.value)
+    else:
+        print_json(result.value)

@@ -1,0 +1,87 @@
+"""What the text between a string's quotes stands for. A repair is listed once a string, at its first place."""
+
+from __future__ import annotations
+
+import re
+from json.decoder import scanstring  # type: ignore[attr-defined]
+
+from unfence.data import latex
+from unfence.data.faults import Unreadable
+from unfence.result import Repair
+
+# While a body is worked on, this stands for an escaped backslash: as long, and never in a valid string.
+_PAIR = "\udc00\udc01"
+_KEPT = "\udc02"
+"""Stands for a single backslash that stays in the value."""
+
+_HEX = "[0-9a-fA-F]"
+_NOT_JSON = rf"(?:[^\"/bfnrtu'_]|u(?!{_HEX}{{4}}))"
+_INVALID = re.compile(rf"\\(?={_NOT_JSON})")
+# Beside an invalid escape, `\b` and `\f` are a pattern's or a formula's, not control characters.
+_INVALID_OR_RARE = re.compile(rf"\\(?=[bf]|{_NOT_JSON})")
+_NEEDLESS = re.compile(r"\\(?=['_])")
+_BROKEN_UNICODE = re.compile(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
+_WINDOWS_PATH = re.compile(r"(?<![^\s'\"(`])[C-Z]:(?:\\[\w.$~()-]++(?: [A-Z(][\w.()-]*+)*+)++")
+_CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
+_DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
+_CONTROL = re.compile(r"[\x00-\x1f]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def may_hold_latex(text: str) -> bool:
+    """Whether valid JSON could read differently here than in a JSON parser."""
+    if "\\" not in text:
+        return False
+    text = text.replace("\\\\", "")
+    return bool(_CERTAIN_LATEX.search(text) or _DOUBTFUL_LATEX.search(text))
+
+
+def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = True) -> str:
+    """The value of a string whose body stands at `offset`."""
+    if not body.isprintable():
+        if surrogate := None if body.isascii() else _SURROGATE.search(body):
+            raise Unreadable(offset + surrogate.start(), "the string holds half of a character")
+        if control := _CONTROL.search(body):
+            repairs.append(Repair("raw_control_character", offset + control.start()))
+    if "\\" not in body:
+        return body
+    work = body.replace("\\\\", _PAIR)
+    has_unicode = "\\u" in work
+    if has_unicode and (broken := _BROKEN_UNICODE.search(work)):
+        raise Unreadable(offset + broken.start(), "\\u must be followed by four hexadecimal digits")
+    if keep_latex:
+        work = _keep_latex(work, offset, repairs)
+    if invalid := _INVALID.search(work):
+        repairs.append(Repair("invalid_escape", offset + invalid.start()))
+        if ":\\" in work:
+            work = _WINDOWS_PATH.sub(_keep_path, work)
+        work = _INVALID_OR_RARE.sub(_KEPT, work)
+    if needless := _NEEDLESS.search(work):
+        repairs.append(Repair("needless_escape", offset + needless.start()))
+        work = _NEEDLESS.sub("", work)
+    if '"' in work:
+        work = work.replace('\\"', '"').replace('"', '\\"')
+    work = work.replace(_PAIR, "\\\\").replace(_KEPT, "\\\\")
+    value: str = scanstring(work + '"', 0, False)[0]
+    if has_unicode and _SURROGATE.search(value):
+        raise Unreadable(offset + body.find("\\u"), "a \\u escape gives half of a character")
+    return value
+
+
+def _keep_latex(work: str, offset: int, repairs: list[Repair]) -> str:
+    places = []
+    if doubtful := list(_DOUBTFUL_LATEX.finditer(work)):
+        places = latex.doubtful_commands(work.replace(_PAIR, " \\"), doubtful)
+        edges = zip([-1, *places], [*places, len(work)], strict=True)
+        work = _KEPT.join(work[before + 1 : after] for before, after in edges)
+    if certain := _CERTAIN_LATEX.search(work):
+        places.append(certain.start())
+        work = _CERTAIN_LATEX.sub(_KEPT, work)
+    if places:
+        repairs.append(Repair("latex_command", offset + min(places)))
+    return work
+
+
+def _keep_path(path: re.Match[str]) -> str:
+    r"""In `C:\Users\tom`, `\U` shows that no backslash is an escape."""
+    return path[0].replace("\\", _KEPT) if _INVALID.search(path[0]) else path[0]

@@ -1,0 +1,157 @@
+"""Finds the candidates: the outermost objects and arrays of a reply, whole or broken."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from unfence.data.faults import Cut, Unreadable
+from unfence.data.place import Place
+from unfence.data.read import Reader
+from unfence.data.tokens import INVISIBLE, SCALAR
+from unfence.reply.spoken import Spoken
+from unfence.result import Repair, Span
+
+_QUOTE = "[\"'“”„‘`]"
+_SPACE = rf"[\s{INVISIBLE}]*+"
+OPENER = re.compile(
+    rf"""
+      \{{ (?= {_SPACE} (?: \{{{_SPACE} )? (?: {_QUOTE}|[}},]|/[/*]|\#\s|\Z|[\w$@][\w$ .-]{{0,60}}+"?\s*+[:："'“] ) )
+    | \[ (?<![\w\\]\[) (?= {_SPACE} (?: (?P<data> {_QUOTE}|[{{\[(\],]|/[/*]|\#\s|\Z ) | {SCALAR}(?![\w-]) | (?P<words>\w) ) )
+    | \[ (?<=json\[)
+    """,
+    re.VERBOSE,
+)
+_TUPLE = re.compile(r"(?:\A|```\w*+\n)\s*+(\()(?=\s*+(?:[\"'(\[{]|-?\d[\d.]*+\s*+,))")
+_LINE_START = re.compile(rf"(?:\A|\n|```[\w-]*+|<\w++>)(?:[^\S\n]|[{INVISIBLE}])*+\Z")
+_LINE_END = re.compile(rf"(?:[^\S\n]|[,;.{INVISIBLE}])*+(?:\n|\Z|```|</\w|/[/*]|\#)")
+_AFTER_LABEL = re.compile(r"[:：][\s*`]*+\Z")
+_AFTER_KEY = re.compile(r"(?:\A|[\n,])\s*+\"[^\"\n]*+\"\s*+:\s*+\Z")
+_CITATION = re.compile(r"\[\d++\]")
+_STRAY_CLOSERS = re.compile(r"(?:\s*+[}\]])++(?=[^\S\n]*+(?:[\n,`]|\Z))")
+_GOES_ON = re.compile(
+    r"""
+      \s*+ ,? \s*+ (?: "[^"\n]*+" | '[^'\n]*+' ) \s*+ :
+    | \s*+ , \s*+ (?: \w++ \s*+ : [^\n{}]*+ \s*+ [},] | (?: ["'] | -?\d | \.\.\. ) [^\n\[{]*+ (?: \] | \Z ) )
+    | [^\n{\["]*+ (?: "[^\n{\["]*+" [^\n{\["]*+ )*+ " \s*+ (?: [}\]] | ,\s*+" )
+    """,
+    re.VERBOSE,
+)
+_IN_BROKEN_VALUE = re.compile(
+    r'"(?:[^"\\\n]|\\.)*+"?|[{}\[\]()]|^[^\S\n]*+```|\n[^\S\n]*+(?=\n)', re.MULTILINE
+)
+_LOOK_BACK = 200
+
+
+@dataclass(slots=True)
+class Candidate:
+    span: Span
+    value: Any
+    """Of a broken one, the part that was read."""
+    place: Place
+    repairs: list[Repair] = field(default_factory=list)
+    fault: Unreadable | None = None
+    stands_alone: bool = True
+    """It is fenced or has its own lines."""
+    labelled: bool = False
+    """It follows a colon and ends its line."""
+
+
+def find_candidates(
+    spoken: Spoken, keys: Collection[str], max_depth: int, *, repair: bool
+) -> list[Candidate]:
+    text = spoken.text.rstrip()
+    # Strings are read from the reply itself, so that nothing set aside by mistake is lost from one.
+    source = spoken.reply[: len(text)]
+    found = []
+    pos = 0
+    first_tuple = _TUPLE.search(text) if "(" in text and "{" not in text else None
+    while (opener := OPENER.search(text, pos)) or first_tuple:
+        if first_tuple and (opener is None or first_tuple.start(1) < opener.start()):
+            start, like_data, words, first_tuple = first_tuple.start(1), False, True, None
+            if start < pos:
+                continue
+        else:
+            assert opener is not None
+            start, words = opener.start(), opener["words"] is not None
+            like_data = text[start] == "{" or opener["data"] is not None
+        pos = start + 1
+        before = text[max(0, start - _LOOK_BACK) : start]
+        starts_line = _starts_line(before)
+        if (words and not starts_line) or before.endswith("\\"):
+            continue
+        reader = Reader(keys, max_depth, keep_latex=repair)
+        candidate = _read(reader, text, source, start, spoken.finished, like_data=like_data)
+        pos = max(pos, candidate.span.end)
+        ends_line = isinstance(candidate.fault, Cut) or _LINE_END.match(text, pos) is not None
+        candidate.stands_alone = starts_line and (ends_line or (like_data and candidate.fault is not None))
+        if not candidate.stands_alone:
+            candidate.labelled = ends_line and _AFTER_LABEL.search(before) is not None
+        if not candidate.fault and _AFTER_KEY.search(before):
+            candidate.fault = Unreadable(start, "the { that opens the object is missing")
+            candidate.stands_alone = True
+        if not _is_prose(candidate, text, words=words, fenced="```" in before[-20:]):
+            found.append(candidate)
+    return found
+
+
+def _starts_line(before: str) -> bool:
+    line = before[before.rfind("\n") + 1 :]
+    return not line.strip() or _LINE_START.search(line) is not None
+
+
+def _read(
+    reader: Reader, text: str, source: str, start: int, finished: bool, *, like_data: bool
+) -> Candidate:
+    try:
+        reader.read(source, start, finished=finished)
+        end = reader.pos
+        if stray := _STRAY_CLOSERS.match(text, end):
+            if reader.guessed_closer:
+                raise Unreadable(stray.end() - 1, "the brackets do not match")
+            reader.repairs.append(Repair("stray_closer", end + len(stray[0]) - len(stray[0].lstrip())))
+            end = stray.end()
+        if _GOES_ON.match(text, end):
+            raise Unreadable(end - 1, "the answer closes here, but more of it follows")
+    except Unreadable as fault:
+        # Where a bracket may be prose, only its own line is lost with it.
+        end = fault.offset if isinstance(fault, Cut) else _end_of_broken(text, start, fault.offset, like_data)
+        return Candidate(
+            Span(start, end), reader.value, reader.place, reader.repairs, fault.with_traceback(None)
+        )
+    return Candidate(Span(start, end), reader.value, reader.place, reader.repairs)
+
+
+def _end_of_broken(text: str, start: int, fault: int, like_data: bool) -> int:
+    """Where its brackets balance, past the fault: what lies before that is a piece of it."""
+    depth = 0
+    for token in _IN_BROKEN_VALUE.finditer(text, start):
+        char = token[0][-1]
+        if token[0][0] == '"':
+            continue
+        if char in ("{[" if like_data else "{[("):
+            depth += 1
+        elif char in ("}]" if like_data else "}])"):
+            depth -= 1
+            if depth <= 0 and token.end() > fault:
+                return token.end()
+        elif token.start() >= fault and (char == "`" or (char.isspace() and not like_data)):
+            return token.start()
+    return len(text)
+
+
+def _is_prose(candidate: Candidate, text: str, *, words: bool, fenced: bool) -> bool:
+    """`[1]` and `[]` in a sentence; `[see above]` and `[0, 1)` anywhere but in a fence."""
+    if fenced and candidate.stands_alone:
+        return False
+    if words:
+        if isinstance(candidate.fault, Cut):
+            return False
+        return not candidate.stands_alone or len(candidate.value) < (1 if candidate.fault else 2)
+    if candidate.stands_alone:
+        return False
+    if candidate.fault:
+        return isinstance(candidate.value, list) and text[candidate.span.end - 1] == ")"
+    return bool(_CITATION.fullmatch(text, *candidate.span)) or not (candidate.value or candidate.labelled)

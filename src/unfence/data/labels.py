@@ -1,0 +1,90 @@
+"""A scalar as the answer: it must be the whole reply, or the whole of a fenced block."""
+
+from __future__ import annotations
+
+import re
+
+from unfence.data.escapes import decode
+from unfence.data.faults import Cut, Unreadable
+from unfence.data.find import Candidate
+from unfence.data.place import Place
+from unfence.data.quotes import CLOSERS, next_quote
+from unfence.data.scalars import fits
+from unfence.data.tokens import read_scalar
+from unfence.reply.fences import blocks
+from unfence.result import Repair, Span
+from unfence.schema.shape import Shape
+
+_LONGEST_LABEL = 200
+_DECORATION = re.compile(r"(?:[*_`\"'“‘]|#++ )*+\s*+(.*?)[\s*_`\"'”’.!。]*")
+_LABELLED_KINDS = ("enum", "boolean", "integer", "number", "decimal")
+_SCALAR_START = frozenset("\"'“‘-+.0123456789tfnTFN`~")
+
+
+def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
+    body = text.strip()
+    takes_label = any(each.kind in _LABELLED_KINDS for each in shape.alternatives)
+    if not body or not (takes_label or body[0] in _SCALAR_START):
+        return None
+    start = text.index(body[0])
+    if body.startswith(("```", "~~~")):
+        found = [] if body.endswith(("}\n```", "]\n```")) else blocks(text)
+        if len(found) != 1 or not found[0].closed or text[found[0].end :].strip("`~ \t\r\n"):
+            return None
+        body = found[0].text.strip()
+        start = text.find(body, found[0].start)
+        if not body or start < 0:
+            return None
+    return _scalar(body, start, repair) or (_label(body, start, shape) if takes_label else None)
+
+
+def fenced_scalars(text: str, shape: Shape, *, repair: bool) -> list[Candidate]:
+    """For a target that takes a scalar: the blocks among prose that hold one and nothing else."""
+    if "```" not in text or all(
+        each.kind in ("any", "object", "array", "null") for each in shape.alternatives
+    ):
+        return []
+    bodies = [(block.text.strip(), block.start) for block in blocks(text) if block.closed]
+    found = (_scalar(body, max(start, text.find(body, start)), repair) for body, start in bodies if body)
+    return [candidate for candidate in found if candidate]
+
+
+def _scalar(body: str, start: int, repair: bool) -> Candidate | None:
+    span = Span(start, start + len(body))
+    candidate = Candidate(span, "", Place(*span))
+    try:
+        if body[0] in "\"'“‘":
+            end = next_quote(body, 1, body[0])
+            if end < 0 and body[0] in CLOSERS:
+                raise Cut(span.end, "the answer stops inside a string")
+            if end != len(body) - 1:
+                return None
+            if body[0] != '"':
+                candidate.repairs.append(Repair("quote_style", start))
+            candidate.place.body = (start + 1, span.end - 1)
+            candidate.value = decode(body[1:-1], start + 1, candidate.repairs, keep_latex=repair)
+            return candidate
+        repairs: list[Repair] = []
+        scalar = read_scalar(body, 0, repairs)
+    except Unreadable as fault:
+        fault.offset = max(fault.offset, start)
+        candidate.fault = fault
+        return candidate
+    # `2.` may be the start of a number, or of a numbered list.
+    if scalar is None or scalar[1] < len(body) or body.endswith("."):
+        return None
+    candidate.value = scalar[0]
+    candidate.repairs += [Repair(each.name, start) for each in repairs]
+    return candidate
+
+
+def _label(body: str, start: int, shape: Shape) -> Candidate | None:
+    """`High.` or `**yes**`. Fitting decides whether it is one of the target's."""
+    if len(body) > _LONGEST_LABEL or body.startswith(("{", "[")) or body.endswith(".."):
+        return None
+    as_written = any(each.kind == "enum" and fits(body, each) for each in shape.alternatives)
+    match = re.fullmatch("(.*)", body) if as_written else _DECORATION.fullmatch(body)
+    if match is None or not match[1] or any(bracket in match[1] for bracket in "{[" * (not as_written)):
+        return None
+    span = Span(start + match.start(1), start + match.end(1))
+    return Candidate(span, match[1], Place(*span), [Repair("label", span.start)])

@@ -1,0 +1,198 @@
+"""The part of a JSON answer that has arrived so far. It is unvalidated, and only ever for show."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from unfence.data import likeness
+from unfence.data.escapes import decode
+from unfence.data.faults import Cut, Unreadable
+from unfence.data.find import OPENER
+from unfence.data.read import Reader
+from unfence.reply.reasoning import REASONING_END, REASONING_START
+from unfence.schema.shape import Shape
+
+_EVENT = re.compile(f"(?P<start>{REASONING_START})|(?P<end>{REASONING_END})|[{{\\[]")
+_REASONING_OVER = re.compile(rf"{REASONING_END}|<\|end\|>")
+_UNFINISHED_ESCAPE = re.compile(r"(?:\\u[dD][89abAB]\w\w)?(?:\\\w{0,20})?\Z")
+_UNDECIDED = re.compile(r"[{\[][\s{]*+[\w$ .+-]{0,60}+\Z")
+_LONGEST_MARKER = 24
+_DECIDING_TEXT = 80
+"""A quote this near the end of the text may yet turn out to close its string."""
+_FREE_WORK = 1 << 18
+_WORK_PER_CHARACTER = 16
+
+
+class Preview:
+    """Holds only the text that is not read yet, and reads an unfinished token again within a linear budget."""
+
+    def __init__(self, shape: Shape, keys: Collection[str], max_depth: int) -> None:
+        self._shape = shape
+        self._keys = keys
+        self._max_depth = max_depth
+        self._pending: list[str] = []
+        self._pending_size = 0
+        self._budget = _FREE_WORK
+        self._reader: Reader | None = None
+        self._shown: Reader | None = None
+        self._shown_stands_alone = self._stands_alone = False
+        self._in_reasoning = False
+        self._broken = False
+        self._starts_line = True
+        self._slot: tuple[Any, Any] | None = None
+        """Where an unfinished string is shown."""
+        self._quote = ""
+        """Its quote, while text can be added to it without reading it again."""
+        self._held = ""
+
+    @property
+    def value(self) -> Any:
+        return self._shown.value if self._shown else None
+
+    def snapshot(self) -> Any:
+        """A copy of `value` that never changes. Only what is still open is copied."""
+        if self._shown is None or self._shown is not self._reader:
+            return self.value
+        inner = None
+        for container, key in reversed(self._shown.open_containers):
+            outer = container.copy()
+            if inner is not None:
+                outer[key if isinstance(outer, dict) else -1] = inner
+            inner = outer
+        return inner
+
+    def feed(self, chunk: str) -> None:
+        self._pending.append(chunk)
+        self._pending_size += len(chunk)
+        self._budget += _WORK_PER_CHARACTER * len(chunk)
+        if self._quote and self._extend_string(chunk):
+            return
+        if self._pending_size <= self._budget:
+            text = "".join(self._pending)
+            rest = text[self._advance(text) :]
+            self._pending = [rest]
+            self._pending_size = len(rest)
+            self._budget -= len(rest)
+
+    def _extend_string(self, chunk: str) -> bool:
+        if self._held or "\\" in chunk:
+            body = self._held + chunk
+            if self._quote in body.replace("\\\\", "").replace("\\" + self._quote, ""):
+                self._quote = ""
+                return False
+            chunk, self._held = _decoded_so_far(body)
+        elif self._quote in chunk:
+            self._quote = ""
+            return False
+        container, key = self._slot  # type: ignore[misc]
+        # Taken out first: CPython extends a string in place only if nothing else refers to it.
+        shown = container[key]
+        container[key] = None
+        shown += chunk
+        container[key] = shown
+        return True
+
+    def _advance(self, text: str) -> int:
+        """Reads as far as it can, and returns where to go on."""
+        pos = 0
+        while True:
+            reader = self._reader
+            if reader is None:
+                pos = self._find_start(text, pos)
+                if (reader := self._reader) is None:
+                    return pos
+            if self._slot:
+                container, key = self._slot
+                del container[key]
+                self._slot = None
+            try:
+                reader.read(text, pos, more_may_come=True)
+            except Unreadable as fault:
+                pos = reader.pos
+                in_string = text[pos : pos + 1] in ('"', "'") and self._show_string(reader, text[pos:])
+                if in_string or type(fault) is Cut:
+                    if reader is not self._shown:
+                        self._show(reader, complete=False)
+                    return pos
+                # What follows may be pieces of this value, so only a fresh start is shown after it.
+                self._broken = self._broken or reader is self._shown
+                pos = max(pos, fault.offset)
+            else:
+                pos = reader.pos
+                self._show(reader, complete=True)
+            self._reader = None
+            self._starts_line = False
+
+    def _show(self, reader: Reader, *, complete: bool) -> None:
+        value = reader.value
+        if reader is self._shown or self._shown_stands_alone > self._stands_alone:
+            return
+        is_prose = isinstance(value, list) and not self._stands_alone and (len(value) < 2 or not complete)
+        is_prose = is_prose and not (value and isinstance(value[0], dict | list | str))
+        if not (value or complete) and self._shown:
+            return
+        # A long value is judged by its start alone, to stay linear.
+        if not is_prose and (complete or len(value) < 50) and likeness.resembles(value, self._shape):
+            self._shown, self._shown_stands_alone = reader, self._stands_alone
+
+    def _show_string(self, reader: Reader, token: str) -> bool:
+        awaited = reader.awaited
+        if awaited is None:
+            return False
+        container, key = awaited
+        quote, body = token[0], token[1:]
+        if isinstance(container, dict) and key in container:
+            return True
+        tail = max(0, len(body) - _DECIDING_TEXT)
+        doubtful = body.replace("\\\\", "  ").replace("\\" + quote, "  ").find(quote, tail)
+        shown, self._held = _decoded_so_far(body if doubtful < 0 else body[:doubtful])
+        self._quote = quote if doubtful < 0 else ""
+        if isinstance(container, list):
+            container.append(shown)
+            self._slot = container, -1
+        else:
+            container[key] = shown
+            self._slot = container, key
+        return True
+
+    def _find_start(self, text: str, pos: int) -> int:
+        """Passes prose and reasoning. Sets the reader if a value starts at the returned place."""
+        while event := (_REASONING_OVER if self._in_reasoning else _EVENT).search(text, pos):
+            start = event.start()
+            self._pass_prose(text[pos:start])
+            pos = event.end()
+            if self._in_reasoning or event.lastgroup:
+                if event.lastgroup == "end":
+                    self._shown, self._shown_stands_alone, self._broken = None, False, False
+                self._in_reasoning = event.lastgroup == "start"
+                self._starts_line = True
+            elif _UNDECIDED.match(text, start):
+                return start
+            elif not self._broken and (opener := OPENER.match(text, start)) and not opener["words"]:
+                self._reader = Reader(self._keys, self._max_depth)
+                self._stands_alone = self._starts_line
+                return start
+            else:
+                self._starts_line = False
+        # The end may be the start of a marker.
+        end = max(pos, len(text) - _LONGEST_MARKER)
+        self._pass_prose(text[pos:end])
+        return end
+
+    def _pass_prose(self, prose: str) -> None:
+        _, newline, line = prose.rpartition("\n")
+        self._starts_line = (self._starts_line or bool(newline)) and not line.strip()
+
+
+def _decoded_so_far(body: str) -> tuple[str, str]:
+    """The value of the start of a string, and the escape at its end that more text may change."""
+    if "\\" not in body:
+        return body, ""
+    unpaired = body.replace("\\\\", "  ")
+    end = _UNFINISHED_ESCAPE.search(unpaired, max(0, len(body) - 30)).start()  # type: ignore[union-attr]
+    try:
+        return decode(body[:end], 0, []), body[end:]
+    except Unreadable:
+        return "", ""

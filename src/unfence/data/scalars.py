@@ -1,0 +1,128 @@
+"""A scalar of one type as another, where that has one sensible reading."""
+
+from __future__ import annotations
+
+import math
+import re
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from unfence.schema.shape import Shape
+
+_MOST_DIGITS = 400
+_NUMERAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+_DOT_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}\.000")
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[ _-](?=[^\W\d_])")
+
+
+class Converted(NamedTuple):
+    value: Any
+    repair: str
+
+
+def is_number(value: object) -> bool:
+    return type(value) is int or type(value) is float
+
+
+def fits(value: object, shape: Shape) -> bool:
+    """Whether `value` is of the kind that `shape` wants, as it stands. Its parts are not looked at."""
+    match shape.kind:
+        case "string":
+            return isinstance(value, str)
+        case "integer":
+            return type(value) is int
+        case "number":
+            return is_number(value)
+        case "decimal":
+            return is_number(value) or (isinstance(value, str) and _NUMERAL.fullmatch(value) is not None)
+        case "boolean":
+            return isinstance(value, bool)
+        case "null":
+            return value is None
+        case "time":
+            # Pydantic would read digits alone as seconds since 1970.
+            return isinstance(value, str) and (
+                len(value) > _MOST_DIGITS or not _NUMERAL.fullmatch(value.strip())
+            )
+        case "enum":
+            return any(type(value) is type(option) and value == option for option in shape.options)
+        case "array":
+            return isinstance(value, list)
+        case "object":
+            return isinstance(value, dict)
+    return True
+
+
+def convert(value: object, spelt: str, shape: Shape) -> Converted | None:
+    """`value` as the scalar that `shape` wants. `spelt` is its text in the reply, less any quotes."""
+    if isinstance(value, dict | list):
+        return None
+    if shape.kind == "enum":
+        return _option(value, spelt, shape)
+    if shape.strict or value is None:
+        return None
+    if shape.kind == "string" and is_number(value):
+        return Converted(spelt, "number_as_string")
+    if shape.kind == "boolean":
+        truth = _TRUTHS.get(str(_integer(value, spelt)) if is_number(value) else spelt.strip().lower())
+        return None if truth is None else Converted(truth, "as_boolean")
+    name = "string_as_number" if isinstance(value, str) else "whole_number"
+    if shape.kind == "integer" and (whole := _integer(value, spelt)) is not None:
+        return Converted(whole, name)
+    if shape.kind in ("number", "decimal") and (digits := _digits(value, spelt, whole=False)):
+        if shape.kind == "decimal":
+            return Converted(digits, name)
+        number = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
+        return None if number in (math.inf, -math.inf) else Converted(number, name)
+    return None
+
+
+def _digits(value: object, spelt: str, *, whole: bool) -> str | None:
+    text = spelt.strip() if isinstance(value, str) else spelt.replace("_", "")
+    if len(text) > _MOST_DIGITS:
+        return None
+    # In "1,234" the comma may be a decimal point, unless the number is known to be whole.
+    if _GROUPED.fullmatch(text) and (whole or "." in text or text.count(",") > 1):
+        return text.replace(",", "")
+    return text if _NUMERAL.fullmatch(text) else None
+
+
+def _integer(value: object, spelt: str) -> int | None:
+    digits = _digits(value, spelt, whole=True)
+    if digits is None or (isinstance(value, str) and _DOT_GROUPED.fullmatch(spelt.strip())):
+        return None
+    number = Decimal(digits)
+    return int(number) if number == number.to_integral_value() else None
+
+
+def _plain_label(label: str) -> str:
+    return _BETWEEN_WORDS.sub(" ", label.strip()).casefold()
+
+
+def _option(value: object, spelt: str, shape: Shape) -> Converted | None:
+    label = _plain_label(spelt)
+    found: list[Converted] = []
+    if not shape.strict:
+        number = _digits(value, spelt, whole=False)
+        for option in shape.options:
+            if isinstance(option, str):
+                # A bare `None` is the word; JSON's `null` is no label.
+                if _plain_label(option) == label and (value, spelt) != (None, "null"):
+                    found.append(
+                        Converted(option, "number_as_string" if is_number(value) else "enum_spelling")
+                    )
+            elif isinstance(option, bool):
+                if isinstance(value, str) and _TRUTHS.get(label) is option:
+                    found.append(Converted(option, "as_boolean"))
+            elif is_number(option) and number and Decimal(number) == Decimal(repr(option)):
+                found.append(
+                    Converted(option, "string_as_number" if isinstance(value, str) else "whole_number")
+                )
+    if not found:
+        if spelt in shape.synonyms:
+            return Converted(shape.synonyms[spelt], "synonym")
+        meanings = {meaning for synonym, meaning in shape.synonyms.items() if _plain_label(synonym) == label}
+        found = [Converted(meaning, "synonym") for meaning in meanings]
+    return found[0] if len(found) == 1 else None

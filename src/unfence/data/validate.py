@@ -1,0 +1,182 @@
+"""The validators, with their errors as problems in JSON's terms. Each library loads when first needed."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Protocol
+
+from unfence.data.faults import show
+from unfence.errors import Path, Problem, TargetError
+from unfence.schema.shape import ANY, Shape
+
+if TYPE_CHECKING:
+    import jsonschema_rs
+
+
+class Invalid(Exception):
+    def __init__(self, problems: list[Problem]) -> None:
+        self.problems = problems
+
+
+class Validator(Protocol):
+    shape: Shape
+    plain: bool
+    """The value is the JSON data itself."""
+
+    def validate(self, value: Any, context: Any) -> Any:
+        """The target's value for JSON data. Raises `Invalid`."""
+
+    def accepts(self, value: Any) -> bool:
+        """Whether the data needs no fitting. False if in doubt. Runs none of the user's code."""
+
+
+class AnyJson:
+    shape = ANY
+    plain = True
+
+    def validate(self, value: Any, context: Any) -> Any:
+        return value
+
+    def accepts(self, value: Any) -> bool:
+        return True
+
+
+class SchemaValidator:
+    plain = True
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        import jsonschema_rs
+
+        from unfence.schema.shape_of_schema import shape_of_schema
+
+        try:
+            # A copy, since the caller may change the dict and this object is cached.
+            self.schema = json.loads(json.dumps(schema, allow_nan=False))
+            self._compiled = jsonschema_rs.validator_for(self.schema, validate_formats=True, offline=True)
+        except (TypeError, ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
+            reason = str(error).partition("\n")[0]
+            raise TargetError(f"the JSON Schema cannot be used: {reason}") from None
+        self.shape = shape_of_schema(self.schema)
+        self.accepts: Callable[[Any], bool] = self._compiled.is_valid
+
+    def validate(self, value: Any, context: Any) -> Any:
+        if self.accepts(value):
+            return value
+        raise Invalid(
+            [each for error in self._compiled.iter_errors(value) for each in _schema_problems(error)]
+        )
+
+
+def _schema_problems(error: jsonschema_rs.ValidationError) -> Iterator[Problem]:
+    path = tuple(error.instance_path)
+    details: Any = error.kind.as_dict()
+    if error.kind.name == "required":
+        yield Problem("is missing; it is required", (*path, details["property"]))
+    elif error.kind.name in ("additionalProperties", "unevaluatedProperties"):
+        yield from (
+            Problem("is not a known key; leave it out", (*path, key)) for key in details["unexpected"]
+        )
+    elif closest := _closest_member(details.get("context"), len(path)):
+        yield from (problem for each in closest for problem in _schema_problems(each))
+    else:
+        whole = json.dumps(error.instance, ensure_ascii=False, separators=(",", ":"))
+        yield Problem(error.message.replace(whole, show(error.instance), 1)[:500], path)
+
+
+def _closest_member(members: Any, depth: int) -> Any:
+    """Of a union's failures, those of the member of the right type that has the fewest."""
+    if not members or not all(members):
+        return None
+    right_type = [
+        errors
+        for errors in members
+        if not any(e.kind.name in ("type", "const", "enum") and len(e.instance_path) == depth for e in errors)
+    ]
+    return min(
+        right_type,
+        key=lambda errors: (any(e.kind.name == "const" for e in errors), len(errors)),
+        default=None,
+    )
+
+
+class TypeValidator:
+    plain = False
+
+    def __init__(self, annotation: Any) -> None:
+        from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
+        from pydantic_core import SchemaError
+
+        from unfence.schema.exact import exact_test
+        from unfence.schema.shape_of_type import shape_of_type
+
+        if not isinstance(annotation, type) and type(annotation).__module__ not in (
+            "types",
+            "typing",
+            "typing_extensions",
+        ):
+            raise TargetError(
+                f"a target is a type, a JSON Schema as a dict, Code or None; got {annotation!r:.80}"
+            )
+        try:
+            adapter = TypeAdapter(annotation)
+            adapter.rebuild()
+        except (PydanticUserError, PydanticUndefinedAnnotation, SchemaError, TypeError) as error:
+            reason = str(error).partition("\n")[0]
+            raise TargetError(f"Pydantic cannot validate {annotation!r}: {reason}") from error
+        self.validate_text: Callable[..., Any] = adapter.validator.validate_json
+        self.shape = shape_of_type(adapter.core_schema)
+        self.accepts: Callable[[Any], bool] = exact_test(self.shape)
+
+    def validate(self, value: Any, context: Any) -> Any:
+        # As JSON text, since only JSON mode takes a list for a tuple or a string for a date when strict.
+        return validate_as_type(
+            lambda text: self.validate_text(text, context=context), json.dumps(value), value
+        )
+
+
+def problems_alone(member: Shape, value: Any, path: Path, context: Any) -> list[Problem]:
+    """The problems of `value` as one member of a union, at `path`."""
+    alone = member.validate_alone
+    try:
+        if alone:
+            validate_as_type(lambda text: alone(text, context), json.dumps(value), value, path)
+    except Invalid as invalid:
+        return invalid.problems
+    return []
+
+
+def validate_as_type(validate: Callable[[Any], Any], text: str | bytes, value: Any, path: Path = ()) -> Any:
+    from pydantic_core import ValidationError
+
+    try:
+        return validate(text)
+    except ValidationError as error:
+        found = (_type_problem(each, value, path) for each in error.errors(include_url=False))
+        raise Invalid(list(dict.fromkeys(found))) from None
+
+
+def _type_problem(error: Any, value: Any, above: Path) -> Problem:
+    path = above + _path_in(value, error["loc"], is_missing=error["type"] == "missing")
+    if error["type"] == "missing":
+        return Problem("is missing; it is required", path)
+    if error["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        return Problem("is not a known key; leave it out", path)
+    message = error["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
+    if isinstance(error["input"], dict | list):
+        return Problem(message, path)
+    return Problem(f"got {show(error['input'])}; {message}", path)
+
+
+def _path_in(value: Any, location: Path, *, is_missing: bool) -> Path:
+    """Pydantic's location without the names of union members, which are no part of the data."""
+    path = []
+    for step in location[:-1] if is_missing else location:
+        if (
+            step in value
+            if isinstance(value, dict)
+            else isinstance(value, list) and step in range(len(value))
+        ):
+            value = value[step]
+            path.append(step)
+    return (*path, *location[-1:]) if is_missing else tuple(path)

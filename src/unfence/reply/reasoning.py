@@ -1,0 +1,120 @@
+"""Sets reasoning and chat-template tokens aside. Inside a string or code they are ordinary text."""
+
+from __future__ import annotations
+
+import re
+
+from unfence.errors import Problem, ReplyError
+from unfence.reply.spoken import Spoken
+from unfence.result import PassedOver, Span, Trail
+
+_FINISHED = frozenset({"stop", "end_turn", "stop_sequence", "tool_calls", "tool_use", "function_call", "eos"})
+_CUT = frozenset({"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "pause_turn"})
+_WITHHELD = frozenset(
+    {"content_filter", "refusal", "safety", "recitation", "prohibited_content", "schema_enforcement_failed"}
+)
+
+_TAG = r"(?:think|thinking|thought|reasoning|scratchpad|seed:think)"
+REASONING_START = (
+    rf"<(?<!\w<){_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis|<\|channel>thought"
+)
+REASONING_END = rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<channel\|>"
+_STOP = (
+    r"</s>|<eos>|<end_of_turn>|<｜end▁of▁sentence｜>|<\|(?:im_end|eot_id|eom_id|endoftext|end_of_text"
+    r"|end_of_turn|end|return|call|EOT|END_OF_TURN_TOKEN)\|>"
+)
+_TURN = r"<(?:\|im_start\|>|\|start\|>|start_of_turn>|\|start_header_id\|>)"
+_OTHER_TURN = rf"{_TURN}(?:user|system)|<\|(?:user|system)\|>"
+_OWN_TURN = (
+    rf"{_TURN}(?:assistant|model)(?:<\|end_header_id\|>)?|\[/INST\]|\A<s>"
+    r"|<\|(?:assistant|begin_of_text|python_tag|begin_of_solution|end_of_solution)\|>"
+    r"|<\|channel\|>(?:final|commentary)[^\n{]{0,120}?<\|message\|>"
+)
+_STRING_OR_CODE = r"""
+      ```[^`\n]*+\n(?:[^`]|`(?!``))*+```(?!\w)
+    | \"{3}.*?\"{3} | '{3}.*?'{3}
+    | (?<=:)\s?"(?:[^"\\]|\\.)*+"(?=\s*[,}\]])
+    | (?<!\\)"(?:[^"\\\n]|\\.)*+"(?!\w)
+    | (?<![\w\\])'(?:[^'\\\n]|\\.)*+'(?!\w)
+    | “[^“”\n]*+” | `[^`\n]++`
+    | (?:^|(?<=[ ][ ]))(?:\#|//)[ ][^\n]*+
+"""
+_MARKERS = (
+    f"(?P<start>{REASONING_START})|(?P<end>{REASONING_END})|(?P<stop>{_STOP})"
+    f"|(?P<other>{_OTHER_TURN})|(?P<own>{_OWN_TURN})"
+)
+# Most replies need none of the patterns, so they are compiled on first use, in the cache of `re`.
+_TOKEN = f"(?sm)(?x:{_STRING_OR_CODE})|{_MARKERS}"
+_UNQUOTED_END = rf"(?:{REASONING_END})(?![`'\"])|<\|end\|>|(?=<\|channel\|>final)"
+_LAST_STOP = rf"(?:{_STOP})\Z"
+_HINT = re.compile(r"<(?:[|｜]|/?(?:think|thought|reasoning|scratchpad|s[>e])|eos|\w+_of_turn|channel)")
+
+
+def may_hold_markers(text: str) -> bool:
+    """A quick test that errs towards yes."""
+    if "<" in text and _HINT.search(text):
+        return True
+    return ("[" in text and ("THINK]" in text or "INST]" in text)) or "◁" in text
+
+
+def is_ordinary(finish_reason: str) -> bool:
+    return finish_reason in _FINISHED
+
+
+def set_reasoning_aside(reply: str, finish_reason: str | None, trail: Trail) -> Spoken:
+    """Raises if the provider withheld the reply, or if the reasoning never closes."""
+    reason = finish_reason.lower() if finish_reason else ""
+    if reason in _WITHHELD:
+        raise ReplyError("refused", [Problem(f"the provider ended the reply with {finish_reason}")], reply)
+    text = " " + reply[1:] if reply.startswith("\ufeff") else reply
+    stopped = False
+    if may_hold_markers(text):
+        asides, stopped = _find_asides(text, trail)
+        text = _blanked(text, asides)
+    cut = reason in _CUT
+    return Spoken(reply, text, not cut and (stopped or reason in _FINISHED), cut)
+
+
+def _find_asides(text: str, trail: Trail) -> tuple[list[Span], bool]:
+    """The spans that are not addressed to the reader, and whether a stop token ended the answer."""
+    end = len(text.rstrip())
+    last_stop = re.compile(_LAST_STOP).search(text, max(0, end - 40), end)
+    if last_stop:
+        end = last_stop.start()
+    asides: list[Span] = []
+    spoke = False
+    pos = 0
+    tokens = re.compile(_TOKEN)
+    while token := tokens.search(text, pos, end):
+        kind, start = token.lastgroup, token.start()
+        spoke = spoke or kind is None or bool(text[pos:start].strip())
+        pos = token.end()
+        if kind in ("stop", "other") and spoke:
+            if text[pos:end].strip():
+                trail.passed_over.append(PassedOver(Span(pos, end), "after the end of the model's turn"))
+            return [*asides, Span(start, len(text))], True
+        if kind in ("start", "other"):
+            closer = re.compile(_UNQUOTED_END if kind == "start" else _STOP).search(text, pos, end)
+            if closer is None:
+                message = "the reasoning never ends, and no answer follows"
+                raise ReplyError("truncated", [Problem.at(text, start, message)])
+            pos = closer.end()
+            reason = "reasoning" if kind == "start" else "not the model's turn"
+            trail.passed_over.append(PassedOver(Span(start, pos), reason))
+        elif kind == "end":
+            # The template opened the reasoning in the prompt, so all that came before is part of it.
+            start, spoke = 0, False
+            asides.clear()
+            trail.passed_over[:] = [PassedOver(Span(0, pos), "reasoning")]
+        if kind is not None:
+            asides.append(Span(start, pos))
+    return [*asides, Span(end, len(text))], last_stop is not None
+
+
+def _blanked(text: str, asides: list[Span]) -> str:
+    pieces = []
+    pos = 0
+    for start, end in asides:
+        pieces += text[pos:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))
+        pos = end
+    return "".join(pieces)

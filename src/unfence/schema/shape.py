@@ -1,0 +1,138 @@
+"""A target's shape: as much of it as finding and fitting an answer need. The validator has the last word."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from unfence.targets import Code
+
+ShapeKind = Literal[
+    "any",
+    "null",
+    "boolean",
+    "integer",
+    "number",
+    "decimal",
+    "string",
+    "time",
+    "enum",
+    "array",
+    "object",
+    "union",
+]
+
+_SEPARATORS = re.compile(r"[\s_-]+")
+_WANTED = {
+    "any": "a JSON object or array",
+    "null": "null",
+    "boolean": "true or false",
+    "integer": "an integer",
+    "number": "a number",
+    "decimal": "a number",
+    "string": "a string",
+    "time": "an ISO 8601 string",
+    "array": "a JSON array",
+    "object": "a JSON object",
+}
+
+
+def plain_name(name: str) -> str:
+    """The same for `userName`, `user_name` and `User Name`."""
+    return _SEPARATORS.sub("", name).casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    name: str
+    keys: tuple[str, ...]
+    """The keys that may hold it. The first is the one to ask for."""
+    shape: Shape
+    required: bool
+
+
+@dataclass(eq=False, repr=False)
+class Shape:
+    """Filled in after it is made, since a recursive target contains itself."""
+
+    kind: ShapeKind = "any"
+    name: str | None = None
+    strict: bool = False
+    """The user wants no value converted."""
+    custom: bool = False
+    """The user's own code sees the value before its type does."""
+    prepare: Callable[[Any], Any] | None = None
+    """That code, where it can be called alone."""
+    code: Code | None = None
+
+    options: tuple[Any, ...] = ()
+    synonyms: dict[str, Any] = field(default_factory=dict)
+
+    items: Shape | None = None
+    first_items: tuple[Shape, ...] = ()
+
+    fields: tuple[Field, ...] = ()
+    unknown_keys: Literal["kept", "dropped", "refused"] = "kept"
+    fills_defaults: bool = False
+    values: Shape | None = None
+    """Of the keys that are no field's, where the target expects such keys."""
+    validate_alone: Callable[[str, Any], Any] | None = None
+    """Validates JSON text, with a context, as this object: tells the members of a union apart."""
+
+    members: tuple[Shape, ...] = ()
+
+    @cached_property
+    def by_key(self) -> dict[str, Field]:
+        return {key: each for each in self.fields for key in each.keys}
+
+    @cached_property
+    def by_plain_name(self) -> dict[str, Field | None]:
+        """None where two fields share the spelling."""
+        found: dict[str, Field | None] = {}
+        for key, each in self.by_key.items():
+            name = plain_name(key)
+            found[name] = each if found.get(name, each) is each else None
+        return found
+
+    @cached_property
+    def alternatives(self) -> tuple[Shape, ...]:
+        """The members of a union, however nested; any other shape is its own."""
+        return tuple(shape for shape in self._reach(lambda s: s.members) if shape.kind != "union")
+
+    @cached_property
+    def wanted(self) -> str:
+        """What would be right, for a message."""
+        if self.kind == "union":
+            return " or ".join(dict.fromkeys(member.wanted for member in self.alternatives))
+        if self.kind == "enum":
+            options = ", ".join(json.dumps(option, ensure_ascii=False) for option in self.options)
+            return options if len(self.options) == 1 else f"one of {options}"
+        if self.fields:
+            keys = ", ".join(json.dumps(each.keys[0], ensure_ascii=False) for each in self.fields)
+            return f"a JSON object with the key{'s' * (len(self.fields) > 1)} {keys}"
+        return _WANTED[self.kind]
+
+    def parts(self) -> Iterator[Shape]:
+        yield from (*self.members, *self.first_items, *(each.shape for each in self.fields))
+        yield from (shape for shape in (self.items, self.values) if shape is not None)
+
+    def everything(self) -> list[Shape]:
+        """This shape and all that it contains."""
+        return self._reach(Shape.parts)
+
+    def _reach(self, children: Callable[[Shape], Any]) -> list[Shape]:
+        found = [self]
+        seen = {self}
+        for shape in found:
+            for child in children(shape):
+                if child not in seen:
+                    seen.add(child)
+                    found.append(child)
+        return found
+
+
+ANY = Shape()

@@ -1,0 +1,210 @@
+"""The shape of a Python type, read from Pydantic's core schema: only that knows aliases and strictness."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
+
+from unfence.errors import TargetError
+from unfence.schema.shape import ANY, Field, Shape, ShapeKind
+from unfence.targets import MARK, Code, Synonyms
+
+Node = Mapping[str, Any]
+
+_SCALARS: dict[str, ShapeKind] = {
+    "none": "null",
+    "bool": "boolean",
+    "int": "integer",
+    "float": "number",
+    "decimal": "decimal",
+    "str": "string",
+    "bytes": "string",
+    "uuid": "string",
+    "url": "string",
+    "date": "time",
+    "time": "time",
+    "datetime": "time",
+    "timedelta": "time",
+}
+_PASS_THROUGH = {
+    "default": "schema",
+    "function-after": "schema",
+    "custom-error": "schema",
+    "json-or-python": "json_schema",
+    "lax-or-strict": "lax_schema",
+    "call": "arguments_schema",
+}
+_UNKNOWN_KEYS: dict[str, Any] = {"ignore": "dropped", "allow": "kept", "forbid": "refused"}
+
+
+def shape_of_type(schema: Node) -> Shape:
+    return _Builder(schema).build()
+
+
+class _Builder:
+    def __init__(self, schema: Node) -> None:
+        self._root = schema["schema"] if schema["type"] == "definitions" else schema
+        self._definitions = {node["ref"]: node for node in schema.get("definitions", ())}
+        self._built: dict[tuple[str, bool], Shape] = {}
+        self._copies: list[tuple[Shape, Shape, dict[str, Any]]] = []
+
+    def build(self) -> Shape:
+        root = self._shape(self._root, {})
+        # A copy may be of a shape that was still being built; each round settles one more link.
+        for _ in range(3):
+            for copy, original, changes in self._copies:
+                vars(copy).update(
+                    {f.name: getattr(original, f.name) for f in dataclasses.fields(Shape)}, **changes
+                )
+        return root
+
+    def _like(self, original: Shape, copy: Shape | None = None, **changes: Any) -> Shape:
+        copy = copy or Shape()
+        self._copies.append((copy, original, changes))
+        vars(copy).update(vars(original), **changes)
+        return copy
+
+    def _shape(self, node: Node, config: Node) -> Shape:
+        kind = node["type"]
+        strict = bool(node.get("strict", config.get("strict")))
+        if mark := node.get("metadata", {}).get(MARK):
+            return self._marked(self._shape(node["schema"], config), mark)
+        if kind == "definition-ref":
+            key = (node["schema_ref"], strict)
+            if key not in self._built:
+                self._built[key] = Shape()
+                self._like(self._shape(self._definitions[key[0]], config), self._built[key])
+            return self._built[key]
+        if node.get("on_error", "raise") != "raise":
+            return Shape(custom=True)
+        if kind in _PASS_THROUGH:
+            return self._shape(node[_PASS_THROUGH[kind]], config)
+        if kind in ("function-before", "function-wrap"):
+            function = node["function"]
+            alone = kind == "function-before" and function["type"] == "no-info"
+            inner = self._shape(node["schema"], config)
+            return self._like(inner, custom=True, prepare=function["function"] if alone else None)
+        if kind == "chain":
+            return self._shape(node["steps"][0], config)
+        if kind in _SCALARS:
+            return Shape(_SCALARS[kind], strict=strict)
+        if kind in ("literal", "enum"):
+            options = tuple(_json_value(option) for option in node.get("expected") or node["members"])
+            name = node["cls"].__name__ if kind == "enum" else None
+            return Shape("enum", name, strict, custom="missing" in node, options=options)
+        if kind in ("nullable", "union", "tagged-union"):
+            return self._union(node, config)
+        if kind in ("model", "dataclass"):
+            changes = {"name": node["cls"].__name__, "validate_alone": self._alone(node)}
+            custom = {"custom": True} if node.get("custom_init") else {}
+            return self._like(self._shape(node["schema"], node.get("config", {})), **changes, **custom)
+        if kind in ("model-fields", "typed-dict", "dataclass-args"):
+            return self._object(node, node.get("config", config))
+        return self._collection(node, config, strict)
+
+    def _collection(self, node: Node, config: Node, strict: bool) -> Shape:
+        kind = node["type"]
+        if kind in ("list", "set", "frozenset", "generator", "deque"):
+            return Shape("array", strict=strict, items=self._optional(node.get("items_schema"), config))
+        if kind == "tuple":
+            items = tuple(self._shape(item, config) for item in node["items_schema"])
+            repeated = node.get("variadic_item_index")
+            if repeated is None:
+                return Shape("array", strict=strict, first_items=items)
+            rest = items[repeated] if repeated == len(items) - 1 else ANY
+            return Shape("array", strict=strict, first_items=items[:repeated], items=rest)
+        if kind in ("arguments", "named-tuple"):
+            parts = node.get("arguments_schema") or node["fields"]
+            by_name = tuple(
+                Field(
+                    p["name"],
+                    (p["name"],),
+                    self._shape(p["schema"], config),
+                    p["schema"]["type"] != "default",
+                )
+                for p in parts
+            )
+            as_array = Shape("array", first_items=tuple(each.shape for each in by_name))
+            return Shape("union", members=(as_array, Shape("object", fields=by_name, unknown_keys="refused")))
+        if "values_schema" in node or kind == "dict":
+            return Shape("object", strict=strict, values=self._optional(node.get("values_schema"), config))
+        return ANY if kind == "any" else Shape(custom=True)
+
+    def _optional(self, node: Node | None, config: Node) -> Shape:
+        return ANY if node is None else self._shape(node, config)
+
+    def _union(self, node: Node, config: Node) -> Shape:
+        if node["type"] == "nullable":
+            return Shape("union", members=(self._shape(node["schema"], config), Shape("null")))
+        choices = node["choices"].values() if node["type"] == "tagged-union" else node["choices"]
+        nodes = {id(each): each for each in (c[0] if isinstance(c, tuple) else c for c in choices)}
+        members = tuple(self._shape(each, config) for each in nodes.values())
+        return Shape("union", members=members, custom=callable(node.get("discriminator")))
+
+    def _object(self, node: Node, config: Node) -> Shape:
+        declared = node["fields"]
+        by_name = declared if isinstance(declared, dict) else {each["name"]: each for each in declared}
+        fields = tuple(
+            self._field(name, each, config) for name, each in by_name.items() if each.get("init", True)
+        )
+        extra = node.get("extra_behavior") or config.get("extra_fields_behavior") or "ignore"
+        shape = Shape("object", fields=fields, unknown_keys=_UNKNOWN_KEYS[extra], fills_defaults=True)
+        shape.strict = bool(config.get("strict"))
+        if "extras_schema" in node:
+            shape.values = self._shape(node["extras_schema"], config)
+        if node["type"] == "typed-dict":
+            shape.name = getattr(node.get("cls"), "__name__", None)
+            shape.validate_alone = self._alone(node)
+        return shape
+
+    def _field(self, name: str, node: Node, config: Node) -> Field:
+        alias = node.get("validation_alias") if config.get("validate_by_alias", True) else None
+        paths = [[alias]] if isinstance(alias, str) else alias or []
+        if paths and not isinstance(paths[0], list):
+            paths = [paths]
+        keys = [path[0] for path in paths]
+        if not keys or config.get("validate_by_name") or config.get("populate_by_name"):
+            keys.append(name)
+        nested = any(len(path) > 1 for path in paths)
+        shape = ANY if nested else self._shape(node["schema"], config)
+        required = node.get("required", True) and node["schema"]["type"] != "default"
+        return Field(name, tuple(dict.fromkeys(keys)), shape, required)
+
+    def _alone(self, node: Any) -> Any:
+        @cache
+        def validator() -> SchemaValidator:
+            unnamed: Any = {key: value for key, value in node.items() if key != "ref"}
+            return SchemaValidator(core_schema.definitions_schema(unnamed, list(self._definitions.values())))
+
+        return lambda text, context: validator().validate_json(text, context=context)
+
+    def _marked(self, shape: Shape, mark: Code | Synonyms) -> Shape:
+        """`shape` with the mark on its strings or enums, also through `| None` and `list[...]`."""
+        if shape.kind == "union":
+            return self._like(shape, members=tuple(self._marked(member, mark) for member in shape.members))
+        if shape.kind == "array" and shape.items:
+            return self._like(shape, items=self._marked(shape.items, mark))
+        if shape.kind == "null":
+            return shape
+        if isinstance(mark, Code):
+            if shape.kind != "string":
+                raise TargetError(f"Code belongs on a str field, not on {shape.wanted}")
+            return self._like(shape, code=mark)
+        if shape.kind != "enum":
+            raise TargetError(f"Synonyms belongs on an Enum or a Literal, not on {shape.wanted}")
+        synonyms = {spelling: _json_value(value) for spelling, value in mark.spellings.items()}
+        for spelling, value in synonyms.items():
+            if value not in shape.options:
+                raise TargetError(f"the synonym {spelling!r} stands for {value!r}; use {shape.wanted}")
+        return self._like(shape, synonyms={**shape.synonyms, **synonyms})
+
+
+def _json_value(option: object) -> Any:
+    return to_jsonable_python(
+        option.value if isinstance(option, enum.Enum) else option, serialize_unknown=True
+    )

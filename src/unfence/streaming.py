@@ -1,0 +1,68 @@
+"""Parsing a reply as it arrives."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
+
+from unfence.data.extract import DataReader
+from unfence.data.preview import Preview
+from unfence.parsing import ParseOptions, prepare, try_parse
+from unfence.reply.growing import GrowingBlock
+from unfence.result import Limits, Result
+from unfence.targets import Code
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+T = TypeVar("T")
+
+
+class Stream(Generic[T]):
+    """`feed` it chunks and look at `partial`; `finish` gives what `parse` gives for the whole text."""
+
+    @overload
+    def __init__(self: Stream[str], target: Code, **options: Unpack[ParseOptions]) -> None: ...
+    @overload
+    def __init__(
+        self: Stream[Any], target: dict[str, Any] | None = None, **options: Unpack[ParseOptions]
+    ) -> None: ...
+    @overload
+    def __init__(self, target: TypeForm[T], **options: Unpack[ParseOptions]) -> None: ...
+    def __init__(self, target: Any = None, **options: Unpack[ParseOptions]) -> None:
+        # A bad target or option fails now, not after the model has spoken.
+        try_parse(None, target, **options)
+        self._target = target
+        self._options = options
+        limits = options.get("limits", Limits())
+        self._room = limits.size
+        self._chunks: list[str] = []
+        reader = prepare(target)
+        is_data = isinstance(reader, DataReader)
+        self._preview = Preview(reader.shape, reader.keys, limits.depth) if is_data else GrowingBlock()  # type: ignore[union-attr]
+
+    def feed(self, chunk: str | None) -> None:
+        """Adds text. None, as SDKs give for a chunk without any, adds nothing. Raises past the size limit."""
+        if chunk:
+            self._chunks.append(chunk)
+            self._room -= len(chunk)
+            if self._room < 0:
+                self.finish()
+            self._preview.feed(chunk)
+
+    @property
+    def partial(self) -> Any:
+        """The answer so far as plain, unvalidated data, or None. Later chunks change it, or take it back."""
+        return self._preview.value
+
+    def snapshot(self) -> Any:
+        """`partial` as a copy that later chunks leave alone."""
+        return self._preview.snapshot()
+
+    def finish(self, finish_reason: str | None = None) -> T:
+        """The validated answer. Raises `ReplyError` if there is none."""
+        return self.try_finish(finish_reason).value
+
+    def try_finish(self, finish_reason: str | None = None) -> Result[T]:
+        """As `finish`, with the `Result` that `try_parse` gives."""
+        options = self._options if finish_reason is None else self._options | {"finish_reason": finish_reason}
+        return try_parse("".join(self._chunks), self._target, **options)
