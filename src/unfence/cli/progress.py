@@ -8,19 +8,27 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with each further amount of work done. `total` is None if unknown."""
+def progress_bar(label: str, total: int | None) -> Iterator[Callable[..., None]]:
+    """Gives `advance(amount, total=None)`, to call with each further amount done, and a new total if any."""
     if not sys.stderr.isatty():
-        yield lambda amount: None
+        yield lambda amount, total=None: None
         return
 
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
-    # Left to itself, rich would send the command's stdout to stderr while the bar is up.
     with Progress(
-        *columns, TimeRemainingColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
+        *columns,
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,  # No drawing thread, since batch forks while the bar is up.
+        redirect_stdout=False,
     ) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda amount: bar.advance(task, amount)
+
+        def advance(amount: int, total: int | None = None) -> None:
+            bar.update(task, advance=amount, total=total, refresh=True)
+
+        yield advance

@@ -1,0 +1,116 @@
+"""What the model is asked for, and what an audit gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Severity = Literal["critical", "high", "medium", "low", "info"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
+class Claim(BaseModel):
+    title: str = Field(description="The kind of flaw, in a few words")
+    severity: Severity = Field(description="How much harm the flaw allows")
+    location: str = Field(description="The function or statement that has the flaw")
+    description: str = Field(description="How an attacker could use the flaw")
+    recommendation: str = Field(description="How to mend the flaw")
+
+
+class Answer(BaseModel):
+    # Otherwise findings under another key, beside an empty list, would be dropped.
+    model_config = ConfigDict(extra="forbid")
+
+    findings: list[Claim] = Field(description="One item for each security flaw in the code")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The file and lines are those that the model was shown. The rest is the model's text."""
+
+    file: str
+    start_line: int
+    end_line: int
+    title: str
+    severity: Severity
+    location: str
+    description: str
+    recommendation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unaudited:
+    """Code with no validated answer. The lines are None if it could not be read."""
+
+    file: str
+    start_line: int | None
+    end_line: int | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """`audited` names the files that were answered for in full. Gravest findings come first."""
+
+    findings: tuple[Finding, ...]
+    unaudited: tuple[Unaudited, ...]
+    skipped: tuple[Skipped, ...]
+    audited: tuple[str, ...]
+
+    @property
+    def complete(self) -> bool:
+        return not self.unaudited
+
+    def at_least(self, severity: Severity) -> Report:
+        """This report without the findings below `severity`."""
+        kept = SEVERITIES[: SEVERITIES.index(severity) + 1]
+        return replace(self, findings=tuple(found for found in self.findings if found.severity in kept))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "findings": [asdict(finding) for finding in self.findings],
+            "unaudited": [asdict(gap) for gap in self.unaudited],
+        }
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Findings in the order of their parts, without repeats and gravest first."""
+    alike: dict[tuple[str, str, str], list[Finding]] = {}
+    for new in findings:
+        kept = alike.setdefault((new.file, _plain(new.title), _plain(new.location)), [])
+        for index, old in enumerate(kept):
+            if _repeats(new, old):
+                kept[index] = replace(
+                    min(old, new, key=_rank),
+                    start_line=old.start_line,
+                    end_line=max(old.end_line, new.end_line),
+                )
+                break
+        else:
+            kept.append(new)
+    every = [finding for kept in alike.values() for finding in kept]
+    return sorted(every, key=lambda finding: (_rank(finding), finding.file, finding.start_line))
+
+
+def _repeats(new: Finding, old: Finding) -> bool:
+    if new.start_line > old.end_line:
+        return False
+    # Two answers word one flaw differently. Within one answer, other words are another flaw.
+    return new.end_line > old.end_line or _plain(new.description) == _plain(old.description)
+
+
+def _rank(finding: Finding) -> int:
+    return SEVERITIES.index(finding.severity)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().replace("`", "").replace("()", "").split()).rstrip(".")

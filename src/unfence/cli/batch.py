@@ -1,0 +1,117 @@
+"""`unfence batch`: JSON Lines in, JSON Lines out."""
+
+from __future__ import annotations
+
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import click
+
+from unfence import Client
+from unfence.batch import Fields, Summary, process_file
+from unfence.batch.cluster import is_parquet
+from unfence.batch.lines import numbered
+from unfence.cli.inputs import target_options
+from unfence.cli.model_options import model_options
+from unfence.cli.progress import progress_bar
+from unfence.cli.terminal import REFUSED, tell
+from unfence.result import Pick
+from unfence.runlog import RunLog
+
+
+@click.command("batch")
+@click.argument("source", metavar="IN.jsonl", type=click.Path(exists=True, allow_dash=True))
+@target_options
+@click.option("-o", "--output", default="-", metavar="OUT.jsonl", help="Where to write.  [default: stdout]")
+@click.option("--field", default="reply", show_default=True, metavar="PATH", help="The reply, or the prompt.")
+@click.option("--schema-field", metavar="PATH", help="Each row's own JSON Schema.")
+@click.option("--defines-field", metavar="PATH", help="The name or names that each row's code must define.")
+@click.option("--ddl-field", metavar="PATH", help="The tables that each row's SQL may use.")
+@click.option("--finish-reason-field", metavar="PATH", help="Why each reply ended.")
+@click.option("--result-field", default="result", show_default=True, metavar="NAME", help="The field to add.")
+@click.option("--pick", type=click.Choice(get_args(Pick)), default="auto", help="Which of several answers.")
+@click.option("--no-repair", is_flag=True, help="Find the answer, but change nothing in it.")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Processes (all cores), or model calls (4)."
+)
+@click.option("--resume", is_flag=True, help="Go on where the output ends.")
+@click.option(
+    "--engine", type=click.Choice(["local", "ray"]), default="local", help="ray also reads Parquet."
+)
+@click.option("--log", envvar="UNFENCE_LOG", metavar="DB", help="Record each row in this run log.")
+@model_options(required=False)
+def command(
+    *,
+    source: str,
+    target: object,
+    output: str,
+    field: str,
+    schema_field: str | None,
+    defines_field: str | None,
+    ddl_field: str | None,
+    finish_reason_field: str | None,
+    result_field: str,
+    pick: Pick,
+    no_repair: bool,
+    jobs: int | None,
+    resume: bool,
+    engine: Literal["local", "ray"],
+    log: str | None,
+    model: str | None,
+    asking: dict[str, Any],
+) -> None:
+    """Parse the reply in each row of a file, or with --model ask each row's prompt.
+
+    Each output row is its input row with a `result`. A PATH is dotted, such as choices.0.message.content.
+    The exit status is 1 if any row failed.
+    """
+    fields = Fields(
+        text=field,
+        finish_reason=finish_reason_field,
+        schema=schema_field,
+        defines=defines_field,
+        ddl=ddl_field,
+        result=result_field,
+    )
+    started = time.monotonic()
+    with ExitStack() as stack:
+        options: dict[str, Any] = {"pick": pick, "repair": not no_repair}
+        options["log"] = stack.enter_context(RunLog(log)) if log else None
+        if model:
+            options = {"client": stack.enter_context(Client(model, **options, **asking))}
+        summary = process_file(
+            click.get_binary_stream("stdin") if source == "-" else source,
+            click.get_binary_stream("stdout") if output == "-" else output,
+            target,
+            fields=fields,
+            jobs=jobs,
+            resume=resume,
+            engine=engine,
+            on_progress=stack.enter_context(progress_bar("rows", _rows_for_bar(Path(source)))),
+            **options,
+        )
+    _tell_summary(summary, time.monotonic() - started)
+    if summary.failed:
+        sys.exit(REFUSED)
+
+
+def _rows_for_bar(source: Path) -> int | None:
+    if not (sys.stderr.isatty() and source.is_file()) or is_parquet(source):
+        return None
+    with source.open("rb") as file:
+        return sum(1 for _ in numbered(file))
+
+
+def _tell_summary(summary: Summary, seconds: float) -> None:
+    earlier = f" ({summary.resumed:,} from before)" if summary.resumed else ""
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary.errors.items())
+    tell(
+        f"{summary.rows:,} row{'s' * (summary.rows != 1)}{earlier} in {seconds:.1f} s: "
+        f"{summary.ok:,} ok ({summary.repaired:,} repaired), {summary.failed:,} failed"
+        + (f" ({kinds})" if kinds else "")
+    )
+    if summary.first_error:
+        tell(f"the first failure: {summary.first_error}")

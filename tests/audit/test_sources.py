@@ -1,0 +1,99 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from audit_support import answer, obliging, write
+
+from unfence import UnfenceError
+from unfence.audit import audit_paths
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
+
+
+def audited(*paths, **options):
+    return set(audit_paths(paths, obliging, **options).audited)
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    names = ("src/a.py", "src/gone.py", "src/é [1].py", "top.py", "secret.env", "build/out.js")
+    write(tmp_path, dict.fromkeys(names, "x = 1") | {".gitignore": "*.env\nbuild/\n"})
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "start")
+
+
+def test_ignore_rules_hold_but_for_a_named_file(checkout, tmp_path):
+    write(tmp_path, {"src/new.py": "x = 1"})
+    os.remove("src/gone.py")
+    assert audited(".") == {".gitignore", "top.py", "src/a.py", "src/new.py", "src/é [1].py"}
+    assert audited("secret.env") == {"secret.env"}
+
+
+def test_diff_takes_changed_and_new_files(checkout, tmp_path):
+    write(tmp_path, dict.fromkeys(("src/é [1].py", "src/new.py", "top.py", "secret.env"), "x = 2"))
+    os.remove("src/gone.py")
+    assert audited("src", diff="HEAD") == {"src/é [1].py", "src/new.py"}
+    assert audited("src/a.py", "top.py", "src/é [1].py", diff="HEAD") == {"top.py", "src/é [1].py"}
+
+
+@pytest.mark.parametrize(
+    ("ref", "message"),
+    [("HEAD", "nothing to audit"), ("nowhere", "nowhere"), ("--output=made", "git cannot")],
+)
+def test_a_diff_with_no_files_is_an_error(checkout, ref, message):
+    with pytest.raises(UnfenceError, match=message):
+        audited(".", diff=ref)
+    assert not Path("made").exists()
+
+
+def test_a_checkout_inside_another_is_read_by_its_own_rules(checkout, tmp_path):
+    write(tmp_path, {"lib/inner/a.c": "int x;", "lib/inner/a.o": "x", "lib/inner/.gitignore": "*.o"})
+    git("init", "lib/inner")
+    assert audited("lib") == {"lib/inner/a.c", "lib/inner/.gitignore"}
+
+
+def test_skipped_files_are_named(tmp_path):
+    write(tmp_path, {"a.py": b"caf\xe9 = 1", "b.png": b"\x89PNG\0", "c.js": "x" * 101, "d.py": "\n"})
+    os.symlink("a.py", "e.py")
+    os.symlink(".", "f")
+    os.mkfifo("g")
+    report = audit_paths([".", "a.py"], obliging, max_file_size=100)
+    assert report.audited == ("a.py",)
+    assert {file.file: file.reason for file in report.skipped} == {
+        "b.png": "binary or UTF-16",
+        "c.js": "too large",
+        "d.py": "empty",
+        "e.py": "symbolic link",
+        "f": "symbolic link",
+        "g": "not a regular file",
+    }
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can read everything")
+def test_what_cannot_be_read_is_unaudited(tmp_path):
+    write(tmp_path, {"a.py": "x = 1", "locked/b.py": "x = 1"})
+    for name in ("a.py", "locked"):
+        os.chmod(name, 0)
+    report = audit_paths(".", obliging)
+    os.chmod("locked", 0o700)
+    assert [gap.file for gap in report.unaudited] == ["a.py", "locked"]
+
+
+@pytest.mark.parametrize("files", [{}, {"a.bin": b"\0"}])
+def test_nothing_to_audit_is_an_error(tmp_path, files):
+    write(tmp_path, files)
+    with pytest.raises(UnfenceError, match="nothing to audit"):
+        audited(".")
+
+
+def test_bom_and_line_ends_do_not_change_the_prompt(tmp_path):
+    prompts = set()
+    for content in (b"a\nb\n", b"\xef\xbb\xbfa\r\nb\r\n", b"a\rb"):
+        write(tmp_path, {"a.py": content})
+        audit_paths(".", lambda messages: prompts.add(str(messages)) or answer())
+    assert len(prompts) == 1
