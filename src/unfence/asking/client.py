@@ -58,7 +58,7 @@ class _Base:
 
 
 class Client(_Base):
-    """Asks one model until its answer is valid. Threads may share a client; a call may override its options."""
+    """Asks one model until its answer is valid. Threads may share it; a call may override its options."""
 
     _blocking = True
 

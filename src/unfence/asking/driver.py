@@ -62,16 +62,18 @@ class Driver:
         for step in dialogue:
             match step:
                 case Call():
-                    async with aclosing(self._call(step, question)) as partials:
+                    async with aclosing(self._call(step, question, settings.limits.size)) as partials:
                         async for event in partials:
                             yield event
                 case Wait(seconds):
                     await self._sleep(seconds)
                 case Check(result) if settings.check is not None:
                     try:
-                        await self._users(settings.check, result.value, "check")
+                        verdict = await self._users(settings.check, result.value, "check")
                     except ValueError as error:
                         step.result = failed_check(result, error)
+                    else:
+                        step.result = failed_check(result, ValueError()) if verdict is False else result
                 case Attempt():
                     if len(dialogue.modes) < mode_count and len(self._modes_left) < _MOST_SCHEMAS_REMEMBERED:
                         self._modes_left[_key(question)] = dialogue.modes
@@ -83,7 +85,7 @@ class Driver:
                 case Retry() | Done():
                     yield step
 
-    async def _call(self, call: Call, question: Question) -> AsyncGenerator[Partial]:
+    async def _call(self, call: Call, question: Question, room: int) -> AsyncGenerator[Partial]:
         stream = question.stream() if call.request.stream else None
         texts: list[str] = []
         reply = shown = None
@@ -94,6 +96,8 @@ class Driver:
                         reply = piece
                         continue
                     texts.append(piece)
+                    if (room := room - len(piece)) < 0:
+                        break  # The parser will refuse it, and an endless stream has to end.
                     if stream is not None:
                         stream.feed(piece)
                         if (data := stream.snapshot()) != shown:

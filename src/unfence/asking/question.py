@@ -10,7 +10,7 @@ from unfence.asking.settings import Settings
 from unfence.backends.messages import Message, messages_of, with_note
 from unfence.backends.protocol import ABORTED, Mode, Reply
 from unfence.errors import Kind, Problem, ReplyError
-from unfence.parsing import prepare, try_parse
+from unfence.parsing import try_parse
 from unfence.result import Result
 from unfence.schema.describe import tell_shape
 from unfence.schema.export import json_schema_of
@@ -26,7 +26,7 @@ _REFUSALS = ("refusal", "content_filter")
 
 class Question:
     def __init__(self, target: Any, settings: Settings) -> None:
-        prepare(target)
+        try_parse(None, target, pick=settings.pick)  # A bad target or pick fails before any call.
         self.target = target
         self._settings = settings
         self._parse_options: dict[str, Any] = {

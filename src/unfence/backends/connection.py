@@ -47,7 +47,10 @@ class Remote(ABC):
 
     @abstractmethod
     def events(self, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
-        """Raises a `Fault` for what the server says, and a `BackendError` for a failed connection."""
+        """The reply's JSON events; None only shows that time passes.
+
+        Raises a `Fault` for what the server says, and a `BackendError` for a failed connection.
+        """
 
     @abstractmethod
     def error(self, fault: Fault, request: Request) -> BackendError: ...
@@ -89,7 +92,7 @@ class Remote(ABC):
                     async for event in events:
                         if time.monotonic() > deadline:
                             raise timed_out(self.name, request)
-                        if text := reading.read(event):
+                        if event is not None and (text := reading.read(event)):
                             yield text
                 reply = reading.reply()
                 break

@@ -192,20 +192,15 @@ class _Translator:
         order = dict.fromkeys([*node.get("properties", ()), *required])
         kept = {name: given[name] for name in order if given[name] is not False}
         properties = {name: self._node(held, (*path, "properties", name)) for name, held in kept.items()}
-        others = node.get("additionalProperties", "properties" not in node or has_more_keys)
-        if "patternProperties" in node:
+        others, closed = node.get("additionalProperties", True), self._dialect.closed
+        if has_more_keys or "patternProperties" in node:
             others = True
-        if others is not False and not (
-            others is True
-            and node.get("properties")
-            and not has_more_keys
-            and self._dialect.closed
-            and "patternProperties" not in node
-        ):
+        elif node.get("properties") and ("additionalProperties" not in node or (others is True and closed)):
+            others = False  # Keys that nobody named are allowed, but not wanted.
+        if others is not False:
             self._cannot(path, "additionalProperties", "an object with open keys")
-            others = self._node(others, (*path, "additionalProperties")) if isinstance(others, dict) else True
-        else:
-            others = False
+        if isinstance(others, dict):
+            others = self._node(others, (*path, "additionalProperties"))
         if self._dialect.all_required:
             if not all(name in required or self._can_say_nothing(held) for name, held in kept.items()):
                 self._cannot(path, "required", "an optional field with no default")

@@ -143,6 +143,7 @@ class Ollama(Remote):
                         *lines, rest = rest.split(b"\n")
                         for line in filter(bytes.strip, lines):
                             yield _decoded(line)
+                    yield None
                 last = _decoded(rest)
                 if not response.is_success and _LOOPED not in str(last):
                     raise Fault(response.status_code, last, response.headers)
@@ -161,7 +162,9 @@ class Ollama(Remote):
     async def _limit(self, request: Request) -> int:
         """The longest context that the model has; 0 if the server does not say."""
         try:
-            shown = [event async for event in self._post("/api/show", {"model": self._model}, request)]
+            shown = [
+                event async for event in self._post("/api/show", {"model": self._model}, request) if event
+            ]
             facts = field(shown[0] if shown else {}, "model_info", dict)
             own = f"{facts.get('general.architecture')}.context_length"
             name = (

@@ -92,6 +92,8 @@ class SdkRemote(Remote):
             raise Fault(200, error.body or error.message) from None
         except (json.JSONDecodeError, UnicodeDecodeError):
             raise Unreadable from None
+        except UnicodeEncodeError:
+            raise self._unsendable() from None
         except TypeError as error:  # How Anthropic's SDK says that it has no key.
             if "authentication" not in str(error):
                 raise
@@ -107,6 +109,9 @@ class SdkRemote(Remote):
     def _no_key(self) -> BackendError:
         return BackendError(f"{self.name} needs a key: set {self._key_variable}")
 
+    def _unsendable(self) -> BackendError:
+        return BackendError(f"{self.name}: the key or a header holds a character that cannot be sent")
+
     def _not_through(self, error: Exception, request: Request) -> BackendError:
         cause = error if isinstance(error, httpx2.RequestError) else error.__cause__ or error
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
@@ -115,7 +120,7 @@ class SdkRemote(Remote):
         if isinstance(cause, httpx2.TimeoutException):
             return timed_out(self.name, request)
         if isinstance(cause, httpx2.LocalProtocolError):
-            return BackendError(f"{self.name}: the key or a header holds a character that cannot be sent")
+            return self._unsendable()
         return lost(self.name, cause, self._keys())
 
     def _check_users_client(self, rival: str | None) -> None:

@@ -67,7 +67,7 @@ def command(
 def _messages(prompt: str, system: str | None, images: tuple[str, ...]) -> list[dict[str, Any]]:
     from unfence.backends import Image
 
-    piped = "" if sys.stdin is None or sys.stdin.isatty() else read_text(click.get_binary_stream("stdin"))
+    piped = "" if sys.stdin is None or sys.stdin.isatty() else read_text(sys.stdin.buffer)
     text = "\n\n".join(part.strip("\n") for part in (prompt, piped) if part.strip())
     if not text:
         raise click.UsageError("the prompt is empty")

@@ -84,12 +84,12 @@ def model_options(
 def model_options(
     command: Command | None = None, /, *, required: bool = True, without: Collection[str] = ()
 ) -> Any:
-    """Adds the options. The command receives `model`, and `asking`: the keywords for `Client` that were given.
+    """Adds the options. The command receives `model`, and `asking`: the given keywords for `Client`.
 
     `without` names those that the command sets itself.
     """
     if command is None:
-        return functools.partial(model_options, required=required, without=without)  # type: ignore[call-overload]
+        return functools.partial(model_options, required=required, without=without)
     names = [name for name in _OPTIONS if name not in without]
 
     @functools.wraps(command)
