@@ -238,4 +238,8 @@ def _console() -> Console:
 
 
 def _print(renderable: RenderableType) -> None:
-    _console().print(renderable)
+    console = _console()
+    with console.capture() as padded:
+        console.print(renderable)
+    for line in padded.get().removesuffix("\n").split("\n"):
+        click.echo(line.rstrip(" "))

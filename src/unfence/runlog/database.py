@@ -102,7 +102,7 @@ def create(path: Path) -> None:
 def connect(path: Path) -> sqlite3.Connection:
     """Opens a log in today's format. A file that is refused is not written to."""
     if not path.is_file():
-        raise LogError(f"there is no run log at {path}")
+        raise LogError(f"{path} is not a file" if path.exists() else f"there is no run log at {path}")
     db = sqlite3.connect(
         f"{path.absolute().as_uri()}?mode=rw",
         uri=True,
@@ -141,8 +141,8 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def writing(db: sqlite3.Connection) -> Iterator[None]:
     """One transaction. It takes the write lock first, since SQLite does not wait to upgrade a read."""
-    db.execute("BEGIN IMMEDIATE")
     with db:
+        db.execute("BEGIN IMMEDIATE")
         yield
 
 

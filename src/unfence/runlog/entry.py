@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -18,6 +19,9 @@ from unfence.runlog.images import without_images
 from unfence.runlog.stored_target import StoredTarget, stored
 
 _MOST_PROBLEMS_KEPT = 100
+# A client may give these without parsing, as when a server drops a reply half-way.
+_CALLERS_VERDICTS = ("truncated", "refused")
+_ANSWER_START = re.compile(r"[{\[]|```")
 
 
 @dataclass(frozen=True)
@@ -74,11 +78,9 @@ def to_row(entry: Entry) -> Row:
     columns |= _result_columns(result)
     if entry.flat:
         columns["caveat"] = "flat"
-    elif target.kind == "type":
-        columns |= _stand_in_columns(result, target)
-    return Row(
-        run_id, target, columns, _tags(result), result.ok and bool(result.repairs or result.passed_over)
-    )
+    elif target.kind == "type" or columns["outcome"] in _CALLERS_VERDICTS:
+        columns |= _rehearsal(result, target)
+    return Row(run_id, target, columns, _tags(result), _needed_heuristic(result))
 
 
 def outcome_of(result: Result[Any]) -> str:
@@ -89,10 +91,10 @@ def value_of(result: Result[Any]) -> str | None:
     return _any_json(result.value) if result.ok else None
 
 
-def by_schema(result: Result[Any], target: StoredTarget) -> Result[Any] | None:
-    """The reply of `result` as its type's JSON Schema reads it, if that comes to the same end.
+def as_stored(result: Result[Any], target: StoredTarget) -> Result[Any] | None:
+    """The reply of `result` as the stored target reads it, if that comes to the same end.
 
-    Such a value holds no default and no validator's work, so it can be compared without the type.
+    A type's JSON Schema adds no default and runs no validator, so its value can be compared without the type.
     """
     from unfence.parsing import try_parse
 
@@ -129,9 +131,20 @@ def _result_columns(result: Result[Any]) -> dict[str, Any]:
     }
 
 
-def _stand_in_columns(result: Result[Any], target: StoredTarget) -> dict[str, Any]:
-    again = by_schema(result, target)
-    return {"caveat": "type"} if again is None else {"schema_value": value_of(again)}
+def _rehearsal(result: Result[Any], target: StoredTarget) -> dict[str, Any]:
+    """Replays the attempt now, while any difference cannot be a later release's doing."""
+    if (again := as_stored(result, target)) is not None:
+        return {"schema_value": value_of(again)}
+    return {"caveat": "caller" if outcome_of(result) in _CALLERS_VERDICTS else "type"}
+
+
+def _needed_heuristic(result: Result[Any]) -> bool:
+    """Reasoning with nothing like an answer in it does not count, or every thinking model's run would."""
+    rivals = (
+        loser.reason != "reasoning" or _ANSWER_START.search(result.reply or "", *loser.span)
+        for loser in result.passed_over
+    )
+    return result.ok and (bool(result.repairs) or any(rivals))
 
 
 def _tags(result: Result[Any]) -> set[tuple[str, str | None]]:

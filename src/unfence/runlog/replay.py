@@ -14,7 +14,7 @@ from unfence.errors import TargetError
 from unfence.parsing import try_parse
 from unfence.result import Result
 from unfence.runlog.columns import from_json
-from unfence.runlog.entry import by_schema, outcome_of, value_of
+from unfence.runlog.entry import as_stored, outcome_of, value_of
 from unfence.runlog.runs import LoggedAttempt, LoggedRun
 from unfence.runlog.stored_target import stored
 
@@ -23,6 +23,7 @@ Change = Literal["now_refused", "value_changed", "now_accepted", "error_changed"
 _NO_REPLY = "the back end gave no reply"
 _CHECK = "it failed a check, which a log does not hold"
 _FLAT = "it is in the flat form"
+_NOT_PARSED = "its outcome did not come from parsing alone"
 _NEEDS_TYPE = "its type has rules that its JSON Schema lacks; give --type"
 _LIMITS = "it is past a limit, and a log does not hold the limits"
 _TYPES_WORK = "it is accepted as before, and the value may differ only by a type's defaults or validators"
@@ -87,11 +88,11 @@ def replay(run: LoggedRun, attempt: LoggedAttempt, target: object = None) -> Dif
     return Difference(run.id, attempt.number, change, regression, before, after)
 
 
-def _parse_again(attempt: LoggedAttempt, target: object, *, to_type: bool) -> Result[Any]:
+def _parse_again(attempt: LoggedAttempt, target: Any, *, to_type: bool) -> Result[Any]:
     if attempt.outcome == "backend":
         raise NotCompared(_NO_REPLY)
-    if attempt.caveat == "flat":
-        raise NotCompared(_FLAT)
+    if attempt.caveat not in (None, "type"):
+        raise NotCompared(_FLAT if attempt.caveat == "flat" else _NOT_PARSED)
     if attempt.outcome == "check":
         raise NotCompared(_CHECK)
     if attempt.caveat == "type" and not to_type:
@@ -121,7 +122,7 @@ def _differing_values(
     if to_type:
         if _equal(attempt.value, after):
             return None
-        plain = by_schema(result, stored(result.target))
+        plain = as_stored(result, stored(result.target))
         after = None if plain is None else value_of(plain)
     if before is None or after is None or (to_type and _equal(before, after)):
         raise NotCompared(_TYPES_WORK)

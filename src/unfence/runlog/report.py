@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
+from itertools import islice
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -39,7 +41,8 @@ def render(db: sqlite3.Connection, selection: runs.Selection) -> str:
         selection=str(selection),
         made=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         days=days,
-        axis_top=_axis_top(days),
+        axis_top=_axis_top(rates for _, rates in days),
+        bars_top=_axis_top([*islice(stats.by_model.values(), _TOP), *islice(stats.by_target.values(), _TOP)]),
         samples=samples,
         top=_TOP,
         no_model=NO_MODEL,
@@ -55,8 +58,8 @@ def _calendar(by_day: dict[str, Rates]) -> list[tuple[date, Rates]]:
     return [(day, by_day.get(day.isoformat(), Rates())) for day in days]
 
 
-def _axis_top(days: list[tuple[date, Rates]]) -> float:
-    rates = [rate or 0 for _, day in days for rate in (day.first_failure_rate, day.final_failure_rate)]
+def _axis_top(groups: Iterable[Rates]) -> float:
+    rates = [rate or 0 for group in groups for rate in (group.first_failure_rate, group.final_failure_rate)]
     return next(top for top in _AXIS_TOPS if top >= max(rates, default=0))
 
 

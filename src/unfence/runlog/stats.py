@@ -1,4 +1,4 @@
-"""Failure rates and the commonest faults. Without a selection, every count is read from an index alone."""
+"""Failure rates and the commonest faults. Every count is read from an index; no reply is loaded."""
 
 from __future__ import annotations
 
@@ -120,9 +120,10 @@ def percent(rate: float | None) -> str:
 
 
 def _commonest(db: sqlite3.Connection, selection: Selection, kind: str, top: int) -> dict[str, int]:
-    join = "CROSS JOIN runs ON runs.key = run" if selection.parameters else ""
+    # The plus keeps SQLite on the index of names, in place of a look-up for each run.
+    only = f"AND +run IN (SELECT key FROM runs WHERE {selection.condition})" if selection.parameters else ""
     rows = db.execute(
-        f"SELECT name, sum(tags.attempts) FROM tags {join} WHERE kind = :kind AND {selection.condition}"
+        f"SELECT name, sum(attempts) FROM tags WHERE kind = :kind {only}"
         f" GROUP BY name ORDER BY 2 DESC, name LIMIT {top:d}",
         selection.parameters | {"kind": kind},
     )

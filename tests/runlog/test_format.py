@@ -1,0 +1,85 @@
+"""`version_1.db` was written by release 0.1.0. It is never made again: every release must read it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from log_support import ADA, as_json, sql, unfence_log
+
+from unfence import try_parse
+from unfence.runlog import LogWarning, RunLog, database
+
+COMMANDS = ["stats", "show", "review", "replay", "report", "prune --older-than 0s"]
+TABLES = "SELECT name, sql FROM sqlite_master ORDER BY name"
+
+
+@pytest.fixture
+def old(tmp_path):
+    return shutil.copyfile(Path(__file__).with_name("version_1.db"), tmp_path / "old.db")
+
+
+def test_version_1_is_read(old):
+    stats = as_json(old, "stats")
+    counts = {"runs": 8, "unanswered": 1, "first_failures": 3, "final_failures": 2}
+    assert stats["total"].items() >= counts.items()
+    assert stats["review"] == {"reviewed": 1, "wrong": 0, "wrong_rate": 0}
+    first, second = as_json(old, "show", "retried")["attempts"]
+    assert (first["outcome"], second["value"]) == ("invalid", {"name": "Ada", "age": 36})
+    assert as_json(old, "show", "binary")["attempts"][0]["reply"] == "no\0 \ud800"
+    assert "Sample failures" in unfence_log(old, "report").stdout
+
+
+def test_version_1_is_replayed(old):
+    replayed = as_json(old, "replay")
+    assert (replayed["attempts"], replayed["same"], replayed["different"]) == (9, 6, 0)
+
+
+def test_version_1_is_written_to_and_has_the_tables_of_a_new_log(old, log):
+    with RunLog(old) as again:
+        again.record(try_parse(ADA))
+    log.record(try_parse(ADA))
+    assert as_json(old, "stats")["total"]["runs"] == 9
+    assert sql(old, TABLES) == sql(log, TABLES)
+
+
+def test_a_later_migration_runs_once_and_whole_or_not_at_all(old, monkeypatch):
+    released, step = database.MIGRATIONS, "ALTER TABLE runs ADD COLUMN cost REAL"
+    monkeypatch.setattr(database, "MIGRATIONS", (*released, (step, "not SQL")))
+    unfence_log(old, "stats", status=2)
+    monkeypatch.setattr(database, "MIGRATIONS", (*released, (step,)))
+    assert as_json(old, "stats") == as_json(old, "stats")
+    assert sql(old, "SELECT count(*), count(cost) FROM runs") == [(8, 0)]
+    assert sql(old, "PRAGMA user_version") == [(len(released) + 1,)]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [("PRAGMA user_version = 99", "format version 99"), ("PRAGMA application_id = 0", "not a run log")],
+)
+def test_a_newer_or_foreign_file_is_refused_untouched(old, change, message):
+    sql(old, change)
+    old.chmod(0o644)
+    before = old.read_bytes(), old.stat().st_mode, old.stat().st_mtime_ns
+    with pytest.warns(LogWarning, match=message):
+        RunLog(old).record(try_parse(ADA))
+    for command in COMMANDS:
+        assert message in unfence_log(old, *command.split(), status=2).stderr
+    assert (old.read_bytes(), old.stat().st_mode, old.stat().st_mtime_ns) == before
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_a_writer_stops_when_a_newer_release_takes_the_file_over(log):
+    log.record(try_parse(ADA))
+    sql(log, "PRAGMA user_version = 99")
+    with pytest.warns(LogWarning, match="format version 99"):
+        log.record(try_parse(ADA))
+    assert sql(log, "SELECT count(*) FROM attempts") == [(1,)]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_missing_or_damaged_log_is_named(old, command):
+    missing = old.with_name("missing.db")
+    assert f"no run log at {missing}" in unfence_log(missing, *command.split(), status=2).stderr
+    assert not missing.exists()
+    old.write_bytes(old.read_bytes()[:5000])
+    assert f"cannot use the run log {old}" in unfence_log(old, *command.split(), status=2).stderr
