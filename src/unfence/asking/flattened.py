@@ -1,21 +1,114 @@
-"""Reading a reply in the flat form as the user's nested type."""
+"""Reading a reply in the flat form as the user's nested type.
+
+The reply goes the usual way, once: it is fitted to the flat shape, so that repairs and problems have the
+names that the model was shown, and decoded only on its way into the target's own validator.
+"""
 
 from __future__ import annotations
 
-import json
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import fields, replace
 from typing import Any
 
-from unfence.parsing import try_parse
-from unfence.result import Result
+from unfence.data.extract import DataReader
+from unfence.data.find import Candidate
+from unfence.data.fit import Fitter
+from unfence.data.place import Place
+from unfence.data.validate import Invalid, Validator
+from unfence.errors import Path, Problem, ReplyError
+from unfence.parsing import checked, prepare, try_parse
+from unfence.reply.reasoning import set_reasoning_aside
+from unfence.result import Limits, Result, Trail
+from unfence.schema import flat_layout
 from unfence.schema.flat import Flat
+from unfence.schema.flat_shape import FlatShape, flat_shape
+from unfence.schema.shape import Shape
 
 
 def try_parse_flat(reply: str | None, target: Any, flat: Flat, **options: Any) -> Result[Any]:
     """As `try_parse(reply, target)`, for a reply that was asked for as `flat.schema`."""
-    last = {name: options.pop(name) for name in ("check", "context") if name in options}
-    read = try_parse(reply, flat.schema, **options)
-    if not read.ok:
-        return read
-    nested = try_parse(json.dumps(flat.decode(read.value)), target, **last)
-    return replace(read, _value=nested._value, error=nested.error, target=target)
+    nested = prepare(target)
+    assert isinstance(nested, DataReader)
+    limits = options.get("limits", Limits())
+    if not flat_layout.changes_values(flat._layout) or not reply or len(reply) > limits.size:
+        return try_parse(reply, target, **options)
+    how = {"pick": options.get("pick", "auto"), "repair": options.get("repair", True)}
+    finish_reason = options.get("finish_reason")
+    trail = Trail()
+    value = error = None
+    try:
+        spoken = set_reasoning_aside(reply, finish_reason, trail)
+        reader = _FlatReader(nested, flat)
+        value = reader.read(spoken, context=options.get("context"), limits=limits, trail=trail, **how)
+    except RecursionError:
+        error = ReplyError("too_large", [Problem("the answer is nested too deeply to validate")], reply)
+    except ReplyError as refusal:
+        cut = refusal.kind == "no_answer" and finish_reason in ("length", "max_tokens")
+        error = ReplyError("truncated" if cut else refusal.kind, refusal.problems, reply)
+    notes = tuple(trail.repairs), tuple(trail.passed_over), tuple(trail.unchecked)
+    result = Result(reply, value, error, trail.span, *notes, target, finish_reason=finish_reason, **how)
+    return checked(result, options.get("check"))
+
+
+class _FlatReader(DataReader):
+    def __init__(self, nested: DataReader, flat: Flat) -> None:
+        vars(self).update(vars(nested))
+        self._validator = _FlatValidator(nested._validator, flat)  # type: ignore[assignment]
+        self._schema = flat.schema
+        self.shape = self._validator.shape
+        self.keys = frozenset(key for shape in self.shape.everything() for key in shape.by_key)
+
+    def read_clean(self, *_: Any) -> None:
+        """There is no fast path: it would give the reply's text to the nested validator."""
+
+    def _value(self, candidate: Candidate, fitter: Fitter, trail: Trail) -> Any:
+        flat_fitter = _FlatFitter(**{each.name: getattr(fitter, each.name) for each in fields(fitter)})
+        return super()._value(candidate, flat_fitter, trail)
+
+
+class _FlatFitter(Fitter):
+    def _object(self, value: dict[str, Any], place: Place, shape: Shape, path: Path, custom: bool) -> Any:
+        if not isinstance(shape, FlatShape):
+            return super()._object(value, place, shape, path, custom)
+        faults = dict(shape.faults(list(value)))
+        for key, fault in faults.items():
+            self._problem(fault, (*path, key))
+        # Such a null ends as a default, so it must not hide an unknown key that holds the real value.
+        absent = {key: None for key, held in value.items() if held is None and key in shape.null_is_absent}
+        refused = {key: value[key] for key in faults}
+        given = {key: held for key, held in value.items() if key not in absent and key not in refused}
+        return absent | refused | super()._object(given, place, shape, path, custom)
+
+
+class _FlatValidator:
+    def __init__(self, nested: Validator, flat: Flat) -> None:
+        self._nested = nested
+        self._flat = flat
+        self.shape = flat_shape(flat._layout, nested.shape)
+        self.plain = nested.plain
+
+    def accepts(self, value: Any) -> bool:
+        try:
+            return self._nested.accepts(self._flat.decode(value))
+        except flat_layout.Clash:
+            return False
+
+    def validate(self, value: Any, context: Any) -> Any:
+        try:
+            return self._nested.validate(self._flat.decode(value), context)
+        except flat_layout.Clash as clash:
+            raise Invalid([Problem(clash.reason, clash.path)]) from None
+        except Invalid as invalid:
+            raise Invalid([each for nested in invalid.problems for each in self._renamed(nested)]) from None
+
+    def _renamed(self, problem: Problem) -> Iterator[Problem]:
+        path, group = flat_layout.locate(self._flat._layout, problem.path or ())
+        if group is None:
+            yield replace(problem, path=path)
+            return
+        leaves = [leaf for _, leaf in group.leaves()]
+        if problem.message.startswith("is missing"):
+            wanted = list(group.witnesses()) or [leaf for leaf in leaves if leaf.always_written]
+            yield from (replace(problem, path=(*path, leaf.name)) for leaf in wanted or leaves)
+        else:
+            yield Problem(f"{', '.join(leaf.name for leaf in leaves)}: {problem.message}", path)

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from unfence.errors import format_path
+from unfence.errors import Path, format_path
 from unfence.schema import nodes
-from unfence.schema.export import json_schema_of
 from unfence.schema.nodes import Node
+from unfence.schema.usable import usable_schema_of
 
 RULES = ("nesting", "optional", "open-object", "open-choice", "mixed-types", "size")
 MOST_FIELDS = 20
@@ -22,12 +22,20 @@ _CHOICE_WORDS = frozenset(
     | {"sentiment", "verdict", "decision", "outcome", "intent", "urgency", "confidence", "likelihood"}
     | {"classification", "difficulty", "mode", "polarity", "rating", "grade"}
 )
+_STEPS = {
+    "items": "[]",
+    "prefixItems": "[]",
+    "additionalProperties": ".*",
+    "allOf": "",
+    "anyOf": "",
+    "oneOf": "",
+}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LISTS_OPTIONS = re.compile(r"\bone of\b(?! the\b).*(,|\bor\b)", re.IGNORECASE)
 
 _TOO_DEEP = (
     "nested deeper than a list of flat objects, and small models lose track of the brackets; "
-    "move its fields up with a prefix (flat=True does so where nothing is lost), or ask for it in another call"
+    "move its fields up with a prefix (flat=True does so where it can), or ask for it in another call"
 )
 _LIST_IN_LIST = "a list in a list, and small models lose track of the brackets; use a list of flat objects"
 _RECURSIVE = "recursive, so there is no end to its depth; use a flat list whose items name their parent"
@@ -75,11 +83,12 @@ def lint(target: object, *, ignore: Iterable[str] = ()) -> list[Advice]:
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)
     if unknown := ignored.difference(RULES):
         raise ValueError(f"no rule is named {min(unknown)!r}; the rules are {', '.join(RULES)}")
-    root = json_schema_of(target)
-    if root is None:
-        return []
-    linter = _Linter(root)
-    if (fields := linter.visit(root, "", depth=0)) > MOST_FIELDS:
+    with usable_schema_of(target) as root:
+        if root is None:
+            return []
+        linter = _Linter(root)
+        fields = linter.visit(root, "", depth=0)
+    if fields > MOST_FIELDS:
         reason = f"{fields:,} fields, and past about {MOST_FIELDS} small models skip and mix up fields"
         linter.advise("size", "", f"{reason}; drop what no code reads, or split the task into several calls")
     return [advice for advice in linter.found if advice.rule not in ignored]
@@ -125,10 +134,9 @@ class _Linter:
     def _visit_object(self, node: Node, path: str, depth: int) -> int:
         properties = node.get("properties")
         others = node.get("additionalProperties")
-        composed = "allOf" in node or nodes.members(node)
-        if others not in (None, False) or "patternProperties" in node:
-            self.advise("open-object", path, _OPEN_OBJECT)
-        elif not properties and others is None and not composed:
+        # Silence about other keys is no invitation, unless no key is declared at all.
+        declares = properties or others is False or "allOf" in node or nodes.members(node)
+        if not declares or others not in (None, False) or "patternProperties" in node:
             self.advise("open-object", path, _OPEN_OBJECT)
         if id(properties) in self._open:
             self.advise("nesting", path, _RECURSIVE)
@@ -150,7 +158,7 @@ class _Linter:
         required = set(node.get("required", ()))
         fields = 0
         for name, core in cores.items():
-            here = path + ("." if name.isidentifier() else "") + format_path((name,))
+            here = _field_path(path, name)
             items = [self._core(item) for item in self._items(core)]
             if name not in required:
                 self.advise("optional", here, _OPTIONAL)
@@ -188,6 +196,32 @@ class _Linter:
     def _is_union(self, node: Node) -> bool:
         objects = [member for member in nodes.members(node) if "properties" in self._core(member)]
         return len(self._types(node)) > 1 or len(objects) > 1
+
+
+def paths_by_place(root: Node) -> dict[Path, str]:
+    """The path that advice has, for the place of each subschema, such as `("$defs", "Item", "items")`."""
+    paths: dict[Path, str] = {}
+    waiting: list[tuple[Any, Path, str]] = [(root, (), "")]
+    for node, place, path in waiting:
+        if place in paths or not isinstance(node, dict | bool):
+            continue
+        paths[place] = path.removeprefix(".") or "$"
+        for keyword, held in node.items() if isinstance(node, dict) else ():
+            here = (*place, keyword)
+            inside = path + _STEPS.get(keyword, "")
+            if keyword == "$ref":
+                waiting.append((nodes.resolve(held, root), tuple(held.split("/")[1:]), path))
+            elif keyword == "properties":
+                waiting += [(child, (*here, name), _field_path(path, name)) for name, child in held.items()]
+            elif keyword in _STEPS and isinstance(held, list):
+                waiting += [(child, (*here, index), inside) for index, child in enumerate(held)]
+            elif keyword in _STEPS:
+                waiting.append((held, here, inside))
+    return paths
+
+
+def _field_path(path: str, name: str) -> str:
+    return path + ("." if name.isidentifier() else "") + format_path((name,))
 
 
 def _is_object(node: Node) -> bool:

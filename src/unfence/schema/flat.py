@@ -9,9 +9,9 @@ from typing import Any
 
 from unfence.errors import TargetError
 from unfence.schema import flat_layout, nodes
-from unfence.schema.export import json_schema_of
 from unfence.schema.flat_layout import ESCAPE, Group, Items, Layout, Leaf, Record
 from unfence.schema.nodes import Node
+from unfence.schema.usable import usable_schema_of
 
 MOST_FIELDS = 10_000
 """A few definitions that each use the next one twice would otherwise make millions."""
@@ -43,15 +43,12 @@ class Flat:
 
 def flatten(target: object) -> Flat:
     """The target with nested objects as prefixed fields, and optional fields as required and nullable."""
-    root = json_schema_of(target)
-    if root is None:
-        raise TargetError("only a type or a JSON Schema can be flattened")
-    if _has_only_pointers(root):
+    with usable_schema_of(target) as root:
+        if root is None:
+            raise TargetError("only a type or a JSON Schema can be flattened")
         flattener = _Flattener(root)
-        schema, layout = flattener.value(root)
-        if layout is not None:
-            return Flat(copy.deepcopy(flattener.document(schema)), layout)
-    return Flat(copy.deepcopy(root), None)
+        schema, layout = flattener.value(root) if _has_only_pointers(root) else (root, None)
+        return Flat(copy.deepcopy(flattener.document(schema) if layout else root), layout)
 
 
 def _has_only_pointers(root: Node) -> bool:

@@ -88,6 +88,16 @@ class Clash(ValueError):
         self.reason = reason
 
 
+def changes_values(layout: Layout) -> bool:
+    """False for a target that was flat already."""
+    if isinstance(layout, Items):
+        return changes_values(layout.record)
+    return layout is not None and any(
+        len(path) > 1 or not (leaf.required or leaf.nullable) or changes_values(leaf.inner)
+        for path, leaf in layout.leaves()
+    )
+
+
 def encode(layout: Layout, value: Any) -> Any:
     if not isinstance(value, dict | list | str | int | float | None):
         value = to_plain(value)
@@ -152,3 +162,22 @@ def _gather(group: Group, flat: dict[str, Any], rest: dict[str, Any], path: Path
         elif part.required and (written or not any(leaf.always_written for leaf in leaves)):
             nested[key] = _gather(part, flat, {}, path)
     return nested | {key: held for key, held in rest.items() if key not in nested}
+
+
+def locate(layout: Layout, path: Path) -> tuple[Path, Group | None]:
+    """A nested path in the flat form. That of a merged object is its record's path, and the object."""
+    if isinstance(layout, Items) and path:
+        inside, group = locate(layout.record, path[1:])
+        return (path[0], *inside), group
+    if not isinstance(layout, Record) or not path:
+        return path, None
+    group = layout
+    for depth, step in enumerate(path, 1):
+        part = group.parts.get(step) if isinstance(step, str) else None
+        if part is None:
+            return path, None
+        if isinstance(part, Leaf):
+            inside, group = locate(part.inner, path[depth:])
+            return (part.name, *inside), group
+        group = part
+    return (), group

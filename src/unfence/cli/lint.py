@@ -1,0 +1,73 @@
+"""`unfence lint`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from unfence.cli.inputs import target_options
+from unfence.cli.terminal import REFUSED, harmless, print_json, tell
+from unfence.schema.advice import RULES, Advice, lint, paths_by_place
+from unfence.schema.export import json_schema_of
+
+_UNENFORCED = "unenforced"
+
+
+@click.command("lint")
+@target_options
+@click.option(
+    "--ignore", multiple=True, type=click.Choice([*RULES, _UNENFORCED]), help="Switch a rule off. Repeatable."
+)
+@click.option("--model", "-m", metavar="MODEL", help="Also list what this back end will not enforce.")
+@click.option("--flat", is_flag=True, help="Print the flat schema; advice on that goes to stderr.")
+@click.option("--json", "as_json", is_flag=True, help="Print the advice as JSON.")
+def command(target: Any, ignore: tuple[str, ...], model: str | None, flat: bool, as_json: bool) -> None:
+    """Say what a small model will find hard in a target, and how to make it easier.
+
+    Exit status 1 if there is advice, except with --flat. No model is called.
+    """
+    from unfence.schema.flat import flatten
+
+    schema = json_schema_of(target)
+    if schema is None:
+        raise click.UsageError("give the target with --schema or --type")
+    if flat:
+        schema = flatten(schema).schema
+    found = lint(schema, ignore=set(ignore) - {_UNENFORCED})
+    if model is not None and _UNENFORCED not in ignore:
+        found += _unenforced(model, schema)
+
+    if flat:
+        print_json(schema)
+        for advice in found:
+            tell(str(advice))
+        return
+    if as_json:
+        print_json([asdict(advice) for advice in found])
+    elif found:
+        click.echo(harmless("\n".join(map(str, found))).encode())
+    else:
+        tell("no advice")
+    if found:
+        raise click.exceptions.Exit(REFUSED)
+
+
+def _unenforced(model: str, schema: dict[str, Any]) -> list[Advice]:
+    from unfence.backends.dialects import unenforced
+
+    try:
+        left_out = unenforced(model, schema)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--model") from None
+    paths = paths_by_place(schema)
+    return [
+        Advice(
+            _UNENFORCED,
+            paths.get(place, "$"),
+            f'{model} will not enforce "{keyword}", so a reply that breaks it costs a retry; '
+            "unfence still validates it, so keep it if it matters, and say in the prompt how to meet it",
+        )
+        for place, keyword in left_out
+    ]

@@ -1,0 +1,28 @@
+"""For code that walks a user's JSON Schema and trusts its keywords to have the right types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from unfence.errors import TargetError
+from unfence.schema.export import json_schema_of
+from unfence.schema.nodes import Node
+
+
+@contextmanager
+def usable_schema_of(target: object) -> Iterator[Node | None]:
+    """The target's JSON Schema. One that is malformed, or too deep to walk, is a `TargetError`."""
+    import jsonschema_rs
+
+    schema = json_schema_of(target)
+    if isinstance(target, dict):
+        try:
+            jsonschema_rs.validator_for(target, offline=True)
+        except (TypeError, ValueError, jsonschema_rs.ReferencingError) as error:
+            reason = str(error).partition("\n")[0]
+            raise TargetError(f"the JSON Schema cannot be used: {reason}") from None
+    try:
+        yield schema
+    except RecursionError:
+        raise TargetError("the target is nested too deeply") from None
