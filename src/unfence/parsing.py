@@ -45,7 +45,7 @@ def parse(
 ) -> Any: ...
 @overload
 def parse(reply: str | None, target: TypeForm[T], **options: Unpack[ParseOptions]) -> T: ...
-def parse(  # type: ignore[misc]
+def parse(
     reply: str | None,
     target: Any = None,
     *,
@@ -74,7 +74,7 @@ def try_parse(
 ) -> Result[Any]: ...
 @overload
 def try_parse(reply: str | None, target: TypeForm[T], **options: Unpack[ParseOptions]) -> Result[T]: ...
-def try_parse(  # type: ignore[misc]
+def try_parse(
     reply: str | None,
     target: Any = None,
     *,
@@ -131,6 +131,8 @@ def prepare(target: object) -> DataReader | CodeReader:
     key = target if isinstance(target, type) else _key(target)
     entry = _readers.get(key)
     if entry is None:
+        if isinstance(target, DataReader):
+            return target
         if len(_readers) >= _MOST_TARGETS:
             for oldest in list(_readers)[: _MOST_TARGETS // 4]:
                 _readers.pop(oldest, None)
@@ -140,7 +142,7 @@ def prepare(target: object) -> DataReader | CodeReader:
 
 
 def _key(target: object) -> Hashable:
-    """By ordered content: `==` cannot tell `{"const": 1}` from `{"const": True}`, nor `A | B` from `B | A`."""
+    """By ordered content: `==` takes `{"const": 1}` for `{"const": True}`, and `A | B` for `B | A`."""
     if isinstance(target, dict):
         try:
             return marshal.dumps(target, 2)
@@ -149,7 +151,7 @@ def _key(target: object) -> Hashable:
     if target is None or isinstance(target, Code):
         return target
     if type(target) in (str, int, float, bool):
-        return type(target), target
+        return repr(target)
     if arguments := get_args(target):
         return type(target), _key(getattr(target, "__origin__", None)), *map(_key, arguments)
     return (id(target),)

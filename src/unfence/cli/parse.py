@@ -10,7 +10,7 @@ import click
 from unfence.cli.inputs import read_text, target_options
 from unfence.cli.terminal import print_code, print_json, tell
 from unfence.parsing import prepare, try_parse
-from unfence.result import Limits, Pick
+from unfence.result import Limits, Pick, to_plain
 from unfence.targets import Code
 
 _DEFAULTS = Limits()
@@ -65,4 +65,4 @@ def command(
     if isinstance(target, Code):
         print_code(result.value)
     else:
-        print_json(result.value)
+        print_json(result.value if target is None or isinstance(target, dict) else to_plain(result.value))

@@ -27,7 +27,7 @@ def tell(message: str) -> None:
 
 
 def print_json(value: object) -> None:
-    click.echo(harmless(json.dumps(to_plain(value), ensure_ascii=False, indent=2)).encode())
+    click.echo(harmless(json.dumps(value, default=to_plain, ensure_ascii=False, indent=2)).encode())
 
 
 def print_code(code: str) -> None:

@@ -1,4 +1,4 @@
-"""Chooses among the candidates. If the best one is broken, that is the error: a lesser one never stands in."""
+"""Chooses among the candidates. If the best is broken, that is the error: no lesser one stands in."""
 
 from __future__ import annotations
 

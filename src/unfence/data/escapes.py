@@ -1,4 +1,4 @@
-"""What the text between a string's quotes stands for. A repair is listed once a string, at its first place."""
+"""The value of a string's body. Each kind of repair is listed once a string, at its first place."""
 
 from __future__ import annotations
 

@@ -176,6 +176,8 @@ def _is_bounded(root: Shape) -> bool:
 def _is_closed_and_last(candidate: Candidate, text: str) -> bool:
     closed = candidate.place.parts is not None or candidate.place.body is not None
     rest = text[candidate.span.end :].strip()
+    if any(repair.name == "missing_closer" for repair in candidate.repairs):
+        return False
     return rest == "```" or (closed and not rest)
 
 

@@ -16,13 +16,12 @@ from unfence.result import Repair, Span
 
 _QUOTE = "[\"'“”„‘`]"
 _SPACE = rf"[\s{INVISIBLE}]*+"
+_STARTS_OBJECT = rf"""{_QUOTE}|[}},]|/[/*]|#\s|\Z|[\w$@][\w$ .-]{{0,60}}+"?\s*+[:："'“]"""
+_STARTS_ARRAY = rf"(?P<data>{_QUOTE}|[{{\[(\],]|/[/*]|#\s|\Z)|{SCALAR}(?![\w-])|(?P<words>\w)"
+# A bracket after a word is a subscript, unless the word is a fence's tag.
 OPENER = re.compile(
-    rf"""
-      \{{ (?= {_SPACE} (?: \{{{_SPACE} )? (?: {_QUOTE}|[}},]|/[/*]|\#\s|\Z|[\w$@][\w$ .-]{{0,60}}+"?\s*+[:："'“] ) )
-    | \[ (?<![\w\\]\[) (?= {_SPACE} (?: (?P<data> {_QUOTE}|[{{\[(\],]|/[/*]|\#\s|\Z ) | {SCALAR}(?![\w-]) | (?P<words>\w) ) )
-    | \[ (?<=json\[)
-    """,
-    re.VERBOSE,
+    rf"\{{(?={_SPACE}(?:\{{{_SPACE})?(?:{_STARTS_OBJECT}))"
+    rf"|\[(?:(?<![\w\\]\[)|(?<=json\[))(?={_SPACE}(?:{_STARTS_ARRAY}))"
 )
 _TUPLE = re.compile(r"(?:\A|```\w*+\n)\s*+(\()(?=\s*+(?:[\"'(\[{]|-?\d[\d.]*+\s*+,))")
 _LINE_START = re.compile(rf"(?:\A|\n|```[\w-]*+|<\w++>)(?:[^\S\n]|[{INVISIBLE}])*+\Z")

@@ -217,7 +217,7 @@ class Fitter:
             return self._one_member(value, valid, shape, path)
         if valid:
             best = _least_changed(list(valid.values()))
-            if any(not same_value(other.value, best[0].value) for other in best[1:]):
+            if any(not _same_reading(other.value, best[0].value) for other in best[1:]):
                 self._out.ambiguous = True
                 self._problem(
                     f"{show(value)} can be read as {show(best[0].value)} or {show(best[1].value)}", path
@@ -231,13 +231,14 @@ class Fitter:
         return self._out.take(min(trials.values(), key=lambda trial: len(trial.problems)))
 
     def _one_member(self, value: Any, trials: dict[Shape, Fitted], union: Shape, path: Path) -> Any:
-        """Pydantic takes any member that validates, even one that ignores every key. Ask the closest alone."""
+        """Pydantic takes any member that validates, even one that ignores every key: ask the closest."""
         failures = {
             each: problems_alone(each, trial.value, path, self.context) for each, trial in trials.items()
         }
         valid = {each: trials[each] for each, problems in failures.items() if not problems}
         if not valid:
-            self._out.problems += min(failures.values(), key=len)
+            fewest = min(failures.values(), key=len)
+            self._out.problems += fewest
             self._out.unions.append(path)
             return value
         best = _least_changed(list(valid.values()))
@@ -255,6 +256,10 @@ class Fitter:
 
     def _problem(self, message: str, path: Path) -> None:
         self._out.problems.append(Problem(message, path))
+
+
+def _same_reading(first: object, second: object) -> bool:
+    return first == second if is_number(first) and is_number(second) else same_value(first, second)
 
 
 def _least_changed(trials: list[Fitted]) -> list[Fitted]:

@@ -26,7 +26,7 @@ _WORK_PER_CHARACTER = 16
 
 
 class Preview:
-    """Holds only the text that is not read yet, and reads an unfinished token again within a linear budget."""
+    """Holds only the unread text, and reads an unfinished token again within a linear budget."""
 
     def __init__(self, shape: Shape, keys: Collection[str], max_depth: int) -> None:
         self._shape = shape

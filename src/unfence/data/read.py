@@ -206,12 +206,11 @@ class Reader:
             self._add(value, Place(pos, end))
             return end
         word, end = read_bare_text(text, pos)
-        self._repair("bare_value", pos)
+        self._repair("missing_quote" if text[end] == '"' else "bare_value", pos)
         if text[end] == '"':
             # After a quoted string, this could as well be the rest of that string.
             if " " in word or (self._stack[-1].value and self._stack[-1].closer != "}"):
                 raise Unreadable(end, "this quote opens no string and closes none")
-            self._repair("missing_quote", pos)
             end += 1
         self._add(word, Place(pos, end))
         self._last_was_bare = True

@@ -112,7 +112,7 @@ def _find_asides(text: str, trail: Trail) -> tuple[list[Span], bool]:
 
 
 def _blanked(text: str, asides: list[Span]) -> str:
-    pieces = []
+    pieces: list[str] = []
     pos = 0
     for start, end in asides:
         pieces += text[pos:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))

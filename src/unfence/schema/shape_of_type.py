@@ -101,15 +101,18 @@ class _Builder:
             return self._union(node, config)
         if kind in ("model", "dataclass"):
             changes = {"name": node["cls"].__name__, "validate_alone": self._alone(node)}
-            custom = {"custom": True} if node.get("custom_init") else {}
-            return self._like(self._shape(node["schema"], node.get("config", {})), **changes, **custom)
+            if node.get("custom_init"):
+                changes["custom"] = True
+            return self._like(self._shape(node["schema"], node.get("config", {})), **changes)
         if kind in ("model-fields", "typed-dict", "dataclass-args"):
             return self._object(node, node.get("config", config))
         return self._collection(node, config, strict)
 
     def _collection(self, node: Node, config: Node, strict: bool) -> Shape:
         kind = node["type"]
-        if kind in ("list", "set", "frozenset", "generator", "deque"):
+        if kind == "generator":
+            raise TargetError("Pydantic validates an Iterable only as it is consumed; use a list")
+        if kind in ("list", "set", "frozenset", "deque"):
             return Shape("array", strict=strict, items=self._optional(node.get("items_schema"), config))
         if kind == "tuple":
             items = tuple(self._shape(item, config) for item in node["items_schema"])

@@ -1,0 +1,46 @@
+import pytest
+
+import unfence
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '<think>\n{"n": 0}\n</think>\n{"n": 1}',
+        '<thinking>{"n": </thinking>{"n": 1}',
+        'Perhaps\n{"n": 0}\n</think>\n{"n": 1}',
+        'Perhaps {"n": "hmm\n</think>\n{"n": 1}',
+        'It\'s "odd </think> {"n": 1}',
+        '<think>I must end with `</think>` and\n{"n": 0}\n</think>{"n": 1}',
+        '[THINK]\n{"n": 0}\n[/THINK]{"n": 1}',
+        '<|channel|>analysis<|message|>\n{"n": 0}\n<|end|><|start|>assistant<|channel|>final<|message|>{"n": 1}<|return|>',
+        '{"n": 1}\n<think>or\n{"n": 0}\n</think>',
+        '<|im_start|>assistant\n{"n": 1}<|im_end|>',
+        '{"n": 1}<|im_end|>\n<|im_start|>user\n{"n": 0}',
+        '<|im_start|>user\n{"n": 0}\n<|im_end|>\n<|im_start|>assistant\n{"n": 1}',
+    ],
+)
+def test_reasoning_and_other_turns_are_never_the_answer(reply):
+    assert unfence.parse(reply) == {"n": 1}
+
+
+@pytest.mark.parametrize("text", ["<think>", "a </think> b", "<think>x</think>", "</s>", "<|im_end|> [1, 2]"])
+@pytest.mark.parametrize("form", ['{"t": "%s"}', "{'t': '%s',}", '```json\n{"t": "%s"}\n```'])
+def test_a_marker_in_a_string_is_text(form, text):
+    assert unfence.parse(form % text) == {"t": text}
+
+
+def test_a_marker_on_its_own_line_in_a_string_is_text():
+    assert unfence.parse('{"t": "a\n</think>\nb"}') == {"t": "a\n</think>\nb"}
+
+
+@pytest.mark.parametrize(
+    "reply", ['<think>{"n": 1}', '{"n": 1}\n<think>but', '<|channel|>analysis<|message|>{"n": 1}']
+)
+def test_reasoning_that_never_closes_is_truncated(reply):
+    assert unfence.try_parse(reply, finish_reason="stop").error.kind == "truncated"
+
+
+def test_reasoning_is_listed_as_passed_over():
+    result = unfence.try_parse("<think>hm</think>[1, 2]")
+    assert [(loser.span, loser.reason) for loser in result.passed_over] == [((0, 17), "reasoning")]

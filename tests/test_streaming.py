@@ -1,0 +1,92 @@
+import copy
+
+import pytest
+from pydantic import BaseModel
+
+import unfence
+
+
+class Order(BaseModel):
+    item: str
+    count: int
+
+
+def views(chunks, target=None):
+    stream = unfence.Stream(target)
+    seen = []
+    for chunk in chunks:
+        stream.feed(chunk)
+        seen.append(copy.deepcopy(stream.partial))
+    return seen
+
+
+def test_a_partial_value_grows_and_holds_back_an_unfinished_number():
+    assert views(["Sure:\n```json\n", '{"item": "te', "a p", 'ot", "count": 1', "2", "}"], Order) == [
+        None,
+        {"item": "te"},
+        {"item": "tea p"},
+        {"item": "tea pot"},
+        {"item": "tea pot"},
+        {"item": "tea pot", "count": 12},
+    ]
+
+
+def test_an_unfinished_escape_is_held_back():
+    assert views(['["a\\', "u00", "e9 \\ti", "mes ", '\\"', '"]']) == [
+        ["a"],
+        ["a"],
+        ["aé "],
+        ["aé \\times "],
+        ['aé \\times "'],
+        ['aé \\times "'],
+    ]
+
+
+def test_reasoning_is_never_shown_and_a_late_closer_takes_the_view_back():
+    assert views(["<thi", 'nk>{"a": 0}', "</think>", '{"a": 1}']) == [None, None, None, {"a": 1}]
+    assert views(['{"a": 0}\n', "</thi", "nk>", '{"a": 1}']) == [{"a": 0}, {"a": 0}, None, {"a": 1}]
+
+
+def test_prose_and_what_is_unlike_the_target_are_not_shown():
+    assert views(['See [1] and {name} and {"x": 1}.\n', '{"item": "a'], Order) == [None, {"item": "a"}]
+
+
+def test_broken_json_is_shown_as_it_grows():
+    reply = "{'item': \"the \"big\" pot\", // note\n count: 2, 'tags': [True,],}"
+    assert views(reply)[-1] == {"item": 'the "big" pot', "count": 2, "tags": [True]}
+
+
+def test_a_snapshot_never_changes():
+    stream = unfence.Stream()
+    snapshots = []
+    reply = '{"a": [{"b": "xy"}, [1, 2]], "c": "z"}'
+    for char in reply:
+        stream.feed(char)
+        snapshots.append(stream.snapshot())
+    assert snapshots == views(reply)
+
+
+def test_finish_validates_and_a_cut_stream_is_refused():
+    stream = unfence.Stream(Order)
+    stream.feed('{"item": "tea", "count": "2"')
+    stream.feed(None)
+    with pytest.raises(unfence.ReplyError, match="truncated"):
+        stream.finish()
+    assert stream.finish(finish_reason="stop") == Order(item="tea", count=2)
+
+
+def test_code_is_shown_line_by_line():
+    chunks = ["Here:\n```py", "thon\nx = 1\ny", " = 2\n```\nDone."]
+    assert views(chunks, unfence.Code("python")) == [None, "x = 1\n", "x = 1\ny = 2\n"]
+
+
+def test_a_stream_stops_at_the_size_limit():
+    stream = unfence.Stream(limits=unfence.Limits(size=5))
+    stream.feed("[1, 2")
+    with pytest.raises(unfence.ReplyError, match="too_large"):
+        stream.feed(",")
+
+
+def test_a_bad_target_fails_before_any_chunk():
+    with pytest.raises(unfence.TargetError):
+        unfence.Stream({"type": "text"})
