@@ -162,9 +162,10 @@ class Dialogue:
         else:
             constrained = mode in ("schema", "tool") and self._grammar_held
             messages = self._question.told(messages, constrained=constrained)
+        messages = self._with_feedback(messages)
         settings = self._settings
         return Request(
-            self._with_feedback(messages),
+            messages,
             None if self._analysing else self._question.schema,
             settings.options or {},
             mode=mode,
@@ -178,20 +179,16 @@ class Dialogue:
         failure = self._failure
         if failure is None or failure.error is None:
             return messages
-        feedback = failure.error.feedback
-        if self._is_stuck():
-            feedback += f"\nThis is attempt {len(self._attempts) + 1}: do not repeat yourself."
         if self._room_for_echo:
-            return followed_up(messages, shortened(failure.reply), feedback)
-        return with_note(messages, f"You answered this before. {feedback}")
-
-    def _is_stuck(self) -> bool:
-        """Whether the model loops, or the next request could be one that it has already failed."""
-        *earlier, last = [
-            (shortened(attempt.reply) if self._room_for_echo else None, str(attempt.error))
-            for attempt in self._attempts
-        ]
-        return last in earlier or is_looping(self._attempts[-1].reply)
+            messages = followed_up(messages, shortened(failure.reply), failure.error.feedback)
+        else:
+            messages = with_note(messages, f"You answered this before. {failure.error.feedback}")
+        if not is_looping(failure.reply) and all(messages != tried.messages for tried in self._attempts):
+            return messages
+        # The model is stuck. A change of words alone seldom moves a small one.
+        if self._temperature is not None:
+            self._temperature = max(self._temperature, _TEMPERATURE_TO_BREAK_OUT)
+        return with_note(messages, f"This is attempt {len(self._attempts) + 1}: do not repeat yourself.")
 
     def _learn_from(self, attempt: Attempt, reply: Reply) -> None:
         self._failure = attempt.result
@@ -201,5 +198,3 @@ class Dialogue:
         if kind in ("no_answer", "syntax", "ambiguous") and not self._analysing:
             # No grammar lets these through, so the server ignored it: the model must hear the whole shape.
             self._grammar_held = False
-        if self._is_stuck() and self._temperature is not None:
-            self._temperature = max(self._temperature, _TEMPERATURE_TO_BREAK_OUT)

@@ -22,6 +22,7 @@ _OTHER_CONSTRAINTS = frozenset(
     | {"propertyNames", "minProperties", "maxProperties", "unevaluatedProperties", "unevaluatedItems"}
     | {"patternProperties", "$dynamicRef", "$recursiveRef"}
 )
+_ADD_KEYS = frozenset({"if", "dependentRequired", "dependentSchemas", "dependencies", "minProperties"})
 _OBJECT_SIGNS = frozenset({"properties", "additionalProperties", "patternProperties"})
 _ANYTHING = {"anyOf": [{"type": name} for name in ("string", "number", "boolean", "null", "object", "array")]}
 _HOSTED_FORMATS = frozenset(
@@ -142,7 +143,7 @@ class _Translator:
             )
         sent = {"type": node.get("type") or min(types)}
         if "object" in types:
-            sent |= self._object(node, path, has_more_keys=bool(composed))
+            sent |= self._object(node, path, has_more_keys=bool(composed or node.keys() & _ADD_KEYS))
         if "array" in types:
             sent["items"] = self._items(node, path)
         return sent
@@ -193,7 +194,7 @@ class _Translator:
         kept = {name: given[name] for name in order if given[name] is not False}
         properties = {name: self._node(held, (*path, "properties", name)) for name, held in kept.items()}
         others, closed = node.get("additionalProperties", True), self._dialect.closed
-        if has_more_keys or "patternProperties" in node:
+        if "patternProperties" in node or (has_more_keys and others is not False):
             others = True
         elif node.get("properties") and ("additionalProperties" not in node or (others is True and closed)):
             others = False  # Keys that nobody named are allowed, but not wanted.
@@ -223,7 +224,8 @@ class _Translator:
         if node.get(rest) is not False and node.get("maxItems", len(members) + 1) > len(members):
             members.append(self._node(node.get(rest), (*path, rest)))
         # Equal members would make a grammar ambiguous, and slow.
-        return {"anyOf": [member for at, member in enumerate(members) if member not in members[:at]]}
+        distinct = [member for at, member in enumerate(members) if member not in members[:at]]
+        return {"anyOf": distinct}
 
     def _limit(self, keyword: str, value: Any, sent: Node) -> Any:
         """The value to send for a limit; None if the dialect cannot take it."""
