@@ -52,17 +52,15 @@ def _elides(code: str, comment: re.Match[str]) -> bool:
     words = " ".join(_WORD.findall(text))
     if _PLACEHOLDER.fullmatch(words):
         return bool(_NOTHING_FOLLOWS.match(code, comment.end()))
+    *earlier, own = code[max(0, comment.start() - 200) : comment.start()].split("\n")
+    # Beside whole code or among other comments, such words abbreviate a remark or a sample of output.
+    if own.strip() and not own.rstrip().endswith(("...", "pass", "{", "[", "(", ":")):
+        return False
     if _ELISION.fullmatch(words):
         return True
     dots = text.strip("#/*-()[] \t")
     if not words:
-        return dots in ("...", "…") and _stands_alone(code, comment)
+        return dots in ("...", "…") and not (earlier and earlier[-1].lstrip().startswith(text[0]))
     return (dots.startswith(("...", "…")) or dots.endswith(("...", "…"))) and bool(
         _AFTER_DOTS.fullmatch(words)
     )
-
-
-def _stands_alone(code: str, comment: re.Match[str]) -> bool:
-    """Beside code or among other comments, dots abbreviate a remark or a sample of output."""
-    *earlier, own = code[max(0, comment.start() - 200) : comment.start()].split("\n")
-    return not own.strip() and not (earlier and earlier[-1].lstrip().startswith(comment[0][0]))

@@ -8,62 +8,69 @@ from functools import cache
 from unfence.reply.languages import NAMES, without_literals
 
 SQL_VERBS = (
-    "SELECT WITH INSERT UPDATE DELETE MERGE REPLACE VALUES TABLE CREATE ALTER DROP TRUNCATE RENAME COMMENT "
-    "GRANT REVOKE BEGIN START COMMIT END ROLLBACK SAVEPOINT RELEASE SET RESET USE SHOW DESCRIBE DESC EXPLAIN "
-    "ANALYZE VACUUM REINDEX REFRESH CLUSTER OPTIMIZE PRAGMA ATTACH DETACH COPY LOAD UNLOAD CALL DO EXEC EXECUTE "
-    "PREPARE DEALLOCATE DECLARE FETCH CLOSE LOCK UNLOCK LISTEN NOTIFY INSTALL PIVOT UNPIVOT FROM IF PRINT"
-).split()
+    "SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|REPLACE|VALUES|TABLE|CREATE|ALTER|DROP|TRUNCATE|RENAME|COMMENT"
+    "|GRANT|REVOKE|BEGIN|START|COMMIT|END|ROLLBACK|SAVEPOINT|RELEASE|SET|RESET|USE|SHOW|DESCRIBE|DESC|EXPLAIN"
+    "|ANALYZE|VACUUM|REINDEX|REFRESH|CLUSTER|OPTIMIZE|PRAGMA|ATTACH|DETACH|COPY|LOAD|UNLOAD|CALL|DO|EXEC"
+    "|EXECUTE|PREPARE|DEALLOCATE|DECLARE|FETCH|CLOSE|LOCK|UNLOCK|LISTEN|NOTIFY|INSTALL|PIVOT|UNPIVOT|FROM|IF"
+    "|PRINT"
+)
 
 _NAME = r"[^\W\d][\w.]*+"
-_CALL_OR_ASSIGNMENT = rf"(?:{_NAME}|\$[\w$.]*+)(?:\((?!s\))|\[[^\]\n]*+\](?: *[-+*/]?=|[.(\[])|(?:, *{_NAME})*+ *(?:[-+*/%|&:]|//|<<)?=(?!=))"
+_CALL_OR_ASSIGNMENT = (
+    rf"(?:{_NAME}|\$[\w$.]*+)"
+    rf"(?:\((?!s\))|\[[^\]\n]*+\](?: *+[-+*/]?=|[.(\[])|(?:, *+{_NAME})*+ *+[-+*/%|&^@:<>]{{0,2}}(?<![\w ][<>])=(?!=))"
+)
+_NO_SENTENCE = r"(?!.*[a-z][.:!?][ \r]*+$)"
 _PYTHON = (
-    r"(?:async +)?def +\w+|class +\w+ *[:(\[]|@\w|import +[\w.]++ *(?:[,;#]|as |$)|from +[\w.]+ +import\b"
-    r"|(?:if|elif|for|while|with|except|match|async|lambda)\b.*:|(?:if|for|while|with) .*[(\[\\]$"
-    rf"|(?:try|else|finally) *:|(?:return|raise|assert|del|await|yield|global|pass)\b|print ?[\"'(]|{_CALL_OR_ASSIGNMENT}"
-    r"|[a-z_A-Z]\w*+ *: *[\w.]++(?:\[.*\])?(?: \| \w+)* *= |[\[({].* for \w.* in |\(?\w+(?:, *\w+)+\) *="
+    r"(?:async +)?def +\w|class +\w++ *+[:(\[]|@\w|import +(?![a-z]+ [a-z]{3})\S|from +[\w.]++ +import\b"
+    r"|(?:if|elif|for|while|with|except|match|async|lambda)\b.*[:(\[\\]|(?:try|else|finally) *+:"
+    rf"|(?:return|raise|assert|del|await|yield|global|pass)\b|print ?[\"'(]|{_CALL_OR_ASSIGNMENT}"
+    r"|\w++ *+: *+[\w.\"']++(?:\[.*\])?(?: \| \w++)*+ *+= "  # An annotated assignment.
+    r"|[\[({](?>.*? for )\w.* in |\(?\w++(?:, *+\w++)++\) *+="  # A comprehension; names in brackets.
 )
 _BRACES = (
-    r"(?:function|const|let|var|class|import|export|async|package|func|fn|pub|use|impl|struct|enum|interface|type"
-    r"|public|private|static|template|namespace|using|typedef|pragma|contract|return)\b(?!(?: [a-z]+,?){4})"
-    rf"|#(?:include|define|if|pragma|!?\[)|@\w|{_CALL_OR_ASSIGNMENT}|.*(?:[;{{]|=>.*)[ \t\r]*+(?://.*)?$"
+    r"(?:function|const|let|var|class|import|export|async|package|func|fn|pub|use|impl|struct|enum|interface"
+    r"|type|public|private|static|template|namespace|using|typedef|pragma|contract|return)\b"
+    r"(?!(?: [a-z]++,?){4})"
+    rf"|#(?:include|define|if|pragma|!?\[)|@\w|{_CALL_OR_ASSIGNMENT}"
+    r"|.*(?:[;{][ \t\r]*+(?:$|//)|\)[ \t\r]*+\n[ \t]*+\{|\) *+=>|\{[^{}\n]*+\}[ \t\r]*+$(?<=[; ]\}))"
 )
 _SQL = (
-    rf"\(*+(?:(?:{'|'.join(SQL_VERBS)})\b(?!.*[a-z][.:!?][ \r]*$)"
-    r"|(?:select|insert|update|delete|create|alter|drop|truncate|grant|explain|pragma|begin)\b(?!.*[a-z][.:!?][ \r]*$)"
-    r"|(?i:with (?:recursive )?\w+(?: ?\(.*\))? as\b|(?:select|create|insert|update|delete|alter|drop) "
-    r"(?=.*[*=(;_]|\S+(?:, *\S+)* from \w+[ \r]*$)(?!.*[.:!?][ \r]*$)))"
+    rf"\(*+(?:(?:{SQL_VERBS}|select|insert|update|delete|create|alter|drop|truncate|grant|explain|pragma"
+    rf"|begin)\b{_NO_SENTENCE}|(?i:with (?:recursive )?\w++(?: ?\([^()\n]*+\))? as\b"
+    r"|(?:select|create|insert|update|delete|alter|drop) "
+    r"(?=.*[*=(;_]|(?:\w++, *+)*+\w++ from \w++[ \r]*+$)(?!.*[.:!?][ \r]*+$)))"
 )
 _YAML = (
-    r"(?!(?:Note|Explanation|Sorry)\b.*[.!]\s*?$)"
-    r"(?:- |---|(?:\"[^\"\n]*\"|'[^'\n]*'|[^\s:#*]++(?: [^\s:]++){0,2}):[ \t]+\S|[^\s:#*]++:[ \r]*$"
-    r"|[\w ]++:[ \r]*\n +[^\s])|[\[{]"
+    r"(?!(?:Note|Explanation|Sorry)\b.*[.!][ \r]*+$)"
+    r"(?:- |---|(?:\"[^\"\n]*+\"|'[^'\n]*+'|[^\s:#*]++(?: [^\s:]++){0,2}):[ \t]++\S|[^\s:#*]++:[ \r]*+$"
+    r"|[\w ]++:[ \r]*+\n ++\S)|[\[{]"
 )
 _STATEMENTS = {
     "python": _PYTHON,
     "sql": _SQL,
-    "json": r"[\[{](?![A-Za-z/]+\])",
-    "toml": r"\[+[\w.\"' -]+\]+[ \r]*(?:#.*)?$|[\w.\"'-]+ *=",
+    "json": r"[\[{](?![A-Za-z/]++\])",
+    "toml": r"\[++[\w.\"' -]++\]++[ \r]*+(?:#|$)|[\w.\"'-]++ *+=",
     "yaml": _YAML,
-    "bash": r"#!|\w++=|[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*$)",
+    "bash": r"#!|\w++=|[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*+$)",
 }
+
 _WORD = r"[^\W\d_][\w'’-]*+"
-_PROSE = re.compile(
-    r"(?!.*[;{(\[\\][ \t\r]*+$)(?:"
-    rf"(?=[^a-z]){_WORD}(?:[,.:!?]*+ +[^\s=+*/<>|&%]|[.:!?,]*+[ \r]*$|[，。：！、])"  # Starts as a sentence does.
-    rf"|(?:{_WORD},? ){{4}}{_WORD}"
-    r"|(?:\d++[.)]|[-*•>]) +\S|\*\*\w|`[^`\n]++`[ :,.]|[\u2600-\u27bf\U0001f300-\U0001faff]"  # Markdown
-    r"|(?:-{3,}+|={3,}+|\*{3,}+|\[/?[A-Z]+\]|</?[a-z_]+>)[ \r]*$)",
-    re.MULTILINE,
+_MARKDOWN = re.compile(
+    r"(?:\d++[.)]|[-*•>]) +\S|\*\*\w|`[^`\n]++`[ :,.]|[\u2600-\u27bf\U0001f300-\U0001faff]"
+    r"|(?:-{3,}+|={3,}+|\*{3,}+|\[/?[A-Z]++\]|</?[a-z_]++>)\s*+$"
 )
 _HEADING = re.compile(r"#{1,6} +[^\W\d]")
-_ONLY_WORDS = re.compile(r"(?:[\w\s,.:!?/\"]|\((?<!\w\()[\w\s]*+\))*+")
-LABEL = re.compile(
-    r"[ \t]*+(?:\**(?:(?:Final |SQL ?|Python )?(?:Answer|Code|Query|Solution|Response|Command)|SQL|Python|A"
-    r"|[A-Z][a-z']*+,?(?: [\w'’]++,?){1,20})\**:\**[ \t]++|(?:python|javascript|sql) (?=def |function |SELECT ))"
-)
+_SENTENCE_START = re.compile(rf"(?=[^a-z]){_WORD}(?:[,.:!?]*+ ++[^\s=+*/<>|&%]|[.:!?,]*+\s*+$|[，。：！、])")
+_MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
+_CODE_SIGN = re.compile(r"=|\w\(")
+_NAMED_LINE = re.compile(r"[A-Z][a-z]++(?: \w++){0,3}:")
+_ONLY_WORDS = re.compile(r"(?:[\w\s,.:!?/\"`~“”‘’，：]|\((?<!\w\()[\w\s]*+\))*+")
+_DATA = re.compile(r"\s*+[\[{(][^=;(]*+")
 _COMMAND = re.compile(
-    r"(?:[$%!>] ?)?(?:sudo )?(?:(?:pip3?|pipx|uv|uv pip|conda|poetry|npm|pnpm|yarn|apt|apt-get|brew|cargo|go|gem)"
-    r" (?:install|add|i|get|init|run|test|build|mod)\b|(?:python3?|node|npx|pytest|javac?|gcc|g\+\+|rustc) [-\w./]|\./\w)"
+    r"(?:[$%!>] ?)?(?:sudo )?(?:\./\w|(?:python3?|node|npx|pytest|javac?|gcc|g\+\+|rustc) [-\w./]"
+    r"|(?:pip3?|pipx|uv|uv pip|conda|poetry|npm|pnpm|yarn|apt|apt-get|brew|cargo|go|gem)"
+    r" (?:install|add|i|get|init|run|test|build|mod)\b(?![(.]))"
 )
 _RUNS_A_SCRIPT = re.compile(r"(?:\$ )?(?:chmod \+x |\./|(?:ba)?sh \S+\.sh)")
 
@@ -78,7 +85,18 @@ def is_prose(line: str, language: str) -> bool:
     """For a line, without its indent, that is not a `statement`."""
     if line.startswith("#"):
         return language not in ("python", "bash", "toml", "yaml") and bool(_HEADING.match(line))
-    return bool(_PROSE.match(line)) or NAMES.get(line.strip().lower()) == language
+    last = line.rstrip()[-1:]
+    if last in ";{([\\":
+        return False
+    if _MARKDOWN.match(line) or NAMES.get(line.strip().lower()) == language:
+        return True
+    if language == "sql" and line[:3].isalpha() and line[:3].isupper() and last not in ".:!?":
+        return bool(re.match(r"\w++:", line))  # Otherwise a keyword, perhaps misspelt.
+    if not _SENTENCE_START.match(line):
+        return bool(_MANY_WORDS.match(line))
+    if last in ".:!?。：" or not _CODE_SIGN.search(line):
+        return True
+    return bool(_NAMED_LINE.match(line) or _MANY_WORDS.search(line))
 
 
 def is_only_words(code: str, language: str) -> bool:
@@ -86,8 +104,16 @@ def is_only_words(code: str, language: str) -> bool:
     return bool(_ONLY_WORDS.fullmatch(without_literals(code, language)))
 
 
+def is_data(bare: str) -> bool:
+    """Whether code, without its literals, is a printed list or mapping."""
+    return bool(_DATA.fullmatch(bare))
+
+
 def is_command(code: str, language: str) -> bool:
     """Whether a block says how to install or to run something."""
     pattern = _RUNS_A_SCRIPT if language == "bash" else _COMMAND
-    lines = [line for line in map(str.strip, code.split("\n")) if line and not line.startswith(("#", "//"))]
-    return bool(lines) and all(map(pattern.match, lines))
+    if not code.startswith(("#", "//")) and not pattern.match(code):
+        return False
+    lines = (line for line in map(str.strip, code.split("\n")) if line and not line.startswith(("#", "//")))
+    first = next(lines, "")
+    return bool(pattern.match(first)) and all(map(pattern.match, lines))

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from unfence.reply.fences import Block, dedent
 from unfence.result import Span
 
 _JOINT = "\n\n"
+_ODD_INDENT = re.compile(r"\n(?:  )*+ \S")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Piece:
+class Piece(NamedTuple):
     """`text` has the lines of the reply from `start` on, each less some of its margin."""
 
     text: str
@@ -24,8 +25,12 @@ class Piece:
     filename: str | None = None
 
     @classmethod
-    def of(cls, block: Block, *, tagged: bool) -> Piece:
-        return cls(block.text, block.start, block.end, tagged, block.closed, block.filename)
+    def of(cls, block: Block, reply: str, *, tagged: bool) -> Piece:
+        return cls(block.text, block.start, block.end, tagged, block.closed, block.filename).trimmed(reply)
+
+    @classmethod
+    def cut(cls, reply: str, start: int, end: int) -> Piece:
+        return cls(reply[start:end].replace("\r\n", "\n"), start, end).trimmed(reply)
 
     @property
     def span(self) -> Span:
@@ -40,15 +45,15 @@ class Piece:
         for _ in range(text.count("\n", 0, lead)):
             start = reply.index("\n", start) + 1
         text = text[lead:].rstrip()
-        if text[:1] in " \t":
-            text = dedent(text)
-        if text[:1] == " " and text[1:2].strip():
+        if text[:1] == " " and text[1:2].strip() and not _ODD_INDENT.search(text):
             text = text[1:]  # Many tokenizers begin a reply with a space.
-        return replace(self, text=text, start=start)
+        elif text[:1].isspace():
+            text = dedent(text)
+        return self._replace(text=text, start=start)
 
     def part(self, reply: str, start: int, end: int) -> Piece:
         first, last = places([self], reply, [start, end])
-        return replace(self, text=self.text[start:end], start=first, end=last).trimmed(reply)
+        return self._replace(text=self.text[start:end], start=first, end=last).trimmed(reply)
 
 
 def joined(pieces: Sequence[Piece]) -> str:

@@ -42,6 +42,11 @@ def sanitize(code: str, language: str) -> str:
     return edited(code, list(edits(code, name)))
 
 
+def legible(code: str, language: str) -> str:
+    """For judging code by its looks, which the characters to be mended would spoil."""
+    return code if code.isascii() else edited(code, list(edits(code, language)))
+
+
 def edited(code: str, changes: Sequence[Edit]) -> str:
     parts, position = [], 0
     for change in changes:
@@ -91,7 +96,6 @@ def edits(code: str, language: str) -> Iterator[Edit]:
         elif first in _QUOTES and (closer := _curly_closer(found[0])):
             position = start + closer + 1
             yield Edit("curly_quotes", position - 1, position, first)
-            position = max(position, found.end())
 
 
 def _curly_closer(string: str) -> int | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from unfence.code.gates.base import Gate
+from unfence.code.gates.base import Gate, OpenGate
 from unfence.errors import TargetError
 from unfence.targets import Code
 
@@ -15,7 +15,7 @@ def gate_for(target: Code, language: str) -> Gate:
     """Each gate's module is loaded here, so that a program pays only for its own language."""
     _check_options(target, language)
     if not target.gate:
-        return Gate(language)
+        return OpenGate(language)
     if language == "python":
         from unfence.code.gates.python import PythonGate
 

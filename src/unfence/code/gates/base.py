@@ -15,13 +15,14 @@ _DEFINITION = re.compile(
     r"|(?:(?:const|let|var) )?([\w$]+) *= *(?:async *)?(?:lambda\b|function\b|(?:\([^()\n]*\)|\w+) *=>))",
     re.MULTILINE,
 )
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
     """Something that is wrong at an offset in the code. `unchecked` is only what could not be judged."""
 
-    offset: int
+    offset: int | None
     message: str
     kind: Literal["syntax", "invalid", "too_large", "unchecked"] = "syntax"
 
@@ -36,23 +37,47 @@ class Definition:
 
 
 class Gate:
-    """Judges nothing, and knows definitions only by their keywords. Gates keep no state between calls."""
+    """A gate keeps no state between calls. This base knows definitions only by their keywords."""
+
+    judges = True
 
     def __init__(self, language: str) -> None:
         self.language = language
 
-    def faults(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
-        return []
+    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+        if ("\0" in code or not code.isascii()) and (found := _NOT_TEXT.search(code)):
+            return [Fault(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
+        return self._faults(code, defines)
+
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
+        raise NotImplementedError
 
     def definitions(self, code: str) -> list[Definition]:
         """Works on broken code too: a broken solution must still be told from a usage example."""
-        heads = _DEFINITION.finditer(without_literals(code, self.language))
-        return [Definition(head[1] or head[2], *head.span()) for head in heads]
+        if not _DEFINITION.search(code):
+            return []
+        # Only inside a literal of several lines could a line begin like a definition and not be one.
+        if '"""' in code or "'''" in code or "/*" in code or "`" in code:
+            code = without_literals(code, self.language)
+        return [Definition(head[1] or head[2], *head.span()) for head in _DEFINITION.finditer(code)]
+
+    def shows_a_definition(self, code: str) -> bool:
+        """A quick look, which may miss one."""
+        return bool(_DEFINITION.search(code))
+
+
+class OpenGate(Gate):
+    """For `gate=False`."""
+
+    judges = False
+
+    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+        return []
 
 
 def undefined(name: str, defined: Sequence[str]) -> Fault:
     others = f"; it defines {', '.join(defined[:10])}" if defined else ""
-    return Fault(0, f"the code must define {name}{others}", "invalid")
+    return Fault(None, f"the code must define {name}{others}", "invalid")
 
 
 def offset_of(code: str, line: int, column: int) -> int:

@@ -16,7 +16,7 @@ _DEEPEST_YAML = 100
 
 
 class DocumentGate(Gate):
-    def faults(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
         try:
             return {"json": _json, "toml": _toml, "yaml": _yaml}[self.language](code)
         except RecursionError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from itertools import islice
@@ -49,9 +50,11 @@ class GrammarGate(Gate):
                 f"the gate for {language} needs an extra: pip install 'unfence[languages]'"
             ) from None
         variants = ("language_typescript", "language_tsx") if language == "typescript" else ("language",)
+        if language == "solidity":  # Its wheel still hands the grammar over in the old way.
+            warnings.filterwarnings("ignore", "int argument support", DeprecationWarning, __name__)
         self._grammars = [Language(getattr(grammar, variant)()) for variant in variants]
 
-    def faults(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
         # The grammars take a curly quote as part of a name.
         if foreign := foreign_faults(code, self.language):
             return foreign

@@ -13,7 +13,7 @@ _FILENAME = "<unfence>"
 
 
 class PythonGate(Gate):
-    def faults(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
         _silence_the_compiler()
         try:
             module = compile(code, _FILENAME, "exec", dont_inherit=True)

@@ -10,18 +10,19 @@ from contextvars import ContextVar
 from sqlglot import Dialect, exp
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokens import Token
 
-from unfence.code.gates.base import Fault, Gate, offset_of
+from unfence.code.gates.base import Fault, Gate
 from unfence.code.gates.sql_forms import Statement, changes_something, malformed, statements
 from unfence.code.gates.sql_tables import Tables
-from unfence.code.sanitize import foreign_faults
+from unfence.code.sanitize import Edit, edited, foreign_faults
 from unfence.errors import Problem, TargetError
 from unfence.targets import Code
 
 _DIALECT_NAMES = {"postgresql": "postgres", "pgsql": "postgres", "psql": "postgres", "sqlite3": "sqlite"}
 _DIALECT_NAMES |= {"mariadb": "mysql", "mssql": "tsql", "t-sql": "tsql", "plsql": "oracle"}
-_COMMON_DIALECTS = ("", "postgres", "mysql", "sqlite", "tsql")
+_MOST_FAULTS = 20
+_COMMON_DIALECTS = ("", "postgres", "mysql", "tsql")
 
 # sqlglot logs a warning for each statement that it passes unread. Here those are listed as unchecked.
 _judging = ContextVar("judging", default=False)
@@ -42,7 +43,7 @@ class SqlGate(Gate):
         self._ddl = None if target.ddl is None else target.ddl.removeprefix("\ufeff")
         self._tables = None if self._ddl is None else self._read_ddl(self._ddl)
 
-    def faults(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
         if foreign := foreign_faults(code, "sql"):
             return foreign
         faults, read = self._read(code)
@@ -62,9 +63,6 @@ class SqlGate(Gate):
             faults += (fault for statement in read for fault in tables.judge(statement))
         return faults
 
-    def definitions(self, code: str) -> list:  # type: ignore[type-arg]
-        return []
-
     def _read_ddl(self, ddl: str) -> Tables:
         tables = Tables()
         if self._dialects == ("sqlite",):
@@ -75,7 +73,7 @@ class SqlGate(Gate):
         faults, read = self._read(ddl)
         for fault in faults:
             if fault.kind != "unchecked":
-                raise TargetError(f"ddl, {Problem.at(ddl, fault.offset, fault.message)}")
+                raise TargetError(f"ddl, {Problem.at(ddl, fault.offset or 0, fault.message)}")
         for statement in read:
             tables.judge(statement)
         if not tables.columns:
@@ -101,26 +99,30 @@ def _read(code: str, name: str) -> tuple[list[Fault], list[Statement]]:
     dialect = Dialect.get_or_raise(name)
     tokenizer = dialect.tokenizer()
     try:
-        tokens = tokenizer.tokenize(code)
+        found = list(statements(code, tokenizer.tokenize(code)))
+        # sqlglot does not look into an EXPLAIN, so the word is blanked out and the rest is judged.
+        if blanks := [
+            Edit("explain", each.start, each.explained_at, " " * (each.explained_at - each.start))
+            for each in found
+            if each.explained_at > each.start
+        ]:
+            code = edited(code, blanks)
+            found = list(statements(code, tokenizer.tokenize(code)))
     except SqlglotError:
         after = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else 0
         at = len(code) - len(code[after:].lstrip())
         return [Fault(at, "a quote or a comment that opens here is not closed")], []
-    except RecursionError:
-        return [Fault(0, "the statement is nested too deeply")], []
     faults: list[Fault] = []
-    read = []
-    for statement in statements(code, tokens):
-        fault = _parse(statement, code, dialect) if name != "sqlite" else None
-        if name == "sqlite":
-            _parse(statement, code, dialect)
-        else:
-            fault = malformed(statement, name) or fault
+    for statement in found:
+        fault = _parse(statement, code, dialect)
+        # SQLite judges its own syntax.
+        fault = None if name == "sqlite" else malformed(statement, name) or fault
         if fault is None and statement.tree is None:
             fault = Fault(statement.start, "this statement is beyond the SQL parser", "unchecked")
         faults += filter(None, [fault])
-        read.append(statement)
-    return faults, read
+        if len(faults) >= _MOST_FAULTS and fault and fault.kind == "syntax":
+            break
+    return faults, found
 
 
 def _parse(statement: Statement, code: str, dialect: Dialect) -> Fault | None:
@@ -140,7 +142,8 @@ def _parse(statement: Statement, code: str, dialect: Dialect) -> Fault | None:
         return Fault(statement.start, "the statement is nested too deeply")
     except Exception:  # On odd input sqlglot also raises IndexError, AttributeError and others.
         return Fault(statement.start, "this statement cannot be read")
-    if tree is not None and not tree.find(exp.Command):
+    # A statement that it does not know may also come back as a name with an alias.
+    if tree is not None and not isinstance(tree, exp.Alias | exp.Column) and not tree.find(exp.Command):
         statement.tree = tree
     return None
 

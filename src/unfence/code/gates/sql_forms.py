@@ -16,22 +16,28 @@ from unfence.code.looks import SQL_VERBS
 from unfence.reply.languages import without_literals
 
 _OBJECTS = (
-    "TABLE|VIEW|INDEX|SCHEMA|DATABASE|SEQUENCE|TYPE|DOMAIN|EXTENSION|FUNCTION|PROCEDURE|PROC|ROUTINE|TRIGGER|RULE"
-    "|POLICY|ROLE|USER|LOGIN|GROUP|EVENT|SERVER|TABLESPACE|AGGREGATE|OPERATOR|CAST|COLLATION|LANGUAGE|STATISTICS"
-    "|PUBLICATION|SUBSCRIPTION|SYNONYM|PACKAGE|MACRO|SECRET|STAGE|STREAM|TASK|PIPE|WAREHOUSE|CATALOG|DICTIONARY|MODEL"
-    "|SYSTEM|SESSION|PRIVILEGES|OWNED|TEXT SEARCH|DATA WRAPPER|FILE FORMAT|PARTITION|TAG|SHARE|INTEGRATION|VOLUME"
+    "TABLE|VIEW|INDEX|SCHEMA|DATABASE|SEQUENCE|TYPE|DOMAIN|EXTENSION|FUNCTION|PROCEDURE|PROC|ROUTINE|TRIGGER"
+    "|RULE|POLICY|ROLE|USER|LOGIN|GROUP|EVENT|SERVER|TABLESPACE|AGGREGATE|OPERATOR|CAST|COLLATION|LANGUAGE"
+    "|STATISTICS|PUBLICATION|SUBSCRIPTION|SYNONYM|PACKAGE|MACRO|SECRET|STAGE|STREAM|TASK|PIPE|WAREHOUSE"
+    "|CATALOG|DICTIONARY|MODEL|SYSTEM|SESSION|PRIVILEGES|OWNED|TEXT SEARCH|DATA WRAPPER|FILE FORMAT|PARTITION"
+    "|TAG|SHARE|INTEGRATION|VOLUME"
 )
 _MODIFIERS = (
-    r"OR REPLACE|OR ALTER|TEMP|TEMPORARY|GLOBAL|LOCAL|UNLOGGED|UNIQUE|MATERIALIZED|RECURSIVE|VIRTUAL|FOREIGN|EXTERNAL"
-    r"|CONSTRAINT|DEFAULT|CLUSTERED|NONCLUSTERED|COLUMNSTORE|FULLTEXT|SPATIAL|BITMAP|SECURE|TRANSIENT|DYNAMIC|PUBLIC"
-    r"|FORCE|VECTOR|SEARCH|STORAGE|ICEBERG|ALGORITHM = \w+|DEFINER = \S+(?: @ ?\S+)?|SQL SECURITY \w+"
+    "OR REPLACE|OR ALTER|TEMP|TEMPORARY|GLOBAL|LOCAL|UNLOGGED|UNIQUE|MATERIALIZED|RECURSIVE|VIRTUAL|FOREIGN"
+    "|EXTERNAL|CONSTRAINT|DEFAULT|CLUSTERED|NONCLUSTERED|COLUMNSTORE|FULLTEXT|SPATIAL|BITMAP|SECURE|TRANSIENT"
+    r"|DYNAMIC|PUBLIC|FORCE|VECTOR|SEARCH|STORAGE|ICEBERG|ALGORITHM = \w+|DEFINER = \S+(?: @ ?\S+)?"
+    r"|SQL SECURITY \w+"
 )
 _IF = r"(?:IF (?:NOT )?EXISTS )?(?:ONLY )?"
-_NAME = r"\S+(?: \. \S+)*"
+_NAME = r"\S++(?: [.-] \S++)*+"
 _ACTIONS = (
-    "ADD|DROP|ALTER|RENAME|MODIFY|CHANGE|SET|RESET|UNSET|ENABLE|DISABLE|FORCE|NO|OWNER|ATTACH|DETACH|VALIDATE|CLUSTER"
-    "|INHERIT|REPLICA|ENGINE|CONVERT|AUTO_INCREMENT|COMMENT|DEFAULT|CHARACTER|PARTITION|WITH|CHECK|NOCHECK|SWAP"
-    "|SWITCH|TRUNCATE|EXCHANGE|REORGANIZE|REBUILD|MOVE|UPDATE|DELETE|ORDER|ROW_FORMAT|ALGORITHM|ON"
+    "ADD|DROP|ALTER|RENAME|MODIFY|CHANGE|SET|RESET|UNSET|ENABLE|DISABLE|FORCE|NO|OWNER|ATTACH|DETACH|VALIDATE"
+    "|CLUSTER|INHERIT|REPLICA|ENGINE|CONVERT|AUTO_INCREMENT|COMMENT|DEFAULT|CHARACTER|PARTITION|WITH|CHECK"
+    "|NOCHECK|SWAP|SWITCH|TRUNCATE|EXCHANGE|REORGANIZE|REBUILD|MOVE|UPDATE|DELETE|ORDER|ROW_FORMAT|ALGORITHM|ON"
+)
+_AFTER_TABLE = (
+    r"\(|AS|LIKE|PARTITION\w*|OF|CLONE|USING|WITH|ON|SELECT|ENGINE|CLUSTER|COMMENT|STORED|OPTIONS|SHALLOW|DEEP"
+    "|COPY|LOCATION|ROW"
 )
 # For a statement that starts as the first pattern: what it must look like, and what to say if it does not.
 _FORMS = [
@@ -44,8 +50,7 @@ _FORMS = [
         ),
         (
             r"CREATE (?:TEMP\w* )?TABLE ",
-            rf"CREATE (?:TEMP\w* )?TABLE {_IF}{_NAME} (?:- \S+ )*(?:\( |AS |LIKE |PARTITION|OF |CLONE |USING |WITH "
-            "|ON |SELECT |ENGINE |CLUSTER |COMMENT |STORED |OPTIONS |SHALLOW |DEEP |COPY |LOCATION |ROW )",
+            rf"CREATE (?:TEMP\w* )?TABLE {_IF}{_NAME} (?:{_AFTER_TABLE}) ",
             "expected the table's columns in brackets, or AS and a query",
         ),
         (
@@ -58,6 +63,7 @@ _FORMS = [
             rf"ALTER TABLE {_IF}{_NAME} (?:{_ACTIONS}) (?!COL(?:UM|OUMN|LUMN|MN|UNM) )\S",
             "expected a change to the table, such as ADD COLUMN",
         ),
+        ("CREATE (?:UNIQUE )?INDEX ", r".* ON \S", "expected ON and a table"),
         ("UPDATE (?!STATISTICS)", r".* SET \S", "expected SET and the new values"),
         ("DELETE (?:FORM|FRM|FOM) ", "DELETE FROM", "expected FROM"),
         (
@@ -70,9 +76,13 @@ _FORMS = [
 ]
 _TOKEN = re.compile(r"[\w$@#]+|\"+|\S")
 _ROUTINE = re.compile(rf"(?:CREATE|ALTER) (?:(?:{_MODIFIERS}) )*(?:TRIGGER|PROCEDURE|PROC|FUNCTION|EVENT) ")
+_VERBS = frozenset(("(", *SQL_VERBS.split("|")))
+_SENTENCE = re.compile(r"[A-Z][a-z]++(?:,? [a-z]++){2,}+[.!]?\s*+")
 _CLAUSES = ("FROM", "WHERE", "HAVING", "UNION", ")", ",", "")
 _TRAILING_COMMAS = ("bigquery", "duckdb", "snowflake", "clickhouse")
-_EXPLAIN = re.compile(r"EXPLAIN (?:\( [^()]*\) |(?:ANALYZE|VERBOSE|QUERY PLAN|FORMAT = \w+) )*")
+_EXPLAIN = re.compile(
+    r"EXPLAIN (?:\( (?!SELECT)[^()]*\) |(?:ANALYZE|VERBOSE|(?:QUERY )?PLAN|FOR|FORMAT = \w+) )*"
+)
 _CHANGING = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Into, exp.Create, exp.Drop, exp.Lock)
 
 
@@ -97,6 +107,13 @@ class Statement:
     @cached_property
     def outline(self) -> str:
         return " ".join(self.words) + " "
+
+    @property
+    def explained_at(self) -> int:
+        """Where the statement begins that an EXPLAIN is about; for any other, its own start."""
+        prefix = _EXPLAIN.match(self.outline)
+        count = prefix[0].count(" ") if prefix else 0
+        return self.place(count) if count < len(self.words) else self.start
 
     def place(self, word: int) -> int:
         return self.start + (self._found[min(word, len(self._found) - 1)].start() if self._found else 0)
@@ -127,26 +144,24 @@ def statements(code: str, tokens: list[Token]) -> Iterator[Statement]:
 
 def malformed(statement: Statement, dialect: str) -> Fault | None:
     words, outline = statement.words, statement.outline
-    if words[0] != "(" and (words[0] not in SQL_VERBS or (words[0] == "FROM" and dialect != "duckdb")):
+    if words[0] not in _VERBS or (words[0] == "FROM" and dialect != "duckdb"):
         return Fault(statement.start, f"a statement cannot begin with {statement.tokens[0].text[:40]!r}")
-    if explain := _EXPLAIN.match(outline):
-        outline = outline[explain.end() :]
-        if outline.partition(" ")[0] not in (*SQL_VERBS, "("):
-            return Fault(statement.place(1), "expected a statement to explain")
+    if isinstance(statement.tree, exp.Show | exp.Set | None) and _SENTENCE.fullmatch(statement.text):
+        return Fault(statement.start, "this is a sentence, not a statement")
     for start, form, message in _FORMS:
         if start.match(outline) and not form.match(outline):
             return Fault(statement.place(1), message)
     if words.count("(") != words.count(")") or (statement.is_procedural and "END" not in words[-2:]):
         return Fault(statement.place(len(words)), "a bracket or a BEGIN is not closed")
+    if words[0] == "(" and not isinstance(statement.tree, exp.Query):
+        return Fault(statement.start, "expected a query in these brackets")
+    commas_may_trail = dialect in _TRAILING_COMMAS
     for index, (word, following) in enumerate(pairwise([*words, ""])):
-        needs_more = word in ("SELECT", "BY") or (word == "," and dialect not in _TRAILING_COMMAS)
-        if needs_more and following in _CLAUSES and words[0] not in ("GRANT", "REVOKE"):
-            if word != "SELECT" or index == 0:
-                return Fault(statement.place(index), f"expected an expression after {word!r}")
-    if isinstance(statement.tree, exp.Alias | exp.Column | exp.Condition) and not isinstance(
-        statement.tree, exp.Query
-    ):
-        return None if words[0] not in ("(", "SELECT") else Fault(statement.start, "this is not a statement")
+        needs_more = (
+            word == "BY" or (word == "," and not commas_may_trail) or (word == "SELECT" and not index)
+        )
+        if needs_more and following in _CLAUSES:
+            return Fault(statement.place(index), f"expected an expression after {word!r}")
     return None
 
 

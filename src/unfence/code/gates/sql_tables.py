@@ -6,6 +6,8 @@ function, a view of `*`), any column may come from it. Case is ignored.
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -19,9 +21,7 @@ Columns = frozenset[str] | None
 
 _SCOPES = (exp.Select, exp.Update, exp.Delete, exp.Insert, exp.Merge, exp.SetOperation, exp.Create, exp.Alter)
 _CATALOGS = ("information_schema", "pg_", "sqlite_", "sys", "mysql", "performance_schema")
-_BUILT_IN_COLUMNS = frozenset(
-    "rowid oid ctid xmin xmax rownum level sysdate systimestamp user current_user current_schema default".split()
-)
+_BUILT_IN_COLUMN = re.compile("rowid|oid|ctid|xmin|xmax|rownum|sysdate|systimestamp|current_\\w+|default")
 
 
 @dataclass
@@ -118,8 +118,7 @@ class _Names:
         self.tables = tables
         self.tree = tree
         self.ctes = {cte.alias.lower(): _derived_columns(cte) for cte in tree.find_all(exp.CTE)}
-        self.sources: dict[int, dict[str, Columns]] = {}
-        self.aliases = {alias.alias.lower() for alias in tree.find_all(exp.Alias)}
+        self.aliases = Counter(alias.alias.lower() for alias in tree.find_all(exp.Alias))
         self.table_aliases = {alias.name.lower() for alias in tree.find_all(exp.TableAlias)}
 
     def unknown(self) -> Iterator[tuple[exp.Expr, str]]:
@@ -134,10 +133,9 @@ class _Names:
             elif isinstance(node, exp.Column) and (message := self._why_unknown(node, reach)):
                 yield node, message
             elif isinstance(node, exp.Schema) and isinstance(node.parent, exp.Insert | exp.Reference):
-                known = self._columns(node.this)
-                for name in node.expressions if known is not None else ():
-                    if known is not None and name.name.lower() not in known:
-                        yield name, _no_column(name.name, known)
+                yield from self._not_columns_of(node.this, node.expressions)
+            elif isinstance(node, exp.Join):
+                yield from self._not_columns_of(node.this, node.args.get("using") or [])
             for child in node.iter_expressions():
                 is_arm = isinstance(node, exp.SetOperation) and child.arg_key in (
                     "this",
@@ -148,6 +146,12 @@ class _Names:
                     child, exp.Query | exp.With
                 )
                 nodes.append((child, reach[1:] if is_arm or is_input else reach))
+
+    def _not_columns_of(self, source: exp.Expr, names: list[exp.Expr]) -> Iterator[tuple[exp.Expr, str]]:
+        if names and (known := self._columns(source)) is not None:
+            yield from (
+                (each, _no_column(each.name, known)) for each in names if each.name.lower() not in known
+            )
 
     def _exists(self, table: exp.Table) -> bool:
         name = table.name.lower()
@@ -197,12 +201,13 @@ class _Names:
         places = named or [known for _, known in visible]
         if column.is_star and named:
             return None
-        if name in _BUILT_IN_COLUMNS or any(known is None or name in known for known in places):
+        if _BUILT_IN_COLUMN.fullmatch(name) or any(known is None or name in known for known in places):
             return None
-        if not owner and (name in self.aliases or any(alias == name for alias, _ in visible)):
-            is_own_alias = isinstance(column.parent, exp.Alias) and column.parent.alias.lower() == name
-            if not is_own_alias:
-                return None
+        # `lower(email) AS email` does not supply its own column.
+        own = column.find_ancestor(exp.Alias, exp.Select) if name in self.aliases else None
+        is_alias = self.aliases[name] > (isinstance(own, exp.Alias) and own.alias.lower() == name)
+        if not owner and (is_alias or any(alias == name for alias, _ in visible)):
+            return None
         if owner and not named:
             return f"no table or alias {column.table} is in this query"
         return _no_column(column.name, frozenset().union(*filter(None, places)))

@@ -1,0 +1,177 @@
+import sysconfig
+import tokenize
+from pathlib import Path
+
+import pytest
+
+from unfence import Code, parse, try_parse
+
+PYTHON = Code("python")
+ADD = "def add(a, b):\n    return a + b"
+SUB = "def sub(a, b):\n    return a - b"
+FIXED = "def add(a, b):\n    return b + a"
+BROKEN = "def add(a, b:\n    return a + b"
+
+
+def fence(code, tag="python"):
+    return f"```{tag}\n{code}\n```\n"
+
+
+CHOSEN = {
+    "prose around": (f"Sure!\n{fence(ADD)}That adds.", ADD),
+    "untagged": (fence(ADD, ""), ADD),
+    "usage example": (fence(ADD) + fence("total = add(1, 2)\nprint('the total is', total)"), ADD),
+    "usage example first": (fence("print(add(1, 2))") + fence(ADD), ADD),
+    "usage example goes on": (fence(ADD) + fence("total = add(1, 2)") + fence("print(total)"), ADD),
+    "broken usage example": (fence(ADD) + fence("add(1, 2) -> 3"), ADD),
+    "session": (fence(ADD) + fence(">>> add(1, 2)\n3"), ADD),
+    "install command": (fence("pip install numpy", "") + fence(ADD), ADD),
+    "install command, tagged": (fence("!pip install numpy") + fence(ADD), ADD),
+    "output": (fence(ADD) + "It prints:\n" + fence("x = 3", ""), ADD),
+    "output, tagged": (fence(ADD) + fence("{\n  'sum': 3\n}"), ADD),
+    "traceback": (fence('Traceback (most recent call last):\n    f(1)\nNameError: f', "") + fence(ADD), ADD),
+    "other language": (fence("def add(a, b) a + b end", "ruby") + fence(ADD), ADD),
+    "parts": (fence("import math") + fence(ADD) + fence(SUB), f"import math\n\n{ADD}\n\n{SUB}"),
+    "a script in steps": (fence("x = 1") + "Then:\n" + fence("print(x)"), "x = 1\n\nprint(x)"),
+    "set-up that a later part needs": (
+        fence(ADD) + fence("TWO = add(1, 1)") + fence("def two():\n    return TWO"),
+        f"{ADD}\n\nTWO = add(1, 1)\n\ndef two():\n    return TWO",
+    ),
+    "redefined": (fence(ADD) + fence(FIXED), FIXED),
+    "broken, then redefined": (fence(BROKEN) + fence(FIXED), FIXED),
+    "redefined, needing an import": (
+        fence("import math\ndef f(): return 1") + fence("def f(): return math.pi"),
+        "import math\ndef f(): return 1\n\ndef f(): return math.pi",
+    ),
+    "only the indent corrected": (
+        fence("def f():\n    for x in y:\n        g()\n        h()") + fence("def f():\n    for x in y:\n        g()\n    h()"),
+        "def f():\n    for x in y:\n        g()\n    h()",
+    ),
+    "a script corrected": (fence("print(1)") + "Oops, I meant:\n" + fence("print(2)"), "print(2)"),
+    "quoted line by line": (fence(ADD) + fence("def add(a, b):") + fence("return a + b"), ADD),
+    "signature shown": (fence(ADD) + fence("def add(a, b):\n    ...\nadd(1, 2)"), ADD),
+    "fragment": (fence(ADD) + "You could add:\n" + fence("if a is None:\n    raise ValueError"), ADD),
+    "mis-tagged": (fence(ADD, "scss"), ADD),
+    "mis-tagged beside its example": (fence(ADD, "java") + fence("print(add(1, 2))"), ADD),
+    "unfenced beside its example": (f"{ADD}\n\nUse it so:\n" + fence("print(add(1, 2))"), ADD),
+    "opener twice": (f"```python\n```python\n{ADD}\n```", ADD),
+    "empty block first": (f"```\n```\n{ADD}\n```", ADD),
+    "stray fence last": (fence(ADD) + "```\nThat is all.", ADD),
+    "crlf and bom": ("\ufeff" + fence(ADD).replace("\n", "\r\n"), ADD),
+    "indented": (fence("    x = 1\n    y = 2"), "x = 1\ny = 2"),
+    "an expression": (fence("a + 1"), "a + 1"),
+    "reasoning": (f"<think>{fence(SUB)}</think>{fence(ADD)}", ADD),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("reply", "expected"), CHOSEN.values(), ids=CHOSEN)
+def test_the_solution_is_chosen(reply, expected):
+    assert parse(reply, PYTHON) == expected
+
+
+REFUSED = {
+    "broken solution": (fence(BROKEN) + fence("print(add(1, 2))"), "syntax"),
+    "broken untagged solution": (fence(BROKEN, "") + fence("print(add(1, 2))"), "syntax"),
+    "broken unfenced solution": (f"{BROKEN}\n" + fence("print(add(1, 2))"), "syntax"),
+    "broken correction": (fence(ADD) + fence(BROKEN), "syntax"),
+    "broken part": (fence("import (math") + fence(ADD), "syntax"),
+    "prose inside the block": (fence(f"{ADD}\nThis adds them."), "syntax"),
+    "alternatives": (fence("print(1)") + "Alternatively:\n" + fence("print(2)"), "ambiguous"),
+    "two files": (fence(ADD, "python a.py") + fence(FIXED, "python b.py"), "ambiguous"),
+    "other language": (fence("ls", "bash"), "no_answer"),
+    "mis-tagged, defining nothing": (fence("print(1)", "lua"), "no_answer"),
+    "a word": (fence("Sorry"), "no_answer"),
+    "comments alone": (fence("# I cannot do that"), "no_answer"),
+    "empty": (fence(""), "no_answer"),
+    "a command": (fence("pip install add"), "no_answer"),
+    "only fences": ("````python\n```\n```\n````", "no_answer"),
+    "unclosed": (f"```python\n{ADD}", "truncated"),
+    "unclosed and empty": ("Here:\n```python\n", "truncated"),
+    "later block unclosed": (f"{fence(ADD)}```python\n{SUB}", "truncated"),
+}
+
+
+@pytest.mark.parametrize(("reply", "kind"), REFUSED.values(), ids=REFUSED)
+def test_refusals(reply, kind):
+    error = try_parse(reply, PYTHON).error
+    assert (error.kind, error.reply) == (kind, reply)
+
+
+@pytest.mark.parametrize(
+    ("pick", "expected"),
+    [("first", "x = 1"), ("last", SUB), ("largest", f"{ADD}  # sum"), ("all", f"x = 1\n\n{ADD}  # sum\n\n{SUB}\n\nsub(2, 1)")],
+)  # fmt: skip
+def test_picks(pick, expected):
+    reply = fence("x = 1") + fence(f"{ADD}  # sum") + fence(SUB) + fence("sub(2, 1)") + fence("1", "")
+    assert parse(reply, PYTHON, pick=pick) == expected
+
+
+def test_what_lost_is_listed_with_its_reason():
+    reply = fence("pip install x", "sh") + fence(ADD) + fence(FIXED) + fence("add(1, 2)") + fence("3", "")
+    result = try_parse(reply, PYTHON)
+    assert reply[slice(*result.span)] == FIXED
+    assert [(reply[slice(*loser.span)], loser.reason) for loser in result.passed_over] == [
+        ("pip install x", "tagged as bash"),
+        (ADD, "replaced by a later block"),
+        ("add(1, 2)", "a usage example"),
+        ("3", "output"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "accepted"),
+    [
+        (f"```python\n{ADD}", {"finish_reason": "stop"}, True),
+        (f"```python\n{ADD}</s>", {}, True),
+        (f"```python\n{ADD}", {"finish_reason": "length"}, False),
+        (ADD, {"finish_reason": "length"}, False),
+        (fence(ADD), {"finish_reason": "length"}, True),
+        (fence(ADD) + "But wait", {"finish_reason": "length"}, False),
+        (fence(ADD) + "```python\nx =", {"pick": "first"}, True),
+        (f"```python\n{ADD}", {"pick": "first"}, False),
+    ],
+)
+def test_a_missing_end_needs_evidence_that_the_model_had_finished(reply, options, accepted):
+    result = try_parse(reply, PYTHON, **options)
+    assert result.value == ADD if accepted else result.error.kind == "truncated"
+
+
+def test_a_later_definition_takes_the_place_of_the_first():
+    old = "int one() { return 0; }\nint main() { return one(); }"
+    reply = fence(f"#include <stdio.h>\n{old}", "c") + fence("int one() { return 1; }", "c")
+    expected = "#include <stdio.h>\n\nint one() { return 1; }\n\nint main() { return one(); }"
+    assert parse(reply, Code("c")) == expected
+
+
+def test_defines_selects_among_files():
+    first, second = "package a\nfunc A() {}", "package b\nfunc B() {}"
+    reply = fence(first, "go") + fence(second, "go")
+    assert try_parse(reply, Code("go")).error.kind == "ambiguous"
+    assert parse(reply, Code("go", defines="B")) == second
+
+
+def test_a_script_is_taken_without_the_commands_that_run_it():
+    script = "#!/bin/sh\necho hi"
+    assert parse(fence(script, "sh") + fence("chmod +x hi.sh\n./hi.sh", "sh"), Code("bash")) == script
+
+
+def test_several_queries_are_ambiguous_but_a_repeated_one_is_not():
+    one, two = fence("SELECT 1", "sql"), fence("SELECT 2", "")
+    assert try_parse(one + two, Code("sql")).error.kind == "ambiguous"
+    assert parse(one + one + fence("| 1 |", ""), Code("sql")) == "SELECT 1"
+
+
+def test_without_a_gate_any_language_is_extracted():
+    ruby = "def add(a, b)\n  a + b\nend"
+    assert parse(fence(ruby, "rb") + fence("puts add(1, 2)", "ruby"), Code("ruby", gate=False)) == ruby
+    assert parse(ruby, Code("ruby", gate=False)) == ruby
+    assert parse(fence(BROKEN), Code("python", gate=False)) == BROKEN
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))[::5], ids=lambda p: p.name
+)
+def test_real_source_files_come_back_unchanged(path):
+    with tokenize.open(path) as file:
+        source = file.read().strip("\n")
+    assert parse(f"Here's the module:\n\n{fence(source)}\nIt's \"done\".", PYTHON) == source
