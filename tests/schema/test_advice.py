@@ -121,3 +121,9 @@ def test_a_definition_is_advised_on_once():
 def test_a_bad_target_is_an_error():
     with pytest.raises(TargetError):
         lint({"type": "object", "properties": 5})
+
+
+def test_definitions_that_multiply_are_refused():
+    twice = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(17)}
+    with pytest.raises(TargetError, match="too large"):
+        lint({"$ref": "#/$defs/d0", "$defs": {**twice, "d17": {"type": "string"}}})

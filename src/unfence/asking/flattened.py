@@ -15,10 +15,9 @@ from unfence.data.find import Candidate
 from unfence.data.fit import Fitter
 from unfence.data.place import Place
 from unfence.data.validate import Invalid, Validator
-from unfence.errors import Path, Problem, ReplyError
-from unfence.parsing import checked, prepare, try_parse
-from unfence.reply.reasoning import set_reasoning_aside
-from unfence.result import Limits, Result, Trail
+from unfence.errors import Path, Problem
+from unfence.parsing import prepare, try_parse
+from unfence.result import Result, Trail
 from unfence.schema import flat_layout
 from unfence.schema.flat import Flat
 from unfence.schema.flat_shape import FlatShape, flat_shape
@@ -29,25 +28,8 @@ def try_parse_flat(reply: str | None, target: Any, flat: Flat, **options: Any) -
     """As `try_parse(reply, target)`, for a reply that was asked for as `flat.schema`."""
     nested = prepare(target)
     assert isinstance(nested, DataReader)
-    limits = options.get("limits", Limits())
-    if not flat_layout.changes_values(flat._layout) or not reply or len(reply) > limits.size:
-        return try_parse(reply, target, **options)
-    how = {"pick": options.get("pick", "auto"), "repair": options.get("repair", True)}
-    finish_reason = options.get("finish_reason")
-    trail = Trail()
-    value = error = None
-    try:
-        spoken = set_reasoning_aside(reply, finish_reason, trail)
-        reader = _FlatReader(nested, flat)
-        value = reader.read(spoken, context=options.get("context"), limits=limits, trail=trail, **how)
-    except RecursionError:
-        error = ReplyError("too_large", [Problem("the answer is nested too deeply to validate")], reply)
-    except ReplyError as refusal:
-        cut = refusal.kind == "no_answer" and finish_reason in ("length", "max_tokens")
-        error = ReplyError("truncated" if cut else refusal.kind, refusal.problems, reply)
-    notes = tuple(trail.repairs), tuple(trail.passed_over), tuple(trail.unchecked)
-    result = Result(reply, value, error, trail.span, *notes, target, finish_reason=finish_reason, **how)
-    return checked(result, options.get("check"))
+    reader: Any = _FlatReader(nested, flat) if flat_layout.changes_values(flat._layout) else target
+    return replace(try_parse(reply, reader, **options), target=target)
 
 
 class _FlatReader(DataReader):

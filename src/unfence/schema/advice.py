@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from unfence.errors import Path, format_path
+from unfence.errors import Path, TargetError, format_path
 from unfence.schema import nodes
 from unfence.schema.nodes import Node
 from unfence.schema.usable import usable_schema_of
@@ -15,6 +15,7 @@ from unfence.schema.usable import usable_schema_of
 RULES = ("nesting", "optional", "open-object", "open-choice", "mixed-types", "size")
 MOST_FIELDS = 20
 MOST_OPTIONS = 30
+_MOST_VISITS = 50_000
 
 # Not "state", "class" or "role", which are as often a place, a name or a job.
 _CHOICE_WORDS = frozenset(
@@ -98,6 +99,7 @@ class _Linter:
     def __init__(self, root: Node) -> None:
         self.found: dict[Advice, None] = {}
         self._root = root
+        self._visits = 0
         # By the identity of an object's `properties`, which every use of a definition shares.
         self._open: set[int] = set()
         self._sizes: dict[tuple[int, int], int] = {}
@@ -110,6 +112,9 @@ class _Linter:
         if id(node) in above:
             self.advise("nesting", path, _RECURSIVE)
             return 0
+        self._visits += 1
+        if self._visits > _MOST_VISITS:
+            raise TargetError(f"the target is too large to lint: over {_MOST_VISITS:,} parts")
         above = (*above, id(node))
         node = self._core(node)
         if len(options := node.get("enum", ())) > MOST_OPTIONS:

@@ -84,6 +84,7 @@ class _Flattener:
     def __init__(self, root: Node) -> None:
         self._root = root
         self._fields = 0
+        self._witnessed: dict[int, bool] = {}
         self._definitions: dict[str, Any] = {}
         self._names: dict[str, str] = {}
 
@@ -128,6 +129,9 @@ class _Flattener:
         self, node: Node, above: tuple[str, ...], draft: _Draft, *, may_vanish: bool
     ) -> dict[str, Leaf | Group]:
         draft.closed &= node.get("additionalProperties") is False
+        self._fields += len(node["properties"])
+        if self._fields > MOST_FIELDS:
+            raise TargetError(f"the target is too large to flatten: over {MOST_FIELDS:,} fields")
         parts: dict[str, Leaf | Group] = {}
         for key, child, required, nullable in self._fields_of(node):
             path = (*above, key)
@@ -147,9 +151,6 @@ class _Flattener:
 
     def _fields_of(self, node: Node) -> list[tuple[str, Node, bool, bool]]:
         """Each field's key and schema, and whether it is required and nullable."""
-        self._fields += len(node["properties"])
-        if self._fields > MOST_FIELDS:
-            raise TargetError(f"the target is too large to flatten: over {MOST_FIELDS:,} fields")
         required = set(node.get("required", ()))
         return [
             (key, nodes.follow(child, self._root), key in required, self._null(child))
@@ -163,11 +164,19 @@ class _Flattener:
         return (required and not nullable) or ((required or not nullable) and self._has_witness(core))
 
     def _has_witness(self, node: Node) -> bool:
-        return any(
-            required and not nullable and (not self._merges(child, True, False) or self._has_witness(child))
-            for _, whole, required, nullable in self._fields_of(node)
-            for child in [nodes.without_null(whole, self._root)]
-        )
+        """Whether some flat field is never null while this object is there."""
+        key = id(node["properties"])
+        if key not in self._witnessed:
+            always = (
+                nodes.without_null(child, self._root)
+                for _, child, required, nullable in self._fields_of(node)
+                if required and not nullable
+            )
+            self._witnessed[key] = any(
+                not self._merges(core, required=True, nullable=False) or self._has_witness(core)
+                for core in always
+            )
+        return self._witnessed[key]
 
     def _is_record(self, node: Node) -> bool:
         return (

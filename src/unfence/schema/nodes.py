@@ -83,23 +83,29 @@ def members(node: Node) -> list[Any]:
     return [*node.get("anyOf", ()), *node.get("oneOf", ())]
 
 
-def may_be_null(node: object, root: Node, _above: tuple[int, ...] = ()) -> bool:
+def may_be_null(node: object, root: Node) -> bool:
     """False only where null is certain to be refused."""
-    if id(node) in _above:
-        return True
-    above = (*_above, id(node))
-    node = follow(node, root)
-    if "$ref" in node:  # Whether its neighbours count depends on the draft.
-        inner = resolve(node["$ref"], root)
-        return inner is None or may_be_null(inner, root, above)
-    return (
-        "null" in (types_of(node) or {"null"})
-        and None in node.get("enum", [None])
-        and all(may_be_null(part, root, above) for part in node.get("allOf", ()))
-        and any(may_be_null(member, root, above) for member in members(node) or [True])
-        # Draft 4 has no `const`.
-        and (node.get("const") is None or "draft-04" in root.get("$schema", ""))
-    )
+    known: dict[int, bool] = {}
+
+    def ask(part: object) -> bool:
+        if id(part) not in known:
+            known[id(part)] = True  # The answer for a part that refers to itself.
+            known[id(part)] = judge(follow(part, root))
+        return known[id(part)]
+
+    def judge(part: Node) -> bool:
+        if "$ref" in part:  # Whether its neighbours count depends on the draft.
+            return ask(resolve(part["$ref"], root))
+        return (
+            "null" in (types_of(part) or {"null"})
+            and None in part.get("enum", [None])
+            and all(map(ask, part.get("allOf", ())))
+            and any(map(ask, members(part) or [True]))
+            # Draft 4 has no `const`.
+            and (part.get("const") is None or "draft-04" in root.get("$schema", ""))
+        )
+
+    return ask(node)
 
 
 def map_children(node: Node, change: Callable[[Node], Any]) -> Node:
