@@ -101,6 +101,12 @@ def test_a_model_that_runs_out_of_replies_does_not_hang():
         asyncio.run(AsyncClient(lambda messages: next(iter([]))).ask("a"))
 
 
+def test_a_function_is_told_the_shape_whatever_the_mode():
+    target = {"properties": {"surname": {"type": "string"}}}
+    done = Client(lambda messages: '{"surname": "King"}', mode="schema").run("Who?", target)
+    assert (done.attempts[0].mode, "surname" in str(done.attempts[0].messages)) == ("text", True)
+
+
 def test_a_function_may_change_its_messages():
     lengths = []
 

@@ -202,6 +202,13 @@ def test_overflow_that_widening_must_not_or_cannot_mend(serve, run, prompt, opti
     assert len(server.bodies) == 1
 
 
+def test_a_context_that_memory_cannot_hold(serve, run):
+    server = serve(OVERFLOW, json_response({"error": "model requires more system memory"}, 500))
+    with pytest.raises(BackendError, match="it needs num_ctx 8192") as caught:
+        run(server)
+    assert (caught.value.kind, len(server.bodies)) == ("too_long", 2)
+
+
 def test_a_reply_that_fills_the_context_gets_room(serve, run):
     server = serve(ollama('{"name": "A', reason="length", tokens=(4000, 96)), ollama(ADA))
     assert run(server).value.name == "Ada"

@@ -1,4 +1,6 @@
 import asyncio
+import contextlib
+import json
 import time
 import traceback
 from decimal import Decimal
@@ -6,7 +8,7 @@ from email.utils import formatdate
 
 import openai as sdk
 import pytest
-from loopback import Response, closed_port, error, openai, openai_chunk, sse
+from loopback import Response, closed_port, error, json_response, openai, openai_chunk, sse
 from pydantic import BaseModel
 
 from unfence import AsyncClient, AttemptsExhausted, BackendError, Client, Image, Partial
@@ -292,6 +294,15 @@ def test_a_streamed_tool_call(serve, run):
 def test_a_stream_that_does_not_finish(serve, run, broken, raised):
     with pytest.raises(raised):
         run(serve(broken), stream=True, attempts=1, busy_retries=0)
+
+
+@pytest.mark.parametrize(
+    ("words", "tokens", "cut"), [(4000, 4096, True), (900, 512, True), (900, 1200, False)]
+)
+def test_a_prompt_that_ollamas_v1_has_cut(serve, run, words, tokens, cut):
+    body = json.loads(openai(ADA, tokens=(tokens, 7)).chunks[0]) | {"system_fingerprint": "fp_ollama"}
+    with pytest.raises(BackendError, match="cut the prompt") if cut else contextlib.nullcontext():
+        assert run(serve(json_response(body)), prompt="word " * words).value.name == "Ada"
 
 
 def test_images(serve, run):

@@ -41,7 +41,7 @@ class Question:
     def modes(self, offered: Sequence[Mode]) -> list[Mode]:
         """The modes to try, in order."""
         wanted = self._settings.mode
-        if isinstance(self.target, Code):
+        if isinstance(self.target, Code) or not offered:
             return ["text"]
         if wanted == "auto":
             return [mode for mode in offered if self._suits(mode)] or ["text"]
@@ -61,7 +61,7 @@ class Question:
         """The reply parsed and validated, but for the user's check."""
         if (withdrawn := self._withdrawn(reply)) is not None:
             return withdrawn
-        options = self._parse_options | {
+        options: dict[str, Any] = self._parse_options | {
             "finish_reason": reply.finish_reason,
             "context": self._settings.context,
         }

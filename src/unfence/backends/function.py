@@ -20,7 +20,7 @@ class UsersModel:
             not_async(self._function, "model")
         self.name = str(getattr(model, "name", None) or getattr(model, "__name__", type(model).__name__))
         # Nothing is known to enforce a schema, so the model is told its shape.
-        self.modes: Sequence[Mode] = getattr(model, "modes", ("text",))
+        self.modes: Sequence[Mode] = getattr(model, "modes", ("text",)) if self._takes_request else ()
 
     async def pieces(self, request: Request) -> AsyncGenerator[str | Reply]:
         # A function that adds to its history must not change ours.

@@ -37,7 +37,7 @@ class Image:
         return base64.b64encode(self.data).decode()
 
 
-Prompt = str | Sequence[Mapping[str, Any]] | Sequence[str | Image]
+Prompt = str | Sequence[Mapping[str, Any] | str | Image]
 
 
 def messages_of(prompt: Prompt) -> list[Message]:

@@ -121,7 +121,11 @@ class Ollama(Remote):
             remedy = "raise num_ctx" if _is_pinned(request) else "use a model with a longer context"
             hint = f"the prompt is too long: shorten it, or {remedy}"
         error = fault.error(request, self.name, [self._key], hint)
-        if request.mode == "schema" and _RUNNER_DIED.search(fault.message):
+        died = _RUNNER_DIED.search(fault.message)
+        if isinstance(request.options, _Widened) and (died or "memory" in fault.message):
+            hint = f"the prompt is too long: it needs num_ctx {request.options['num_ctx']}"
+            return BackendError(f"{error}; {hint}", kind="too_long")
+        if request.mode == "schema" and died:
             return BackendError(str(error), kind="unsupported")
         return error
 

@@ -13,6 +13,7 @@ from unfence.backends.failures import Fault
 from unfence.backends.messages import Image, text_of, with_images_as, with_note
 from unfence.backends.protocol import ABORTED, Reply, Request, Usage
 from unfence.backends.sdk import SdkRemote
+from unfence.errors import BackendError
 
 
 class OpenAI(SdkRemote):
@@ -74,6 +75,7 @@ class OpenAI(SdkRemote):
         return names[1] if names[0] in self._refused else names[0]
 
 
+_OLLAMA_CONTEXTS = (4096, 32768, 262144)
 _CAPS = frozenset({"max_tokens", "max_completion_tokens"})
 _NOT_TAKEN = ("unsupported", "not support", "unrecognized", "unknown", "not permitted", "deprecated")
 
@@ -118,6 +120,12 @@ class _Reading:
     def reply(self) -> Reply:
         if self._last is None:
             raise Unreadable
+        if self._last.get("system_fingerprint") == "fp_ollama" and self._prompt_was_cut():
+            raise BackendError(
+                f"Ollama's /v1 cut the prompt to {self._usage.input_tokens} tokens; "
+                "name the model as ollama/NAME, whose context can be widened",
+                kind="too_long",
+            )
         content, reasoning, refusal = ("".join(parts) for parts in self._texts.values())
         finish = self._finish
         if refusal:
@@ -134,6 +142,11 @@ class _Reading:
         answers = ["".join(parts) for parts in self._calls.values()] if self._request.mode == "tool" else []
         text = "\n".join(self._envelope.opened(answer) for answer in answers or [content])
         return Reply(text, finish, self._usage, self._last)
+
+    def _prompt_was_cut(self) -> bool:
+        """Only the count gives it away: it fills a default context, or is less than a token a word."""
+        words = sum(len(text_of(message).split()) for message in self._request.messages)
+        return self._usage.input_tokens in _OLLAMA_CONTEXTS or 0 < self._usage.input_tokens < words
 
 
 def _content(message: dict[str, Any]) -> str:

@@ -66,7 +66,7 @@ class Service(Protocol):
 
     name: str
     modes: Sequence[Mode]
-    """What `mode="auto"` tries, in order."""
+    """What `mode="auto"` tries, in order. Empty for a function, which sees only the messages."""
 
     def pieces(self, request: Request) -> AsyncGenerator[str | Reply]: ...
 
