@@ -7,6 +7,7 @@ A thousand runs are parsed and recorded as usual, then copied in SQL over 90 day
 
 import argparse
 import json
+import os
 import random
 import sqlite3
 import statistics
@@ -69,9 +70,9 @@ def copy_rows(db, table, copy, **changed):
 def build(path, rows):
     entries = list(seed_entries())
     with RunLog(path) as log:
-        started = time.perf_counter()
+        started = time.process_time()
         log.record_many(entries)
-        print(f"record_many: {(time.perf_counter() - started) / len(entries) * 1e6:.0f} µs an attempt")
+        print(f"record_many: {(time.process_time() - started) / len(entries) * 1e6:.0f} µs of CPU a row")
     copies = -(-rows // len(entries))
     with closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA synchronous = OFF")
@@ -84,14 +85,20 @@ def build(path, rows):
                 copy_rows(db, "tags", copy, run="run + :shift")
 
 
+def children_cpu():
+    return os.times().children_user + os.times().children_system
+
+
 def measure(path, *options):
     command = [sys.executable, "-m", "unfence", "log", "stats", "--log", path, *options]
     seconds = []
+    cpu_before = children_cpu()
     for _ in range(3):
         started = time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         seconds.append(time.perf_counter() - started)
-    print(f"{' '.join(['stats', *options])}: {statistics.median(seconds):.2f} s (median of 3)")
+    wall, cpu = statistics.median(seconds), (children_cpu() - cpu_before) / len(seconds)
+    print(f"{' '.join(['stats', *options])}: {wall:.2f} s (median of 3), {cpu:.2f} s of CPU (mean)")
 
 
 def main():
