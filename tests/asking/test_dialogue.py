@@ -246,11 +246,17 @@ def test_auto_passes_over_a_mode_that_would_force_an_object(target, reply, mode)
     assert run(Scripted(reply, modes=["json", "text"]), target).attempts[0].mode == mode
 
 
-def test_the_shape_is_told_once_a_grammar_proves_not_to_hold():
+def test_the_users_stop_sequence_is_no_proof_of_an_end():
+    model = Scripted(Reply("[1, 2", "stop"), "[1, 2, 3]")
+    assert run(model, list[int], options={"stop": [", 3"]}).value == [1, 2, 3]
+
+
+@pytest.mark.parametrize("free", ["Lovelace, I think.", '{"who": "Lovelace"}'])
+def test_the_shape_is_told_once_a_grammar_proves_not_to_hold(free):
     class Named(BaseModel):
         surname: str
 
-    model = Scripted("Lovelace, I think.", '{"surname": "Lovelace"}', modes=["schema"])
+    model = Scripted(free, '{"surname": "Lovelace"}', modes=["schema"])
     run(model, Named, shape="auto")
     assert "surname" in str(model.requests[1].messages[:-2])
 

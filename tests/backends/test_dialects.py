@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field, TypeAdapter
 
-from unfence.backends.dialects import ANTHROPIC, GRAMMAR, LOOSE, OPENAI, translate, unenforced
+from unfence.backends.dialects import ANTHROPIC, GRAMMAR, LOOSE, OPENAI, unenforced
 from unfence.backends.patterns import plain_pattern
+from unfence.backends.translation import translate
 
 
 class Address(BaseModel):

@@ -66,6 +66,7 @@ def test_a_failed_back_end(ask):
     [
         "--model tiny",
         "--timeout 0",
+        "--model openai/m --base-url http://127.0.0.1:port",
         "--option seed",
         "--option stream=true",
         "--image schema.json",

@@ -19,7 +19,7 @@ from unfence.asking.retrying import followed_up, is_looping, pause, raised, shor
 from unfence.asking.run import Attempt, Done, Retry, Run
 from unfence.asking.settings import Settings
 from unfence.backends.messages import Message, with_note
-from unfence.backends.protocol import ABORTED, Mode, Reply, Request, Usage
+from unfence.backends.protocol import ABORTED, CAP_REACHED, Mode, Reply, Request, Usage
 from unfence.errors import AttemptsExhausted, BackendError
 from unfence.result import Result
 
@@ -192,9 +192,9 @@ class Dialogue:
 
     def _learn_from(self, attempt: Attempt, reply: Reply) -> None:
         self._failure = attempt.result
-        kind = attempt.error and attempt.error.kind
-        if kind == "truncated" and not is_looping(reply.text) and reply.finish_reason != ABORTED:
-            self._cap = raised(self._cap)
-        if kind in ("no_answer", "syntax", "ambiguous") and not self._analysing:
-            # No grammar lets these through, so the server ignored it: the model must hear the whole shape.
+        if reply.finish_reason in CAP_REACHED or (attempt.error and attempt.error.kind == "truncated"):
+            if reply.finish_reason != ABORTED and not is_looping(reply.text):
+                self._cap = raised(self._cap)
+        elif not self._analysing and not self._question.could_be_constrained(reply):
+            # The server ignored the schema, so the model must hear the whole shape.
             self._grammar_held = False

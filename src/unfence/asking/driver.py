@@ -97,7 +97,8 @@ class Driver:
                         continue
                     texts.append(piece)
                     if (room := room - len(piece)) < 0:
-                        break  # The parser will refuse it, and an endless stream has to end.
+                        reply = Reply("".join(texts), "length")  # Or an endless stream would never end.
+                        break
                     if stream is not None:
                         stream.feed(piece)
                         if (data := stream.snapshot()) != shown:

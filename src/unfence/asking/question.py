@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from unfence.asking.flattened import try_parse_flat
 from unfence.asking.settings import Settings
 from unfence.backends.messages import Message, messages_of, with_note
-from unfence.backends.protocol import ABORTED, Mode, Reply
+from unfence.backends.protocol import ABORTED, CAP_REACHED, Mode, Reply
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.parsing import try_parse
 from unfence.result import Result
@@ -61,10 +62,11 @@ class Question:
         """The reply parsed and validated, but for the user's check."""
         if (withdrawn := self._withdrawn(reply)) is not None:
             return withdrawn
-        options: dict[str, Any] = self._parse_options | {
-            "finish_reason": reply.finish_reason,
-            "context": self._settings.context,
-        }
+        finish = reply.finish_reason
+        if finish == "stop" and "stop" in (self._settings.options or ()):
+            finish = None  # The user's stop sequence may have come in the midst of the answer.
+        options: dict[str, Any] = {"finish_reason": finish, "context": self._settings.context}
+        options |= self._parse_options
         if self.flat:
             return try_parse_flat(reply.text, self.target, self.flat, **options)
         return try_parse(reply.text, self.target, **options)
@@ -73,11 +75,20 @@ class Question:
         """The failure, if a free-form reply is not whole: formatting half of one would hide the loss."""
         if (withdrawn := self._withdrawn(reply)) is not None:
             return withdrawn
-        if reply.finish_reason in ("length", "max_tokens"):
+        if reply.finish_reason in CAP_REACHED:
             return self._failed(reply, "truncated", "the analysis reached the cap on output tokens")
         return (
             None if (reply.text or "").strip() else self._failed(reply, "no_answer", "the analysis is empty")
         )
+
+    def could_be_constrained(self, reply: Reply) -> bool:
+        """Whether a grammar could have written this: plain JSON, with the keys that the root requires."""
+        try:
+            value = json.loads(reply.text or "", strict=False)
+        except (ValueError, RecursionError):
+            return False
+        required = follow(self.schema, self.schema or {}).get("required", ())
+        return not required or (isinstance(value, dict) and value.keys() >= set(required))
 
     def stream(self) -> Stream[Any]:
         from unfence.streaming import Stream

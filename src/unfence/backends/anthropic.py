@@ -6,12 +6,13 @@ import json
 from typing import Any
 
 from unfence.backends.connection import Unreadable, field
-from unfence.backends.dialects import ANTHROPIC, LOOSE, translate
+from unfence.backends.dialects import ANTHROPIC, LOOSE
 from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
 from unfence.backends.failures import Fault
 from unfence.backends.messages import Image, text_of, with_images_as
 from unfence.backends.protocol import ABORTED, Reply, Request, Usage
 from unfence.backends.sdk import SdkRemote
+from unfence.backends.translation import translate
 from unfence.errors import BackendError
 
 _SYSTEM_ROLES = ("system", "developer")

@@ -7,16 +7,19 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any, Protocol
 
+import httpx2
+
 from unfence.backends.blocking import settled
-from unfence.backends.failures import Fault, foreign, timed_out
+from unfence.backends.failures import Fault, cleaned, foreign, timed_out
 from unfence.backends.protocol import MODES, Mode, Reply, Request
 from unfence.errors import BackendError
 
 _LEAST_CAP = 256
+_TIME_TO_CONNECT = 10
 
 
 class Reading(Protocol):
@@ -108,6 +111,17 @@ class Remote(ABC):
 
     def _loop(self) -> asyncio.AbstractEventLoop | None:
         return None if self.blocking else asyncio.get_running_loop()
+
+
+def checked_url(url: str, name: str) -> httpx2.URL:
+    with suppress(httpx2.InvalidURL, UnicodeError):
+        if (parsed := httpx2.URL(url)).scheme in ("http", "https") and parsed.host:
+            return parsed
+    raise ValueError(f"the base URL of {name} must be like http://HOST:PORT/PATH; got {cleaned(url)!r}")
+
+
+def timeout_of(request: Request) -> httpx2.Timeout:
+    return httpx2.Timeout(request.timeout, connect=min(request.timeout or _TIME_TO_CONNECT, _TIME_TO_CONNECT))
 
 
 class Unreadable(Exception):

@@ -103,6 +103,10 @@ def lost(name: str, cause: object, keys: Iterable[object] = ()) -> BackendError:
     return BackendError(f"{name} broke off: {cleaned(str(cause), keys)}", kind="busy", retryable=True)
 
 
+def unsendable_key(name: str) -> BackendError:
+    return BackendError(f"{name}: the key or a header holds a character that cannot be sent")
+
+
 def foreign(name: str, where: object) -> BackendError:
     return BackendError(f"{name}: what {cleaned(str(where))} sent is not a chat reply; check the base URL")
 

@@ -13,13 +13,14 @@ from typing import Any
 import httpx2
 
 from unfence.backends.blocking import each, settled
-from unfence.backends.connection import Remote, Unreadable, field
-from unfence.backends.dialects import GRAMMAR, LOOSE, is_cloud_model, translate
+from unfence.backends.connection import Remote, Unreadable, checked_url, field, timeout_of
+from unfence.backends.dialects import GRAMMAR, LOOSE, is_cloud_model
 from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
-from unfence.backends.failures import Fault, cleaned, lost, timed_out
+from unfence.backends.failures import Fault, cleaned, lost, timed_out, unsendable_key
 from unfence.backends.messages import Image, Message, is_text, text_of
 from unfence.backends.ollama_host import is_local, ollama_url
 from unfence.backends.protocol import ABORTED, Reply, Request, Usage
+from unfence.backends.translation import translate
 from unfence.errors import BackendError
 
 # The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
@@ -44,7 +45,9 @@ class Ollama(Remote):
         self._model = model
         self._url = ollama_url(base_url or os.environ.get("OLLAMA_HOST", ""))
         self._key = (api_key or os.environ.get("OLLAMA_API_KEY", "")).strip()
-        self._cloud = is_cloud_model(model) or httpx2.URL(self._url).host == "ollama.com"
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise unsendable_key(self.name)
+        self._cloud = checked_url(self._url, self.name).host == "ollama.com" or is_cloud_model(model)
         self._context = 0
         """The widest context that a call has needed. It stays, since each change reloads the model."""
 
@@ -133,7 +136,7 @@ class Ollama(Remote):
         return self._post("/api/chat", body, request)
 
     async def _post(self, path: str, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
-        timeout = httpx2.Timeout(request.timeout, connect=min(request.timeout or 10, 10))
+        timeout = timeout_of(request)
         try:
             call = self.client.build_request("POST", path, json=body, timeout=timeout)
             response = await settled(self.client.send(call, stream=True))

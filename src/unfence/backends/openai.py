@@ -7,12 +7,13 @@ import logging
 from typing import Any
 
 from unfence.backends.connection import Unreadable, field
-from unfence.backends.dialects import LOOSE, OPENAI, translate
+from unfence.backends.dialects import LOOSE, OPENAI
 from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope, is_json
 from unfence.backends.failures import Fault
 from unfence.backends.messages import Image, text_of, with_images_as, with_note
 from unfence.backends.protocol import ABORTED, Reply, Request, Usage
 from unfence.backends.sdk import SdkRemote
+from unfence.backends.translation import translate
 from unfence.errors import BackendError
 
 

@@ -10,6 +10,7 @@ from unfence.backends.messages import Message
 
 Mode = Literal["schema", "tool", "json", "text"]
 MODES: tuple[Mode, ...] = ("schema", "tool", "json", "text")
+CAP_REACHED = ("length", "max_tokens")
 ABORTED = "aborted"
 """The finish reason of a reply that the service broke off or disowned. No value is taken from one."""
 

@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 import httpx2
 
 from unfence.backends.blocking import each, settled
-from unfence.backends.connection import Remote, Unreadable
-from unfence.backends.failures import Fault, cleaned, lost, timed_out
+from unfence.backends.connection import Remote, Unreadable, checked_url, timeout_of
+from unfence.backends.failures import Fault, cleaned, lost, timed_out, unsendable_key
 from unfence.backends.protocol import Request
 from unfence.errors import BackendError
 
@@ -41,8 +41,8 @@ class SdkRemote(Remote):
         self._users_client = sdk_client
         if sdk_client is not None:
             self._check_users_client(base_url or api_key)
-        elif self._base_url and not self._base_url.lower().startswith(("http://", "https://")):
-            raise ValueError(f"the base URL of {self.name} must start with http:// or https://")
+        elif self._base_url:
+            checked_url(self._base_url, self.name)
 
     @abstractmethod
     def create(self, client: Any) -> Any:
@@ -73,7 +73,7 @@ class SdkRemote(Remote):
         arguments = {name: body[name] for name in _ARGUMENTS if name in body}
         rest = {name: value for name, value in body.items() if name not in arguments}
         rest |= rest.pop("extra_body", {})
-        timeout = httpx2.Timeout(request.timeout, connect=min(request.timeout or 10, 10))
+        timeout = timeout_of(request)
         try:
             answer = await settled(self.create(self.client)(**arguments, extra_body=rest, timeout=timeout))
             if not request.stream:
@@ -93,7 +93,7 @@ class SdkRemote(Remote):
         except (json.JSONDecodeError, UnicodeDecodeError):
             raise Unreadable from None
         except UnicodeEncodeError:
-            raise self._unsendable() from None
+            raise unsendable_key(self.name) from None
         except TypeError as error:  # How Anthropic's SDK says that it has no key.
             if "authentication" not in str(error):
                 raise
@@ -109,9 +109,6 @@ class SdkRemote(Remote):
     def _no_key(self) -> BackendError:
         return BackendError(f"{self.name} needs a key: set {self._key_variable}")
 
-    def _unsendable(self) -> BackendError:
-        return BackendError(f"{self.name}: the key or a header holds a character that cannot be sent")
-
     def _not_through(self, error: Exception, request: Request) -> BackendError:
         cause = error if isinstance(error, httpx2.RequestError) else error.__cause__ or error
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
@@ -120,7 +117,7 @@ class SdkRemote(Remote):
         if isinstance(cause, httpx2.TimeoutException):
             return timed_out(self.name, request)
         if isinstance(cause, httpx2.LocalProtocolError):
-            return self._unsendable()
+            return unsendable_key(self.name)
         return lost(self.name, cause, self._keys())
 
     def _check_users_client(self, rival: str | None) -> None:

@@ -21,7 +21,7 @@ def _provider_options(
         if not (name and equals):
             raise click.BadParameter(f"write NAME=VALUE, such as seed=1; got {pair}")
         try:
-            options[name] = json.loads(text)
+            options[name] = json.loads(text, parse_constant=str)
         except ValueError:
             options[name] = text
     return options or None
