@@ -66,7 +66,7 @@ def test_a_parquet_folder_gives_the_same_rows(tmp_path, expected):
     (folder := tmp_path / "in").mkdir()
     for start in (1200, 0, 900, 300, 600):
         table = pyarrow.Table.from_pylist(ROWS[start : start + 300])
-        pyarrow.parquet.write_table(table, folder / f"{start:04}.parquet", row_group_size=70)
+        pyarrow.parquet.write_table(table, folder / f"{start:04}.parquet", row_group_size=140)
     process_file(folder, tmp_path / "ray", COUNT, engine="ray")
     assert read(tmp_path / "ray") == expected
     cut_and_resume(folder, tmp_path / "ray")

@@ -5,28 +5,29 @@ from __future__ import annotations
 import json
 import logging
 import os
+import pickle
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
-from io import BytesIO
-from pathlib import Path
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from unfence import UnfenceError
-from unfence.batch.lines import Line, numbered
+from unfence.batch.lines import in_chunks
+from unfence.batch.pieces import Piece
 from unfence.batch.rows import Fields, check_setup
 from unfence.batch.work import Work, Written
 
 if TYPE_CHECKING:
     from unfence.result import Pick
 
-_RANGE_BYTES = 4 << 20
 _BATCH_ROWS = 1000
 _ALONE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this keeps every server on loopback.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Else, under `uv run`, Ray copies and installs the project anew.
     "RAY_DATA_LOG_LEVEL": "ERROR",
+    "RAY_worker_niceness": "0",  # At Ray's 15, any other busy program starves the run.
     "RAY_USAGE_STATS_ENABLED": "0",
 }
 
@@ -46,10 +47,6 @@ def parse_dataset(
         batch_format="pyarrow",
         batch_size=_BATCH_ROWS,
     )
-
-
-def is_parquet(path: Path) -> bool:
-    return path.suffix == ".parquet" or path.is_dir()
 
 
 @contextmanager
@@ -79,95 +76,39 @@ def connected() -> Iterator[None]:
         ray.shutdown()
 
 
-def on_ray(work: Work, path: Path, skip: int, jobs: int | None) -> Generator[list[Written]]:
-    """The output of a file, in order, less its first `skip` rows."""
+def on_ray(work: Work, pieces: list[Piece], skip: int, jobs: int | None) -> Generator[list[Written]]:
+    """The output of the pieces, in order, less the first `skip` rows."""
     import ray.data
-
-    if is_parquet(path):
-        dataset, step, batch_size = _read_parquet(path), partial(_do_table, work), _BATCH_ROWS
-    else:
-        ranges, skip = _ranges(path, skip)
-        if not ranges:
-            return
-        dataset = _in_order(ray.data.from_items(ranges, override_num_blocks=len(ranges)))
-        step, batch_size = partial(_do_range, work, path), 1
-    compute = ray.data.TaskPoolStrategy(size=jobs)
-    for table in _tables(
-        dataset.map_batches(step, batch_format="pyarrow", batch_size=batch_size, compute=compute)
-    ):
-        yield list(zip(table["line"][skip:].to_pylist(), table["outcome"][skip:].to_pylist(), strict=True))
-        skip = max(0, skip - len(table))
-
-
-def parquet_lines(path: Path) -> Iterator[Line]:
-    for table in _tables(_read_parquet(path)):
-        yield from _lines_of(table)
-
-
-def _read_parquet(path: Path) -> Any:
-    import ray.data
-
-    try:
-        return _in_order(ray.data.read_parquet(str(path)))
-    except (ValueError, RuntimeError) as error:
-        raise UnfenceError(f"cannot read {path} as Parquet: {error}") from error
-
-
-def _in_order(dataset: Any) -> Any:
-    dataset.context.execution_options.preserve_order = True
-    dataset.context.enable_progress_bars = False
-    return dataset
-
-
-def _tables(dataset: Any) -> Iterator[Any]:
     from ray.exceptions import RayError
 
+    tasks = []
+    for piece in pieces:
+        if piece.rows > skip:
+            tasks.append({"piece": pickle.dumps(piece), "skip": skip})
+        skip = max(0, skip - piece.rows)
+    if not tasks:
+        return
+    dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks))
+    dataset.context.execution_options.preserve_order = True
+    dataset.context.enable_progress_bars = False
+    compute = ray.data.TaskPoolStrategy(size=jobs)
+    done: Any = dataset.map_batches(
+        partial(_do_pieces, work), batch_size=None, batch_format="pyarrow", compute=compute
+    )
     try:
-        yield from dataset.iter_batches(batch_format="pyarrow", batch_size=_BATCH_ROWS)
+        for table in done.iter_batches(batch_format="pyarrow", batch_size=_BATCH_ROWS):
+            yield list(zip(table["line"].to_pylist(), table["outcome"].to_pylist(), strict=True))
     except RayError as error:
         raise UnfenceError(f"Ray failed: {error}") from error
 
 
-def _ranges(path: Path, skip: int) -> tuple[list[dict[str, int]], int]:
-    """Byte ranges of whole lines that hold rows past the first `skip`, and how many of those they hold.
-
-    Ray's own readers would stop at a bad line, and change the types of the input's fields.
-    """
-    ranges: list[dict[str, int]] = []
-    start, first = 0, 1
-    with path.open("rb") as file:
-        while lines := file.readlines(_RANGE_BYTES):
-            if not ranges and (rows := sum(1 for _ in numbered(lines))) <= skip:
-                skip -= rows
-            else:
-                ranges.append({"start": start, "size": file.tell() - start, "first": first})
-            start, first = file.tell(), first + len(lines)
-    return ranges, skip
-
-
-def _do_range(work: Work, path: Path, table: Any) -> Any:
-    (part,) = table.to_pylist()
-    with path.open("rb") as file:
-        file.seek(part["start"])
-        return _as_table(work(numbered(BytesIO(file.read(part["size"])), part["first"])))
-
-
-def _do_table(work: Work, table: Any) -> Any:
-    return _as_table(work(_lines_of(table)))
-
-
-def _lines_of(table: Any) -> Iterator[Line]:
-    from pydantic_core import to_json
-
-    for row in table.to_pylist():
-        yield None, to_json(row, bytes_mode="base64", inf_nan_mode="null", serialize_unknown=True)
-
-
-def _as_table(written: list[Written]) -> Any:
+def _do_pieces(work: Work, tasks: Any) -> Iterator[Any]:
     import pyarrow as pa
 
-    lines = pa.array([line for line, _ in written], pa.large_binary())
-    return pa.table({"line": lines, "outcome": pa.array([outcome for _, outcome in written], pa.string())})
+    for task in tasks.to_pylist():
+        for chunk in in_chunks(islice(pickle.loads(task["piece"]).lines(), task["skip"], None)):
+            lines, outcomes = zip(*work(chunk), strict=True)
+            yield pa.table({"line": pa.array(lines, pa.large_binary()), "outcome": pa.array(outcomes)})
 
 
 def _add_results(work: Work, table: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from unfence import UnfenceError
 from unfence.batch import cluster, pools
-from unfence.batch.lines import numbered
+from unfence.batch.lines import Line, numbered
 from unfence.batch.output import open_output, skip_finished
+from unfence.batch.pieces import is_parquet, pieces_of
 from unfence.batch.rows import Fields, check_setup
 from unfence.batch.work import Work, Written
 
@@ -74,20 +75,21 @@ def process_file(
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if engine == "ray" and (client or log or not path):
         raise UnfenceError("the Ray engine takes no model, no log and no stream as its input")
-    if engine != "ray" and path and cluster.is_parquet(path):
+    if engine != "ray" and path and is_parquet(path):
         raise UnfenceError(f"{path} is not a JSON Lines file; Parquet is read by --engine ray")
     if resume and not isinstance(output, str | os.PathLike):
         raise UnfenceError("only an output file (-o) can be resumed")
 
     with ExitStack() as stack:
+        lines: Iterator[Line]
         if not isinstance(source, str | os.PathLike):
             lines = numbered(source)
-        elif path and cluster.is_parquet(path):
-            lines = cluster.parquet_lines(path.resolve(strict=True))
+        elif engine == "ray":
+            stack.enter_context(cluster.connected())
+            pieces = pieces_of(Path(source))
+            lines = (line for piece in pieces for line in piece.lines())
         else:
             lines = numbered(stack.enter_context(open(source, "rb")))
-        if engine == "ray":
-            stack.enter_context(cluster.connected())
 
         outcomes: Counter[str] = Counter()
         if isinstance(output, str | os.PathLike):
@@ -98,8 +100,8 @@ def process_file(
             sink = output
         on_progress(resumed := outcomes.total())
 
-        if path and engine == "ray":
-            chunks = cluster.on_ray(work, path.resolve(), resumed, jobs)
+        if engine == "ray":
+            chunks = cluster.on_ray(work, pieces, resumed, jobs)
         elif client:
             chunks = pools.in_threads(work, lines, jobs or _CALLS_AT_ONCE)
         else:

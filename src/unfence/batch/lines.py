@@ -11,6 +11,9 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+_CHUNK_ROWS = 1000
+_CHUNK_BYTES = 1 << 20
+
 Line = tuple[int | None, bytes]
 """A row's line number, if it has one, and its text."""
 
@@ -24,6 +27,19 @@ def numbered(file: Iterable[bytes], first: int = 1) -> Iterator[Line]:
         # On any line, since files are joined with `cat`.
         if text := line.removeprefix(BOM_UTF8).strip():
             yield number, text
+
+
+def in_chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    chunk: list[Line] = []
+    size = 0
+    for line in lines:
+        chunk.append(line)
+        size += len(line[1])
+        if size >= _CHUNK_BYTES or len(chunk) >= _CHUNK_ROWS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
 
 
 def read_row(line: Line, result_field: str) -> tuple[dict[str, Any] | BadRow, bytes]:

@@ -8,22 +8,19 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 from unfence import UnfenceError
-from unfence.batch.lines import Line
+from unfence.batch.lines import Line, in_chunks
 from unfence.batch.work import Work, Written
-
-_CHUNK_ROWS = 1000
-_CHUNK_BYTES = 1 << 20
 
 _work: Work
 
 
 def in_processes(work: Work, lines: Iterable[Line], jobs: int | None) -> Generator[list[Written]]:
     jobs = jobs or _cores()
-    rest = _chunks(lines)
+    rest = in_chunks(lines)
     first = list(itertools.islice(rest, jobs))
     chunks = itertools.chain(first, rest)
     if len(first) <= 1:
@@ -54,19 +51,6 @@ def _in_order(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    chunk: list[Line] = []
-    size = 0
-    for line in lines:
-        chunk.append(line)
-        size += len(line[1])
-        if size >= _CHUNK_BYTES or len(chunk) >= _CHUNK_ROWS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def _cores() -> int:

@@ -12,8 +12,8 @@ import click
 
 from unfence import Client
 from unfence.batch import Fields, Summary, process_file
-from unfence.batch.cluster import is_parquet
 from unfence.batch.lines import numbered
+from unfence.batch.pieces import is_parquet
 from unfence.cli.inputs import target_options
 from unfence.cli.model_options import model_options
 from unfence.cli.progress import progress_bar
@@ -83,8 +83,8 @@ def command(
         if model:
             options = {"client": stack.enter_context(Client(model, **options, **asking))}
         summary = process_file(
-            click.get_binary_stream("stdin") if source == "-" else source,
-            click.get_binary_stream("stdout") if output == "-" else output,
+            sys.stdin.buffer if source == "-" else source,
+            sys.stdout.buffer if output == "-" else output,
             target,
             fields=fields,
             jobs=jobs,
