@@ -19,6 +19,7 @@ def test_the_interval_is_wide_for_a_small_sample(share, interval):
     [
         ({"a": 1}, {"a": 1.0, "reason": "free text"}, None),
         ({"price": 12.5}, {"price": "12.50"}, None),
+        ({"count": "3"}, {"count": 3}, None),
         ({"a": None}, {}, None),
         ("x = 1\n", "x = 1", None),
         ({"a": 1}, {"a": True}, "a: got true, expected 1"),

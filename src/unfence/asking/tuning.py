@@ -171,9 +171,10 @@ def difference(expected: Any, got: Any, path: Path = ()) -> str | None:
 
 
 def _same_scalar(expected: Any, got: Any) -> bool:
-    if isinstance(got, str) and type(expected) in (int, float):  # A Decimal is a string in plain data.
+    # A Decimal is a string in plain data, and a spreadsheet's export may quote its numbers.
+    if {type(got), type(expected)} in ({str, int}, {str, float}):
         try:
-            return Decimal(got) == Decimal(str(expected))
+            return Decimal(str(got)) == Decimal(str(expected))
         except InvalidOperation:
             return False
     if isinstance(got, str) and isinstance(expected, str):
