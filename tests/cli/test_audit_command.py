@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,14 @@ def test_model_text_stays_text(form):
     assert not any(control in done.output for control in ("\x1b]", "\x07", "\x9b", "\r", "\u202e"))
     assert not any(line.lstrip().startswith("::") for line in done.output.split("\n"))
     assert "::error::forged" in done.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
+@pytest.mark.parametrize("form", FORMATS)
+def test_any_file_name_can_be_reported(form):
+    files = {"caf\udce9\n\x1b]0;.py": with_finding()["a.py"], "z\udce9.py": "ANSWER no"}
+    done = audit(files, "--format", form)
+    assert (done.exit_code, "caf" in done.stdout, "\x1b]" in done.output) == (3, True, False)
 
 
 def test_it_logs_unless_told_not_to():

@@ -82,6 +82,8 @@ def command(
         options["log"] = stack.enter_context(RunLog(log)) if log else None
         if model:
             options = {"client": stack.enter_context(Client(model, **options, **asking))}
+        if output != "-" or not sys.stdout.isatty():  # Rows on the screen would tear the bar.
+            options["on_progress"] = stack.enter_context(progress_bar("rows", _rows_for_bar(Path(source))))
         summary = process_file(
             sys.stdin.buffer if source == "-" else source,
             sys.stdout.buffer if output == "-" else output,
@@ -90,7 +92,6 @@ def command(
             jobs=jobs,
             resume=resume,
             engine=engine,
-            on_progress=stack.enter_context(progress_bar("rows", _rows_for_bar(Path(source)))),
             **options,
         )
     _tell_summary(summary, time.monotonic() - started)
