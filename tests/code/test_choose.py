@@ -29,7 +29,7 @@ CHOSEN = {
     "install command, tagged": (fence("!pip install numpy") + fence(ADD), ADD),
     "output": (fence(ADD) + "It prints:\n" + fence("x = 3", ""), ADD),
     "output, tagged": (fence(ADD) + fence("{\n  'sum': 3\n}"), ADD),
-    "traceback": (fence('Traceback (most recent call last):\n    f(1)\nNameError: f', "") + fence(ADD), ADD),
+    "traceback": (fence("Traceback (most recent call last):\n    f(1)\nNameError: f", "") + fence(ADD), ADD),
     "other language": (fence("def add(a, b) a + b end", "ruby") + fence(ADD), ADD),
     "parts": (fence("import math") + fence(ADD) + fence(SUB), f"import math\n\n{ADD}\n\n{SUB}"),
     "a script in steps": (fence("x = 1") + "Then:\n" + fence("print(x)"), "x = 1\n\nprint(x)"),
@@ -44,7 +44,8 @@ CHOSEN = {
         "import math\ndef f(): return 1\n\ndef f(): return math.pi",
     ),
     "only the indent corrected": (
-        fence("def f():\n    for x in y:\n        g()\n        h()") + fence("def f():\n    for x in y:\n        g()\n    h()"),
+        fence("def f():\n    for x in y:\n        g()\n        h()")
+        + fence("def f():\n    for x in y:\n        g()\n    h()"),
         "def f():\n    for x in y:\n        g()\n    h()",
     ),
     "a script corrected": (fence("print(1)") + "Oops, I meant:\n" + fence("print(2)"), "print(2)"),
@@ -54,6 +55,7 @@ CHOSEN = {
     "mis-tagged": (fence(ADD, "scss"), ADD),
     "mis-tagged beside its example": (fence(ADD, "java") + fence("print(add(1, 2))"), ADD),
     "unfenced beside its example": (f"{ADD}\n\nUse it so:\n" + fence("print(add(1, 2))"), ADD),
+    "wrapped in Markdown": (fence(f"# Title\n{fence(ADD)}Done.", "markdown"), ADD),
     "opener twice": (f"```python\n```python\n{ADD}\n```", ADD),
     "empty block first": (f"```\n```\n{ADD}\n```", ADD),
     "stray fence last": (fence(ADD) + "```\nThat is all.", ADD),
@@ -61,7 +63,7 @@ CHOSEN = {
     "indented": (fence("    x = 1\n    y = 2"), "x = 1\ny = 2"),
     "an expression": (fence("a + 1"), "a + 1"),
     "reasoning": (f"<think>{fence(SUB)}</think>{fence(ADD)}", ADD),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("reply", "expected"), CHOSEN.values(), ids=CHOSEN)
@@ -76,6 +78,7 @@ REFUSED = {
     "broken correction": (fence(ADD) + fence(BROKEN), "syntax"),
     "broken part": (fence("import (math") + fence(ADD), "syntax"),
     "prose inside the block": (fence(f"{ADD}\nThis adds them."), "syntax"),
+    "another language inside": (f"```python\n{ADD}\n```bash\nls\n```", "syntax"),
     "alternatives": (fence("print(1)") + "Alternatively:\n" + fence("print(2)"), "ambiguous"),
     "two files": (fence(ADD, "python a.py") + fence(FIXED, "python b.py"), "ambiguous"),
     "other language": (fence("ls", "bash"), "no_answer"),
@@ -99,8 +102,13 @@ def test_refusals(reply, kind):
 
 @pytest.mark.parametrize(
     ("pick", "expected"),
-    [("first", "x = 1"), ("last", SUB), ("largest", f"{ADD}  # sum"), ("all", f"x = 1\n\n{ADD}  # sum\n\n{SUB}\n\nsub(2, 1)")],
-)  # fmt: skip
+    [
+        ("first", "x = 1"),
+        ("last", SUB),
+        ("largest", f"{ADD}  # sum"),
+        ("all", f"x = 1\n\n{ADD}  # sum\n\n{SUB}\n\nsub(2, 1)"),
+    ],
+)
 def test_picks(pick, expected):
     reply = fence("x = 1") + fence(f"{ADD}  # sum") + fence(SUB) + fence("sub(2, 1)") + fence("1", "")
     assert parse(reply, PYTHON, pick=pick) == expected
@@ -158,6 +166,7 @@ def test_a_script_is_taken_without_the_commands_that_run_it():
 def test_several_queries_are_ambiguous_but_a_repeated_one_is_not():
     one, two = fence("SELECT 1", "sql"), fence("SELECT 2", "")
     assert try_parse(one + two, Code("sql")).error.kind == "ambiguous"
+    assert parse(one + two, Code("sql"), pick="all") == "SELECT 1;\n\nSELECT 2"
     assert parse(one + one + fence("| 1 |", ""), Code("sql")) == "SELECT 1"
 
 

@@ -18,15 +18,23 @@ MENDED = [
     ("javascript", "f(“a”, `，${x}’`, /[，“]/) // ，", 'f("a", `，${x}’`, /[，“]/) // ，'),
     ("javascript", "x = <p a=“b”>It’s，“c”</p>；", 'x = <p a="b">It’s，“c”</p>;'),
     ("typescript", "let a：Array<string> = [“b”]", 'let a:Array<string> = ["b"]'),
-    ("rust", "fn f<'a>(x：&'a str) { g(r#\"\"，\"#，'，'); }", "fn f<'a>(x:&'a str) { g(r#\"\"，\"#,'，'); }"),
+    (
+        "rust",
+        "fn f<'a>(x：&'a str) { g(r#\"\"，\"#，'，'); }",
+        "fn f<'a>(x:&'a str) { g(r#\"\"，\"#,'，'); }",
+    ),
     ("go", "var a，b = `，\\`, “c”", 'var a,b = `，\\`, "c"'),
     ("cpp", 'auto s = R"x(“a”")x"； /* ； */', 'auto s = R"x(“a”")x"; /* ； */'),
     ("bash", "echo “a b” 你好，it’s\ncat <<E\n“c”\nE", 'echo "a b" 你好，it’s\ncat <<E\n“c”\nE'),
-    ("sql", "SELECT a，\"b，\" FROM t WHERE c = ‘x’ AND d = 'it''s ‘y’'", "SELECT a,\"b，\" FROM t WHERE c = 'x' AND d = 'it''s ‘y’'"),
+    (
+        "sql",
+        "SELECT a，\"b，\" FROM t WHERE c = ‘x’ AND d = 'it''s ‘y’'",
+        "SELECT a,\"b，\" FROM t WHERE c = 'x' AND d = 'it''s ‘y’'",
+    ),
     ("json", '{“a”："，"}', '{"a":"，"}'),
     ("toml", "a\u00a0= “b”", 'a = "b"'),
     ("yaml", "a:\n\u00a0\u00a0b: “c”，d", "a:\n  b: “c”，d"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("language", "code", "expected"), MENDED)
@@ -47,8 +55,18 @@ def test_a_guess_is_refused(code):
     assert try_parse(f"```python\n{code}\n```", Code("python")).error.kind == "syntax"
 
 
-def test_code_that_passes_is_left_as_written():
-    assert parse("ｘ = 1", Code("python")) == "ｘ = 1"
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("python", "ｘ = 1"),
+        ("jsx", "x = <p>“a” (b)，{c}</p>;"),
+        ("js", "x = `${f({ a: `，` })}`;"),
+        ("rust", "/* a /* b */ “c” */ fn f() {}"),
+        ("mysql", "SELECT 'a\\' ，“b”'"),
+    ],
+)
+def test_code_that_passes_is_left_as_written(language, code):
+    assert parse(f"```{language}\n{code}\n```", Code(language)) == code
 
 
 def test_repairs_are_listed_at_their_places_and_can_be_turned_off():

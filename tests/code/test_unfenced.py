@@ -7,7 +7,11 @@ QUERY = "SELECT\nName,\nAge\nFROM people\nWHERE Age > 3"
 FOUND = [
     ("python", f"Sure, here's how:\n\n{ADD}\n\nIt's simple, isn't it?", ADD),
     ("python", f"Here it is:\n{ADD}\nthis adds the two numbers together", ADD),
-    ("python", f"# Adds.\n@cache\n{ADD}\n\nExplanation:\n1. It adds.\n- add(a, b) is quick", f"# Adds.\n@cache\n{ADD}"),
+    (
+        "python",
+        f"# Adds.\n@cache\n{ADD}\n\nExplanation:\n1. It adds.\n- add(a, b) is quick",
+        f"# Adds.\n@cache\n{ADD}",
+    ),
     ("python", f"{ADD}\n\nExample usage:\nprint(add(1, 2))", ADD),
     ("python", f"First import:\nimport os\nThen define:\n{ADD}", f"import os\n\n{ADD}"),
     ("python", f" {ADD}", ADD),
@@ -23,24 +27,45 @@ FOUND = [
     ("python", 'def f():\n    """Use:\n\n    ```python\n    f()\n    ```\n    """', None),
     ("python", '"""Use:\n```\nf()\n```\n"""\nimport os', None),
     ("python", 'FENCE = "```python"\nprint(FENCE + "```")', None),
+    ("python", "def f():\n    x = 1\n    # ```\n    # f()\n    # ```\n    return x", None),
     ("python", "names = [\nAlice,\nBob\n]", None),
     ("python", "class A:\n    Name: str\n    Age: int\nA.x = 1\nB ^= 2\nA, (B, C) = D", None),
-    ("javascript", "Here you go:\n\nconst f = () => {\nreturn 1\n}\n\n### Notes\nIt's short.", "const f = () => {\nreturn 1\n}"),
+    (
+        "javascript",
+        "Here you go:\n\nconst f = () => {\nreturn 1\n}\n\n### Notes\nIt's short.",
+        "const f = () => {\nreturn 1\n}",
+    ),
     ("java", "Try this:\nclass A {\nString name;\n}\nGood luck!", "class A {\nString name;\n}"),
-    ("c", "The code:\n#include <stdio.h>\nint main(void)\n{\n  return 0;\n}\nCompile it.", "#include <stdio.h>\nint main(void)\n{\n  return 0;\n}"),
+    (
+        "c",
+        "The code:\n#include <stdio.h>\nint main(void)\n{\n  return 0;\n}\nCompile it.",
+        "#include <stdio.h>\nint main(void)\n{\n  return 0;\n}",
+    ),
     ("cpp", "Widget make(int n)\n{\n  return n;\n}", None),
     ("bash", "Run this:\nls -l | wc -l\nIt counts the files.", "ls -l | wc -l"),
     ("sql", f"Here's the query:\n\n{QUERY}\n\nIt doesn't sort.", QUERY),
-    ("sql", "Question: How many?\nSQLQuery: SELECT count(*)\nFROM t\nSQLResult: 4\nAnswer: Four", "SELECT count(*)\nFROM t"),
-    ("sql", "Select the rows with this query:\nselect a from t;\nWith it you get them all.", "select a from t;"),
+    (
+        "sql",
+        "Question: How many?\nSQLQuery: SELECT count(*)\nFROM t\nSQLResult: 4\nAnswer: Four",
+        "SELECT count(*)\nFROM t",
+    ),
+    (
+        "sql",
+        "Select the rows with this query:\nselect a from t;\nWith it you get them all.",
+        "select a from t;",
+    ),
     ("sql", "The query is: `SELECT 1`", "SELECT 1"),
     ("sql", "SELECT a\n\nFrom t\n\nWhere a > 1", None),
     ("sql", "CREATE TABLE t (a int);\n\n-- Fill it.\nINSERT INTO t VALUES (1);", None),
     ("json", 'Here it is:\n{\n"a": [1]\n}\nEnjoy!', '{\n"a": [1]\n}'),
     ("toml", 'The file:\n\n[a]\nName = "x"\n\nSave it.', '[a]\nName = "x"'),
-    ("yaml", "Here is the file:\n\nName: Ann\nFirst pet: cat\nTags:\n- a\n\nNote: it is short.", "Name: Ann\nFirst pet: cat\nTags:\n- a"),
+    (
+        "yaml",
+        "Here is the file:\n\nName: Ann\nFirst pet: cat\nTags:\n- a\n\nNote: it is short.",
+        "Name: Ann\nFirst pet: cat\nTags:\n- a",
+    ),
     ("yaml", "a: 1\nWhat to do when it fails: retry\nb: 2", None),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("language", "reply", "expected"), FOUND)

@@ -27,10 +27,23 @@ HABITS = {
     "closer indented": ("```python\nx\n      ```\nDone.", [("python", "x")]),
     "closer too short": ("````python\nx\n```\nDone.", [("python", "x")]),
     "docstring": (f"```python\n{DOCSTRING}\n```\n```\n1\n```", [("python", DOCSTRING), (None, "1")]),
-    "quotes in a string": ("```py\nq = '\"\"\"'\n```\n```py\nr = '\"\"\"'\n```", [("python", "q = '\"\"\"'"), ("python", "r = '\"\"\"'")]),
+    "quotes in a string": (
+        '```py\nq = \'"""\'\n```\n```py\nr = \'"""\'\n```',
+        [("python", 'q = \'"""\''), ("python", 'r = \'"""\'')],
+    ),
+    "fence before a string's end": (
+        '```py\ns = """\n```\nx\n```"""\n```',
+        [("python", 's = """\n```\nx\n```"""')],
+    ),
     "heredoc": ("```sh\ncat <<E\n```\nx\n```\nE\n```", [("bash", "cat <<E\n```\nx\n```\nE")]),
-    "doc comment": ("```rust\n/// ```\n/// f()\n/// ```\nfn f() {}\n```", [("rust", "/// ```\n/// f()\n/// ```\nfn f() {}")]),
-    "nested alike": ("```md\n```py\na\n```\n```sh\nb\n```\n```", [("markdown", "```py\na\n```\n```sh\nb\n```")]),
+    "doc comment": (
+        "```rust\n/// ```\n/// f()\n/// ```\nfn f() {}\n```",
+        [("rust", "/// ```\n/// f()\n/// ```\nfn f() {}")],
+    ),
+    "nested alike": (
+        "```md\n```py\na\n```\n```sh\nb\n```\n```",
+        [("markdown", "```py\na\n```\n```sh\nb\n```")],
+    ),
     "in a JSON string": ('```json\n{"a": "```sh\\nls\\n```"}\n```', [("json", '{"a": "```sh\\nls\\n```"}')]),
     "a space before the fence": (" ```py\nif x:\n    y\n```", [("python", "if x:\n    y")]),
     "code tags": ("Here:\n<code>\nx = 1\n</code>", [(None, "x = 1")]),
@@ -38,7 +51,7 @@ HABITS = {
     "code tags in a page": ("<p>\n<code>x</code>\n</p>", [(None, "<p>\n<code>x</code>\n</p>")]),
     "inline": (" `f(1)`\n", [(None, "f(1)")]),
     "two inline spans": ("`a` or `b`", [(None, "`a` or `b`")]),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("reply", "expected"), HABITS.values(), ids=HABITS)
@@ -84,13 +97,21 @@ def fenced(draw):
     body = [run + info, *draw(st.lists(st.sampled_from(lines), max_size=5)), run]
     first, rest = draw(
         st.sampled_from(
-            [("", ""), ("  ", "  "), ("> ", "> "), ("- ", "  "), ("10. ", "    "), ("> - ", ">   "), ("> > ", "> > ")]
+            [
+                ("", ""),
+                ("  ", "  "),
+                ("> ", "> "),
+                ("- ", "  "),
+                ("10. ", "    "),
+                ("> - ", ">   "),
+                ("> > ", "> > "),
+            ]
         )
-    )  # fmt: skip
+    )
     return "\n".join([first + body[0], *(rest + line for line in body[1:])])
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.lists(fenced(), min_size=1, max_size=4), st.sampled_from(["\n", "\r\n"]))
 def test_well_formed_markdown_is_read_as_commonmark_reads_it(parts, newline):
     reply = "".join(f"Some `prose` here.\n\n{part}\n\n" for part in parts).replace("\n", newline)

@@ -45,7 +45,7 @@ class Candidate:
     def why_not_code(self) -> str | None:
         """What the piece is, if it could not be the answer even on its own."""
         text, language = self.text, self.gate.language
-        if not text:
+        if not text or text.isspace():
             return "empty"
         if language in PROGRAMS and _SESSION.match(text):
             return "a session or its output"
@@ -55,9 +55,10 @@ class Candidate:
             return None
         if not self.piece.tagged:
             return "output"
-        if language == "sql" and text[:3].isupper():
-            return None  # A keyword, perhaps misspelt.
-        return "prose" if language not in ("json", "yaml") and is_only_words(text, language) else None
+        if language in ("json", "yaml") or (language == "sql" and text[:3].isupper()):
+            # A scalar is for the gate to judge, and so is a keyword that may be misspelt.
+            return None if self.bare.strip() else "prose"
+        return "prose" if is_only_words(self.bare) else None
 
     @cached_property
     def definitions(self) -> list[Definition]:

@@ -33,6 +33,8 @@ class Chooser:
 
     def choose(self, candidates: list[Candidate], pick: Pick) -> list[Piece]:
         """The pieces to join, in order; none if no piece is code."""
+        if len(candidates) == 1 and not candidates[0].why_not_code():
+            return [candidates[0].piece]
         end = 0
         for candidate in candidates:
             start = candidate.piece.start

@@ -28,7 +28,7 @@ _PLACEHOLDER = re.compile(
     rf"(?:todo )?(?:(?:add|insert|put|write) )?(?:your |the )?(?:\w+ )?{_CODE} (?:goes )?here"
 )
 _NOTHING_FOLLOWS = re.compile(r"\s*+(?:pass\b|\.\.\.|\}|\Z)")
-_CLUES = ("..", "…", "rest", "here", "same", "unchanged", "omitted", " as ", "else")
+_CLUE = re.compile(r"\.\.|…|rest|here|same|unchanged|omitted| as ")
 _COMMENT = re.compile(r"(?:#|//|--|/\*)[^\n]*")
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST = 120
@@ -36,6 +36,8 @@ _LONGEST = 120
 
 def elisions(code: str, language: str) -> list[Fault]:
     # Nearly all code is cleared without being lexed.
+    if language == "python" and "#" not in code:
+        return []
     if not any(_elides(code, comment) for comment in _COMMENT.finditer(code)):
         return []
     return [
@@ -47,7 +49,7 @@ def elisions(code: str, language: str) -> list[Fault]:
 
 def _elides(code: str, comment: re.Match[str]) -> bool:
     text = comment[0].lower()
-    if len(text) > _LONGEST or not any(clue in text for clue in _CLUES):
+    if len(text) > _LONGEST or not _CLUE.search(text):
         return False
     words = " ".join(_WORD.findall(text))
     if _PLACEHOLDER.fullmatch(words):

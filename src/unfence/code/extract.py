@@ -12,10 +12,10 @@ from unfence.code.gates import gate_for
 from unfence.code.gates.base import Fault
 from unfence.code.looks import statement
 from unfence.code.pieces import Piece, joined, places
-from unfence.code.sanitize import Edit, edited, edits, offset_before
+from unfence.code.sanitize import Edit, edited, offset_before
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.reply.fences import Block
-from unfence.reply.languages import canonical
+from unfence.reply.languages import canonical, without_literals
 from unfence.reply.spoken import Spoken
 from unfence.result import Pick, Repair, Span, Trail
 from unfence.targets import Code
@@ -83,17 +83,19 @@ class CodeReader:
         raise ReplyError("truncated", [Problem.at(text, len(text.rstrip()), reason)])
 
     def _judge(self, pieces: list[Piece], text: str, repair: bool, trail: Trail) -> str:
+        if self._language == "sql" and repair:
+            pieces = [_terminated(piece, trail) for piece in pieces[:-1]] + pieces[-1:]
         code = joined(pieces)
         faults = self._gate.judge(code, self._target.defines)
         changes: list[Edit] = []
         if repair and faults and any(fault.kind == "syntax" for fault in faults):
-            changes = list(edits(code, self._language))
+            changes = self._gate.mendable(code)
         if changes:
             offsets = places(pieces, text, [change.start for change in changes])
             trail.repairs += map(Repair, [change.name for change in changes], offsets)
             code = edited(code, changes).rstrip()
             faults = self._gate.judge(code, self._target.defines)
-        if not self._target.allow_elided:
+        if self._gate.judges and not self._target.allow_elided:
             faults += elisions(code, self._language)
         for fault in faults:
             if fault.kind != "unchecked":
@@ -102,6 +104,15 @@ class CodeReader:
         if faults:
             trail.unchecked += _problems(faults, pieces, changes, text)
         return code
+
+
+def _terminated(statements: Piece, trail: Trail) -> Piece:
+    """The end of its block ended the last statement; joined to the next block, it needs a semicolon."""
+    last = len(without_literals(statements.text, "sql").rstrip())
+    if statements.text[last - 1 : last] == ";":
+        return statements
+    trail.repairs.append(Repair("missing_semicolon", statements.end))
+    return statements._replace(text=f"{statements.text[:last]};{statements.text[last:]}")
 
 
 def _problems(faults: list[Fault], pieces: list[Piece], changes: Sequence[Edit], text: str) -> list[Problem]:

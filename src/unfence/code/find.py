@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from unfence.code.candidates import Candidate
 from unfence.code.gates import LANGUAGES
@@ -16,7 +18,8 @@ from unfence.reply.spoken import Spoken
 from unfence.result import PassedOver, Span
 
 _ALSO_READS = {"typescript": "javascript", "cpp": "c"}
-_FENCES = ("```", "~~~")
+_LONG_COMMENT = re.compile(r'^(?:r?"""|/\*)', re.MULTILINE)
+_LITERAL_SIGN = re.compile(r"[\"#|]|'['`]|/[/*]|<<")
 
 
 def blocks_around_code(text: str, language: str) -> list[Block]:
@@ -24,21 +27,34 @@ def blocks_around_code(text: str, language: str) -> list[Block]:
     blocks = fenced_blocks(text)
     if not blocks or language not in LANGUAGES:
         return blocks
-    fence = max(text.rfind(run, 0, blocks[0].start) for run in _FENCES)
-    if fence <= 0 or not any(sign in text[:fence] for sign in ('"', "''", "/*", "<<", "//", "#", ": |")):
+    if "markdown" in [block.language for block in blocks]:
+        blocks = [inner for block in blocks for inner in _unwrapped(text, block)]
+    first = blocks[0]
+    fence = (
+        max(text.rfind("```", 0, first.start), text.rfind("~~~", 0, first.start))
+        if first.start
+        else first.end
+    )
+    if fence <= 0 or not _LITERAL_SIGN.search(text, 0, fence):
         return blocks
-    if text.lstrip().startswith(('"""', "/*")):
-        start = 0
-    elif statement(language).search(text, 0, fence):
-        runs = code_among_prose(text, 0, len(text), language)
-        start = next((run.start for run in runs if run.end > fence), len(text))
-    else:
+    if not (_LONG_COMMENT.search(text, 0, fence) or statement(language).search(text, 0, fence)):
         return blocks
+    runs = code_among_prose(text, 0, len(text), language)
+    start = next((run.start for run in runs if run.end > fence), len(text))
     literal = next((each for each in literals(language).finditer(text, start) if each.end() > fence), None)
     if literal is None or literal.start() >= fence or literal[0][0] == "`":
         return blocks
     never_closed = literal.end() == len(text) and not text.endswith(('"', "'"))
     return blocks if never_closed else []
+
+
+def _unwrapped(text: str, block: Block) -> list[Block]:
+    """Some models put their whole reply, fences and all, in a block of Markdown."""
+    wraps = block.language == "markdown" and block.closed
+    inner = fenced_blocks(text[block.start : block.end]) if wraps else []
+    return [replace(each, start=block.start + each.start, end=block.start + each.end) for each in inner] or [
+        block
+    ]
 
 
 def candidates(

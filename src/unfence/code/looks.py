@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from unfence.reply.languages import NAMES, without_literals
+from unfence.reply.languages import NAMES
 
 SQL_VERBS = (
     "SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|REPLACE|VALUES|TABLE|CREATE|ALTER|DROP|TRUNCATE|RENAME|COMMENT"
@@ -18,7 +18,8 @@ SQL_VERBS = (
 _NAME = r"[^\W\d][\w.]*+"
 _CALL_OR_ASSIGNMENT = (
     rf"(?:{_NAME}|\$[\w$.]*+)"
-    rf"(?:\((?!s\))|\[[^\]\n]*+\](?: *+[-+*/]?=|[.(\[])|(?:, *+{_NAME})*+ *+[-+*/%|&^@:<>]{{0,2}}(?<![\w ][<>])=(?!=))"
+    rf"(?:\((?!s\))|\[[^\]\n]*+\](?: *+[-+*/]?=|[.(\[])"
+    rf"|(?:, *+{_NAME})*+ *+[-+*/%|&^@:<>]{{0,2}}(?<![\w ][<>])=(?!=))"
 )
 _NO_SENTENCE = r"(?!.*[a-z][.:!?][ \r]*+$)"
 _PYTHON = (
@@ -63,9 +64,10 @@ _MARKDOWN = re.compile(
 _HEADING = re.compile(r"#{1,6} +[^\W\d]")
 _SENTENCE_START = re.compile(rf"(?=[^a-z]){_WORD}(?:[,.:!?]*+ ++[^\s=+*/<>|&%]|[.:!?,]*+\s*+$|[，。：！、])")
 _MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
-_CODE_SIGN = re.compile(r"=|\w\(")
+_SHOUTED = re.compile(r"[A-Z_]{3,}+ ")
+_CODE_SIGN = re.compile(r"=|\w\(|\$[A-Za-z{(]")
 _NAMED_LINE = re.compile(r"[A-Z][a-z]++(?: \w++){0,3}:")
-_ONLY_WORDS = re.compile(r"(?:[\w\s,.:!?/\"`~“”‘’，：]|\((?<!\w\()[\w\s]*+\))*+")
+_ONLY_WORDS = re.compile(r"(?:[\w\s,.:!?/\"`]|\((?<!\w\()[\w\s]*+\))*+")
 _DATA = re.compile(r"\s*+[\[{(][^=;(]*+")
 _COMMAND = re.compile(
     r"(?:[$%!>] ?)?(?:sudo )?(?:\./\w|(?:python3?|node|npx|pytest|javac?|gcc|g\+\+|rustc) [-\w./]"
@@ -90,8 +92,8 @@ def is_prose(line: str, language: str) -> bool:
         return False
     if _MARKDOWN.match(line) or NAMES.get(line.strip().lower()) == language:
         return True
-    if language == "sql" and line[:3].isalpha() and line[:3].isupper() and last not in ".:!?":
-        return bool(re.match(r"\w++:", line))  # Otherwise a keyword, perhaps misspelt.
+    if _SHOUTED.match(line) and last not in ".:!?":
+        return False  # A macro, a command, or a keyword that may be misspelt.
     if not _SENTENCE_START.match(line):
         return bool(_MANY_WORDS.match(line))
     if last in ".:!?。：" or not _CODE_SIGN.search(line):
@@ -99,9 +101,9 @@ def is_prose(line: str, language: str) -> bool:
     return bool(_NAMED_LINE.match(line) or _MANY_WORDS.search(line))
 
 
-def is_only_words(code: str, language: str) -> bool:
+def is_only_words(bare: str) -> bool:
     """`Sorry`, `Note: this`, a number or comments alone: valid in some languages, and an answer in none."""
-    return bool(_ONLY_WORDS.fullmatch(without_literals(code, language)))
+    return bool(_ONLY_WORDS.fullmatch(bare))
 
 
 def is_data(bare: str) -> bool:

@@ -6,12 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 
-from unfence.code.gates import LANGUAGES
-from unfence.code.gates.base import Fault
 from unfence.errors import TargetError
-from unfence.reply.languages import canonical, literals
+from unfence.reply.languages import LEXED, NAMES, canonical, literals
 
 _QUOTES = {'"': "“”„‟＂", "'": "‘’‚‛＇"}
 _STRAIGHT = {curly: straight for straight, curlies in _QUOTES.items() for curly in curlies}
@@ -19,7 +16,6 @@ _SPACES = r"\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000"
 _INVISIBLE = r"\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 _FULL_WIDTH = r"\uff01\uff03-\uff06\uff08-\uff5e"
 _FULL_WIDTH_SHIFT = 0xFEE0
-_FENCE_LINE = r"^[ \t]*+(?:```++|~~~++)[ ]?[\w+#-]*+[ \t\r]*+(?:\n|\Z)"
 # Here a word without quotes is a string too, so its punctuation is the author's.
 _BARE_TEXT = ("bash", "yaml")
 
@@ -37,18 +33,19 @@ class Edit:
 def sanitize(code: str, language: str) -> str:
     """The code with curly quotes, odd spaces, invisible and full-width characters and fence lines mended."""
     name = canonical(language)
-    if name not in LANGUAGES:
-        raise TargetError(f"the strings of {language!r} are not known; use one of {', '.join(LANGUAGES)}")
+    if name not in LEXED:
+        raise TargetError(f"the strings of {language!r} are not known; use one of {', '.join(LEXED)}")
     return edited(code, list(edits(code, name)))
 
 
 def legible(code: str, language: str) -> str:
     """For judging code by its looks, which the characters to be mended would spoil."""
-    return code if code.isascii() else edited(code, list(edits(code, language)))
+    return code if _is_plain(code) else edited(code, list(edits(code, language)))
 
 
 def edited(code: str, changes: Sequence[Edit]) -> str:
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for change in changes:
         parts += (code[position : change.start], change.text)
         position = change.end
@@ -64,16 +61,8 @@ def offset_before(offset: int, changes: Sequence[Edit]) -> int:
     return offset
 
 
-def foreign_faults(code: str, language: str) -> list[Fault]:
-    """For the gates whose parsers would take such characters as part of a name."""
-    return [
-        Fault(change.start, f"{code[change.start : change.end].strip()[:20] or 'this space'!r} is not code")
-        for change in islice(edits(code, language), 10)
-    ]
-
-
 def edits(code: str, language: str) -> Iterator[Edit]:
-    if code.isascii() and "```" not in code and "~~~" not in code:
+    if _is_plain(code):
         return
     pattern, position = _scanner(language), 0
     while found := pattern.search(code, position):
@@ -96,6 +85,10 @@ def edits(code: str, language: str) -> Iterator[Edit]:
         elif first in _QUOTES and (closer := _curly_closer(found[0])):
             position = start + closer + 1
             yield Edit("curly_quotes", position - 1, position, first)
+
+
+def _is_plain(code: str) -> bool:
+    return code.isascii() and "```" not in code and "~~~" not in code
 
 
 def _curly_closer(string: str) -> int | None:
@@ -153,7 +146,10 @@ def _scanner(language: str) -> re.Pattern[str]:
         mendable["full_width"] = f"{comment}[{_FULL_WIDTH}]"
     if language == "yaml":
         mendable = {"odd_space": f"^[{_SPACES}]+|(?<=[:-])[{_SPACES}]"}
+    # A fence for another language would be followed by code that does not belong here.
+    tags = "|".join(re.escape(alias) for alias, name in NAMES.items() if name == language)
+    fence_line = rf"^[ \t]*+(?:```++|~~~++)(?i: ?(?:{tags}))?[ \t\r]*+(?:\n|\Z)"
     groups = [f"(?P<{name}>{pattern})" for name, pattern in mendable.items()]
     return re.compile(
-        "|".join((f"(?P<stray_fence>{_FENCE_LINE})", literals(language).pattern, *groups)), re.MULTILINE
+        "|".join((f"(?P<stray_fence>{fence_line})", literals(language).pattern, *groups)), re.MULTILINE
     )

@@ -13,10 +13,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from os.path import commonprefix
 from typing import NamedTuple
 
-from unfence.reply.info import Info, read_info
+from unfence.reply.info import PLAIN_INFO, Info, read_info
 from unfence.reply.languages import canonical, literals
 
 _RUNS = re.compile(r"```+|~~~+")
@@ -55,12 +54,35 @@ def blocks(reply: str | None) -> list[Block]:
 
 def fenced_blocks(text: str) -> list[Block]:
     """The blocks that the model marked as such. Only one whose opening fence is missing starts at 0."""
-    found = list(_Scanner(text).blocks()) if "```" in text or "~~~" in text else []
+    found = None if "~~~" in text else _plain_blocks(text)
+    if found is None:
+        found = list(_Scanner(text).blocks())
     if not found and "<code" in text:
         found = list(_tagged_blocks(text))
     if not found and "`" in text and (inline := _INLINE.fullmatch(text)):
         info = Info(canonical(inline[2]) if inline[2] else None)
         found = [_block(text, info, *inline.span(3))]
+    return found
+
+
+def _plain_blocks(text: str) -> list[Block] | None:
+    """A quick way for the usual reply, whose fences are pairs at the left edge. None for any other."""
+    parts = text.split("```")
+    if len(parts) % 2 == 0 or parts[0][-1:] not in "\n":
+        return None
+    found = []
+    position = len(parts[0])
+    for index in range(1, len(parts), 2):
+        inside, after = parts[index], parts[index + 1]
+        tag, _, code = inside.partition("\n")
+        info = PLAIN_INFO.get(tag)
+        if info is None or code[-1:] != "\n" or after[:1] not in "\n" or "\r" in code:
+            return None
+        if index + 2 < len(parts) and (after[-1:] != "\n" or _LONG_LITERAL.search(code)):
+            return None
+        start = position + len(tag) + 4
+        found.append(Block(info.language, code[:-1], None, True, start, start + len(code) - 1))
+        position += len(inside) + len(after) + 6
     return found
 
 
@@ -213,7 +235,9 @@ class _Scanner:
             if literal.start() < at < literal.end():
                 self.lexed_to = (pattern.match(self.text, literal.start()) or literal).end()
                 beyond = bisect_left(marks, self.lexed_to, key=lambda mark: mark.start)
-                ends_well = marks[beyond - 1].bare or marks[beyond - 1].margin is None
+                ends_well = marks[beyond - 1].margin is None or not _TAG_ALONE.fullmatch(
+                    marks[beyond - 1].after
+                )
                 return beyond if ends_well and self._closer_follows(beyond - 1) else index
         return index
 
@@ -272,5 +296,7 @@ def dedent(code: str, most: int | None = None) -> str:
     """Takes off the indent that all lines share, or `most` characters of it."""
     lines = code.split("\n")
     indents = [line[: len(line) - len(line.lstrip(" \t"))] for line in lines if line.strip()]
-    width = len(commonprefix(indents)[:most]) if indents else most
+    first, last = min(indents, default=""), max(indents, default="")
+    shared = next((at for at, character in enumerate(first) if character != last[at]), len(first))
+    width = most if not indents else shared if most is None else min(shared, most)
     return "\n".join(line[width:] for line in lines) if width else code

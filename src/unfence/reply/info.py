@@ -27,11 +27,11 @@ class Info:
     """Where in the line the code begins, if it does not wait for the next one."""
 
 
-_PLAIN = {"": Info()} | {alias: Info(name) for alias, name in NAMES.items()}
+PLAIN_INFO = {"": Info()} | {alias: Info(name) for alias, name in NAMES.items()}
 
 
 def read_info(line: str) -> Info:
-    if plain := _PLAIN.get(line.strip()):
+    if plain := PLAIN_INFO.get(line.strip()):
         return plain
     first = _TAG.match(line)
     if first is None:

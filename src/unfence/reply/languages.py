@@ -56,9 +56,10 @@ def _triple(quote: str) -> str:
 
 _DOUBLE, _SINGLE = _quoted('"'), _quoted("'")
 _TRIPLES = (_triple('"'), _triple("'"))
+_AFTER_F = r"(?:(?<=\b[fF].)|(?<=\b(?:[rR][fF]|[fF][rR]).))"
 # Since Python 3.12 the field of an f-string may hold the string's own quote.
 _F_STRINGS = tuple(
-    _quoted(quote, hole=r"\{\{|\{[^{}\n]*+\}").replace(quote, rf"{quote}(?<=\b[fF].)", 1) for quote in "\"'"
+    _quoted(quote, hole=r"\{\{|\{[^{}\n]*+\}").replace(quote, quote + _AFTER_F, 1) for quote in "\"'"
 )
 _CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,9})'"
 _HASH, _WORD_HASH = r"#[^\n]*", r"#(?<!\S#)[^\n]*"
@@ -115,6 +116,7 @@ _LITERALS: dict[str, tuple[str, tuple[str, ...]]] = {
         ),
     ),
 }
+LEXED = tuple(_LITERALS)
 
 
 @cache

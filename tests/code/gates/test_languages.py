@@ -13,18 +13,53 @@ def fenced(code, language):
 
 # Each with what it defines, a name that it only mentions, and a change that breaks it.
 PROGRAMS = [
-    ("python", "class A:\n    def m(self): g()\nif A:\n    def f(): pass\nx = 1", ["A", "A.m", "f", "x"], ("g()", "g(")),
-    ("javascript", "export const f = () => g();\nclass A { m() {} }\nexports.h = function () {};", ["f", "A.m", "h"], ("g()", "g(")),
-    ("typescript", "interface A { n: number }\ntype B = A;\nfunction f(a: A) { return <number>g(); }", ["A", "B", "f"], ("g()", "g(")),
+    (
+        "python",
+        "class A:\n    def m(self): g()\nif A:\n    def f(): pass\nx = 1",
+        ["A", "A.m", "f", "x"],
+        ("g()", "g("),
+    ),
+    (
+        "javascript",
+        "export const f = () => g();\nclass A { m() {} }\nexports.h = function () {};",
+        ["f", "A.m", "h"],
+        ("g()", "g("),
+    ),
+    (
+        "typescript",
+        "interface A { n: number }\ntype B = A;\nfunction f(a: A) { return <number>g(); }",
+        ["A", "B", "f"],
+        ("g()", "g("),
+    ),
     ("tsx", "const App = (): Node => <p>{g()}</p>;", ["App"], ("g()", "g(")),
-    ("go", "package p\ntype A struct{}\nfunc (a *A) M() { g() }\nfunc F() {}", ["A", "A.M", "M", "F"], ("g()", "g(")),
-    ("rust", "struct A;\nimpl A { fn m(&self) { g(); } }\nconst X: u8 = 1;", ["A", "A::m", "X"], ("g()", "g(")),
+    (
+        "go",
+        "package p\ntype A struct{}\nfunc (a *A) M() { g() }\nfunc F() {}",
+        ["A", "A.M", "M", "F"],
+        ("g()", "g("),
+    ),
+    (
+        "rust",
+        "struct A;\nimpl A { fn m(&self) { g(); } }\nconst X: u8 = 1;",
+        ["A", "A::m", "X"],
+        ("g()", "g("),
+    ),
     ("java", "public class A { static int m() { return g(); } }", ["A", "A.m", "m"], ("g();", "g()")),
     ("c", "int g(void);\nstruct A { int n; };\nchar *f(int n) { return g(); }", ["A", "f"], ("g();", "g()")),
-    ("c++", "namespace n { template <class T> T &f(T &t) { return g(); } }\nvoid A::m() {}", ["f", "A::m"], ("g();", "g()")),
+    (
+        "c++",
+        "namespace n { template <class T> T &f(T &t) { return g(); } }\nvoid A::m() {}",
+        ["f", "A::m"],
+        ("g();", "g()"),
+    ),
     ("bash", "f() {\n  if true; then g; fi\n}\nX=1", ["f", "X"], ("; fi", "")),
-    ("solidity", "pragma solidity ^0.8.0;\ncontract A { function m() public { g(); } }", ["A", "m"], ("g();", "g(")),
-]  # fmt: skip
+    (
+        "solidity",
+        "pragma solidity ^0.8.0;\ncontract A { function m() public { g(); } }",
+        ["A", "m"],
+        ("g();", "g("),
+    ),
+]
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,8 @@ def test_what_the_parser_cannot_read_is_listed_as_unchecked(dialect, sql, caplog
 @pytest.mark.parametrize(
     "sql",
     [
-        "SELECT u.name, sum(total) AS spent FROM users u JOIN orders o ON o.user_id = u.id GROUP BY 1 ORDER BY spent",
+        "SELECT u.name, sum(total) AS spent FROM users u JOIN orders o ON o.user_id = u.id "
+        "GROUP BY 1 ORDER BY spent",
         "SELECT u.* FROM users u WHERE EXISTS (SELECT 1 FROM orders WHERE user_id = u.id AND name > '')",
         "WITH t (n) AS (SELECT id FROM users), s AS (SELECT * FROM t) SELECT s.n FROM s",
         "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r) SELECT n FROM r",
@@ -107,7 +108,8 @@ def test_what_the_parser_cannot_read_is_listed_as_unchecked(dialect, sql, caplog
         "UPDATE orders SET total = total + 1 WHERE user_id IN (SELECT id FROM users)",
         "CREATE TABLE tags (id int, label text); CREATE INDEX i ON tags (label); SELECT label FROM tags",
         "ALTER TABLE users ADD COLUMN age int; UPDATE users SET age = 1",
-        "ALTER TABLE users RENAME COLUMN name TO title; ALTER TABLE users RENAME TO people; SELECT title FROM people",
+        "ALTER TABLE users RENAME COLUMN name TO title; ALTER TABLE users RENAME TO people; "
+        "SELECT title FROM people",
         "CREATE TABLE copied AS SELECT id FROM users; SELECT id FROM copied; DROP TABLE IF EXISTS gone",
     ],
 )

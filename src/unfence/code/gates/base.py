@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from unfence.code.sanitize import Edit, edits
 from unfence.reply.languages import without_literals
 
 _DEFINITION = re.compile(
-    r"^(?:(?:export|default|pub|public|private|abstract|final|static|async|data) )*"
-    r"(?:(?:def|class|function\*?|func|fun|fn|struct|interface|contract|module) +\*?([\w$]+)(?= *+[(:<{\n]| [\w<]|$)"
-    r"|(?:(?:const|let|var) )?([\w$]+) *= *(?:async *)?(?:lambda\b|function\b|(?:\([^()\n]*\)|\w+) *=>))",
+    r"^(?=\S)(?:(?:export|default|pub|public|private|abstract|final|static|async|data) ){0,4}"
+    r"(?:(?:def|class|function\*?|func|fun|fn|struct|interface|contract|module) ++\*?([\w$]++)"
+    r"(?= *+[(:<{\[]| [\w<]|$)"
+    r"|(?:(?:const|let|var) )?([\w$]++) *+= *+(?:async *+)?"
+    r"(?:lambda\b|function\b|(?:\([^()\n]*+\)|\w++) *+=>))",
     re.MULTILINE,
 )
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
@@ -52,6 +56,22 @@ class Gate:
     def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
         raise NotImplementedError
 
+    def mendable(self, code: str) -> list[Edit]:
+        """What `sanitize` would change, less what the language's own parser finds to be in a literal."""
+        changes = list(edits(code, self.language))
+        spans = self._literal_spans(code) if changes else []
+        return [change for change in changes if not _lies_within(change.start, spans)]
+
+    def _literal_spans(self, code: str) -> list[tuple[int, int]]:
+        return []
+
+    def _foreign_characters(self, code: str) -> list[Fault]:
+        """For the gates whose parsers would take a curly quote as part of a name."""
+        return [
+            Fault(change.start, f"{code[change.start : change.end].rstrip(chr(10))[:20]!r} is not code")
+            for change in self.mendable(code)[:10]
+        ]
+
     def definitions(self, code: str) -> list[Definition]:
         """Works on broken code too: a broken solution must still be told from a usage example."""
         if not _DEFINITION.search(code):
@@ -73,6 +93,11 @@ class OpenGate(Gate):
 
     def judge(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
         return []
+
+
+def _lies_within(offset: int, spans: list[tuple[int, int]]) -> bool:
+    index = bisect_right(spans, offset, key=lambda span: span[0])
+    return index > 0 and offset < spans[index - 1][1]
 
 
 def undefined(name: str, defined: Sequence[str]) -> Fault:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,17 +11,20 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from unfence.code.gates.base import Definition, Fault, Gate, undefined
-from unfence.code.sanitize import foreign_faults
 from unfence.errors import TargetError
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MOST_FAULTS = 10
+_CHUNK = 1024
+_MOST_PASSES = 200
 _DEEPEST_SCOPE = 20
+_LITERAL = re.compile(r"comment|string|_char|char_|rune|regex|jsx_text|heredoc_(?:body|content)")
 _DEFINING = re.compile(
-    r"(?:generator_|abstract_)?(?:function|method|class|struct|enum|union|trait|interface|record|contract|library|modifier"
-    r"|macro|type_alias|type|mod)_(?:declaration|definition|item|specifier|spec)|type_alias|preproc_function_def"
+    r"(?:generator_|abstract_)?(?:function|method|class|struct|enum|union|trait|interface|record|contract"
+    r"|library|modifier|macro|type_alias|type|mod)_(?:declaration|definition|item|specifier|spec)"
+    r"|type_alias|preproc_function_def"
 )
 _BINDING = re.compile(
     r"variable_(?:declarator|assignment)|(?:const|static)_item|(?:const|var)_spec|init_declarator|preproc_def"
@@ -55,14 +59,15 @@ class GrammarGate(Gate):
         self._grammars = [Language(getattr(grammar, variant)()) for variant in variants]
 
     def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
-        # The grammars take a curly quote as part of a name.
-        if foreign := foreign_faults(code, self.language):
+        if foreign := self._foreign_characters(code):
             return foreign
         source = code.encode()
-        root = self._parse(source)
-        if root.has_error:
-            errors = islice(_errors(root), _MOST_FAULTS)
-            return [Fault(_offset(source, at), message) for at, message in errors]
+        root, whole = self._parse(source)
+        if root.has_error or not whole:
+            errors = [
+                Fault(_offset(source, at), message) for at, message in islice(_errors(root), _MOST_FAULTS)
+            ]
+            return errors if whole else [Fault(None, "the code is too tangled to be parsed", "too_large")]
         names = [name for part in root.children for name, _ in _declared(part)] if defines else []
         known = set(names)
         if self.language not in _METHODS_NEED_THEIR_CLASS:
@@ -71,30 +76,65 @@ class GrammarGate(Gate):
 
     def definitions(self, code: str) -> list[Definition]:
         source = code.encode(errors="replace")
-        root = self._parse(source)
-        found = []
-        bytes_seen = characters_seen = 0
-        for statement in root.children:
-            start = characters_seen + len(source[bytes_seen : statement.start_byte].decode())
-            bytes_seen = min(statement.end_byte, len(source))
-            characters_seen = start + len(source[statement.start_byte : bytes_seen].decode())
-            declared = _declared(statement)
-            found += (Definition(name, start, characters_seen) for name, is_value in declared if not is_value)
+        root, _ = self._parse(source)
+        found = [
+            Definition(name, *span)
+            for statement, span in zip(root.children, _spans(root.children, source), strict=True)
+            for name, is_value in _declared(statement)
+            if not is_value
+        ]
         return found or (super().definitions(code) if root.has_error else [])
 
-    def _parse(self, source: bytes) -> Node:
+    def _literal_spans(self, code: str) -> list[tuple[int, int]]:
+        source = code.encode(errors="replace")
+        root, whole = self._parse(source)
+        nodes, found = [root] if whole and not root.has_error else [], []
+        while nodes:
+            node = nodes.pop()
+            if node.is_named and _LITERAL.search(node.type):
+                found.append(node)
+            else:
+                nodes += reversed(node.children)
+        return list(_spans(found, source))
+
+    def _parse(self, source: bytes) -> tuple[Node, bool]:
+        """The tree, and whether it is of the whole source."""
         from tree_sitter import Parser
 
         # A parser cannot be shared between threads, and is cheap to make.
         for grammar in self._grammars:
-            root = Parser(grammar).parse(source + b"\n").root_node
-            if not root.has_error:
+            feed = _Feed(source + b"\n")
+            root = Parser(grammar).parse(feed.read).root_node
+            whole, feed.reads_left = feed.reads_left >= 0, math.inf
+            if whole and not root.has_error:
                 break
-        return root
+        return root, whole
+
+
+class _Feed:
+    """Recovering from errors, tree-sitter may read the rest again at each one. Then the text is ended."""
+
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        self.reads_left: float = _MOST_PASSES * (len(source) // _CHUNK + 50)
+
+    def read(self, offset: int, point: object) -> bytes:
+        self.reads_left -= 1
+        return self.source[offset : offset + _CHUNK] if self.reads_left >= 0 else b""
 
 
 def _offset(source: bytes, byte: int) -> int:
     return len(source[:byte].decode(errors="ignore"))
+
+
+def _spans(nodes: list[Node], source: bytes) -> Iterator[tuple[int, int]]:
+    """In characters, for nodes that follow each other."""
+    byte = end = 0
+    for node in nodes:
+        start = end + len(source[byte : node.start_byte].decode(errors="ignore"))
+        byte = node.end_byte
+        end = start + len(source[node.start_byte : byte].decode(errors="ignore"))
+        yield start, end
 
 
 def _text(node: Node) -> str:

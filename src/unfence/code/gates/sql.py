@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from contextvars import ContextVar
 
 from sqlglot import Dialect, exp
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token
+from sqlglot.tokenizer_core import Token
 
 from unfence.code.gates.base import Fault, Gate
 from unfence.code.gates.sql_forms import Statement, changes_something, malformed, statements
 from unfence.code.gates.sql_tables import Tables
-from unfence.code.sanitize import Edit, edited, foreign_faults
+from unfence.code.sanitize import Edit, edited
 from unfence.errors import Problem, TargetError
 from unfence.targets import Code
 
@@ -44,7 +44,7 @@ class SqlGate(Gate):
         self._tables = None if self._ddl is None else self._read_ddl(self._ddl)
 
     def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
-        if foreign := foreign_faults(code, "sql"):
+        if foreign := self._foreign_characters(code):
             return foreign
         faults, read = self._read(code)
         if any(fault.kind == "syntax" for fault in faults):
@@ -62,6 +62,13 @@ class SqlGate(Gate):
             tables = self._tables.copy()
             faults += (fault for statement in read for fault in tables.judge(statement))
         return faults
+
+    def _literal_spans(self, code: str) -> list[tuple[int, int]]:
+        for dialect in self._dialects:
+            with suppress(SqlglotError):
+                tokens = Dialect.get_or_raise(dialect).tokenize(code)
+                return [(each.start, each.end) for each in tokens if code[each.end : each.end + 1] in "'\"`$"]
+        return []
 
     def _read_ddl(self, ddl: str) -> Tables:
         tables = Tables()

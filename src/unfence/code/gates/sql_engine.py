@@ -30,9 +30,9 @@ class Scratchpad:
         self._database = sqlite3.connect(":memory:", isolation_level=None)
         self._database.set_authorizer(_authorize)
         self._database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+        self._database.set_progress_handler(lambda: 1, _MOST_STEPS)
         if ddl is not None:
             self._create(ddl)
-        self._database.set_progress_handler(lambda: 1, _MOST_STEPS)
 
     def _create(self, ddl: str) -> None:
         try:

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from unfence.code.gates.base import Fault
 from unfence.code.looks import SQL_VERBS
