@@ -24,7 +24,9 @@ def test_reasoning_and_other_turns_are_never_the_answer(reply):
     assert unfence.parse(reply) == {"n": 1}
 
 
-@pytest.mark.parametrize("text", ["<think>", "a </think> b", "<think>x</think>", "</s>", "<|im_end|> [1, 2]"])
+@pytest.mark.parametrize(
+    "text", ["<think>", "a </think> b", "<think>x</think>", "</s>", "<|im_end|> [1, 2]", "``` </s>"]
+)
 @pytest.mark.parametrize("form", ['{"t": "%s"}', "{'t': '%s',}", '```json\n{"t": "%s"}\n```'])
 def test_a_marker_in_a_string_is_text(form, text):
     assert unfence.parse(form % text) == {"t": text}
@@ -39,6 +41,11 @@ def test_a_marker_on_its_own_line_in_a_string_is_text():
 )
 def test_reasoning_that_never_closes_is_truncated(reply):
     assert unfence.try_parse(reply, finish_reason="stop").error.kind == "truncated"
+
+
+@pytest.mark.parametrize("reply", ['{"a\n</think>": {"n": 1}}', '{"t": "end with </think>[1, 2] and'])
+def test_a_closer_inside_a_value_never_frees_a_piece_of_it(reply):
+    assert unfence.try_parse(reply).error.kind in ("ambiguous", "truncated")
 
 
 def test_reasoning_is_listed_as_passed_over():

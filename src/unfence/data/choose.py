@@ -26,7 +26,7 @@ def choose(
 ) -> Candidate:
     """`schema`: the target, if it is a JSON Schema."""
     text = spoken.text
-    if len(candidates) > 1 and pick == "auto" and any(each.kind == "array" for each in shape.alternatives):
+    if len(candidates) > 1 and pick == "auto" and "array" in shape.kinds:
         candidates = _with_runs_joined(candidates, spoken, shape)
     alike = []
     strangers = []

@@ -20,11 +20,13 @@ _INVALID = re.compile(rf"\\(?={_NOT_JSON})")
 # Beside an invalid escape, `\b` and `\f` are a pattern's or a formula's, not control characters.
 _INVALID_OR_RARE = re.compile(rf"\\(?=[bf]|{_NOT_JSON})")
 _NEEDLESS = re.compile(r"\\(?=['_])")
+_UNICODE = re.compile(r"\\u")
 _BROKEN_UNICODE = re.compile(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
+_DRIVE = re.compile(r"\\(?<=[C-Z]:\\)")
 _WINDOWS_PATH = re.compile(r"(?<![^\s'\"(`])[C-Z]:(?:\\[\w.$~()-]++(?: [A-Z(][\w.()-]*+)*+)++")
 _CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
 _DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
-_CONTROL = re.compile(r"[\x00-\x1f]")
+_NOT_CONTROL = bytes(range(0x20, 0x100))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -38,22 +40,23 @@ def may_hold_latex(text: str) -> bool:
 
 def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = True) -> str:
     """The value of a string whose body stands at `offset`."""
-    if not body.isprintable():
-        if surrogate := None if body.isascii() else _SURROGATE.search(body):
-            raise Unreadable(offset + surrogate.start(), "the string holds half of a character")
-        if control := _CONTROL.search(body):
-            repairs.append(Repair("raw_control_character", offset + control.start()))
+    try:
+        controls = body.encode().translate(None, _NOT_CONTROL)
+    except UnicodeEncodeError as error:
+        raise Unreadable(offset + error.start, "the string holds half of a character") from None
+    if controls:
+        repairs.append(Repair("raw_control_character", offset + body.find(chr(controls[0]))))
     if "\\" not in body:
         return body
     work = body.replace("\\\\", _PAIR)
-    has_unicode = "\\u" in work
-    if has_unicode and (broken := _BROKEN_UNICODE.search(work)):
+    unicode = _UNICODE.search(work)
+    if unicode and (broken := _BROKEN_UNICODE.search(work)):
         raise Unreadable(offset + broken.start(), "\\u must be followed by four hexadecimal digits")
     if keep_latex:
         work = _keep_latex(work, offset, repairs)
     if invalid := _INVALID.search(work):
         repairs.append(Repair("invalid_escape", offset + invalid.start()))
-        if ":\\" in work:
+        if _DRIVE.search(work):
             work = _WINDOWS_PATH.sub(_keep_path, work)
         work = _INVALID_OR_RARE.sub(_KEPT, work)
     if needless := _NEEDLESS.search(work):
@@ -63,15 +66,15 @@ def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = 
         work = work.replace('\\"', '"').replace('"', '\\"')
     work = work.replace(_PAIR, "\\\\").replace(_KEPT, "\\\\")
     value: str = scanstring(work + '"', 0, False)[0]
-    if has_unicode and _SURROGATE.search(value):
-        raise Unreadable(offset + body.find("\\u"), "a \\u escape gives half of a character")
+    if unicode and _SURROGATE.search(value):
+        raise Unreadable(offset + unicode.start(), "a \\u escape gives half of a character")
     return value
 
 
 def _keep_latex(work: str, offset: int, repairs: list[Repair]) -> str:
     places = []
-    if doubtful := list(_DOUBTFUL_LATEX.finditer(work)):
-        places = latex.doubtful_commands(work.replace(_PAIR, " \\"), doubtful)
+    if _DOUBTFUL_LATEX.search(work):
+        places = latex.doubtful_commands(work.replace(_PAIR, " \\"), _DOUBTFUL_LATEX.finditer(work))
         edges = zip([-1, *places], [*places, len(work)], strict=True)
         work = _KEPT.join(work[before + 1 : after] for before, after in edges)
     if certain := _CERTAIN_LATEX.search(work):

@@ -20,6 +20,7 @@ from unfence.data.validate import (
     validate_as_type,
 )
 from unfence.errors import Kind, Problem, ReplyError
+from unfence.reply.reasoning import REASONING_BEFORE_CLOSER
 from unfence.reply.spoken import Spoken
 from unfence.result import Limits, Pick, Repair, Span, Trail
 from unfence.schema.shape import Shape
@@ -103,12 +104,23 @@ class DataReader:
         return self._value(candidate, fitter, trail)
 
     def _candidate(self, spoken: Spoken, pick: Pick, repair: bool, limits: Limits, trail: Trail) -> Candidate:
+        if trail.passed_over and trail.passed_over[0].reason == REASONING_BEFORE_CLOSER:
+            self._refuse_closer_in_value(spoken.reply, trail.passed_over[0].span.end, limits)
         if scalar := labels.whole_scalar(spoken.text, self.shape, repair=repair):
             return scalar
         found = find_candidates(spoken, self.keys, limits.depth, repair=repair)
         if scalars := labels.fenced_scalars(spoken.text, self.shape, repair=repair):
             found = sorted([*found, *scalars], key=lambda candidate: candidate.span)
         return choose(found, spoken, self.shape, pick, trail, self._schema)
+
+    def _refuse_closer_in_value(self, reply: str, closer_end: int, limits: Limits) -> None:
+        """If the closer may stand in a string, what follows it may be a piece of that value."""
+        for each in find_candidates(Spoken(reply, reply), self.keys, limits.depth, repair=True):
+            if each.span.start < closer_end <= each.span.end and (
+                not each.fault or isinstance(each.fault, Cut)
+            ):
+                problem = Problem.at(reply, each.span.start, "the reasoning ends inside this value")
+                raise ReplyError("truncated" if each.fault else "ambiguous", [problem], reply)
 
     def _value(self, candidate: Candidate, fitter: Fitter, trail: Trail) -> Any:
         value, place, shape = candidate.value, candidate.place, self.shape

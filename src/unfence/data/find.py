@@ -18,12 +18,13 @@ _QUOTE = "[\"'“”„‘`]"
 _SPACE = rf"[\s{INVISIBLE}]*+"
 _STARTS_OBJECT = rf"""{_QUOTE}|[}},]|/[/*]|#\s|\Z|[\w$@][\w$ .-]{{0,60}}+"?\s*+[:："'“]"""
 _STARTS_ARRAY = rf"(?P<data>{_QUOTE}|[{{\[(\],]|/[/*]|#\s|\Z)|{SCALAR}(?![\w-])|(?P<words>\w)"
-# A bracket after a word is a subscript, unless the word is a fence's tag.
-OPENER = re.compile(
-    rf"\{{(?={_SPACE}(?:\{{{_SPACE})?(?:{_STARTS_OBJECT}))"
-    rf"|\[(?:(?<![\w\\]\[)|(?<=json\[))(?={_SPACE}(?:{_STARTS_ARRAY}))"
-)
-_TUPLE = re.compile(r"(?:\A|```\w*+\n)\s*+(\()(?=\s*+(?:[\"'(\[{]|-?\d[\d.]*+\s*+,))")
+# Three patterns, since one that starts with a single character is searched for much faster.
+OPENERS = {
+    "{": re.compile(rf"\{{(?={_SPACE}(?:\{{{_SPACE})?(?P<data>{_STARTS_OBJECT}))"),
+    # A bracket after a word is a subscript, unless the word is a fence's tag.
+    "[": re.compile(rf"\[(?:(?<![\w\\]\[)|(?<=json\[))(?={_SPACE}(?:{_STARTS_ARRAY}))"),
+}
+_TUPLE = re.compile(r"""\((?<![^\n]\()(?=\s*+(?:["'(\[{]|-?\d[\d.]*+\s*+,)(?P<words>))""")
 _LINE_START = re.compile(rf"(?:\A|\n|```[\w-]*+|<\w++>)(?:[^\S\n]|[{INVISIBLE}])*+\Z")
 _LINE_END = re.compile(rf"(?:[^\S\n]|[,;.{INVISIBLE}])*+(?:\n|\Z|```|</\w|/[/*]|\#)")
 _AFTER_LABEL = re.compile(r"[:：][\s*`]*+\Z")
@@ -66,20 +67,23 @@ def find_candidates(
     source = spoken.reply[: len(text)]
     found = []
     pos = 0
-    first_tuple = _TUPLE.search(text) if "(" in text and "{" not in text else None
-    while (opener := OPENER.search(text, pos)) or first_tuple:
-        if first_tuple and (opener is None or first_tuple.start(1) < opener.start()):
-            start, like_data, words, first_tuple = first_tuple.start(1), False, True, None
-            if start < pos:
-                continue
-        else:
-            assert opener is not None
-            start, words = opener.start(), opener["words"] is not None
-            like_data = text[start] == "{" or opener["data"] is not None
+    openers = [match for pattern in (*OPENERS.values(), _TUPLE) if (match := pattern.search(text))]
+    while openers:
+        opener = min(openers, key=re.Match.start)
+        start = opener.start()
+        if start < pos:
+            openers.remove(opener)
+            openers += filter(None, [opener.re.search(text, pos)])
+            continue
+        like_data, words = opener.lastgroup == "data", opener.lastgroup == "words"
         pos = start + 1
         before = text[max(0, start - _LOOK_BACK) : start]
         starts_line = _starts_line(before)
+        fenced = "```" in before[-20:]
         if (words and not starts_line) or before.endswith("\\"):
+            continue
+        # Prose is full of parentheses: a tuple must start the reply or a fence.
+        if opener.re is _TUPLE and before.strip() and not fenced:
             continue
         reader = Reader(keys, max_depth, keep_latex=repair)
         candidate = _read(reader, text, source, start, spoken.finished, like_data=like_data)
@@ -91,7 +95,7 @@ def find_candidates(
         if not candidate.fault and _AFTER_KEY.search(before):
             candidate.fault = Unreadable(start, "the { that opens the object is missing")
             candidate.stands_alone = True
-        if not _is_prose(candidate, text, words=words, fenced="```" in before[-20:]):
+        if not _is_prose(candidate, text, words=words, fenced=fenced):
             found.append(candidate)
     return found
 

@@ -116,7 +116,7 @@ class Fitter:
         return self._refuse(value, shape, path)
 
     def _refuse(self, value: Any, shape: Shape, path: Path) -> Any:
-        verb = "use" if any(each.kind == "enum" for each in shape.alternatives) else "expected"
+        verb = "use" if "enum" in shape.kinds else "expected"
         self._problem(f"got {show(value)}; {verb} {shape.wanted}", path)
         return value
 

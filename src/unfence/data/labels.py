@@ -18,17 +18,18 @@ from unfence.schema.shape import Shape
 _LONGEST_LABEL = 200
 _DECORATION = re.compile(r"(?:[*_`\"'“‘]|#++ )*+\s*+(.*?)[\s*_`\"'”’.!。]*")
 _LABELLED_KINDS = ("enum", "boolean", "integer", "number", "decimal")
+_NOT_SCALAR = frozenset({"any", "object", "array", "null"})
 _SCALAR_START = frozenset("\"'“‘-+.0123456789tfnTFN`~")
 
 
 def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
     body = text.strip()
-    takes_label = any(each.kind in _LABELLED_KINDS for each in shape.alternatives)
-    if not body or not (takes_label or body[0] in _SCALAR_START):
+    takes_label = not shape.kinds.isdisjoint(_LABELLED_KINDS)
+    if not body or body.startswith("```json\n{") or not (takes_label or body[0] in _SCALAR_START):
         return None
     start = text.index(body[0])
     if body.startswith(("```", "~~~")):
-        found = [] if body.endswith(("}\n```", "]\n```")) else blocks(text)
+        found = blocks(text)
         if len(found) != 1 or not found[0].closed or text[found[0].end :].strip("`~ \t\r\n"):
             return None
         body = found[0].text.strip()
@@ -40,9 +41,7 @@ def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
 
 def fenced_scalars(text: str, shape: Shape, *, repair: bool) -> list[Candidate]:
     """For a target that takes a scalar: the blocks among prose that hold one and nothing else."""
-    if "```" not in text or all(
-        each.kind in ("any", "object", "array", "null") for each in shape.alternatives
-    ):
+    if shape.kinds <= _NOT_SCALAR or "```" not in text:
         return []
     bodies = [(block.text.strip(), block.start) for block in blocks(text) if block.closed]
     found = (_scalar(body, max(start, text.find(body, start)), repair) for body, start in bodies if body)

@@ -3,6 +3,7 @@ r"""LaTeX commands that JSON would read as an escape: `\times` is a tab and "ime
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 _CERTAIN = """
     backslash bar barwedge because begin beta bf big bigcap bigcup bigg biggl biggr bigl bigodot bigoplus
@@ -36,7 +37,7 @@ _MATHS = re.compile(r"[\^_]\{|\$\$|\\[(\[]|\\[acdeghijklmopqsvw][a-z]+|\\(?:frac
 _LINE_MAY_END = (".", ":", ",", ";", "\\n")
 
 
-def doubtful_commands(body: str, doubtful: list[re.Match[str]]) -> list[int]:
+def doubtful_commands(body: str, doubtful: Iterable[re.Match[str]]) -> list[int]:
     """The offsets of those matches of `DOUBTFUL` in a string's body that its maths shows to be commands."""
     formulas = [formula.span() for formula in _FORMULA.finditer(body)]
     has_maths = bool(formulas) or _MATHS.search(body) is not None

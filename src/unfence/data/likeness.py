@@ -43,6 +43,8 @@ def is_whole(value: object, shape: Shape) -> bool:
     """Whether `value` is of the target's own type, and an object has one of its keys or none at all."""
     for each in shape.alternatives:
         if each.kind == "object" and isinstance(value, dict):
+            if not value.keys().isdisjoint(each.by_key):
+                return True
             if not value or not each.fields or each.values or known_keys(value, each):
                 return True
         elif each.kind == "array" and isinstance(value, list):
@@ -92,6 +94,8 @@ def closest_members(value: dict[str, Any], members: list[Shape]) -> list[Shape]:
 
 def unwrap(value: object, shape: Shape) -> Wrapped | None:
     """The answer inside a tool call, or under the one key that names it."""
+    if isinstance(value, dict) and len(value) > 1 and value.keys().isdisjoint(_CALL_KEYS):
+        return None
     if call := _tool_call(value):
         name, path, arguments = call
         # A target may have a `name` of its own; only `arguments` would make the call itself the answer.
@@ -106,7 +110,7 @@ def unwrap(value: object, shape: Shape) -> Wrapped | None:
         return None
     named = _named(key, shape)
     nameless = not any(each.name for each in shape.alternatives) and key[:1].isupper()
-    holds_the_list = isinstance(inner, list) and any(each.kind == "array" for each in shape.alternatives)
+    holds_the_list = isinstance(inner, list) and "array" in shape.kinds
     if named or nameless or holds_the_list or key.lower() in _WRAPPER_WORDS:
         return _wrapped(inner, (key,), named, shape)
     return None
@@ -155,6 +159,8 @@ def echoes_schema(value: object, shape: Shape) -> bool:
     if not isinstance(value, dict):
         return False
     properties = value.get("properties")
+    if properties is None and "items" not in value:
+        return False
     for each in shape.alternatives:
         if each.kind == "array" and value.get("type") == "array" and isinstance(value.get("items"), dict):
             return True

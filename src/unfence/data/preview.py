@@ -9,7 +9,7 @@ from typing import Any
 from unfence.data import likeness
 from unfence.data.escapes import decode
 from unfence.data.faults import Cut, Unreadable
-from unfence.data.find import OPENER
+from unfence.data.find import OPENERS
 from unfence.data.read import Reader
 from unfence.reply.reasoning import REASONING_END, REASONING_START
 from unfence.schema.shape import Shape
@@ -170,7 +170,7 @@ class Preview:
                 self._starts_line = True
             elif _UNDECIDED.match(text, start):
                 return start
-            elif not self._broken and (opener := OPENER.match(text, start)) and not opener["words"]:
+            elif not self._broken and _opens_value(text, start):
                 self._reader = Reader(self._keys, self._max_depth)
                 self._stands_alone = self._starts_line
                 return start
@@ -184,6 +184,11 @@ class Preview:
     def _pass_prose(self, prose: str) -> None:
         _, newline, line = prose.rpartition("\n")
         self._starts_line = (self._starts_line or bool(newline)) and not line.strip()
+
+
+def _opens_value(text: str, start: int) -> bool:
+    opener = OPENERS[text[start]].match(text, start)
+    return opener is not None and opener.lastgroup != "words"
 
 
 def _decoded_so_far(body: str) -> tuple[str, str]:

@@ -24,7 +24,7 @@ _NOT_ESCAPED = {
 }
 BEFORE_QUOTATION = frozenset(" \t\n([{=:,`")
 
-_KEY = rf"(?:\"(?P<key>(?:[^\"\\\n]|\\.){{0,200}}+)\"|{_QUOTE}[^\n\"'`”’]{{0,200}}+{_QUOTE})"
+_KEY = rf"(?:\"(?P<key>(?:[^\"\\\n]|\\.){{0,200}}+)\"|{_QUOTE}(?:[^\\\"'`”’]|\\.){{0,200}}+{_QUOTE})"
 _NEXT_MEMBER = re.compile(rf"{GAP}(?:[,，]{GAP})*+(?:{_KEY}|(?<=[\s,，])(?P<bare>[\w$-]++))\s*+[:：]")
 _NEXT_CLOSER = re.compile(
     rf"{GAP}(?:[,，]{GAP})*+(?P<closer>[}}\])])(?P<sound>\s*+(?:[,}}\])]|```|\Z)|\s*\n)?"
@@ -32,6 +32,7 @@ _NEXT_CLOSER = re.compile(
 _NEXT_COMMA = re.compile(rf"{GAP}[,，]{GAP}(?P<value>{_QUOTE}|[{{\[]|{SCALAR}\s*+[,\])])?")
 _NEXT_WITHOUT_COMMA = re.compile(rf"(?=[\s/]){GAP}(?:{_QUOTE}|[{{\[]|{SCALAR}(?:\s*+[,\])\"\n]|\s++[-\d]))")
 _NEXT_END = re.compile(rf"{GAP},?{GAP}(?:\Z|```\s*?(?:\n|\Z))")
+_LINE_ENDS = re.compile(r"[^\S\n]*+\n")
 _NEXT_OPERATOR = re.compile(rf"\s*+\+\s*+{_QUOTE}|\s++[+*]\s")
 _KEY_STARTS = re.compile(
     rf"(?P<key>[\w$ -]{{1,80}}+){_QUOTE}\s*+:(?P<member>\s*+(?:(?:\"[^\"\n]*+\"|{SCALAR})\s*+[,}}]|[{{\[]))?"
@@ -112,9 +113,11 @@ def _closes(text: str, quote: int, around: Surroundings, *, opens: bool, plain: 
     elif comma := _NEXT_COMMA.match(text, pos):
         if plain and not opens:
             return True
-        if not in_object and (comma["value"] or not opens):
+        if not in_object:
+            if opens and not comma["value"]:
+                raise Unreadable(quote, _TWO_READINGS, "ambiguous")
             return True
-        if in_object and plain and comma["value"] and "\n" in comma[0]:
+        if plain and comma["value"] and "\n" in comma[0]:
             return True
     if _NEXT_END.match(text, pos):
         return plain or "`" in text[pos : pos + 40]
@@ -125,7 +128,7 @@ def _closes(text: str, quote: int, around: Surroundings, *, opens: bool, plain: 
             return True
         if not in_object or plain:
             raise Unreadable(quote, _TWO_READINGS, "ambiguous")
-    elif not in_object and plain and text[pos : pos + 1] == text[quote] and not opens:
+    elif plain and (_LINE_ENDS.match(text, pos) or (not (in_object or opens) and text[pos] == text[quote])):
         raise Unreadable(quote, _TWO_READINGS, "ambiguous")
     return False
 

@@ -232,7 +232,7 @@ class Reader:
             while text.startswith(opener, body_end + 3):
                 body_end += 1
             end = body_end + 3
-        elif text[end : end + 1] != "," or text[body_end - 1] in quotes.BEFORE_QUOTATION:
+        elif text[body_end - 1] in quotes.BEFORE_QUOTATION or not self._goes_on_plainly(text, end):
             frame = self._stack[-1]
             keys = frame.place.parts if frame.closer == "}" else ()
             around = quotes.Surroundings(frame.closer, self._target_keys, keys, frame.key)
@@ -245,6 +245,12 @@ class Reader:
         value = decode(body, start, self.repairs, keep_latex=self._keep_latex)
         self._add(value, Place(pos, end, body=(start, body_end)))
         return end
+
+    def _goes_on_plainly(self, text: str, pos: int) -> bool:
+        if text.startswith(",", pos):
+            return True
+        pos = _SPACE.match(text, pos).end()  # type: ignore[union-attr]
+        return text.startswith(self._stack[-1].closer, pos) and self._stack[-1].closer != ")"
 
     def _open(self, opener: str, pos: int) -> int:
         if len(self._stack) >= self._max_depth:

@@ -9,8 +9,11 @@ from unfence.data.faults import Cut, Unreadable, show
 from unfence.result import Repair
 
 INVISIBLE = "\u180e\u200b\u200c\u200d\u2060\ufeff"
-# A line comment that ends in a quote may be the end of a string, so it is no gap.
-GAP = rf"(?:[\s{INVISIBLE}]++|/\*(?:[^*]|\*(?!/)){{0,2000}}+\*/|(?://|(?<=\s)#)[^\n]{{0,2000}}+(?<!\")(?<!\",))*+"
+# Gaps are looked across from every quote, so a comment in one has a bounded length.
+_BLOCK_COMMENT = r"/\*[^*]{0,500}+(?:\*(?!/)[^*]{0,200}+){0,10}+\*/"
+# One that ends in a quote may be the end of a string.
+_LINE_COMMENT = r'(?://|(?<=\s)#)[^\n]{0,500}+(?<!")(?<!",)'
+GAP = rf"(?:[\s{INVISIBLE}]++|{_BLOCK_COMMENT}|{_LINE_COMMENT})*+"
 _NUMBER = r"[-+]?(?:[0-9]++(?:_[0-9]++)*+\.?(?:[0-9]++(?:_[0-9]++)*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 SCALAR = rf"(?:{_NUMBER}|(?ai:true|false|null|none))"
 

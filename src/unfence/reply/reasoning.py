@@ -14,6 +14,8 @@ _WITHHELD = frozenset(
     {"content_filter", "refusal", "safety", "recitation", "prohibited_content", "schema_enforcement_failed"}
 )
 
+REASONING_BEFORE_CLOSER = "reasoning, up to a closer alone"
+
 _TAG = r"(?:think|thinking|thought|reasoning|scratchpad|seed:think)"
 REASONING_START = (
     rf"<(?<!\w<){_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis|<\|channel>thought"
@@ -31,9 +33,9 @@ _OWN_TURN = (
     r"|<\|channel\|>(?:final|commentary)[^\n{]{0,120}?<\|message\|>"
 )
 _STRING_OR_CODE = r"""
-      ```[^`\n]*+\n(?:[^`]|`(?!``))*+```(?!\w)
+      ```[^`\n]*+\n(?:[^`]|`(?!``))*+```(?=`*+[ \t\r]*+$)
     | \"{3}.*?\"{3} | '{3}.*?'{3}
-    | (?<=:)\s?"(?:[^"\\]|\\.)*+"(?=\s*[,}\]])
+    | (?<=[:,\[])\s*+"(?:[^"\\]|\\.)*+"(?=\s*[,}\]])
     | (?<!\\)"(?:[^"\\\n]|\\.)*+"(?!\w)
     | (?<![\w\\])'(?:[^'\\\n]|\\.)*+'(?!\w)
     | “[^“”\n]*+” | `[^`\n]++`
@@ -105,7 +107,7 @@ def _find_asides(text: str, trail: Trail) -> tuple[list[Span], bool]:
             # The template opened the reasoning in the prompt, so all that came before is part of it.
             start, spoke = 0, False
             asides.clear()
-            trail.passed_over[:] = [PassedOver(Span(0, pos), "reasoning")]
+            trail.passed_over[:] = [PassedOver(Span(0, pos), REASONING_BEFORE_CLOSER)]
         if kind is not None:
             asides.append(Span(start, pos))
     return [*asides, Span(end, len(text))], last_stop is not None

@@ -104,6 +104,10 @@ class Shape:
         return tuple(shape for shape in self._reach(lambda s: s.members) if shape.kind != "union")
 
     @cached_property
+    def kinds(self) -> frozenset[ShapeKind]:
+        return frozenset(each.kind for each in self.alternatives)
+
+    @cached_property
     def wanted(self) -> str:
         """What would be right, for a message."""
         if self.kind == "union":
