@@ -56,6 +56,7 @@ CHOSEN = {
     "mis-tagged beside its example": (fence(ADD, "java") + fence("print(add(1, 2))"), ADD),
     "unfenced beside its example": (f"{ADD}\n\nUse it so:\n" + fence("print(add(1, 2))"), ADD),
     "wrapped in Markdown": (fence(f"# Title\n{fence(ADD)}Done.", "markdown"), ADD),
+    "tag on the next line": (fence(f"python\n{ADD}", ""), ADD),
     "opener twice": (f"```python\n```python\n{ADD}\n```", ADD),
     "empty block first": (f"```\n```\n{ADD}\n```", ADD),
     "stray fence last": (fence(ADD) + "```\nThat is all.", ADD),
@@ -79,6 +80,10 @@ REFUSED = {
     "broken part": (fence("import (math") + fence(ADD), "syntax"),
     "prose inside the block": (fence(f"{ADD}\nThis adds them."), "syntax"),
     "another language inside": (f"```python\n{ADD}\n```bash\nls\n```", "syntax"),
+    "a method apart": (fence("class A: pass") + fence("def m(self): pass"), "ambiguous"),
+    "a body continued": (fence("def f():\n    x = 1") + fence("    return x"), "ambiguous"),
+    "the old version last": (fence(ADD) + "Instead of:\n" + fence(FIXED), "ambiguous"),
+    "a script begun again": (fence("x = 1\nprint(x)") + fence("x = 2\nprint(x)"), "ambiguous"),
     "alternatives": (fence("print(1)") + "Alternatively:\n" + fence("print(2)"), "ambiguous"),
     "two files": (fence(ADD, "python a.py") + fence(FIXED, "python b.py"), "ambiguous"),
     "other language": (fence("ls", "bash"), "no_answer"),
@@ -151,6 +156,11 @@ def test_a_later_definition_takes_the_place_of_the_first():
     assert parse(reply, Code("c")) == expected
 
 
+def test_an_export_is_a_part_and_no_example():
+    parts = ["function f() {}", "module.exports = { f };"]
+    assert parse("".join(fence(part, "js") for part in parts), Code("js")) == "\n\n".join(parts)
+
+
 def test_defines_selects_among_files():
     first, second = "package a\nfunc A() {}", "package b\nfunc B() {}"
     reply = fence(first, "go") + fence(second, "go")
@@ -161,6 +171,7 @@ def test_defines_selects_among_files():
 def test_a_script_is_taken_without_the_commands_that_run_it():
     script = "#!/bin/sh\necho hi"
     assert parse(fence(script, "sh") + fence("chmod +x hi.sh\n./hi.sh", "sh"), Code("bash")) == script
+    assert parse(fence(script, "sh") + "Usage:\n" + fence("greet Ann", "sh"), Code("bash")) == script
 
 
 def test_several_queries_are_ambiguous_but_a_repeated_one_is_not():

@@ -54,6 +54,7 @@ FOUND = [
         "Select the rows with this query:\nselect a from t;\nWith it you get them all.",
         "select a from t;",
     ),
+    ("sql", "SELECT a FROM t\n\nIn detail:\nSELECT a: picks the column", "SELECT a FROM t"),
     ("sql", "The query is: `SELECT 1`", "SELECT 1"),
     ("sql", "SELECT a\n\nFrom t\n\nWhere a > 1", None),
     ("sql", "CREATE TABLE t (a int);\n\n-- Fill it.\nINSERT INTO t VALUES (1);", None),
@@ -94,7 +95,9 @@ def test_prose_is_no_answer(language, reply):
 
 
 @pytest.mark.parametrize("language", ["bash", "yaml"])
-@pytest.mark.parametrize("reply", ["Sorry", "I cannot help with that", "Sorry: that is not possible."])
+@pytest.mark.parametrize(
+    "reply", ["Sorry", "I cannot help with that", "Note: this", "i am unable to do that"]
+)
 def test_prose_is_no_answer_where_any_words_parse(language, reply):
     assert try_parse(reply, Code(language)).error.kind == "no_answer"
 

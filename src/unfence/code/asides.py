@@ -10,6 +10,8 @@ from unfence.code.looks import is_command, is_data, statement
 
 _SAYS_CORRECTION = re.compile(r"(?i)\b(?:correct(?:ed|ion)|fixed|revised|sorry|oops|my mistake|should be)\b")
 _SAYS_OUTPUT = re.compile(r"(?i)\b(?:outputs?|prints?|printed|results?|returns?)\b[^.\n]{0,40}:\W*\w*\W*\Z")
+_SAYS_USAGE = re.compile(r"(?i)\b(?:usage|run|example|execute|call|install)")
+_EXPORTS = re.compile(r"(?:\s*+(?:export (?:default )?|module\.exports *+=)[\w\s,{};]++)++")
 _USAGE = "a usage example"
 _MOST_TRIES = 8
 
@@ -17,16 +19,16 @@ _MOST_TRIES = 8
 def asides(candidates: list[Candidate], wanted: Sequence[str]) -> list[str | None]:
     """For each candidate, why it is no part of the answer; None if it may be."""
     language = candidates[0].gate.language
-    any_tagged = any(each.piece.tagged for each in candidates)
     if language == "sql":
         return [None] * len(candidates)
     if language not in PROGRAMS and not any(each.definitions for each in candidates):
+        any_tagged = any(each.piece.tagged for each in candidates)
         return ["output" if any_tagged and not each.piece.tagged else None for each in candidates]
     solutions = [each for each in candidates if each.definitions]
     if len(solutions) > 1:
         written = {name for each in solutions if not each.is_stub for name in each.defined}
         solutions = [each for each in solutions if not (each.is_stub and each.defined <= written)]
-    judge = _Judge(solutions, wanted, any_tagged)
+    judge = _Judge(candidates, solutions, wanted)
     reasons = [judge.why_aside(candidate) for candidate in candidates]
     return reasons if None in reasons else [None] * len(reasons)
 
@@ -34,12 +36,15 @@ def asides(candidates: list[Candidate], wanted: Sequence[str]) -> list[str | Non
 class _Judge:
     """Goes through the candidates in order, and remembers what the examples among them have set."""
 
-    def __init__(self, solutions: list[Candidate], wanted: Sequence[str], any_tagged: bool) -> None:
+    def __init__(
+        self, candidates: list[Candidate], solutions: list[Candidate], wanted: Sequence[str]
+    ) -> None:
         self.solutions = set(solutions)
         self.last_solution = solutions[-1].piece.start if solutions else -1
         self.defined = {name.rpartition(".")[2] for each in solutions for name in each.defined}
         self.wanted = wanted
-        self.any_tagged = any_tagged
+        self.any_tagged = any(each.piece.tagged for each in candidates)
+        self.has_script = bool(solutions) or any(each.text.startswith("#!") for each in candidates)
         self.examples: list[Candidate] = []
         self.kept: list[Candidate] = []
         self.private: set[str] = set()
@@ -59,8 +64,9 @@ class _Judge:
         if candidate.definitions:
             return "a signature without its body"
         if not self.defined.isdisjoint(candidate.names):
-            return None if self._sets_what_is_needed(candidate) else _USAGE
-        if gate.language == "bash" and is_command(candidate.text, "bash"):
+            is_part = _EXPORTS.fullmatch(candidate.bare) or self._sets_what_is_needed(candidate)
+            return None if is_part else _USAGE
+        if gate.language == "bash" and self._runs_the_script(candidate):
             return "a command"
         unlike_code = not statement(gate.language).search(candidate.text)
         if self.kept and (unlike_code or (self.solutions and is_data(candidate.bare))):
@@ -73,7 +79,15 @@ class _Judge:
         doubtful = says_output or (self.any_tagged and not piece.tagged)
         if doubtful and gate.judge(candidate.text):
             return "output" if says_output else f"untagged, and not {gate.language}"
-        return self._why_fragment(candidate) if self.solutions else None
+        if not self.solutions or (self.kept and candidate.continues(self.kept[-1])):
+            return None
+        return self._why_fragment(candidate)
+
+    def _runs_the_script(self, candidate: Candidate) -> bool:
+        if candidate.text.startswith("#!"):
+            return False
+        says_usage = self.has_script and _SAYS_USAGE.search(candidate.introduction)
+        return bool(says_usage) or is_command(candidate.text, "bash")
 
     def _sets_what_is_needed(self, candidate: Candidate) -> bool:
         """`TABLE = build()` is no example if it is wanted, or if a later definition uses it."""

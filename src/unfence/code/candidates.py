@@ -31,6 +31,7 @@ _KEYWORDS = frozenset(
 _STUB = re.compile(
     r"(?:def|function) \w++\([^()]*+\)[^:{\n]*+[:{](?:[\s\"]|pass\b|\.\.\.)*+(?:\}|\Z|(?<=\n))"
 )
+_METHOD = re.compile(r"(?:@.*\n)*+(?:async )?def \w++\((?:self|cls)\b")
 _SESSION = re.compile(r">>>|In \[\d+\]|Traceback \(|\$ |> \w")
 
 
@@ -98,6 +99,10 @@ class Candidate:
     def needed(self) -> set[str]:
         """Roughly, the names that it uses and must get from elsewhere."""
         return _names_in([_ATTRIBUTE.sub(" ", self.bare)]) - self.bound - self.provided - self.defined
+
+    def continues(self, first: Candidate) -> bool:
+        """Whether it belongs inside other code: it is indented further than the first piece, or a method."""
+        return self.piece.indent > first.piece.indent + 1 or bool(_METHOD.match(self.text))
 
     @property
     def is_stub(self) -> bool:

@@ -16,9 +16,15 @@ from unfence.errors import Problem, ReplyError
 from unfence.result import PassedOver, Pick
 
 _FILE_HEAD = re.compile(r"^(?:package \w|#!/|pragma solidity)", re.MULTILINE)
+_PUBLIC_CLASS = re.compile(r"^public (?:\w+ )?class ", re.MULTILINE)
 _SAYS_ALTERNATIVE = re.compile(
     r"(?im)\b(?:alternative|another (?:way|option|approach)|(?:option|method|approach) (?:2|B|two)|can also"
     r"|instead)|^\W*or\b"
+)
+_SAYS_OUTDATED = re.compile(
+    r"(?i)(?:\b(?:old|buggy|wrong|incorrect|broken|bad) (?:version|code|one|way|approach)\b[^.,\n]{0,20}"
+    r"|\binstead of(?: this)?|\b(?:don't|do not|never) (?:do|write|use) this|^\W*before):\W*\w*\W*\Z",
+    re.MULTILINE,
 )
 _INTRODUCTION = 200
 _REPLACED = "replaced by a later block"
@@ -55,6 +61,11 @@ class Chooser:
         candidates = self._keep(candidates, repeats(candidates))
         if len(candidates) > 1 and self.language not in PROGRAMS:
             raise self._ambiguous(candidates, "only one can be the answer")
+        for later in candidates[1:]:
+            if later.continues(candidates[0]):
+                raise self._ambiguous([candidates[0], later], "the second belongs somewhere inside the first")
+            if _SAYS_OUTDATED.search(later.introduction) and not says_correction(later):
+                raise self._ambiguous([candidates[0], later], "the second is said to be the wrong one")
         candidates = self._one_file(self._keep(candidates, self._replaced(candidates)))
         # In these a second definition simply takes over, so the blocks can stay whole.
         if self.language in ("python", "bash") or len(candidates) == 1:
@@ -96,13 +107,16 @@ class Chooser:
             return False
         if says_correction(later):
             return True
-        if _SAYS_ALTERNATIVE.search(later.introduction):
-            raise self._ambiguous([script, later], "they are offered as alternatives")
+        starts_over = script.assigned and script.assigned == later.assigned
+        if starts_over or _SAYS_ALTERNATIVE.search(later.introduction):
+            raise self._ambiguous([script, later], "they seem to be alternatives")
         return False
 
     def _one_file(self, candidates: list[Candidate]) -> list[Candidate]:
         files = {each.piece.filename for each in candidates} - {None}
-        if len(files) <= 1 and sum(bool(_FILE_HEAD.search(each.piece.text)) for each in candidates) <= 1:
+        begins_again = any(_FILE_HEAD.search(each.text) for each in candidates[1:])
+        classes = sum(bool(_PUBLIC_CLASS.search(each.text)) for each in candidates if self.language == "java")
+        if len(files) <= 1 and not begins_again and classes <= 1:
             return candidates
         holders = [each for each in candidates if self.wanted and each.defined.issuperset(self.wanted)]
         if len(holders) != 1:

@@ -13,7 +13,7 @@ from unfence.code.looks import statement
 from unfence.code.pieces import Piece
 from unfence.code.unfenced import code_among_prose
 from unfence.reply.fences import Block, fenced_blocks
-from unfence.reply.languages import literals
+from unfence.reply.languages import NAMES, literals
 from unfence.reply.spoken import Spoken
 from unfence.result import PassedOver, Span
 
@@ -67,7 +67,11 @@ def candidates(
         if block.start == 0:
             found += _unfenced(spoken, block.end, gate)
         elif block.language == language or block.language is None:
-            found.append(Candidate(Piece.of(block, text, tagged=block.language is not None), gate))
+            piece = Piece.of(block, text, tagged=block.language is not None)
+            tag, line_break, _ = piece.text[:20].partition("\n")
+            if line_break and NAMES.get(tag.lower()) == language:  # The tag slipped to the next line.
+                piece = piece.part(text, len(tag) + 1, len(piece.text))._replace(tagged=True)
+            found.append(Candidate(piece, gate))
         else:
             others.append(block)
     rescued = []

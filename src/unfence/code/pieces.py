@@ -23,6 +23,8 @@ class Piece(NamedTuple):
     """Its fence names the wanted language."""
     closed: bool = True
     filename: str | None = None
+    indent: int = 0
+    """What was taken off each line, beyond the fence's own margin."""
 
     @classmethod
     def of(cls, block: Block, reply: str, *, tagged: bool) -> Piece:
@@ -45,11 +47,12 @@ class Piece(NamedTuple):
         for _ in range(text.count("\n", 0, lead)):
             start = reply.index("\n", start) + 1
         text = text[lead:].rstrip()
+        indent = len(text) - len(text.lstrip())
         if text[:1] == " " and text[1:2].strip() and not _ODD_INDENT.search(text):
             text = text[1:]  # Many tokenizers begin a reply with a space.
         elif text[:1].isspace():
             text = dedent(text)
-        return self._replace(text=text, start=start)
+        return self._replace(text=text, start=start, indent=indent)
 
     def part(self, reply: str, start: int, end: int) -> Piece:
         first, last = places([self], reply, [start, end])
