@@ -42,6 +42,7 @@ FOUND = [
         "#include <stdio.h>\nint main(void)\n{\n  return 0;\n}",
     ),
     ("cpp", "Widget make(int n)\n{\n  return n;\n}", None),
+    ("c", "## **Code**\n# include <a.h>\nint x;\nThat\u00a0is\u00a0all.", "# include <a.h>\nint x;"),
     ("bash", "Run this:\nls -l | wc -l\nIt counts the files.", "ls -l | wc -l"),
     ("sql", f"Here's the query:\n\n{QUERY}\n\nIt doesn't sort.", QUERY),
     (

@@ -24,6 +24,7 @@ HABITS = {
     "in a sentence": ("Run ```make``` now:\n```c\nx\n```", [("c", "x")]),
     "closer alone": ("x = f(1)\n```\nThat sets x.", [(None, "x = f(1)")]),
     "closer alone, then a block": ("x = f(1)\n```\nRun:\n```sh\ny\n```", [(None, "x = f(1)"), ("bash", "y")]),
+    "closer alone, with prose": ("x = f(1)\n```That sets x.", [(None, "x = f(1)")]),
     "closer indented": ("```python\nx\n      ```\nDone.", [("python", "x")]),
     "closer too short": ("````python\nx\n```\nDone.", [("python", "x")]),
     "docstring": (f"```python\n{DOCSTRING}\n```\n```\n1\n```", [("python", DOCSTRING), (None, "1")]),

@@ -33,7 +33,7 @@ _BRACES = (
     r"(?:function|const|let|var|class|import|export|async|package|func|fn|pub|use|impl|struct|enum|interface"
     r"|type|public|private|static|template|namespace|using|typedef|pragma|contract|return)\b"
     r"(?!(?: [a-z]++,?){4})"
-    rf"|#(?:include|define|if|pragma|!?\[)|@\w|{_CALL_OR_ASSIGNMENT}"
+    rf"|# *(?:include|define|undef|if|el(?:se|if)|endif|error|pragma|!?\[)|@\w|{_CALL_OR_ASSIGNMENT}"
     r"|.*(?:[;{][ \t\r]*+(?:$|//)|\)[ \t\r]*+\n[ \t]*+\{|\) *+=>|\{[^{}\n]*+\}[ \t\r]*+$(?<=[; ]\}))"
 )
 _SQL = (
@@ -61,7 +61,7 @@ _MARKDOWN = re.compile(
     r"(?:\d++[.)]|[-*•>]) +\S|\*\*\w|`[^`\n]++`[ :,.]|[\u2600-\u27bf\U0001f300-\U0001faff]"
     r"|(?:-{3,}+|={3,}+|\*{3,}+|\[/?[A-Z]++\]|</?[a-z_]++>)\s*+$"
 )
-_HEADING = re.compile(r"#{1,6} +[^\W\d]")
+_HEADING = re.compile(r"#{1,6} +\S")
 _SENTENCE_START = re.compile(rf"(?=[^a-z]){_WORD}(?:[,.:!?]*+ ++[^\s=+*/<>|&%]|[.:!?,]*+\s*+$|[，。：！、])")
 _MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
 _SHOUTED = re.compile(r"[A-Z_]{3,}+ ")
@@ -87,7 +87,7 @@ def is_prose(line: str, language: str) -> bool:
     """For a line, without its indent, that is not a `statement`."""
     if line.startswith("#"):
         return language not in ("python", "bash", "toml", "yaml") and bool(_HEADING.match(line))
-    last = line.rstrip()[-1:]
+    last = line.rstrip()[-1:] or "."
     if last in ";{([\\":
         return False
     if _MARKDOWN.match(line) or NAMES.get(line.strip().lower()) == language:

@@ -53,7 +53,7 @@ def _runs(text: str, language: str) -> Iterator[tuple[int, int]]:
         )
         if not sure and (after_prose or not in_body):
             goes_on = indent is not None and not after_prose and _goes_on(text, end, at, line, language)
-            if not goes_on and (is_prose(line, language) or (after_prose and in_body)):
+            if not goes_on and (is_prose(mended or line, language) or (after_prose and in_body)):
                 after_prose = True
                 continue
         # Prose inside a body is the code's mistake, and stays. Elsewhere it parts two runs.

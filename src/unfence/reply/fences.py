@@ -131,7 +131,7 @@ class _Scanner:
     def blocks(self) -> Iterator[Block]:
         text, marks = self.text, self.marks
         index = 0
-        if marks and marks[0].bare and self._is_lone_closer():
+        if marks and marks[0].last and self._is_lone_closer():
             yield _block(text, Info(), 0, _content_end(marks[0]))
             index = 1
         while index < len(marks):
@@ -156,10 +156,14 @@ class _Scanner:
     def _is_lone_closer(self) -> bool:
         """The prompt ended with the opening fence, so the reply begins with the code."""
         first = self.marks[0]
+        if not first.bare and (
+            len(self.marks) > 1 or first.margin is None or read_info(first.after).language
+        ):
+            return False
         before = self.text[: first.start].rstrip()
         if not before.lstrip("\ufeff") or (first.margin or "").strip() or self._unpaired(0) % 2:
             return False
-        if not self.text[first.end :].strip():
+        if first.bare and not self.text[first.end :].strip():
             return not before.endswith(":")
         return bool(_CODE_LINE.fullmatch(before.rpartition("\n")[2][:200]))
 

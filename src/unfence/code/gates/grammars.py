@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MOST_FAULTS = 10
-_CHUNK = 1024
-_MOST_PASSES = 200
+_CHUNK = 512
+_MOST_PASSES = 30
 _DEEPEST_SCOPE = 20
 _LITERAL = re.compile(r"comment|string|_char|char_|rune|regex|jsx_text|heredoc_(?:body|content)")
 _DEFINING = re.compile(
@@ -116,7 +116,7 @@ class _Feed:
 
     def __init__(self, source: bytes) -> None:
         self.source = source
-        self.reads_left: float = _MOST_PASSES * (len(source) // _CHUNK + 50)
+        self.reads_left: float = _MOST_PASSES * (len(source) // _CHUNK + 30)
 
     def read(self, offset: int, point: object) -> bytes:
         self.reads_left -= 1
