@@ -5,6 +5,7 @@ The wording comes from measurement (docs/live-benchmark.md). Run that benchmark 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ from unfence.schema.nodes import Node
 from unfence.schema.outline import Note, outline
 
 Message = dict[str, Any]
+
+_ARTICLE = re.compile(r"^(?:The|An?) (?=[a-z])")
 
 
 def tell_shape(
@@ -24,20 +27,26 @@ def tell_shape(
     if where not in ("auto", "system", "after"):
         raise ValueError(f'shape is "auto", "none", "system" or "after", not {where!r}')
     shape = outline(schema)
-    lines = [f"- {_line(note)}" for note in shape.notes]
-    if where == "auto" and constrained:
-        if not lines:
-            return told
-        text = "\n".join(["Answer in JSON. Fields:", *lines])
-    else:
-        text = "\n".join([f"Answer with JSON only, in this shape:\n{shape.sketch}", *lines])
-    return _after_the_task(told, text) if where == "after" else _in_the_system_turn(told, text)
+    # The grammar gives the structure, and a small model that is shown it as well copies the placeholders.
+    sketch = "" if where == "auto" and constrained else shape.sketch
+    if not sketch and not shape.notes:
+        return told
+    text = _wording(sketch, shape.notes)
+    return _in_the_system_turn(told, text) if where == "system" else _after_the_task(told, text)
 
 
-def _line(note: Note) -> str:
+def _wording(sketch: str, notes: Sequence[Note]) -> str:
+    sentences = " ".join(map(_sentence, notes))
+    if sketch:
+        return f"Answer with JSON only, in this shape: {sketch}" + (f"\nThere, {sentences}" if notes else "")
+    return f"Answer in JSON, where {sentences}"
+
+
+def _sentence(note: Note) -> str:
+    description = _ARTICLE.sub(lambda article: article[0].lower(), note.description).removesuffix(".")
     options = f"one of {', '.join(note.options)}" if note.options else ""
-    said = "; ".join(filter(None, [note.description, options, ", ".join(note.rules)]))
-    return f"{note.path}: {said}" if note.path else said
+    subject = f'"{note.path}"' if note.path else "the answer"
+    return f"{subject} is {', '.join(filter(None, [description, options, *note.rules]))}."
 
 
 def _in_the_system_turn(messages: list[Message], text: str) -> list[Message]:
@@ -56,4 +65,4 @@ def _extended(message: Message, text: str) -> Message:
     content = message["content"]
     if isinstance(content, str):
         return {**message, "content": f"{content}\n\n{text}"}
-    return {**message, "content": [*content, text]}
+    return {**message, "content": [*content, {"type": "text", "text": text}]}

@@ -22,13 +22,13 @@ _LIMITS = {
     "maximum": "at most {}",
     "exclusiveMaximum": "less than {}",
     "multipleOf": "a multiple of {}",
-    "minLength": "at least {} characters",
-    "maxLength": "at most {} characters",
+    "minLength": "at least {} characters long",
+    "maxLength": "at most {} characters long",
     "pattern": "matching the regular expression {}",
-    "minItems": "at least {} items",
-    "maxItems": "at most {} items",
-    "minProperties": "at least {} keys",
-    "maxProperties": "at most {} keys",
+    "minItems": "at least {} items long",
+    "maxItems": "at most {} items long",
+    "minProperties": "with at least {} keys",
+    "maxProperties": "with at most {} keys",
 }
 _FORMATS = {
     "date": "a date as YYYY-MM-DD",
@@ -89,7 +89,7 @@ class _Walk:
         present = self._merged(without_null(node, self.root))
         nullable = _names_null(node, self.root) and not _names_null(present, self.root)
         options = self._options(present)
-        rules = [*_rules(present), *["or null"] * nullable, *["may be left out"] * optional]
+        rules = [*_rules(present), *["possibly null"] * nullable, *["optional"] * optional]
         description = " ".join(str(present.get("description", "")).split())
         if description or options or rules:
             self.notes.append(Note(path, description, options, tuple(rules)))
@@ -210,7 +210,7 @@ def _rules(node: Node) -> list[str]:
     if "format" in node:
         rules.append(_FORMATS.get(node["format"], f"in {node['format']} format"))
     if node.get("uniqueItems"):
-        rules.append("no repeats")
+        rules.append("without repeats")
     if examples := node.get("examples"):
         rules.append(f"such as {_json(examples[0] if isinstance(examples, list) else examples)}")
     if quoted := {keyword: held for keyword, held in node.items() if keyword in _QUOTED}:
