@@ -9,6 +9,7 @@ from inspect import isawaitable, iscoroutine, iscoroutinefunction
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args, overload
 
 from unfence.data.extract import DataReader
+from unfence.data.validate import validator_for
 from unfence.errors import Problem, ReplyError
 from unfence.reply.reasoning import is_ordinary, set_reasoning_aside
 from unfence.result import Limits, Pick, Result, Trail
@@ -128,7 +129,7 @@ def failed_check(result: Result[T], error: ValueError) -> Result[T]:
 
 def prepare(target: object) -> DataReader | CodeReader:
     """What is derived from a target, built once. Raises `TargetError` for one that cannot be used."""
-    key = target if isinstance(target, type) else _key(target)
+    key: Any = target if isinstance(target, type) else _key(target)
     entry = _readers.get(key)
     if entry is None:
         if isinstance(target, DataReader):
@@ -153,7 +154,7 @@ def _key(target: object) -> Hashable:
     if type(target) in (str, int, float, bool):
         return repr(target)
     if arguments := get_args(target):
-        return type(target), _key(getattr(target, "__origin__", None)), *map(_key, arguments)
+        return id(type(target)), _key(getattr(target, "__origin__", None)), *map(_key, arguments)
     return (id(target),)
 
 
@@ -162,7 +163,7 @@ def _new_reader(target: object) -> DataReader | CodeReader:
         from unfence.code.extract import CodeReader
 
         return CodeReader(target)
-    reader = DataReader(target, _gate_field)
+    reader = DataReader(validator_for(target), _gate_field)
     for code in reader.code_fields:
         prepare(code)
     return reader

@@ -12,6 +12,7 @@ import unfence
         'Perhaps {"n": "hmm\n</think>\n{"n": 1}',
         'It\'s "odd </think> {"n": 1}',
         '<think>I must end with `</think>` and\n{"n": 0}\n</think>{"n": 1}',
+        '<think>hm</think>```json\n{"n": 1}\n```',
         '[THINK]\n{"n": 0}\n[/THINK]{"n": 1}',
         '<|channel|>analysis<|message|>\n{"n": 0}\n<|end|><|start|>assistant<|channel|>final<|message|>{"n": 1}<|return|>',
         '{"n": 1}\n<think>or\n{"n": 0}\n</think>',

@@ -7,17 +7,16 @@ names that the model was shown, and decoded only on its way into the target's ow
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from unfence.data.extract import DataReader
-from unfence.data.find import Candidate
 from unfence.data.fit import Fitter
 from unfence.data.place import Place
 from unfence.data.validate import Invalid, Validator
 from unfence.errors import Path, Problem
 from unfence.parsing import prepare, try_parse
-from unfence.result import Result, Trail
+from unfence.result import Result
 from unfence.schema import flat_layout
 from unfence.schema.flat import Flat
 from unfence.schema.flat_shape import FlatShape, flat_shape
@@ -28,24 +27,10 @@ def try_parse_flat(reply: str | None, target: Any, flat: Flat, **options: Any) -
     """As `try_parse(reply, target)`, for a reply that was asked for as `flat.schema`."""
     nested = prepare(target)
     assert isinstance(nested, DataReader)
-    reader: Any = _FlatReader(nested, flat) if flat_layout.changes_values(flat._layout) else target
+    reader: Any = nested
+    if flat_layout.changes_values(flat._layout):
+        reader = DataReader(_FlatValidator(nested.validator, flat), nested.gate_code, _FlatFitter)
     return replace(try_parse(reply, reader, **options), target=target)
-
-
-class _FlatReader(DataReader):
-    def __init__(self, nested: DataReader, flat: Flat) -> None:
-        vars(self).update(vars(nested))
-        self._validator = _FlatValidator(nested._validator, flat)  # type: ignore[assignment]
-        self._schema = flat.schema
-        self.shape = self._validator.shape
-        self.keys = frozenset(key for shape in self.shape.everything() for key in shape.by_key)
-
-    def read_clean(self, *_: Any) -> None:
-        """There is no fast path: it would give the reply's text to the nested validator."""
-
-    def _value(self, candidate: Candidate, fitter: Fitter, trail: Trail) -> Any:
-        flat_fitter = _FlatFitter(**{each.name: getattr(fitter, each.name) for each in fields(fitter)})
-        return super()._value(candidate, flat_fitter, trail)
 
 
 class _FlatFitter(Fitter):
@@ -68,6 +53,7 @@ class _FlatValidator:
         self._flat = flat
         self.shape = flat_shape(flat._layout, nested.shape)
         self.plain = nested.plain
+        self.schema: dict[str, Any] | None = flat.schema
 
     def accepts(self, value: Any) -> bool:
         try:

@@ -21,6 +21,7 @@ _INVALID = re.compile(rf"\\(?={_NOT_JSON})")
 _INVALID_OR_RARE = re.compile(rf"\\(?=[bf]|{_NOT_JSON})")
 _NEEDLESS = re.compile(r"\\(?=['_])")
 _UNICODE = re.compile(r"\\u")
+_UNUSUAL = re.compile(r'\\(?!["/]|[nt][^a-z])')
 _BROKEN_UNICODE = re.compile(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
 _DRIVE = re.compile(r"\\(?<=[C-Z]:\\)")
 _WINDOWS_PATH = re.compile(r"(?<![^\s'\"(`])[C-Z]:(?:\\[\w.$~()-]++(?: [A-Z(][\w.()-]*+)*+)++")
@@ -52,6 +53,8 @@ def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = 
     unicode = _UNICODE.search(work)
     if unicode and (broken := _BROKEN_UNICODE.search(work)):
         raise Unreadable(offset + broken.start(), "\\u must be followed by four hexadecimal digits")
+    if not _UNUSUAL.search(work):
+        return _unescaped(work, offset, unicode)
     if keep_latex:
         work = _keep_latex(work, offset, repairs)
     if invalid := _INVALID.search(work):
@@ -62,6 +65,10 @@ def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = 
     if needless := _NEEDLESS.search(work):
         repairs.append(Repair("needless_escape", offset + needless.start()))
         work = _NEEDLESS.sub("", work)
+    return _unescaped(work, offset, unicode)
+
+
+def _unescaped(work: str, offset: int, unicode: re.Match[str] | None) -> str:
     if '"' in work:
         work = work.replace('\\"', '"').replace('"', '\\"')
     work = work.replace(_PAIR, "\\\\").replace(_KEPT, "\\\\")

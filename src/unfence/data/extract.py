@@ -13,10 +13,9 @@ from unfence.data.find import Candidate, find_candidates
 from unfence.data.fit import CodeGate, Fitted, Fitter
 from unfence.data.place import Place
 from unfence.data.validate import (
-    AnyJson,
     Invalid,
-    SchemaValidator,
     TypeValidator,
+    Validator,
     validate_as_type,
 )
 from unfence.errors import Kind, Problem, ReplyError
@@ -33,23 +32,18 @@ _SAFE_DEPTH = 16
 class DataReader:
     """All that is derived from one JSON target."""
 
-    def __init__(self, target: object, gate_code: CodeGate) -> None:
-        self._validator: AnyJson | SchemaValidator | TypeValidator
-        self._schema = None
-        if target is None:
-            self._validator = AnyJson()
-        elif isinstance(target, dict):
-            self._validator = SchemaValidator(target)
-            self._schema = self._validator.schema
-        else:
-            self._validator = TypeValidator(target)
-        self._gate_code = gate_code
-        self.shape = self._validator.shape
+    def __init__(self, validator: Validator, gate_code: CodeGate, fitter: type[Fitter] = Fitter) -> None:
+        self.validator = validator
+        self.gate_code = gate_code
+        self._fitter = fitter
+        # Another fitter may change what the validator would take as it stands.
+        self._may_skip_fitting = fitter is Fitter
+        self.shape = validator.shape
         shapes = self.shape.everything()
         self.keys = frozenset(key for shape in shapes for key in shape.by_key)
         self.code_fields = [shape.code for shape in shapes if shape.code]
         # A type's exact test already refuses infinity and extra depth, unless part of the type is open.
-        self._bounded = not self._validator.plain and _is_bounded(self.shape)
+        self._bounded = not self.validator.plain and _is_bounded(self.shape)
         self._root_keys = frozenset(self.shape.by_key)
 
     def read_clean(self, reply: str, context: Any, limits: Limits) -> tuple[Any, Span] | None:
@@ -58,16 +52,12 @@ class DataReader:
         if clean is None:
             return None
         value, text, start, end = clean
-        validator = self._validator
+        validator = self.validator
         if not (self._bounded and limits.depth >= _SAFE_DEPTH) and not fast.is_within_bounds(
             value, text, limits.depth
         ):
             return None
-        if not validator.accepts(value):
-            return None
-        # Only the target's own keys, and none that a schema or a tool call would have.
-        usual = type(value) is dict and value.keys() <= self._root_keys and "properties" not in value
-        if not usual and not self._is_the_answer(value):
+        if not self._is_exact(value):
             return None
         if isinstance(validator, TypeValidator):
             try:
@@ -76,10 +66,15 @@ class DataReader:
                 return None
         return value, Span(start, end)
 
-    def _is_the_answer(self, value: Any) -> bool:
+    def _is_exact(self, value: Any) -> bool:
+        """Whether `value` is the answer as it stands: no wrapper, no echo, nothing to fit."""
+        if not (self._may_skip_fitting and self.validator.accepts(value)):
+            return False
+        if type(value) is dict and value.keys() <= self._root_keys and "properties" not in value:
+            return True
         return (
             likeness.is_whole(value, self.shape)
-            and not (self._schema and value == self._schema)
+            and not (self.validator.schema and value == self.validator.schema)
             and not likeness.echoes_schema(value, self.shape)
             and not likeness.unwrap(value, self.shape)
         )
@@ -100,7 +95,9 @@ class DataReader:
         if candidate.repairs and not repair:
             cut = any(each.name == "missing_closer" for each in candidate.repairs)
             raise _needs_repairs("truncated" if cut else "syntax", candidate.repairs, spoken.reply)
-        fitter = Fitter(spoken.reply, self._gate_code, limits.depth, repair, context)
+        if self.validator.plain and self._is_exact(candidate.value):
+            return candidate.value
+        fitter = self._fitter(spoken.reply, self.gate_code, limits.depth, repair, context)
         return self._value(candidate, fitter, trail)
 
     def _candidate(self, spoken: Spoken, pick: Pick, repair: bool, limits: Limits, trail: Trail) -> Candidate:
@@ -111,7 +108,7 @@ class DataReader:
         found = find_candidates(spoken, self.keys, limits.depth, repair=repair)
         if scalars := labels.fenced_scalars(spoken.text, self.shape, repair=repair):
             found = sorted([*found, *scalars], key=lambda candidate: candidate.span)
-        return choose(found, spoken, self.shape, pick, trail, self._schema)
+        return choose(found, spoken, self.shape, pick, trail, self.validator.schema)
 
     def _refuse_closer_in_value(self, reply: str, closer_end: int, limits: Limits) -> None:
         """If the closer may stand in a string, what follows it may be a piece of that value."""
@@ -124,7 +121,7 @@ class DataReader:
 
     def _value(self, candidate: Candidate, fitter: Fitter, trail: Trail) -> Any:
         value, place, shape = candidate.value, candidate.place, self.shape
-        validator = self._validator
+        validator = self.validator
         if wrapped := likeness.unwrap(value, shape):
             if not (validator.plain and validator.accepts(value) and likeness.is_whole(value, shape)):
                 trail.repairs.append(Repair("wrapper", place.start, ()))
@@ -160,7 +157,7 @@ class DataReader:
                     lambda text: alone(text, context), json.dumps(fitted.value), fitted.value
                 )
             else:
-                result = self._validator.validate(fitted.value, context)
+                result = self.validator.validate(fitted.value, context)
         except Invalid as invalid:
             told = {problem.path for problem in fitted.problems}
             unions = set(fitted.unions)
@@ -173,7 +170,7 @@ class DataReader:
             ]
             return None, [*fitted.problems, *others]
         # A shape knows less than its JSON Schema, which alone decides what is valid.
-        return result, [] if self._validator.plain and not fitted.ambiguous else fitted.problems
+        return result, [] if self.validator.plain and not fitted.ambiguous else fitted.problems
 
 
 def _is_bounded(root: Shape) -> bool:

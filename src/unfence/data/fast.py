@@ -10,57 +10,60 @@ from typing import Any
 from jiter import from_json
 
 from unfence.data.escapes import may_hold_latex
+from unfence.data.find import OPENERS, openers
 from unfence.reply.reasoning import may_hold_markers
 
+_QUOTES = ('"', "'", "“", "‘")
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
+_ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
 _LONG_NUMBER = b"0" * 200
 
 
 def read_clean(reply: str) -> tuple[Any, bytes, int, int] | None:
     """The value, its text and its span."""
-    if reply[:1] in "{[" and reply[-1:] in "}]":
-        start, end, body = 0, len(reply), reply
-        if may_hold_markers(reply):
-            return None
-    else:
-        start, other = reply.find("{"), reply.find("[")
-        if start < 0 or 0 <= other < start:
-            start, end = other, reply.rfind("]") + 1
-        else:
-            end = reply.rfind("}") + 1
-        if (
-            start < 0
-            or end <= start
-            or not _is_plain_prose(reply[:start], reply[end:])
-            or may_hold_markers(reply)
-        ):
-            return None
-        body = reply[start:end]
+    span = _only_value(reply)
+    if span is None:
+        return None
+    start, end = span
+    body = reply[start:end]
     try:
         text = body.encode()
         value = from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError:
         return None
-    if "\\" in body and may_hold_latex(body):
+    return None if may_hold_latex(body) or may_hold_markers(reply) else (value, text, start, end)
+
+
+def _only_value(reply: str) -> tuple[int, int] | None:
+    """Where a value may stand on its own lines, if nothing in the prose around it could be another."""
+    if reply[:1] in "{[" and reply[-1:] in "}]":
+        return 0, len(reply)
+    if reply.startswith("```json\n{") and reply.endswith("}\n```"):
+        return len("```json\n"), len(reply) - len("\n```")
+    opener = OPENERS["{"].search(reply)
+    opener = OPENERS["["].search(reply, 0, opener.end() if opener else len(reply)) or opener
+    if opener is None:
         return None
-    return value, text, start, end
-
-
-def _is_plain_prose(before: str, after: str) -> bool:
-    line = before[before.rfind("\n") + 1 :]
-    if line and not line.isspace():
-        return False
-    if after and after[0] != "\n" and after.partition("\n")[0].strip():
-        return False
-    if '"' in before or "(" in before or before.lstrip().startswith(("'", "“", "‘")):
-        return False
-    return not (
-        "{" in after or "[" in after or '"' in after or after.lstrip().startswith(("}", "]", ",", "'"))
-    )
+    start = opener.start()
+    fence = reply.find("\n```", start)
+    end = reply.rfind("}" if opener[0] == "{" else "]", start, fence if fence > 0 else None) + 1
+    before, after = reply[:start], reply[end:]
+    if not end or before[before.rfind("\n") + 1 :].strip() or after.partition("\n")[0].strip():
+        return None
+    # A quote, a parenthesis or a closer next to the value could make it a piece of something else.
+    if before.lstrip().startswith(_QUOTES) or before.rstrip().rstrip(":").rstrip().endswith('"'):
+        return None
+    if after.lstrip().startswith(("}", "]", ",", *_QUOTES)):
+        return None
+    if "\n(" in before or before.startswith("(") or (after != "\n```" and openers(after)):
+        return None
+    return start, end
 
 
 def is_within_bounds(value: Any, text: bytes, max_depth: int) -> bool:
     """Whether no number can have overflowed to infinity, and the nesting is within the limit."""
+    if type(value) is dict and _ALWAYS_IN_BOUNDS.issuperset(map(type, value.values())):
+        return max_depth > 0
     numbers = text.translate(_NUMBERS)
     if b"e000" in numbers or _LONG_NUMBER in numbers:
         return False

@@ -67,14 +67,15 @@ def find_candidates(
     source = spoken.reply[: len(text)]
     found = []
     pos = 0
-    openers = [match for pattern in (*OPENERS.values(), _TUPLE) if (match := pattern.search(text))]
-    while openers:
-        opener = min(openers, key=re.Match.start)
+    ahead = openers(text)
+    while ahead:
+        opener = ahead.pop() if len(ahead) == 1 else _pop_first(ahead)
         start = opener.start()
         if start < pos:
-            openers.remove(opener)
-            openers += filter(None, [opener.re.search(text, pos)])
+            if following := opener.re.search(text, pos):
+                ahead.append(following)
             continue
+        ahead.append(opener)
         like_data, words = opener.lastgroup == "data", opener.lastgroup == "words"
         pos = start + 1
         before = text[max(0, start - _LOOK_BACK) : start]
@@ -88,16 +89,35 @@ def find_candidates(
         reader = Reader(keys, max_depth, keep_latex=repair)
         candidate = _read(reader, text, source, start, spoken.finished, like_data=like_data)
         pos = max(pos, candidate.span.end)
-        ends_line = isinstance(candidate.fault, Cut) or _LINE_END.match(text, pos) is not None
+        is_last = text[pos : pos + 5] in ("", "\n```")
+        ends_line = is_last or isinstance(candidate.fault, Cut) or _LINE_END.match(text, pos) is not None
         candidate.stands_alone = starts_line and (ends_line or (like_data and candidate.fault is not None))
         if not candidate.stands_alone:
             candidate.labelled = ends_line and _AFTER_LABEL.search(before) is not None
-        if not candidate.fault and _AFTER_KEY.search(before):
+        if not candidate.fault and '"' in before and _AFTER_KEY.search(before):
             candidate.fault = Unreadable(start, "the { that opens the object is missing")
             candidate.stands_alone = True
         if not _is_prose(candidate, text, words=words, fenced=fenced):
             found.append(candidate)
+        if is_last:
+            break
     return found
+
+
+def openers(text: str) -> list[re.Match[str]]:
+    """The first place, of each kind, where a value may open."""
+    found = []
+    for bracket, pattern in OPENERS.items():
+        if bracket in text and (match := pattern.search(text)):
+            found.append(match)
+    if (text.startswith("(") or "\n(" in text) and (match := _TUPLE.search(text)):
+        found.append(match)
+    return found
+
+
+def _pop_first(matches: list[re.Match[str]]) -> re.Match[str]:
+    matches.sort(key=re.Match.start)
+    return matches.pop(0)
 
 
 def _starts_line(before: str) -> bool:
@@ -116,7 +136,7 @@ def _read(
                 raise Unreadable(stray.end() - 1, "the brackets do not match")
             reader.repairs.append(Repair("stray_closer", end + len(stray[0]) - len(stray[0].lstrip())))
             end = stray.end()
-        if _GOES_ON.match(text, end):
+        if not text.startswith("\n```", end) and _GOES_ON.match(text, end):
             raise Unreadable(end - 1, "the answer closes here, but more of it follows")
     except Unreadable as fault:
         # Where a bracket may be prose, only its own line is lost with it.

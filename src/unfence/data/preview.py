@@ -46,6 +46,7 @@ class Preview:
         self._quote = ""
         """Its quote, while text can be added to it without reading it again."""
         self._held = ""
+        self._in_key = False
 
     @property
     def value(self) -> Any:
@@ -69,12 +70,15 @@ class Preview:
         self._budget += _WORK_PER_CHARACTER * len(chunk)
         if self._quote and self._extend_string(chunk):
             return
+        if self._in_key and '"' not in chunk:
+            return
         if self._pending_size <= self._budget:
             text = "".join(self._pending)
             rest = text[self._advance(text) :]
             self._pending = [rest]
             self._pending_size = len(rest)
             self._budget -= len(rest)
+            self._in_key = self._reader is not None and not self._slot and rest.rfind('"') == 0
 
     def _extend_string(self, chunk: str) -> bool:
         if self._held or "\\" in chunk:

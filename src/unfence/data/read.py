@@ -25,7 +25,7 @@ _ABSENT: Any = object()
 
 _SPACE = re.compile(r"[ \t\n\r]*+")
 _ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
-_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
+_PLAIN_KEY = re.compile(r'[ \n]*+"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
 # Only a word may lack its colon too: in `{"a": 2,000.50}` the digits after the comma are no key.
 _BARE_KEY = re.compile(
     r"([\w$@][\w$.-]*+(?: [\w$.-]++){0,4}+(?=\"?\s*+[:：]|[\"\s]*+\Z)|[^\W\d]\w*+(?=\s))(\"(?=\s*+:))?"
@@ -113,6 +113,8 @@ class Reader:
                 pos = self._key(text, pos)
             elif char == ",":
                 pos = self._comma(pos)
+                if self._expected == _KEY and (plain := _PLAIN_KEY.match(text, pos)):
+                    pos = self._take_key(plain[1], _VALUE, plain.end())
             elif char in "}])":
                 pos = self._close(text, pos)
             elif (char in "/#`，" or not "!" <= char <= "~") and (end := self._gap(text, pos)) is not None:
@@ -155,10 +157,9 @@ class Reader:
     def _key(self, text: str, pos: int) -> int:
         frame = self._stack[-1]
         char = text[pos]
-        expected = _COLON
         if plain := _PLAIN_KEY.match(text, pos):
-            key, end, expected = plain[1], plain.end(), _VALUE
-        elif char in quotes.CLOSERS:
+            return self._take_key(plain[1], _VALUE, plain.end())
+        if char in quotes.CLOSERS:
             end = quotes.next_quote(text, pos + 1, char) + 1
             if end == 0:
                 raise Cut(len(text))
@@ -176,6 +177,10 @@ class Reader:
             self._repair("missing_quote" if bare[2] else "bare_key", pos)
         else:
             raise Unreadable(pos, f"expected a key in double quotes, found {show(text[pos : pos + 10])}")
+        return self._take_key(key, _COLON, end)
+
+    def _take_key(self, key: str, expected: int, end: int) -> int:
+        frame = self._stack[-1]
         frame.key = key
         frame.twin = frame.value.get(key, _ABSENT)
         frame.comma = -1

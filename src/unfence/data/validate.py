@@ -23,15 +23,25 @@ class Validator(Protocol):
     shape: Shape
     plain: bool
     """The value is the JSON data itself."""
+    schema: dict[str, Any] | None
+    """The target, if it is a JSON Schema."""
 
     def validate(self, value: Any, context: Any) -> Any:
         """The target's value for JSON data. Raises `Invalid`."""
 
-    def accepts(self, value: Any) -> bool:
+    @property
+    def accepts(self) -> Callable[[Any], bool]:
         """Whether the data needs no fitting. False if in doubt. Runs none of the user's code."""
 
 
+def validator_for(target: object) -> Validator:
+    if target is None:
+        return AnyJson()
+    return SchemaValidator(target) if isinstance(target, dict) else TypeValidator(target)
+
+
 class AnyJson:
+    schema: dict[str, Any] | None = None
     shape = ANY
     plain = True
 
@@ -101,6 +111,7 @@ def _closest_member(members: Any, depth: int) -> Any:
 
 
 class TypeValidator:
+    schema: dict[str, Any] | None = None
     plain = False
 
     def __init__(self, annotation: Any) -> None:

@@ -47,7 +47,7 @@ _MARKERS = (
 )
 # Most replies need none of the patterns, so they are compiled on first use, in the cache of `re`.
 _TOKEN = f"(?sm)(?x:{_STRING_OR_CODE})|{_MARKERS}"
-_UNQUOTED_END = rf"(?:{REASONING_END})(?![`'\"])|<\|end\|>|(?=<\|channel\|>final)"
+_UNQUOTED_END = rf"(?:{REASONING_END})(?!`(?!``)|['\"](?:[\s.,]|\Z))|<\|end\|>|(?=<\|channel\|>final)"
 _LAST_STOP = rf"(?:{_STOP})\Z"
 _HINT = re.compile(r"<(?:[|｜]|/?(?:think|thought|reasoning|scratchpad|s[>e])|eos|\w+_of_turn|channel)")
 

@@ -8,7 +8,7 @@ from unfence.errors import TargetError
 from unfence.targets import Code
 
 
-def json_schema_of(target: object) -> dict[str, Any] | None:
+def json_schema_of(target: Any) -> dict[str, Any] | None:
     """None for no target and for `Code`. A schema is returned itself: do not change it."""
     if target is None or isinstance(target, Code):
         return None
