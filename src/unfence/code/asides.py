@@ -11,7 +11,7 @@ from unfence.code.looks import is_command, is_data, statement
 _SAYS_CORRECTION = re.compile(r"(?i)\b(?:correct(?:ed|ion)|fixed|revised|sorry|oops|my mistake|should be)\b")
 _SAYS_OUTPUT = re.compile(r"(?i)\b(?:outputs?|prints?|printed|results?|returns?)\b[^.\n]{0,40}:\W*\w*\W*\Z")
 _SAYS_USAGE = re.compile(r"(?i)\b(?:usage|run|example|execute|call|install)")
-_EXPORTS = re.compile(r"(?:\s*+(?:export (?:default )?|module\.exports *+=)[\w\s,{};]++)++")
+_EXPORTS = re.compile(r"(?>(?:\s*+(?:export (?:default )?|module\.exports *+=)[\w\s,{};]++)+)")
 _USAGE = "a usage example"
 _MOST_TRIES = 8
 

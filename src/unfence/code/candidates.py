@@ -18,10 +18,10 @@ PROGRAMS = frozenset(
 
 _NAME = re.compile(r"[\w$]+")
 _ATTRIBUTE = re.compile(r"\.[\w$]+")
-_ASSIGNED = re.compile(r"^(?:const |let |var )?([\w$]++(?:, \w++)*+)(?:: [^=\n]++)? *=(?!=)", re.MULTILINE)
+_ASSIGNED = re.compile(r"^(?:const |let |var )?([\w$]++(?>(?:, \w++)*))(?:: [^=\n]++)? *=(?!=)", re.MULTILINE)
 _BINDS = re.compile(
     r"^[ \t]*+[\w, ]++=(?!=)|\b(?:def|function) \w++\([^()]*+\)"
-    r"|\b(?:for|as|let|const|var|lambda) [\w$]++(?:, ?\w++)*+",
+    r"|\b(?:for|as|let|const|var|lambda) [\w$]++(?>(?:, ?\w++)*)",
     re.MULTILINE,
 )
 _IMPORT = re.compile(r"^(?:import|from|#include|use|using|package|pragma)\b(.*)", re.MULTILINE)
@@ -29,9 +29,9 @@ _KEYWORDS = frozenset(
     ["as", "const", "def", "for", "from", "function", "import", "lambda", "let", "var", "int", "str", "self"]
 )
 _STUB = re.compile(
-    r"(?:def|function) \w++\([^()]*+\)[^:{\n]*+[:{](?:[\s\"]|pass\b|\.\.\.)*+(?:\}|\Z|(?<=\n))"
+    r"(?:def|function) \w++\([^()]*+\)[^:{\n]*+[:{](?>(?:[\s\"]|pass\b|\.\.\.)*)(?:\}|\Z|(?<=\n))"
 )
-_METHOD = re.compile(r"(?:@.*\n)*+(?:async )?def \w++\((?:self|cls)\b")
+_METHOD = re.compile(r"(?>(?:@.*\n)*)(?:async )?def \w++\((?:self|cls)\b")
 _SESSION = re.compile(r">>>|In \[\d+\]|Traceback \(|\$ |> \w")
 
 

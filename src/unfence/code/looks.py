@@ -19,15 +19,15 @@ _NAME = r"[^\W\d][\w.]*+"
 _CALL_OR_ASSIGNMENT = (
     rf"(?:{_NAME}|\$[\w$.]*+)"
     rf"(?:\((?!s\))|\[[^\]\n]*+\](?: *+[-+*/]?=|[.(\[])"
-    rf"|(?:, *+{_NAME})*+ *+[-+*/%|&^@:<>]{{0,2}}(?<![\w ][<>])=(?!=))"
+    rf"|(?>(?:, *+{_NAME})*) *+[-+*/%|&^@:<>]{{0,2}}(?<![\w ][<>])=(?!=))"
 )
 _NO_SENTENCE = r"(?!.*[a-z][.:!?][ \r]*+$|[^'\"\n/:-]*+: [A-Za-z]++ [a-z])"
 _PYTHON = (
     r"(?:async +)?def +\w|class +\w++ *+[:(\[]|@\w|import +(?![a-z]+ [a-z]{3})\S|from +[\w.]++ +import\b"
     r"|(?:if|elif|for|while|with|except|match|async|lambda)\b.*[:(\[\\]|(?:try|else|finally) *+:"
     rf"|(?:return|raise|assert|del|await|yield|global|pass)\b|print ?[\"'(]|{_CALL_OR_ASSIGNMENT}"
-    r"|\w++ *+: *+[\w.\"']++(?:\[.*\])?(?: \| \w++)*+ *+= "  # An annotated assignment.
-    r"|[\[({](?>.*? for )\w.* in |\(?\w++(?:, *+\w++)++\) *+="  # A comprehension; names in brackets.
+    r"|\w++ *+: *+[\w.\"']++(?:\[.*\])?(?>(?: \| \w++)*) *+= "  # An annotated assignment.
+    r"|[\[({](?>.*? for )\w.* in |\(?\w++(?>(?:, *+\w++)+)\) *+="  # A comprehension; names in brackets.
 )
 _BRACES = (
     r"(?:function|const|let|var|class|import|export|async|package|func|fn|pub|use|impl|struct|enum|interface"
@@ -40,7 +40,7 @@ _SQL = (
     rf"\(*+(?:(?:{SQL_VERBS}|select|insert|update|delete|create|alter|drop|truncate|grant|explain|pragma"
     rf"|begin)\b{_NO_SENTENCE}|(?i:with (?:recursive )?\w++(?: ?\([^()\n]*+\))? as\b"
     r"|(?:select|create|insert|update|delete|alter|drop) "
-    r"(?=.*[*=(;_]|(?:\w++, *+)*+\w++ from \w++[ \r]*+$)(?!.*[.:!?][ \r]*+$)))"
+    r"(?=.*[*=(;_]|(?>(?:\w++, *+)*)\w++ from \w++[ \r]*+$)(?!.*[.:!?][ \r]*+$)))"
 )
 _YAML = (
     r"(?!(?:Note|Explanation|Sorry)\b(?!.*\n[ \w-]++:))"
@@ -67,7 +67,7 @@ _MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
 _SHOUTED = re.compile(r"[A-Z_]{3,}+ ")
 _CODE_SIGN = re.compile(r"=|\w\(|\$[A-Za-z{(]")
 _NAMED_LINE = re.compile(r"[A-Z][a-z]++(?: \w++){0,3}:")
-_ONLY_WORDS = re.compile(r"(?:[\w\s,.:!?/\"`]|\((?<!\w\()[\w\s]*+\))*+")
+_ONLY_WORDS = re.compile(r"(?>(?:[\w\s,.:!?/\"`]|\((?<!\w\()[\w\s]*+\))*)")
 _DATA = re.compile(r"\s*+[\[{(][^=;(]*+")
 _COMMAND = re.compile(
     r"(?:[$%!>] ?)?(?:sudo )?(?:\./\w|(?:python3?|node|npx|pytest|javac?|gcc|g\+\+|rustc) [-\w./]"

@@ -10,7 +10,7 @@ from unfence.reply.fences import Block, dedent
 from unfence.result import Span
 
 _JOINT = "\n\n"
-_ODD_INDENT = re.compile(r"\n(?:  )*+ \S")
+_ODD_INDENT = re.compile(r"\n(?>(?:  )*) \S")
 
 
 class Piece(NamedTuple):

@@ -20,7 +20,7 @@ from unfence.reply.languages import canonical, literals
 
 _RUNS = re.compile(r"```+|~~~+")
 _BACKTICKS = re.compile(r"```+")
-_MARGIN = re.compile(r"\ufeff?(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")
+_MARGIN = re.compile(r"\ufeff?(?>(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*)")
 _TAG_ALONE = re.compile(r"[ \t]*+[A-Za-z][\w+#-]*+(?:[ :]\S++)?\s*+")
 _LONG_LITERAL = re.compile(r"\"\"\"|'''|/\*|<<|#\"|R\"|\$\$|: [|>]")
 _CODE_LINE = re.compile(r"(?:[ \t].*|.*[=(].*|.*[;}\]])(?<![:.!?])")
@@ -29,7 +29,7 @@ _CODE_TAG = re.compile(
     r"(?:[ \t]*+\r?\n)?",
     re.MULTILINE,
 )
-_INLINE = re.compile(r"[\s\ufeff]*+(``?)(?!`)(?:(\w++)\r?\n)?((?:[^`]++|(?!\1)`)++)\1\s*+")
+_INLINE = re.compile(r"[\s\ufeff]*+(``?)(?!`)(?:(\w++)\r?\n)?((?>(?:[^`]++|(?!\1)`)+))\1\s*+")
 
 
 @dataclass(frozen=True, slots=True)

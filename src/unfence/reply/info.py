@@ -10,10 +10,10 @@ from unfence.reply.languages import NAMES, canonical
 _FILE = r"[\w./\\-]{0,200}\.[A-Za-z]\w{0,9}"
 _TAG = re.compile(r"[ \t]*+(?:\{\.?(?=[A-Za-z]+[ ,}]))?(?:language-)?(?P<tag>[A-Za-z][\w+#./-]*+)")
 _ATTRIBUTES = re.compile(
-    r"""(?:[ ,]++[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s()]++)"""  # title="a.py"
+    r"""(?>(?:[ ,]++[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s()]++)"""  # title="a.py"
     r"|\ *+\{[\d, -]++\}|\ *+\{[\w.#-]++(?:=[^{}]*+)?\}"  # {1,3-5}
     rf"|[ :]++\[?(?P<file>{_FILE})\]?(?!\S)"
-    r"|,[\w-]++|\ ++[\w-]++(?=\s*+$)(?<![\w-]{40})|[:}])*+\s*+"
+    r"|,[\w-]++|\ ++[\w-]++(?=\s*+$)(?<![\w-]{40})|[:}])*)\s*+"
 )
 _TITLE = re.compile(r"""\b(?:title|file|filename|name|path)=(?:"([^"]+)"|'([^']+)'|([^\s,}]+))""")
 _LONGEST = 400

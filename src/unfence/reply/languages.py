@@ -1,7 +1,8 @@
 """What the text of a reply shows of a language: its names, and where its strings and comments lie.
 
 Every pattern here also matches a literal that is left open, up to where it would have had to close,
-so that a scan never reads the same text twice.
+so that a scan never reads the same text twice. Groups repeat as `(?>(?:a|b)*)`, because Python before 3.11.5
+misreads `(?:a|b)*+`.
 """
 
 from __future__ import annotations
@@ -43,7 +44,7 @@ def _quoted(quote: str, *, lines: bool = False, escapes: bool = True, hole: str 
     stops = quote + ("" if lines else r"\n") + (r"\\" if escapes else "")
     inside = rf"{hole}|[^{stops}]" if hole else rf"[^{stops}]++"
     escape = r"|\\[\s\S]?" if escapes else ""
-    return f"{quote}(?:{inside}{escape})*+{quote}?"
+    return f"{quote}(?>(?:{inside}{escape})*){quote}?"
 
 
 def _between(opener: str, closer: str) -> str:
@@ -51,7 +52,7 @@ def _between(opener: str, closer: str) -> str:
 
 
 def _triple(quote: str) -> str:
-    return rf"{quote * 3}(?:[^{quote}\\]++|\\[\s\S]?|{quote}(?!{quote * 2}))*+(?:{quote * 3})?"
+    return rf"{quote * 3}(?>(?:[^{quote}\\]++|\\[\s\S]?|{quote}(?!{quote * 2}))*)(?:{quote * 3})?"
 
 
 _DOUBLE, _SINGLE = _quoted('"'), _quoted("'")
@@ -70,7 +71,7 @@ _SCRIPT = (
     _SINGLE,
     _quoted("`", lines=True, hole=r"\$\{[^{}]*+\}"),
     # A regular expression, known from a division by what stands before it.
-    r"/(?:(?<=[(,=:\[!&|?]/)|(?<=[(,=:\[!&|?>] /)|(?<=return /))(?:\\.|\[[^\]\[\n]*+\]|[^/\n])*+/?",
+    r"/(?:(?<=[(,=:\[!&|?]/)|(?<=[(,=:\[!&|?>] /)|(?<=return /))(?>(?:\\.|\[[^\]\[\n]*+\]|[^/\n])*)/?",
     # The text of a JSX element.
     r"(?<=[>}])(?<!=>)[^<>{}]++(?=</)|(?<=[\w\"/}]>)[^<>{}();=]++(?=[<{])",
 )
@@ -99,7 +100,7 @@ _LITERALS: dict[str, tuple[str, tuple[str, ...]]] = {
         rf"--[^\n]*|#(?<!\S#) [^\n]*|{_BLOCK_COMMENT}",
         (
             # A backslash escapes a quote in some dialects only: where a word goes on after it, it did.
-            r"'(?:\\\\|\\'(?=\w)|[^'])*+'?",
+            r"'(?>(?:\\\\|\\'(?=\w)|[^'])*)'?",
             _quoted('"', lines=True, escapes=False),
             _quoted("`", escapes=False),
             r"\[[^\]\[\n'‘]*+\]",
@@ -111,7 +112,7 @@ _LITERALS: dict[str, tuple[str, tuple[str, ...]]] = {
     "yaml": (
         _WORD_HASH,
         (
-            r"[|>](?<=[:-] .)[-+\d]{0,2}\r?\n(?P<indent> ++).*(?:\n(?:(?P=indent).*|[ \r]*+(?=\n)))*+",
+            r"[|>](?<=[:-] .)[-+\d]{0,2}\r?\n(?P<indent> ++).*(?>(?:\n(?:(?P=indent).*|[ \r]*+(?=\n)))*)",
             rf"(?<!\w)(?:{_DOUBLE}|{_SINGLE})",
         ),
     ),

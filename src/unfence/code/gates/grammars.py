@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from importlib import import_module
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _MOST_FAULTS = 10
 _CHUNK = 512
 _MOST_PASSES = 30
+_MOST_SECONDS_A_BYTE = 10e-6
 _DEEPEST_SCOPE = 20
 _LITERAL = re.compile(r"comment|string|_char|char_|rune|regex|jsx_text|heredoc_(?:body|content)")
 _DEFINING = re.compile(
@@ -105,22 +107,33 @@ class GrammarGate(Gate):
         for grammar in self._grammars:
             feed = _Feed(source + b"\n")
             root = Parser(grammar).parse(feed.read).root_node
-            whole, feed.reads_left = feed.reads_left >= 0, math.inf
+            whole = feed.finish()
             if whole and not root.has_error:
                 break
         return root, whole
 
 
 class _Feed:
-    """Recovering from errors, tree-sitter may read the rest again at each one. Then the text is ended."""
+    """Hands tree-sitter the source, and ends it early if recovering from errors turns quadratic.
+
+    Mostly that shows as the rest being read again at each error. The clock, set far beyond what valid code
+    takes, is for the cases where it does not.
+    """
 
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.reads_left: float = _MOST_PASSES * (len(source) // _CHUNK + 30)
+        self.deadline = time.thread_time() + 2 + len(source) * _MOST_SECONDS_A_BYTE
 
     def read(self, offset: int, point: object) -> bytes:
-        self.reads_left -= 1
+        self.reads_left = self.reads_left - 1 if time.thread_time() < self.deadline else -1
         return self.source[offset : offset + _CHUNK] if self.reads_left >= 0 else b""
+
+    def finish(self) -> bool:
+        """Whether all was handed over. The limits are lifted, since the tree reads its nodes' text here."""
+        whole = self.reads_left >= 0
+        self.reads_left = self.deadline = math.inf
+        return whole
 
 
 def _offset(source: bytes, byte: int) -> int:

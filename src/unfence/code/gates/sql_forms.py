@@ -29,7 +29,7 @@ _MODIFIERS = (
     r"|SQL SECURITY \w+"
 )
 _IF = r"(?:IF (?:NOT )?EXISTS )?(?:ONLY )?"
-_NAME = r"\S++(?: [.-] \S++)*+"
+_NAME = r"\S++(?>(?: [.-] \S++)*)"
 _ACTIONS = (
     "ADD|DROP|ALTER|RENAME|MODIFY|CHANGE|SET|RESET|UNSET|ENABLE|DISABLE|FORCE|NO|OWNER|ATTACH|DETACH|VALIDATE"
     "|CLUSTER|INHERIT|REPLICA|ENGINE|CONVERT|AUTO_INCREMENT|COMMENT|DEFAULT|CHARACTER|PARTITION|WITH|CHECK"
@@ -77,7 +77,7 @@ _FORMS = [
 _TOKEN = re.compile(r"[\w$@#]+|\"+|\S")
 _ROUTINE = re.compile(rf"(?:CREATE|ALTER) (?:(?:{_MODIFIERS}) )*(?:TRIGGER|PROCEDURE|PROC|FUNCTION|EVENT) ")
 _VERBS = frozenset(("(", *SQL_VERBS.split("|")))
-_SENTENCE = re.compile(r"[A-Z][a-z]++(?:,? [a-z]++){2,}+[.!]?\s*+")
+_SENTENCE = re.compile(r"[A-Z][a-z]++(?>(?:,? [a-z]++){2,})[.!]?\s*+")
 _CLAUSES = ("FROM", "WHERE", "HAVING", "UNION", ")", ",", "")
 _TRAILING_COMMAS = ("bigquery", "duckdb", "snowflake", "clickhouse")
 _EXPLAIN = re.compile(
