@@ -138,6 +138,26 @@ def test_an_over_long_prompt_is_never_cut(native, words, options):
     assert caught.value.kind == "too_long"
 
 
+@pytest.fixture
+def narrow(url):
+    """The model under another name, with a small default context: a CPU needs minutes to fill a real one."""
+    name = f"narrow-{os.getpid()}"
+    with httpx2.Client(base_url=url, trust_env=False, timeout=60) as server:
+        recipe = {"model": name, "from": MODEL, "parameters": {"num_ctx": 128}, "stream": False}
+        server.post("/api/create", json=recipe).raise_for_status()
+        yield name
+        server.request("DELETE", "/api/delete", json={"model": name})
+
+
+def test_a_prompt_beyond_the_default_context(native, narrow):
+    question = {"prompt": "Say yes." + " yes" * 300, "target": Literal["yes"], "shape": "none"}
+    run = Client(**native | {"model": f"ollama/{narrow}"}).run(**question)
+    assert run.attempts[0].usage.input_tokens > 300
+    v1 = Client(f"openai/{narrow}", base_url=f"{native['base_url']}/v1", api_key="unused", max_tokens=20)
+    with v1, pytest.raises(BackendError, match="cut the prompt"):
+        v1.run(**question)
+
+
 def test_a_missing_model(native):
     with pytest.raises(BackendError, match="ollama pull absent"):
         Client(**native | {"model": "ollama/absent"}).ask(ADA, Person)
