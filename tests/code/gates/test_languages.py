@@ -91,6 +91,7 @@ def test_programs(language, code, defines, breakage):
         ("toml", "a = 1\nb = ", 4, 4, "Invalid value"),
         ("yaml", "a: 1\n b: 2", 4, 3, "not allowed"),
         ("yaml", "a: 1\na: 2", 4, 1, "twice"),
+        ("yaml", "a: 1\n...\n%YAML 1.5\n---\nb: c", 5, 1, "version"),
         ("yaml", "Sorry, no", 3, 1, "plain text"),
     ],
 )

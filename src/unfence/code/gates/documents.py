@@ -78,6 +78,8 @@ def _yaml(code: str) -> list[Fault]:
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         return [Fault(mark.index if mark else 0, ", ".join(filter(None, (error.context, error.problem))))]
+    except KeyError:
+        return [Fault(max(code.find("%YAML"), 0), "this version of YAML is not known")]
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         return [Fault(getattr(error, "position", 0), str(error).partition("\n")[0])]
     faults = [
