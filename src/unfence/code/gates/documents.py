@@ -78,9 +78,9 @@ def _yaml(code: str) -> list[Fault]:
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         return [Fault(mark.index if mark else 0, ", ".join(filter(None, (error.context, error.problem))))]
-    except KeyError:
+    except (KeyError, AssertionError):
         return [Fault(max(code.find("%YAML"), 0), "this version of YAML is not known")]
-    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+    except (YAMLError, ValueError, OverflowError) as error:
         return [Fault(getattr(error, "position", 0), str(error).partition("\n")[0])]
     faults = [
         Fault(node.start_mark.index, "expected a mapping or a list, and found plain text")
