@@ -35,7 +35,12 @@ def format_path(path: Path) -> str:
         else f"[{json.dumps(step, ensure_ascii=False)}]"
         for step in path
     )
-    return "".join(steps).removeprefix(".") or "$"
+    return _encodable("".join(steps).removeprefix(".") or "$")
+
+
+def _encodable(text: str) -> str:
+    """A lone surrogate quoted from the reply could be neither printed nor sent."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +53,10 @@ class Problem:
     column: int | None = None
     source: str | None = None
     """The offending line, or the part of it around the place."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", _encodable(self.message))
+        object.__setattr__(self, "source", self.source and _encodable(self.source))
 
     @classmethod
     def at(cls, text: str, offset: int, message: str) -> Problem:
@@ -131,8 +140,7 @@ class ReplyError(UnfenceError):
         lines = [str(problem) for problem in self.problems[:_MOST_PROBLEMS_TOLD]]
         if untold := len(self.problems) - len(lines):
             lines.append(f"and {untold} more")
-        # A lone surrogate quoted from the reply could be neither printed nor sent.
-        return [line.encode(errors="backslashreplace").decode() for line in lines]
+        return lines
 
 
 class AttemptsExhausted(ReplyError):

@@ -58,9 +58,8 @@ def test_the_fast_path_agrees_with_the_long_way(before, value, after, target):
 @given(noise, st.sampled_from(TARGETS))
 def test_any_text_gives_a_value_or_printable_feedback(reply, target):
     result = unfence.try_parse(reply, target)
-    assert (
-        json.dumps(result.value, ensure_ascii=False).encode() if result.ok else result.error.feedback.encode()
-    )
+    assert json.dumps(result.to_dict(), ensure_ascii=False).encode()
+    assert result.ok or result.error.feedback.encode()
 
 
 @settings(max_examples=200)

@@ -8,7 +8,7 @@ from unfence.data.escapes import decode
 from unfence.data.faults import Cut, Unreadable
 from unfence.data.find import Candidate
 from unfence.data.place import Place
-from unfence.data.quotes import CLOSERS, next_quote
+from unfence.data.quotes import next_quote
 from unfence.data.scalars import fits
 from unfence.data.tokens import read_scalar
 from unfence.reply.fences import blocks
@@ -17,6 +17,7 @@ from unfence.schema.shape import Shape
 
 _LONGEST_LABEL = 200
 _DECORATION = re.compile(r"(?:[*_`\"'“‘]|#++ )*+\s*+(.*?)[\s*_`\"'”’.!。]*")
+_ONE_WORD = re.compile(r"[\w.+-]++")
 _LABELLED_KINDS = ("enum", "boolean", "integer", "number", "decimal")
 _NOT_SCALAR = frozenset({"any", "object", "array", "null"})
 _SCALAR_START = frozenset("\"'“‘-+.0123456789tfnTFN`~")
@@ -54,7 +55,7 @@ def _scalar(body: str, start: int, repair: bool) -> Candidate | None:
     try:
         if body[0] in "\"'“‘":
             end = next_quote(body, 1, body[0])
-            if end < 0 and body[0] in CLOSERS:
+            if end < 0 and body[0] == '"':
                 raise Cut(span.end, "the answer stops inside a string")
             if end != len(body) - 1:
                 return None
@@ -63,6 +64,8 @@ def _scalar(body: str, start: int, repair: bool) -> Candidate | None:
             candidate.place.body = (start + 1, span.end - 1)
             candidate.value = decode(body[1:-1], start + 1, candidate.repairs, keep_latex=repair)
             return candidate
+        if not _ONE_WORD.fullmatch(body):
+            return None
         repairs: list[Repair] = []
         scalar = read_scalar(body, 0, repairs)
     except Unreadable as fault:

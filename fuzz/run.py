@@ -1,0 +1,110 @@
+"""Coverage-guided fuzzing. Further arguments go to libFuzzer.
+
+uv run --all-extras --group fuzz python fuzz/run.py reader|fences|sanitizer -max_total_time=60
+"""
+
+import json
+import sys
+from unittest import mock
+
+import atheris
+
+with atheris.instrument_imports(include=["unfence"]):
+    import unfence
+    import unfence.code.extract
+    import unfence.streaming
+    from unfence.data import fast
+
+# One byte picks one piece, so that mutations make structure and not noise.
+PIECES = [
+    *"{}[]():,\"'`\\/*#<>-+.=~ \t\r\n019aeux\0“”‘’（，\u00a0\u200b\ud800é😀",
+    *(
+        "true",
+        "None",
+        "1e999",
+        "...",
+        '"a"',
+        '"a": ',
+        '"b": ',
+        "a: ",
+        "\\u",
+        "\\ud83d",
+        "\\times",
+        "\\n",
+        '"""',
+    ),
+    *(
+        "```",
+        "```json\n",
+        "```python\n",
+        "\n```\n",
+        "~~~",
+        "> ",
+        "- ",
+        "    ",
+        "<code>",
+        "</code>",
+        "//",
+        "/*",
+    ),
+    *(
+        "<think>",
+        "</think>",
+        "</s>",
+        '{"a": 1}',
+        "[1, 2]",
+        '"name": "f", "arguments": ',
+        "def f():\n",
+        "x = ",
+        "f",
+    ),
+]
+OBJECT = {"type": "object", "properties": {"a": {"type": "integer"}, "b": {"items": {"enum": ["a", 1]}}}}
+JSON_TARGETS = [None, OBJECT, list[int], dict[str, float | None], list[dict[str, list[str]]], bool]
+LANGUAGES = ["python", "sql", "javascript", "yaml", "bash", "json"]
+
+
+def text_of(data):
+    return "".join(PIECES[byte % len(PIECES)] for byte in data)
+
+
+def reader(data):
+    target, reply = JSON_TARGETS[data[0] % len(JSON_TARGETS)], text_of(data[1:])
+    result = unfence.try_parse(reply, target)
+    outcome = result.to_dict()
+    json.dumps(outcome, ensure_ascii=False, allow_nan=False).encode()
+    with mock.patch.object(fast, "read_clean", return_value=None):
+        assert unfence.try_parse(reply, target).to_dict() == outcome, reply
+    if result.ok and target is None and not result.repairs:
+        assert json.loads(reply[slice(*result.span)]) == result.value, reply
+    stream = unfence.Stream(target)
+    size = data[0] // 64 + 1
+    for start in range(0, len(reply), size):
+        stream.feed(reply[start : start + size])
+        stream.snapshot()
+
+
+def fences(data):
+    reply = text_of(data[1:])
+    end = 0
+    for block in unfence.blocks(reply):
+        assert end <= block.start <= block.end <= len(reply), reply
+        end = block.end
+    result = unfence.try_parse(reply, unfence.Code(LANGUAGES[data[0] % len(LANGUAGES)]))
+    (result.value if result.ok else result.error.feedback).encode()
+
+
+def sanitizer(data):
+    language, code = LANGUAGES[data[0] % len(LANGUAGES)], text_of(data[1:])
+    clean = unfence.sanitize(code, language)
+    assert clean == code or not code.isascii() or "```" in code or "~~~" in code, code
+    literal = repr(code)
+    assert unfence.sanitize(f"print（{literal}）", "python") == f"print({literal})", code
+
+
+if __name__ == "__main__":
+    check = {each.__name__: each for each in (reader, fences, sanitizer)}[sys.argv.pop(1)]
+    atheris.Setup(
+        [sys.argv[0], "-max_len=80", "-timeout=10", *sys.argv[1:]], lambda data: data and check(data)
+    )
+    atheris.Fuzz()
