@@ -98,6 +98,7 @@ GROWING_JSON = {
     "many answers": repeated('{"a": 1}\n'),
     "many broken answers": repeated('{"a": ?}\n'),
     "answers on one line": repeated('{"a": 1} '),
+    "keys after answers": repeated("{},a:x "),
     "white space": repeated(" \n", '{"a": "b"', "x}"),
     "comments": repeated("/* ", '{"a": 1, '),
     "digits": repeated("1", '{"a": ', "x}"),

@@ -56,6 +56,13 @@ def test_broken_json_is_shown_as_it_grows():
     assert views(reply)[-1] == {"item": 'the "big" pot', "count": 2, "tags": [True]}
 
 
+def test_a_run_of_items_is_shown_as_a_growing_list():
+    assert views(['{"item": "a"}\n', '{"item": "b'], list[Order]) == [
+        [{"item": "a"}],
+        [{"item": "a"}, {"item": "b"}],
+    ]
+
+
 def test_a_snapshot_never_changes():
     stream = unfence.Stream()
     snapshots = []

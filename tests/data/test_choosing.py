@@ -75,6 +75,8 @@ def test_chosen(reply, target, value):
         ('Like {"n": 0}:\n{"n": 1/2}', TALLY, "syntax"),
         ('Like {"n": 0}:\n{"why": 1/2, "n": 1}', TALLY, "syntax"),
         ('{"n": 1}\n{"n": 2/3}', TALLIES, "syntax"),
+        ('{"n": 1}\n{"n": 2}\n...', TALLIES, "syntax"),
+        ('{"tags": [{"t": 1}]}, {"t": 2}]}', TAGS, "syntax"),
         ('{"x": ?,\n"inner":\n{"n": 1}\n}', TALLY, "syntax"),
         ('[\n{"n": 1},\n{"n": 2}\n', TALLY, "truncated"),
         ('{"n": 1}\n{"n": 2},', TALLIES, "truncated"),

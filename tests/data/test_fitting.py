@@ -30,6 +30,11 @@ class Severity(enum.Enum):
     LOW = "low"
 
 
+class Access(enum.IntFlag):
+    READ = 1
+    WRITE = 2
+
+
 class Finding(BaseModel):
     title: str
     severity: Severity
@@ -65,6 +70,11 @@ def field_of(annotation):
         ('"minor"', Annotated[Severity | None, Synonyms({"minor": Severity.LOW})], Severity.LOW, "synonym"),
         ('"[1, 2]"', list[int], [1, 2], "json_in_string"),
         ('"{\\"a\\": 1}"', dict[str, int], {"a": 1}, "json_in_string"),
+        ('{"HIGH": 1}', dict[Severity, int], {Severity.HIGH: 1}, "key_spelling"),
+        ('{"1": 1}', dict[int, int], {1: 1}, None),
+        ("2.0", int | str, 2, "whole_number"),
+        ("3", Access, Access.READ | Access.WRITE, None),
+        ("3", Annotated[str, BeforeValidator(str.strip)], "3", "number_as_string"),
         ('"oak"', list[str], ["oak"], "one_item_list"),
         ('"3"', int | None, 3, "string_as_number"),
         ('"3"', int | str, "3", None),
@@ -112,6 +122,13 @@ def test_fitted(text, annotation, value, repair):
         ('[1, "x", 3]', list[int]),
         ("1700000000", dt.date),
         ('"1700000000"', dt.datetime),
+        ('"2024"', dt.datetime | str),
+        ('{"2024": 1}', dict[dt.datetime, int]),
+        ('{"1": "a", "01": "b"}', dict[int, str]),
+        ("2024", Annotated[dt.datetime, BeforeValidator(lambda value: value)]),
+        ('" NaN"', Annotated[float, BeforeValidator(str.strip)]),
+        ("null", Annotated[str, BeforeValidator(str.strip)]),
+        ("9" * 400, float),
         ("90", dt.timedelta),
         ('"pretty high"', Severity),
         ('"severe"', Severity),
@@ -175,6 +192,9 @@ def test_an_unknown_key_is_dropped_and_listed():
         '{"summary": "s", "issue": {"title": "t", "severity": "low"}}',
         '{"summary": "s", "finding": "SQL injection"}',
         '{"summary": "s", "report": {"findings": [1]}}',
+        '{"summary": "s", "issues": {"high": [{"title": "t"}]}}',
+        '{"summary": "s", "issues": "[1]"}',
+        '{"findings": [], "meta": {"Summary": "s"}}',
         '{"findings": [], "summry": "s"}',
         '{"findings": [], "Findings": [{"title": "t", "severity": "low"}]}',
         '{"findings": [], "findings": [{"title": "t", "severity": "low"}]}',
@@ -198,6 +218,7 @@ def test_key_spellings_and_aliases():
     result = unfence.try_parse('{"userName": "ada", "e_mail": "a@b", "address": {"city": "Ely"}}', Account)
     assert result.value.model_dump() == {"user_name": "ada", "mail": "a@b", "city": "Ely"}
     assert [repair.name for repair in result.repairs] == ["key_spelling"]
+    assert not unfence.try_parse('{"user_name": "ada", "address": {"City": "Ely"}}', Account).ok
     assert not unfence.try_parse('{"user_name": "ada", "mail": "a@b"}', Account).ok
     assert not unfence.try_parse('{"user_name": "ada", "email": "a@b", "e_mail": "c@d"}', Account).ok
 
@@ -294,7 +315,37 @@ def test_the_member_that_knows_the_keys_is_chosen_and_its_failure_is_the_error()
 def test_tool_calls_in_a_list():
     reply = '[{"name": "Scale", "arguments": {"unit": "a", "factor": 2}}, {"Start": {"unit": "b"}}]'
     assert unfence.parse(reply, list[Start | Scale]) == [Scale(unit="a", factor=2), Start(unit="b")]
-    assert not unfence.try_parse('[{"Stop": {"unit": "b"}}]', list[Start | Stop]).ok
+    assert unfence.parse('[{"Stop": {"unit": "b"}}]', list[Start | Stop]) == [Stop(unit="b")]
+
+
+class Pet(BaseModel):
+    name: str
+
+
+@pytest.mark.parametrize("holder", ["arguments", "parameters", "input"])
+def test_a_tools_name_is_never_taken_for_a_name_field(holder):
+    call = f'{{"name": "extract", "{holder}": {{"name": "Tom"}}}}'
+    assert unfence.parse(call, Pet) == Pet(name="Tom")
+    assert unfence.parse(f"[{call}]", list[Pet]) == [Pet(name="Tom")]
+    assert not unfence.try_parse(f'[{{"name": "Pet", "{holder}": {{"nom": "Tom"}}}}]', list[Pet]).ok
+
+
+class Nothing(BaseModel):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("reply", "target"),
+    [
+        ('{"unit": "a", "factor": "many"}', Scale | Nothing),
+        ('{"error": "overloaded"}', Nothing),
+        ('{"name": "restart", "arguments": {"unit": "a", "factor": 1}}', Start | Scale),
+        ('[{"unit": "a", "factor": -1}]', list[Start] | list[Scale]),
+        ('[{"unit": "a"}]', list[Start] | list[Stop]),
+    ],
+)
+def test_a_union_never_falls_to_a_member_that_says_less(reply, target):
+    assert not unfence.try_parse(reply, target).ok
 
 
 class Cat(BaseModel):
@@ -311,6 +362,11 @@ def test_a_tag_selects_the_member():
     pets = list[Annotated[Cat | Dog, Field(discriminator="kind")]]
     assert [type(pet) for pet in unfence.parse('[{"kind": "dog", "lives": 1}]', pets)] == [Dog]
     assert [type(pet) for pet in unfence.parse('[{"kind": "CAT", "lives": "9"}]', pets)] == [Cat]
+
+
+def test_an_unknown_tag_is_one_problem_that_lists_them_all():
+    error = unfence.try_parse('{"kind": "eel", "lives": 1}', Cat | Dog).error
+    assert str(error) == 'invalid: kind: got "eel"; use one of "cat", "dog"'
 
 
 class Tree(BaseModel):

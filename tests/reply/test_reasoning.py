@@ -13,8 +13,11 @@ import unfence
         'It\'s "odd </think> {"n": 1}',
         '<think>I must end with `</think>` and\n{"n": 0}\n</think>{"n": 1}',
         '<think>hm</think>```json\n{"n": 1}\n```',
+        '<Thinking>\n{"n": 0}\n</Thinking>So {"n": 1}',
+        'Sure<think>\n{"n": 0}\n</think>So {"n": 1}',
         '[THINK]\n{"n": 0}\n[/THINK]{"n": 1}',
-        '<|channel|>analysis<|message|>\n{"n": 0}\n<|end|><|start|>assistant<|channel|>final<|message|>{"n": 1}<|return|>',
+        '<|channel|>analysis<|message|>\n{"n": 0}\n<|end|>'
+        '<|start|>assistant<|channel|>final<|message|>{"n": 1}<|return|>',
         '{"n": 1}\n<think>or\n{"n": 0}\n</think>',
         '<|im_start|>assistant\n{"n": 1}<|im_end|>',
         '{"n": 1}<|im_end|>\n<|im_start|>user\n{"n": 0}',

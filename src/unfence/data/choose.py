@@ -15,9 +15,11 @@ from unfence.reply.spoken import Spoken
 from unfence.result import PassedOver, Pick, Repair, Span, Trail
 from unfence.schema.shape import Shape
 
-_BETWEEN_ITEMS = re.compile(r"(?:```\w*+|</?\w++>|[\s,;*-]|\d++[.)])*+")
+_BETWEEN_ITEMS = re.compile(r"(?>(?:```\w*+|</?\w++>|[\s,;*-]|\d++[.)])*)")
 _ANSWER_TO_COME = re.compile(r"(?:```\w++|:\s*+```|:)\s*+\Z")
-_QUOTED = re.compile(r"[\"']([^\"'\n]{1,80}+)(?=[\"']\s*+:)")
+_COMMA = re.compile(r"\s*+,\s*+")
+_DOTS = re.compile(r"[\s,]*+(?:\.\.\.|…)")
+_QUOTED = re.compile(r"[\"'{\s](\w[\w -]{0,80}?)(?=\\?[\"']?\s?[:=])")
 _MOST_NAMED = 5
 
 
@@ -46,6 +48,8 @@ def choose(
         if candidate is not chosen:
             trail.passed_over.append(PassedOver(candidate.span, _why_it_lost(candidate, best, pick)))
     trail.span = chosen.span
+    if not chosen.fault:
+        _refuse_a_part(chosen, strangers, spoken, shape)
     if pick == "auto":
         _refuse_rivals(chosen, best, alike, spoken, shape)
     if not chosen.stands_alone and not chosen.fault:
@@ -109,6 +113,18 @@ def _refuse_rivals(
             for each in different[:_MOST_NAMED]
         ]
         raise ReplyError("ambiguous", problems, spoken.reply)
+
+
+def _refuse_a_part(chosen: Candidate, strangers: list[Candidate], spoken: Spoken, shape: Shape) -> None:
+    """What follows a value may show that it is only the first part of the answer."""
+    end = chosen.span.end
+    comma = _COMMA.match(spoken.text, end)
+    if comma and any(each.span.start == comma.end() for each in strangers):
+        chosen.fault = Unreadable(end - 1, "the answer closes here, but more of it follows")
+    elif (dots := _DOTS.match(spoken.text, end)) and (
+        _is_run(chosen) or likeness.is_item(chosen.value, shape)
+    ):
+        chosen.fault = Unreadable(dots.end() - 1, "dots stand for items that are left out; write them all")
 
 
 def _refuse_example(chosen: Candidate, strangers: list[Candidate], spoken: Spoken, shape: Shape) -> None:

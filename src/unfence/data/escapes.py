@@ -15,7 +15,7 @@ _KEPT = "\udc02"
 """Stands for a single backslash that stays in the value."""
 
 _HEX = "[0-9a-fA-F]"
-_NOT_JSON = rf"(?:[^\"/bfnrtu'_]|u(?!{_HEX}{{4}}))"
+_NOT_JSON = rf"(?:[^\"/bfnrtu'_]|u(?!{_HEX}{{4}})|\Z)"
 _INVALID = re.compile(rf"\\(?={_NOT_JSON})")
 # Beside an invalid escape, `\b` and `\f` are a pattern's or a formula's, not control characters.
 _INVALID_OR_RARE = re.compile(rf"\\(?=[bf]|{_NOT_JSON})")
@@ -23,8 +23,11 @@ _NEEDLESS = re.compile(r"\\(?=['_])")
 _UNICODE = re.compile(r"\\u")
 _UNUSUAL = re.compile(r'\\(?!["/]|[nt][^a-z])')
 _BROKEN_UNICODE = re.compile(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
-_DRIVE = re.compile(r"\\(?<=[C-Z]:\\)")
-_WINDOWS_PATH = re.compile(r"(?<![^\s'\"(`])[C-Z]:(?:\\[\w.$~()-]++(?: [A-Z(][\w.()-]*+)*+)++")
+_TWO_FOLDERS = re.compile(r"\\[\w.-]{2,}+(?: [A-Z(]|\\\w)")
+_WINDOWS_PATH = re.compile(
+    r"(?<![^\s'\"(`])(?:(?:[C-Z]:|\.\.?|~|%\w++%)(?>(?:\\[\w.$~()-]++(?>(?: [A-Z(][\w.()-]*+)*))+)"
+    r"|[\w-]++(?>(?:\\[\w-]++)+)\.[a-z]{1,4}\b)"
+)
 _CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
 _DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
 _NOT_CONTROL = bytes(range(0x20, 0x100))
@@ -59,7 +62,7 @@ def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = 
         work = _keep_latex(work, offset, repairs)
     if invalid := _INVALID.search(work):
         repairs.append(Repair("invalid_escape", offset + invalid.start()))
-        if _DRIVE.search(work):
+        if _TWO_FOLDERS.search(work):
             work = _WINDOWS_PATH.sub(_keep_path, work)
         work = _INVALID_OR_RARE.sub(_KEPT, work)
     if needless := _NEEDLESS.search(work):

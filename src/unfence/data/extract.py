@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +9,14 @@ from unfence.data import fast, labels, likeness
 from unfence.data.choose import choose
 from unfence.data.faults import Cut
 from unfence.data.find import Candidate, find_candidates
-from unfence.data.fit import CodeGate, Fitted, Fitter
+from unfence.data.fit import CodeGate, Fitter
+from unfence.data.fitted import Fitted
 from unfence.data.place import Place
 from unfence.data.validate import (
     Invalid,
     TypeValidator,
     Validator,
-    validate_as_type,
+    validate_alone,
 )
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.reply.reasoning import REASONING_BEFORE_CLOSER
@@ -150,12 +150,9 @@ class DataReader:
         return result
 
     def _validated(self, fitted: Fitted, shape: Shape, context: Any) -> tuple[Any, list[Problem]]:
-        alone = shape.validate_alone if shape is not self.shape else None
         try:
-            if alone:
-                result = validate_as_type(
-                    lambda text: alone(text, context), json.dumps(fitted.value), fitted.value
-                )
+            if shape is not self.shape and shape.validate_alone:
+                result = validate_alone(shape, fitted.value, context)
             else:
                 result = self.validator.validate(fitted.value, context)
         except Invalid as invalid:
@@ -169,6 +166,15 @@ class DataReader:
                 and unions.isdisjoint(problem.path[:depth] for depth in range(len(problem.path) + 1))
             ]
             return None, [*fitted.problems, *others]
+        except Exception:
+            # The user's validator met a type that it was not written for, which is a problem already.
+            if not fitted.problems:
+                raise
+            return None, fitted.problems
+        for index, named, tied in fitted.named_items:
+            if not (isinstance(result, list) and index < len(result) and result[index] in tied):
+                return None, [Problem("fits several members alike", (index,))]
+            result[index] = named
         # A shape knows less than its JSON Schema, which alone decides what is valid.
         return result, [] if self.validator.plain and not fitted.ambiguous else fitted.problems
 

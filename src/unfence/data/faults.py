@@ -25,6 +25,12 @@ class Cut(Unreadable):
         self.kind = "truncated"
 
 
+def cut_in_string(text: str) -> Cut:
+    escaped_end = text[-40:].rstrip("}] \n`").endswith('\\"')
+    hint = "; a backslash before its last quote must be doubled" if escaped_end else ""
+    return Cut(len(text), f"the answer stops inside a string{hint}")
+
+
 def show(value: object) -> str:
     """A value for a message: as JSON, and short."""
     if isinstance(value, dict | list) and value:

@@ -16,31 +16,36 @@ from unfence.result import Repair, Span
 
 _QUOTE = "[\"'“”„‘`]"
 _SPACE = rf"[\s{INVISIBLE}]*+"
-_STARTS_OBJECT = rf"""{_QUOTE}|[}},]|/[/*]|#\s|\Z|[\w$@][\w$ .-]{{0,60}}+"?\s*+[:："'“]"""
-_STARTS_ARRAY = rf"(?P<data>{_QUOTE}|[{{\[(\],]|/[/*]|#\s|\Z)|{SCALAR}(?![\w-])|(?P<words>\w)"
-# Three patterns, since one that starts with a single character is searched for much faster.
+# A comment, JSON that was escaped once more, a gap, the end, or anything on the opener's next line.
+_BROKEN_START = r"""/[/*]|#\s|\\"|\\n\s|\.\.\.,|\Z|(?<=[\n\t]).|(?<=  )."""
+_STARTS_OBJECT = rf"""{_QUOTE}|[}},]|{_BROKEN_START}|[\w$@][\w$ .-]{{0,60}}+"?\s*+(?:[:："'“]|=\s*+["'\[])"""
+_STARTS_ARRAY = rf"(?P<data>{_QUOTE}|[{{\[(\],]|{_BROKEN_START})|{SCALAR}(?![\w-])|(?P<words>\w)"
+# A pattern for each bracket, since one that starts with a single character is searched for much faster.
 OPENERS = {
     "{": re.compile(rf"\{{(?={_SPACE}(?:\{{{_SPACE})?(?P<data>{_STARTS_OBJECT}))"),
     # A bracket after a word is a subscript, unless the word is a fence's tag.
     "[": re.compile(rf"\[(?:(?<![\w\\]\[)|(?<=json\[))(?={_SPACE}(?:{_STARTS_ARRAY}))"),
 }
 _TUPLE = re.compile(r"""\((?<![^\n]\()(?=\s*+(?:["'(\[{]|-?\d[\d.]*+\s*+,)(?P<words>))""")
-_LINE_START = re.compile(rf"(?:\A|\n|```[\w-]*+|<\w++>)(?:[^\S\n]|[{INVISIBLE}])*+\Z")
-_LINE_END = re.compile(rf"(?:[^\S\n]|[,;.{INVISIBLE}])*+(?:\n|\Z|```|</\w|/[/*]|\#)")
+_LINE_START = re.compile(rf"(?:\A|\n|```[\w-]*+|<\w++>)(?>(?:[^\S\n]|[{INVISIBLE}])*)\Z")
+_LINE_END = re.compile(rf"(?>(?:[^\S\n]|[,;.{INVISIBLE}])*)(?:\n|\Z|```|</\w|/[/*]|\#)")
 _AFTER_LABEL = re.compile(r"[:：][\s*`]*+\Z")
 _AFTER_KEY = re.compile(r"(?:\A|[\n,])\s*+\"[^\"\n]*+\"\s*+:\s*+\Z")
 _CITATION = re.compile(r"\[\d++\]")
-_STRAY_CLOSERS = re.compile(r"(?:\s*+[}\]])++(?=[^\S\n]*+(?:[\n,`]|\Z))")
+_STRAY_CLOSERS = re.compile(r"(?>(?:\s*+[}\]])+)(?=[^\S\n]*+(?:[\n,`]|\Z))")
+# After the root has closed: a key, an item, or the rest of a string.
 _GOES_ON = re.compile(
     r"""
       \s*+ ,? \s*+ (?: "[^"\n]*+" | '[^'\n]*+' ) \s*+ :
-    | \s*+ , \s*+ (?: \w++ \s*+ : [^\n{}]*+ \s*+ [},] | (?: ["'] | -?\d | \.\.\. ) [^\n\[{]*+ (?: \] | \Z ) )
-    | [^\n{\["]*+ (?: "[^\n{\["]*+" [^\n{\["]*+ )*+ " \s*+ (?: [}\]] | ,\s*+" )
+    | \s*+ , (?: \s*+ (?://|\#) [^\n]{0,500}+ )? \s*+ (?: "[^"\n]*+" | \w++ ) \s*+ :
+      (?: \s*+ ["'\[{] | [^\n{}]{0,500}+ (?: \s*+ } | (?<=,) ) )
+    | \s*+ , \s*+ (?: ["'] | -?\d | \.\.\. ) [^\n\[\]{]*+ (?: \] | \Z )
+    | [^\n{\["]*+ (?>(?: "[^\n{\["]*+" [^\n{\["]*+ )*) " \s*+ (?: [}\]] | ,\s*+" )
     """,
     re.VERBOSE,
 )
 _IN_BROKEN_VALUE = re.compile(
-    r'"(?:[^"\\\n]|\\.)*+"?|[{}\[\]()]|^[^\S\n]*+```|\n[^\S\n]*+(?=\n)', re.MULTILINE
+    r'"(?>(?:[^"\\\n]|\\.)*)"?|[{}\[\]()]|^[^\S\n]*+```|\n[^\S\n]*+(?=\n)', re.MULTILINE
 )
 _LOOK_BACK = 200
 

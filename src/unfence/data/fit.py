@@ -6,6 +6,7 @@ wrong type is a problem here even where the validator would take it.
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -13,12 +14,13 @@ from typing import Any
 
 from unfence.data import likeness
 from unfence.data.escapes import decode
-from unfence.data.faults import Unreadable, show
+from unfence.data.faults import Unreadable
+from unfence.data.fitted import Fitted, misfit
 from unfence.data.keys import match_keys
 from unfence.data.place import Place
-from unfence.data.read import Reader, same_value
-from unfence.data.scalars import convert, fits, is_number
-from unfence.data.validate import problems_alone
+from unfence.data.read import Reader
+from unfence.data.scalars import convert, fits, is_guess
+from unfence.data.unions import fit_union
 from unfence.errors import Path, Problem, ReplyError
 from unfence.result import Repair, Trail
 from unfence.schema.shape import ANY, Shape
@@ -26,28 +28,6 @@ from unfence.targets import Code
 
 CodeGate = Callable[[Code, str, bool, Trail], str]
 """Unfences and gates the text of a `Code` field, repairing it or not."""
-
-
-@dataclass(slots=True)
-class Fitted:
-    value: Any = None
-    repairs: list[Repair] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    unchecked: list[Problem] = field(default_factory=list)
-    ambiguous: bool = False
-    unions: list[Path] = field(default_factory=list)
-    """Where no member fitted. The closest one's problems are listed, and the others' would be noise."""
-    not_latex: list[range] = field(default_factory=list)
-    """Strings that were read again as code."""
-
-    def take(self, part: Fitted) -> Any:
-        self.repairs += part.repairs
-        self.problems += part.problems
-        self.unchecked += part.unchecked
-        self.unions += part.unions
-        self.not_latex += part.not_latex
-        self.ambiguous |= part.ambiguous
-        return part.value
 
 
 @dataclass(slots=True)
@@ -74,7 +54,7 @@ class Fitter:
 
     def _fit(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> Any:
         kind = shape.kind
-        custom = custom or (shape.custom and self.trust_custom)
+        custom = custom or (shape.custom and self.trust_custom and _changes(shape, value))
         if kind == "any":
             return value
         if kind == "union":
@@ -93,11 +73,7 @@ class Fitter:
         kind = shape.kind
         spelt = value if isinstance(value, str) else "" if place.parts else self.text[place.start : place.end]
         converted = convert(value, spelt, shape)
-        # Guesses that lax mode would make after the user's validator had passed the value on.
-        guessed = (isinstance(value, bool) and kind in ("integer", "number", "decimal", "time")) or (
-            kind == "time" and not shape.custom and (is_number(value) or isinstance(value, str))
-        )
-        if custom and not guessed and not (converted and converted.repair == "synonym"):
+        if custom and not is_guess(value, shape) and not (converted and converted.repair == "synonym"):
             self.left_to_custom = True
             return value
         if converted:
@@ -116,8 +92,7 @@ class Fitter:
         return self._refuse(value, shape, path)
 
     def _refuse(self, value: Any, shape: Shape, path: Path) -> Any:
-        verb = "use" if "enum" in shape.kinds else "expected"
-        self._problem(f"got {show(value)}; {verb} {shape.wanted}", path)
+        self._out.problems.append(misfit(value, shape, path))
         return value
 
     def _json_in_string(self, text: str, place: Place, shape: Shape, path: Path) -> Any:
@@ -147,15 +122,18 @@ class Fitter:
         matched = match_keys(value, shape, custom=custom)
         for key, fault in matched.faults:
             self._problem(fault, (*path, key))
+            self._out.suspect_key = True
         self.left_to_custom |= custom and bool(matched.unknown)
         dropped = set(matched.unknown) if shape.unknown_keys == "dropped" else ()
-        fitted = {}
+        fitted: dict[str, Any] = {}
         for key, item in value.items():
             item_place = place.parts[key]
             own = matched.fields.get(key)
             if own and key not in shape.by_key:
                 self._repair("key_spelling", item_place, (*path, key))
                 key = own.keys[0]
+            elif shape.keys and not custom:
+                key = self._key(key, value, fitted, item_place, shape.keys, path)
             elif key in dropped:
                 self._repair("unknown_key", item_place, (*path, key))
                 if not custom:
@@ -165,20 +143,44 @@ class Fitter:
             )
         return fitted
 
+    def _key(
+        self, key: str, value: dict[str, Any], fitted: dict[str, Any], place: Place, shape: Shape, path: Path
+    ) -> str:
+        """A key of a typed mapping, in its one spelling: two spellings would end as one key."""
+        converted = None if fits(key, shape) else convert(key, key, shape)
+        if converted is None:
+            if shape.kind != "enum" and not fits(key, shape) and not shape.strict:
+                self._refuse(key, shape, (*path, key))
+            return key
+        spelt = converted.value if isinstance(converted.value, str) else json.dumps(converted.value)
+        if spelt != key:
+            self._repair("key_spelling", place, (*path, key))
+            if spelt in value or spelt in fitted:
+                self._problem(f"gives the key {spelt} a second time; give it once", (*path, key))
+        return spelt
+
     def _unwrapped(self, value: Any, place: Place, shape: Shape, path: Path) -> Fitted | None:
-        """Below the root, only a wrapper with the member's own name is one: a tool call in a list."""
-        wrapped = None if likeness.is_whole(value, shape) else likeness.unwrap(value, shape)
-        if wrapped is None or not wrapped.named:
+        """Below the root, a wrapper is a tool call or has the member's own name."""
+        if not isinstance(value, dict):
             return None
-        inner_place = place.nearest(wrapped.path)
-        fitted = self.fit(wrapped.value, inner_place, shape, path)
-        if (
-            not fitted.problems
-            and fitted.value != self.fit(wrapped.value, inner_place, wrapped.shape, path).value
-        ):
-            return None
+        is_call = likeness.is_call(value, shape)
+        wrapped = likeness.unwrap(value, shape) if is_call or len(value) == 1 else None
+        if wrapped is None or not (is_call or wrapped.named):
+            return Fitted(value, problems=[misfit(value, shape, path)], unions=[path]) if is_call else None
         self._repair("wrapper", place, path)
-        return fitted
+        inner, inner_place = wrapped.value, place.nearest(wrapped.path)
+        fitted = self.fit(inner, inner_place, wrapped.shape, path)
+        if fitted.problems or not wrapped.named or shape.kind != "union":
+            return fitted
+        # The validator does not see the name, so it must come to the same member without it.
+        unnamed = self._member(inner, inner_place, shape, path, False)
+        if wrapped.shape in unnamed.tied and len(path) == 1 and isinstance(path[0], int):
+            return replace(
+                fitted, named_items=[(path[0], unnamed.tied[wrapped.shape], [*unnamed.tied.values()])]
+            )
+        if not unnamed.problems and unnamed is not fitted:
+            return Fitted(value, problems=[misfit(inner, wrapped.shape, path)], unions=[path])
+        return unnamed
 
     def _code(self, code: str, place: Place, target: Code, path: Path) -> str:
         if place.body:
@@ -194,62 +196,16 @@ class Fitter:
         return code
 
     def _union(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> Any:
-        members = [each for each in shape.alternatives if fits(value, each)]
-        if any(each.kind == "any" for each in members):
-            return value
-        if members and not isinstance(value, dict | list):
-            return self._fit(value, place, members[0], path, custom)
-        if isinstance(value, dict) and members:
-            if path and (wrapped := self._unwrapped(value, place, shape, path)):
-                return self._out.take(wrapped)
-            members = likeness.closest_members(value, members)
-        elif not members:
-            members = [each for each in shape.alternatives if each.kind != "null"]
-            if len(members) == 1 and isinstance(value, dict | list):
-                return self._fit(value, place, members[0], path, custom)
-        trials = {each: self.fit(value, place, each, path, custom) for each in members}
-        if len(trials) > 1:
-            # Making a list of a value is the last resort.
-            direct = {m: t for m, t in trials.items() if m.kind != "array" and not t.problems}
-            trials = direct or trials
-        valid = {each: trial for each, trial in trials.items() if not trial.problems}
-        if valid and isinstance(value, dict) and sum(bool(m.validate_alone) for m in shape.alternatives) > 1:
-            return self._one_member(value, valid, shape, path)
-        if valid:
-            best = _least_changed(list(valid.values()))
-            if any(not _same_reading(other.value, best[0].value) for other in best[1:]):
-                self._out.ambiguous = True
-                self._problem(
-                    f"{show(value)} can be read as {show(best[0].value)} or {show(best[1].value)}", path
-                )
-            return self._out.take(best[0])
-        if not (trials and isinstance(value, dict | list) and any(fits(value, each) for each in trials)):
-            self._out.unions.append(path)
-            return self._refuse(value, shape, path)
-        if len(shape.alternatives) > 2:
-            self._out.unions.append(path)
-        return self._out.take(min(trials.values(), key=lambda trial: len(trial.problems)))
+        if value is None and "null" in shape.kinds:
+            return None
+        if path and not custom and (wrapped := self._unwrapped(value, place, shape, path)):
+            return self._out.take(wrapped)
+        return self._out.take(self._member(value, place, shape, path, custom))
 
-    def _one_member(self, value: Any, trials: dict[Shape, Fitted], union: Shape, path: Path) -> Any:
-        """Pydantic takes any member that validates, even one that ignores every key: ask the closest."""
-        failures = {
-            each: problems_alone(each, trial.value, path, self.context) for each, trial in trials.items()
-        }
-        valid = {each: trials[each] for each, problems in failures.items() if not problems}
-        if not valid:
-            fewest = min(failures.values(), key=len)
-            self._out.problems += fewest
-            self._out.unions.append(path)
-            return value
-        best = _least_changed(list(valid.values()))
-        tied = [each for each, trial in valid.items() if any(trial is b for b in best) and each.fields]
-        if len(tied) > 1 and not union.custom:
-            self._out.ambiguous = True
-            names = " and ".join(str(each.name) for each in tied)
-            self._problem(
-                f"fits {names} alike; wrap it in the name of one: {{{json.dumps(tied[0].name)}: …}}", path
-            )
-        return self._out.take(best[0])
+    def _member(self, value: Any, place: Place, union: Shape, path: Path, custom: bool) -> Fitted:
+        return fit_union(
+            value, union, path, lambda each: self.fit(value, place, each, path, custom), self.context
+        )
 
     def _repair(self, name: str, place: Place, path: Path) -> None:
         self._out.repairs.append(Repair(name, place.start, path))
@@ -258,10 +214,14 @@ class Fitter:
         self._out.problems.append(Problem(message, path))
 
 
-def _same_reading(first: object, second: object) -> bool:
-    return first == second if is_number(first) and is_number(second) else same_value(first, second)
-
-
-def _least_changed(trials: list[Fitted]) -> list[Fitted]:
-    fewest = min(len(trial.repairs) for trial in trials)
-    return [trial for trial in trials if len(trial.repairs) == fewest]
+def _changes(shape: Shape, value: Any) -> bool:
+    """Whether the user's code may make something else of `value`. If not, it is fitted as usual."""
+    if shape.prepare is None:
+        return True
+    try:
+        prepared = shape.prepare(copy.deepcopy(value))
+    except ValueError:
+        return True
+    except Exception:  # It cannot take this type, so it can only do better with the mended value.
+        return False
+    return type(prepared) is not type(value) or bool(prepared != value)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from unfence.data.escapes import decode
-from unfence.data.faults import Cut, Unreadable
+from unfence.data.faults import Unreadable, cut_in_string
 from unfence.data.find import Candidate
 from unfence.data.place import Place
 from unfence.data.quotes import next_quote
@@ -16,7 +16,7 @@ from unfence.result import Repair, Span
 from unfence.schema.shape import Shape
 
 _LONGEST_LABEL = 200
-_DECORATION = re.compile(r"(?:[*_`\"'“‘]|#++ )*+\s*+(.*?)[\s*_`\"'”’.!。]*")
+_DECORATION = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+(.*?)[\s*_`\"'”’.!。]*")
 _ONE_WORD = re.compile(r"[\w.+-]++")
 _LABELLED_KINDS = ("enum", "boolean", "integer", "number", "decimal")
 _NOT_SCALAR = frozenset({"any", "object", "array", "null"})
@@ -56,7 +56,7 @@ def _scalar(body: str, start: int, repair: bool) -> Candidate | None:
         if body[0] in "\"'“‘":
             end = next_quote(body, 1, body[0])
             if end < 0 and body[0] == '"':
-                raise Cut(span.end, "the answer stops inside a string")
+                raise cut_in_string(body)
             if end != len(body) - 1:
                 return None
             if body[0] != '"':

@@ -32,7 +32,7 @@ CERTAIN = _any_of(_CERTAIN)
 DOUBTFUL = _any_of(f"{_NEEDS_MATHS} {_NEEDS_FORMULA}")
 
 _SHORT = frozenset(_NEEDS_FORMULA.split())
-_FORMULA = re.compile(r"(?<!\$)\$[^\s$][^$]{0,300}+(?<=\S)\$(?![\w({$])|\\\((?:(?!\\[()]).){1,300}+\\\)")
+_FORMULA = re.compile(r"(?<!\$)\$[^\s$][^$]{0,300}+(?<=\S)\$(?![\w({$])|\\\((?>(?:(?!\\[()]).){1,300})\\\)")
 _MATHS = re.compile(r"[\^_]\{|\$\$|\\[(\[]|\\[acdeghijklmopqsvw][a-z]+|\\(?:frac|times|boxed|theta|begin)")
 _LINE_MAY_END = (".", ":", ",", ";", "\\n")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Any
 
 from unfence.data.scalars import fits, is_number
@@ -14,9 +13,9 @@ from unfence.schema.shape import Field, Shape, plain_name
 _WRAPPER_WORDS = frozenset({"answer", "data", "json", "output", "properties", "response", "result", "value"})
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _CALL_KEYS = frozenset({"name", "id", "type", "index", "call_id", "tool", "function", *_ARGUMENT_KEYS})
+_CALL_HOLDERS = frozenset({"function", "tool_calls", *_ARGUMENT_KEYS})
 _NOT_AN_ANSWER = re.compile(r"(?i)error|exception|warning|example|sample|refusal|schema|template")
 _SCHEMA_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +43,8 @@ def is_whole(value: object, shape: Shape) -> bool:
     for each in shape.alternatives:
         if each.kind == "object" and isinstance(value, dict):
             if not value.keys().isdisjoint(each.by_key):
-                return True
-            if not value or not each.fields or each.values or known_keys(value, each):
+                return not is_call(value, shape)
+            if not value or each.is_open or known_keys(value, each):
                 return True
         elif each.kind == "array" and isinstance(value, list):
             wants_objects = each.items and all(item.kind == "object" for item in each.items.alternatives)
@@ -63,7 +62,7 @@ def is_item(value: object, shape: Shape) -> bool:
     if not isinstance(value, dict) or not value:
         return False
     lists = (each.items for each in shape.alternatives if each.items)
-    return any(is_whole(value, items) or unwrap(value, items) for items in lists)
+    return any(is_whole(value, items) or is_call(value, items) or unwrap(value, items) for items in lists)
 
 
 def resembles(value: object, shape: Shape) -> bool:
@@ -73,36 +72,37 @@ def resembles(value: object, shape: Shape) -> bool:
         field = only_list(each)
         if field and isinstance(value, list) and is_whole(value, field.shape):
             return True
-        if each.custom and isinstance(value, dict):
+        if each.custom and isinstance(value, dict) and not is_call(value, shape):
             return True
     return False
 
 
-def closest_members(value: dict[str, Any], members: list[Shape]) -> list[Shape]:
-    """The members of a union whose tags `value` has, and among those the ones that know most of its keys."""
-
-    def closeness(member: Shape) -> tuple[bool, int]:
-        tags = [each for each in member.fields if len(each.shape.options) == 1 and each.keys[0] in value]
-        agrees = all(
-            str(value[tag.keys[0]]).casefold() == str(tag.shape.options[0]).casefold() for tag in tags
-        )
-        return agrees, len(value) if member.values or not member.fields else known_keys(value, member)
-
-    scores = [closeness(member) for member in members]
-    return [member for member, score in zip(members, scores, strict=True) if score == max(scores)]
+def is_call(value: object, shape: Shape) -> bool:
+    """Whether `value` is a tool call rather than the answer, which may have a `name` of its own."""
+    if isinstance(value, dict) and value.keys().isdisjoint(_CALL_HOLDERS):
+        return False
+    call = _tool_call(value)
+    if call is None:
+        return False
+    name, path, arguments = call
+    objects = [each for each in shape.alternatives if each.kind == "object"]
+    # An open object takes anything, so a call is data there.
+    if "any" in shape.kinds or any(each.is_open or each.by_key.keys() & {*path} for each in objects):
+        return False
+    has_fields = isinstance(arguments, dict) and any(known_keys(arguments, each) for each in objects)
+    return path[-1] == "arguments" or has_fields or _named(name, shape) is not None
 
 
 def unwrap(value: object, shape: Shape) -> Wrapped | None:
     """The answer inside a tool call, or under the one key that names it."""
-    if isinstance(value, dict) and len(value) > 1 and value.keys().isdisjoint(_CALL_KEYS):
-        return None
-    if call := _tool_call(value):
+    if is_call(value, shape) and (call := _tool_call(value)):
         name, path, arguments = call
-        # A target may have a `name` of its own; only `arguments` would make the call itself the answer.
-        if not any(path[-1] in each.by_key or path[0] in each.by_key for each in shape.alternatives):
-            named = _named(name, shape)
-            if named or not is_whole(value, shape) or path[-1] == "arguments":
-                return _wrapped(arguments, path, named, shape)
+        named = _named(name, shape)
+        # Among several tools, a call to yet another one is no answer.
+        tools = sum(each.kind == "object" and each.name is not None for each in shape.alternatives)
+        if named is None and tools > 1 and name.lower() not in _WRAPPER_WORDS:
+            return None
+        return _wrapped(arguments, path, named, shape)
     if not isinstance(value, dict) or len(value) != 1:
         return None
     [(key, inner)] = value.items()
@@ -120,11 +120,7 @@ def _wrapped(value: object, path: Path, named: Shape | None, target: Shape) -> W
     shape = named or target
     is_json_text = isinstance(value, str) and value.lstrip().startswith(("{", "["))
     is_bare_list = isinstance(value, list) and any(map(only_list, shape.alternatives))
-    # An open object takes anything, so a call is data there, not a wrapper.
-    is_open = any(
-        each.kind == "any" or (each.kind == "object" and not each.fields) for each in shape.alternatives
-    )
-    if not is_open and (is_json_text or is_bare_list or is_whole(value, shape)):
+    if is_json_text or is_bare_list or is_whole(value, shape):
         return Wrapped(value, path, shape, named is not None)
     return None
 
@@ -181,35 +177,3 @@ def _is_schema(value: object) -> bool:
     return isinstance(value, dict) and (
         value.get("type") in _SCHEMA_TYPES or not value.keys().isdisjoint(("$ref", "anyOf", "oneOf", "enum"))
     )
-
-
-def seems_to_hold(key: str, value: object, field: Field) -> bool:
-    """Whether an unknown key looks like the model's way of giving `field`."""
-    shapes = field.shape.alternatives
-    if isinstance(value, list) and value and any(shape.kind == "array" for shape in shapes):
-        return True
-    inside = value[0] if isinstance(value, list) and value else value
-    if isinstance(inside, dict):
-        if not inside.keys().isdisjoint(field.keys):
-            return True
-        shapes += tuple(item for shape in shapes if shape.items for item in shape.items.alternatives)
-        if inside and any(shape.kind == "object" and is_whole(inside, shape) for shape in shapes):
-            return True
-    if isinstance(value, str) and any(
-        value.lower() == str(o).lower() for shape in shapes for o in shape.options
-    ):
-        return True
-    return any(_like_names(key[:64], name) for name in (field.name, *field.keys))
-
-
-def _like_names(first: str, second: str) -> bool:
-    words = [{word.lower().removesuffix("s") for word in _WORD.findall(name)} for name in (first, second)]
-    if all(words) and (words[0] <= words[1] or words[1] <= words[0]):
-        return True
-    short, long = sorted((plain_name(first), plain_name(second)), key=len)
-    if len(short) >= 3 and short[0] == long[0]:
-        letters = iter(long)
-        if all(letter in letters for letter in short):  # An abbreviation: `qty`, `desc`.
-            return True
-    matcher = SequenceMatcher(None, short, long)
-    return matcher.real_quick_ratio() >= 0.75 and matcher.ratio() >= 0.75

@@ -38,6 +38,8 @@ class Preview:
         self._reader: Reader | None = None
         self._shown: Reader | None = None
         self._shown_stands_alone = self._stands_alone = False
+        self._items: list[Any] = []
+        """Of a list that is written as a run of objects."""
         self._in_reasoning = False
         self._broken = False
         self._starts_line = True
@@ -50,19 +52,19 @@ class Preview:
 
     @property
     def value(self) -> Any:
-        return self._shown.value if self._shown else None
+        return self._items or (self._shown.value if self._shown else None)
 
     def snapshot(self) -> Any:
         """A copy of `value` that never changes. Only what is still open is copied."""
         if self._shown is None or self._shown is not self._reader:
-            return self.value
+            return self._items.copy() or self.value
         inner = None
         for container, key in reversed(self._shown.open_containers):
             outer = container.copy()
             if inner is not None:
                 outer[key if isinstance(outer, dict) else -1] = inner
             inner = outer
-        return inner
+        return [*self._items[:-1], inner] if self._items else inner
 
     def feed(self, chunk: str) -> None:
         self._pending.append(chunk)
@@ -140,6 +142,10 @@ class Preview:
         # A long value is judged by its start alone, to stay linear.
         if not is_prose and (complete or len(value) < 50) and likeness.resembles(value, self._shape):
             self._shown, self._shown_stands_alone = reader, self._stands_alone
+            if likeness.is_item(value, self._shape):
+                self._items.append(value)
+            else:
+                self._items = []
 
     def _show_string(self, reader: Reader, token: str) -> bool:
         awaited = reader.awaited
@@ -170,6 +176,7 @@ class Preview:
             if self._in_reasoning or event.lastgroup:
                 if event.lastgroup == "end":
                     self._shown, self._shown_stands_alone, self._broken = None, False, False
+                    self._items = []
                 self._in_reasoning = event.lastgroup == "start"
                 self._starts_line = True
             elif _UNDECIDED.match(text, start):

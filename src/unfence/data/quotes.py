@@ -11,7 +11,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from unfence.data.faults import Cut, Unreadable
+from unfence.data.faults import Unreadable, cut_in_string
 from unfence.data.tokens import GAP, SCALAR
 from unfence.result import Repair
 
@@ -24,16 +24,16 @@ _NOT_ESCAPED = {
 }
 BEFORE_QUOTATION = frozenset(" \t\n([{=:,`")
 
-_KEY = rf"(?:\"(?P<key>(?:[^\"\\\n]|\\.){{0,200}}+)\"|{_QUOTE}(?:[^\\\"'`”’]|\\.){{0,200}}+{_QUOTE})"
-_NEXT_MEMBER = re.compile(rf"{GAP}(?:[,，]{GAP})*+(?:{_KEY}|(?<=[\s,，])(?P<bare>[\w$-]++))\s*+[:：]")
+_KEY = rf"(?:\"(?P<key>(?>(?:[^\"\\\n]|\\.){{0,200}}))\"|{_QUOTE}(?>(?:[^\\\"'`”’]|\\.){{0,200}}){_QUOTE})"
+_NEXT_MEMBER = re.compile(rf"{GAP}(?>(?:[,，]{GAP})*)(?:{_KEY}|(?<=[\s,，])(?P<bare>[\w$-]++))\s*+[:：]")
 _NEXT_CLOSER = re.compile(
-    rf"{GAP}(?:[,，]{GAP})*+(?P<closer>[}}\])])(?P<sound>\s*+(?:[,}}\])]|```|\Z)|\s*\n)?"
+    rf"{GAP}(?>(?:[,，]{GAP})*)(?P<closer>[}}\])])(?P<sound>\s*+(?:[,}}\])]|```|\Z)|\s*\n)?"
 )
 _NEXT_COMMA = re.compile(rf"{GAP}[,，]{GAP}(?P<value>{_QUOTE}|[{{\[]|{SCALAR}\s*+[,\])])?")
 _NEXT_WITHOUT_COMMA = re.compile(rf"(?=[\s/]){GAP}(?:{_QUOTE}|[{{\[]|{SCALAR}(?:\s*+[,\])\"\n]|\s++[-\d]))")
 _NEXT_END = re.compile(rf"{GAP},?{GAP}(?:\Z|```\s*?(?:\n|\Z))")
 _LINE_ENDS = re.compile(r"[^\S\n]*+\n")
-_NEXT_OPERATOR = re.compile(rf"\s*+\+\s*+{_QUOTE}|\s++[+*]\s")
+_NEXT_OPERATOR = re.compile(rf"\s*+\+(?:[\w.()]++\+)?\s*+{_QUOTE}|\s++[+*]\s")
 _KEY_STARTS = re.compile(
     rf"(?P<key>[\w$ -]{{1,80}}+){_QUOTE}\s*+:(?P<member>\s*+(?:(?:\"[^\"\n]*+\"|{SCALAR})\s*+[,}}]|[{{\[]))?"
 )
@@ -96,7 +96,7 @@ def string_end(text: str, start: int, around: Surroundings, repairs: list[Repair
         inner.append(quote)
     if passed_an_end:
         raise Unreadable(inner[0], _TWO_READINGS, "ambiguous")
-    raise Cut(len(text), "the answer stops inside a string")
+    raise cut_in_string(text)
 
 
 def _closes(text: str, quote: int, around: Surroundings, *, opens: bool, plain: bool) -> bool:
@@ -174,7 +174,7 @@ def _end_before_key(
         and not repeated
         and (known or not around.target_keys)
         and inner_quotes % 2 == 0
-        and text[end - 1] not in "”’'}]" * after_comma
+        and text[end - 1] not in '\\"' + "”’'}]" * after_comma
         and end > start + 1
     ):
         return end

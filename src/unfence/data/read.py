@@ -14,7 +14,7 @@ from typing import Any
 
 from unfence.data import quotes
 from unfence.data.escapes import decode
-from unfence.data.faults import Cut, Unreadable, show
+from unfence.data.faults import Cut, Unreadable, cut_in_string, show
 from unfence.data.place import Place
 from unfence.data.tokens import GAP, INVISIBLE, read_bare_text, read_scalar
 from unfence.result import Repair
@@ -28,12 +28,14 @@ _ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
 _PLAIN_KEY = re.compile(r'[ \n]*+"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
 # Only a word may lack its colon too: in `{"a": 2,000.50}` the digits after the comma are no key.
 _BARE_KEY = re.compile(
-    r"([\w$@][\w$.-]*+(?: [\w$.-]++){0,4}+(?=\"?\s*+[:：]|[\"\s]*+\Z)|[^\W\d]\w*+(?=\s))(\"(?=\s*+:))?"
+    r"([\w$@][\w$.-]*+(?>(?: [\w$.-]++){0,4})(?=\"?\s*+[:：]|[\"\s]*+\Z)|[^\W\d]\w*+(?=\s))(\"(?=\s*+:))?"
 )
 _NOTHING_MORE = re.compile(r'"?\s*+\Z')
 _COMMENT = re.compile(r"/\*.*?\*/|(?://|#)[^\n]*+", re.DOTALL)
 _ELISION = re.compile(
-    r"(?i)\W{1,3}\s*+(?:\.\.\.|…|(?:and so on|etc|(?:add )?more \w+|rest of|remaining \w+)\b)"
+    r"(?i)\A\W{1,3}\s*+(?:\.\.\.|…|etc\b)"
+    r"|\b(?:and so on|omitted|elided|truncated|brevity|rest of the|\d+ more"
+    r"|(?:add|insert) more|(?:more|other|remaining|additional|further) \w+s\W*(?:here|follow|\Z))"
 )
 _CLOSING_FENCE = re.compile(r"```+[^\S\n]*+(?:\n|\Z)")
 _AFTER_CLOSER = re.compile(
@@ -149,7 +151,7 @@ class Reader:
             if text.startswith("/*", pos):
                 raise Cut(len(text))
             return None
-        if _ELISION.match(comment[0]):
+        if _ELISION.search(comment[0]):
             raise Unreadable(pos, "a comment stands for values that are left out; write them all")
         self._repair("comment", pos)
         return comment.end()
@@ -227,13 +229,13 @@ class Reader:
         body_end = quotes.next_quote(text, start, opener)
         end = body_end + 1
         if end == 0 or (self._more_may_come and end == len(text)):
-            raise Cut(len(text), "the answer stops inside a string")
+            raise cut_in_string(text)
         triple = body_end == start and text.startswith(opener, end)
         if triple:
             start = pos + 3
             body_end = text.find(opener * 3, start)
             if body_end < 0:
-                raise Cut(len(text), "the answer stops inside a string")
+                raise cut_in_string(text)
             while text.startswith(opener, body_end + 3):
                 body_end += 1
             end = body_end + 3

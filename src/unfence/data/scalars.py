@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import re
+import sys
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -26,6 +26,23 @@ def is_number(value: object) -> bool:
     return type(value) is int or type(value) is float
 
 
+def is_numeral(value: object) -> bool:
+    """A string of digits, which Pydantic would take for seconds since 1970 where a date may stand."""
+    return (
+        isinstance(value, str)
+        and len(value) <= _MOST_DIGITS
+        and _NUMERAL.fullmatch(value.strip()) is not None
+    )
+
+
+def is_guess(value: object, shape: Shape) -> bool:
+    """Whether lax mode would guess at this misfit, if the user's validator passed it on."""
+    if shape.kind == "time":
+        return isinstance(value, bool) or (not shape.custom and (is_number(value) or is_numeral(value)))
+    not_finite = isinstance(value, str) and value.strip("+- ").lower() in ("nan", "inf", "infinity")
+    return shape.kind in ("integer", "number", "decimal") and (isinstance(value, bool) or not_finite)
+
+
 def fits(value: object, shape: Shape) -> bool:
     """Whether `value` is of the kind that `shape` wants, as it stands. Its parts are not looked at."""
     match shape.kind:
@@ -34,18 +51,15 @@ def fits(value: object, shape: Shape) -> bool:
         case "integer":
             return type(value) is int
         case "number":
-            return is_number(value)
+            return type(value) is float or (type(value) is int and abs(value) <= sys.float_info.max)
         case "decimal":
-            return is_number(value) or (isinstance(value, str) and _NUMERAL.fullmatch(value) is not None)
+            return is_number(value) or (is_numeral(value))
         case "boolean":
             return isinstance(value, bool)
         case "null":
             return value is None
         case "time":
-            # Pydantic would read digits alone as seconds since 1970.
-            return isinstance(value, str) and (
-                len(value) > _MOST_DIGITS or not _NUMERAL.fullmatch(value.strip())
-            )
+            return isinstance(value, str) and not is_numeral(value)
         case "enum":
             return any(type(value) is type(option) and value == option for option in shape.options)
         case "array":
@@ -75,7 +89,7 @@ def convert(value: object, spelt: str, shape: Shape) -> Converted | None:
         if shape.kind == "decimal":
             return Converted(digits, name)
         number = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
-        return None if number in (math.inf, -math.inf) else Converted(number, name)
+        return None if abs(number) > sys.float_info.max else Converted(number, name)
     return None
 
 

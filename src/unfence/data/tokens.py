@@ -1,4 +1,7 @@
-"""The small words of the grammar: gaps, numbers, literals, and values without quotes."""
+"""The small words of the grammar: gaps, numbers, literals, and values without quotes.
+
+A repeated group is atomic, never possessive: Python before 3.11.5 misreads those.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,11 @@ from unfence.result import Repair
 
 INVISIBLE = "\u180e\u200b\u200c\u200d\u2060\ufeff"
 # Gaps are looked across from every quote, so a comment in one has a bounded length.
-_BLOCK_COMMENT = r"/\*[^*]{0,500}+(?:\*(?!/)[^*]{0,200}+){0,10}+\*/"
+_BLOCK_COMMENT = r"/\*[^*]{0,500}+(?>(?:\*(?!/)[^*]{0,200}+){0,10})\*/"
 # One that ends in a quote may be the end of a string.
 _LINE_COMMENT = r'(?://|(?<=\s)#)[^\n]{0,500}+(?<!")(?<!",)'
-GAP = rf"(?:[\s{INVISIBLE}]++|{_BLOCK_COMMENT}|{_LINE_COMMENT})*+"
-_NUMBER = r"[-+]?(?:[0-9]++(?:_[0-9]++)*+\.?(?:[0-9]++(?:_[0-9]++)*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+GAP = rf"(?>(?:[\s{INVISIBLE}]++|{_BLOCK_COMMENT}|{_LINE_COMMENT})*)"
+_NUMBER = r"[-+]?(?:[0-9]++(?>(?:_[0-9]++)*)\.?(?:[0-9]++(?>(?:_[0-9]++)*))?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 SCALAR = rf"(?:{_NUMBER}|(?ai:true|false|null|none))"
 
 _MOST_DIGITS = 4300
@@ -22,19 +25,20 @@ _MOST_DIGITS = 4300
 _LITERALS = {"true": True, "false": False, "null": None, "none": None}
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][-+]?[0-9]++)?")
 _WHOLE_SCALAR = re.compile(
-    rf"{SCALAR}(?=[^\S\n]*+(?:[,，\]}})\n\"{{\[{INVISIBLE}]|/[/*]|```|\Z)"
+    rf"{SCALAR}(?=[^\S\n]*+(?:[,，#\]}})\n\"{{\[{INVISIBLE}]|/[/*]|```|\Z)"
     rf"|\s++(?:[#'“‘]|{SCALAR}(?![^\s,\])])|[\w$]++\s*+:))"
 )
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9_]")
 _BARE_TEXT = re.compile(
-    r"(?:[^,，\[\]{}()\n\"“”/# \t]++|\([^,\[\]{}()\n\"]*+\)|[ \t]++(?![/#'])|/(?!\*)|#)++"
+    r"(?>(?:[^,，\[\]{}()\n\"“”/# \t]++|\([^,\[\]{}()\n\"]*+\)|[ \t]++(?![/#'])|/(?!\*)|#)+)"
 )
 _NO_VALUE = re.compile(
     r"(?i)[-+]?(?:nan|inf|infinity)|undefined|nil|etc\.?|<.*>|\W*|.*(?:\.\.\.|…).*|[-+.\d]+e[-+]?"
     r"|str|string|int|integer|number|float|bool|boolean"
 )
 _EXPRESSION = re.compile(
-    r"(?!\d{4}-\d\d-\d\d\Z)(?=.+?[-+*/^×÷ ])[-+*/^×÷%().\d ]+\Z|.*?(?: [+*/|=] |\|\|)|(?:new )?[\w.]++\("
+    r"(?!\d{4}-\d\d-\d\d\Z)(?=.+?[-+*/^×÷ ])[-+*/^×÷%().\d ]+\Z"
+    r"|.*?(?: [+/=] |[\w)] ?(?:\*|\|\|?) ?[\w(])|(?:new )?[\w.]++\("
 )
 _HOLDS_KEY = re.compile(r":(?:\s|\Z)|\s[^\W\d]\w*+:(?!//)")
 

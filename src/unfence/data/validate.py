@@ -140,28 +140,20 @@ class TypeValidator:
         self.accepts: Callable[[Any], bool] = exact_test(self.shape)
 
     def validate(self, value: Any, context: Any) -> Any:
-        # As JSON text, since only JSON mode takes a list for a tuple or a string for a date when strict.
-        return validate_as_type(
-            lambda text: self.validate_text(text, context=context), json.dumps(value), value
-        )
+        return _validate_as_type(self.validate_text, value, context, ())
 
 
-def problems_alone(member: Shape, value: Any, path: Path, context: Any) -> list[Problem]:
-    """The problems of `value` as one member of a union, at `path`."""
-    alone = member.validate_alone
-    try:
-        if alone:
-            validate_as_type(lambda text: alone(text, context), json.dumps(value), value, path)
-    except Invalid as invalid:
-        return invalid.problems
-    return []
+def validate_alone(member: Shape, value: Any, context: Any, path: Path = ()) -> Any:
+    """The value as one member of a union. Raises `Invalid`."""
+    return _validate_as_type(member.validate_alone, value, context, path) if member.validate_alone else value
 
 
-def validate_as_type(validate: Callable[[Any], Any], text: str | bytes, value: Any, path: Path = ()) -> Any:
+def _validate_as_type(validate_text: Callable[..., Any], value: Any, context: Any, path: Path) -> Any:
     from pydantic_core import ValidationError
 
     try:
-        return validate(text)
+        # As text, since only JSON mode takes a list for a tuple or a string for a date when strict.
+        return validate_text(json.dumps(value), context=context)
     except ValidationError as error:
         found = (_type_problem(each, value, path) for each in error.errors(include_url=False))
         raise Invalid(list(dict.fromkeys(found))) from None

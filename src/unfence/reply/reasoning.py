@@ -16,9 +16,10 @@ _WITHHELD = frozenset(
 
 REASONING_BEFORE_CLOSER = "reasoning, up to a closer alone"
 
-_TAG = r"(?:think|thinking|thought|reasoning|scratchpad|seed:think)"
+_TAG = r"(?i:think|thinking|thought|reasoning|scratchpad|seed:think)"
 REASONING_START = (
-    rf"<(?<!\w<){_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis|<\|channel>thought"
+    rf"<think>|<(?<!\w<){_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>"
+    r"|<\|channel\|>analysis|<\|channel>thought"
 )
 REASONING_END = rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<channel\|>"
 _STOP = (
@@ -33,11 +34,11 @@ _OWN_TURN = (
     r"|<\|channel\|>(?:final|commentary)[^\n{]{0,120}?<\|message\|>"
 )
 _STRING_OR_CODE = r"""
-      ```[^`\n]*+\n(?:[^`]|`(?!``))*+```(?=`*+[ \t\r]*+$)
+      ```[^`\n]*+\n(?>(?:[^`]|`(?!``))*)```(?=`*+[ \t\r]*+$)
     | \"{3}.*?\"{3} | '{3}.*?'{3}
-    | (?<=[:,\[])\s*+"(?:[^"\\]|\\.)*+"(?=\s*[,}\]])
-    | (?<!\\)"(?:[^"\\\n]|\\.)*+"(?!\w)
-    | (?<![\w\\])'(?:[^'\\\n]|\\.)*+'(?!\w)
+    | (?<=[:,\[])\s*+"(?>(?:[^"\\]|\\.)*)"(?=\s*[,}\]])
+    | (?<!\\)"(?>(?:[^"\\\n]|\\.)*)"(?!\w)
+    | (?<![\w\\])'(?>(?:[^'\\\n]|\\.)*)'(?!\w)
     | “[^“”\n]*+” | `[^`\n]++`
     | (?:^|(?<=[ ][ ]))(?:\#|//)[ ][^\n]*+
 """
@@ -49,7 +50,7 @@ _MARKERS = (
 _TOKEN = f"(?sm)(?x:{_STRING_OR_CODE})|{_MARKERS}"
 _UNQUOTED_END = rf"(?:{REASONING_END})(?!`(?!``)|['\"](?:[\s.,]|\Z))|<\|end\|>|(?=<\|channel\|>final)"
 _LAST_STOP = rf"(?:{_STOP})\Z"
-_HINT = re.compile(r"<(?:[|｜]|/?(?:think|thought|reasoning|scratchpad|s[>e])|eos|\w+_of_turn|channel)")
+_HINT = re.compile(r"<(?:[|｜]|/?(?i:think|thought|reasoning|scratchpad|s[>e])|eos|\w+_of_turn|channel)")
 
 
 def may_hold_markers(text: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import CoreSchema, SchemaValidator
 from pydantic_core import core_schema as core
 
-from unfence.schema.shape import ANY, Shape
+from unfence.schema.shape import Shape
 
 _NEVER = core.is_instance_schema(type("Never", (), {}))
 _NOT_A_NUMERAL = r"^[-+]?P|[0-9][-:][0-9]"
@@ -77,18 +77,26 @@ class _Builder:
 
     def _object(self, shape: Shape) -> CoreSchema:
         if not shape.fields and shape.values:
-            return core.dict_schema(values_schema=self.schema(shape.values or ANY))
+            return core.dict_schema(self._keys(shape.keys), self.schema(shape.values))
+        if any(each.deep_paths for each in shape.fields):
+            return _NEVER
         fields = {
             each.keys[0]: core.typed_dict_field(self.schema(each.shape), required=False)
             for each in shape.fields
         }
         return core.typed_dict_schema(fields, extra_behavior="forbid")
 
+    def _keys(self, shape: Shape | None) -> CoreSchema | None:
+        if shape and shape.kind == "integer":
+            return core.str_schema(pattern=r"^(0|-?[1-9][0-9]*)$")
+        return self.schema(shape) if shape else None
+
     def _union(self, members: tuple[Shape, ...]) -> CoreSchema:
         objects = [member for member in members if member.kind == "object"]
         choices: list[Any] = [self.schema(member) for member in members if member.kind != "object"]
         kinds = [member.kind for member in members]
-        if kinds.count("array") > 1 or "decimal" in kinds or any(member.code for member in members):
+        reads_digits = "decimal" in kinds or ("time" in kinds and len({*kinds} - {"null"}) > 1)
+        if kinds.count("array") > 1 or reads_digits or any(member.code for member in members):
             return core.none_schema() if "null" in kinds else _NEVER
         if len(objects) == 1:
             choices.append(self.schema(objects[0]))

@@ -53,6 +53,8 @@ class Field:
     """The keys that may hold it. The first is the one to ask for."""
     shape: Shape
     required: bool
+    deep_paths: tuple[tuple[str | int, ...], ...] = ()
+    """Its aliases that lead into a nested value."""
 
 
 @dataclass(eq=False, repr=False)
@@ -80,9 +82,11 @@ class Shape:
     fills_defaults: bool = False
     values: Shape | None = None
     """Of the keys that are no field's, where the target expects such keys."""
-    validate_alone: Callable[[str, Any], Any] | None = None
-    """Validates JSON text, with a context, as this object: tells the members of a union apart."""
+    keys: Shape | None = None
+    """Of a mapping whose keys are not just any string."""
 
+    validate_alone: Callable[..., Any] | None = None
+    """Of a union's member: validates JSON text, with a `context`, as that member."""
     members: tuple[Shape, ...] = ()
 
     @cached_property
@@ -102,6 +106,11 @@ class Shape:
     def alternatives(self) -> tuple[Shape, ...]:
         """The members of a union, however nested; any other shape is its own."""
         return tuple(shape for shape in self._reach(lambda s: s.members) if shape.kind != "union")
+
+    @property
+    def is_open(self) -> bool:
+        """Whether an object expects keys that it does not name."""
+        return self.values is not None or (not self.fields and self.unknown_keys == "kept")
 
     @cached_property
     def kinds(self) -> frozenset[ShapeKind]:

@@ -86,13 +86,15 @@ class _Builder:
             return self._shape(node[_PASS_THROUGH[kind]], config)
         if kind in ("function-before", "function-wrap"):
             function = node["function"]
-            alone = kind == "function-before" and function["type"] == "no-info"
             inner = self._shape(node["schema"], config)
+            alone = kind == "function-before" and function["type"] == "no-info" and not inner.custom
             return self._like(inner, custom=True, prepare=function["function"] if alone else None)
         if kind == "chain":
             return self._shape(node["steps"][0], config)
         if kind in _SCALARS:
             return Shape(_SCALARS[kind], strict=strict)
+        if kind == "enum" and issubclass(node["cls"], enum.Flag):
+            return Shape("integer", strict=strict)
         if kind in ("literal", "enum"):
             options = tuple(_json_value(option) for option in node.get("expected") or node["members"])
             name = node["cls"].__name__ if kind == "enum" else None
@@ -100,9 +102,9 @@ class _Builder:
         if kind in ("nullable", "union", "tagged-union"):
             return self._union(node, config)
         if kind in ("model", "dataclass"):
-            changes = {"name": node["cls"].__name__, "validate_alone": self._alone(node)}
+            changes = {"name": node["cls"].__name__}
             if node.get("custom_init"):
-                changes["custom"] = True
+                changes |= {"custom": True, "prepare": None}
             return self._like(self._shape(node["schema"], node.get("config", {})), **changes)
         if kind in ("model-fields", "typed-dict", "dataclass-args"):
             return self._object(node, node.get("config", config))
@@ -135,7 +137,11 @@ class _Builder:
             as_array = Shape("array", first_items=tuple(each.shape for each in by_name))
             return Shape("union", members=(as_array, Shape("object", fields=by_name, unknown_keys="refused")))
         if "values_schema" in node or kind == "dict":
-            return Shape("object", strict=strict, values=self._optional(node.get("values_schema"), config))
+            keys, values = (
+                self._optional(node.get(part), config) for part in ("keys_schema", "values_schema")
+            )
+            typed = keys.kind not in ("any", "string", "union") and not keys.custom
+            return Shape("object", strict=strict, values=values, keys=keys if typed else None)
         return ANY if kind == "any" else Shape(custom=True)
 
     def _optional(self, node: Node | None, config: Node) -> Shape:
@@ -146,7 +152,10 @@ class _Builder:
             return Shape("union", members=(self._shape(node["schema"], config), Shape("null")))
         choices = node["choices"].values() if node["type"] == "tagged-union" else node["choices"]
         nodes = {id(each): each for each in (c[0] if isinstance(c, tuple) else c for c in choices)}
-        members = tuple(self._shape(each, config) for each in nodes.values())
+        members = tuple(
+            self._like(self._shape(each, config), validate_alone=self._alone(each, config))
+            for each in nodes.values()
+        )
         return Shape("union", members=members, custom=callable(node.get("discriminator")))
 
     def _object(self, node: Node, config: Node) -> Shape:
@@ -162,7 +171,6 @@ class _Builder:
             shape.values = self._shape(node["extras_schema"], config)
         if node["type"] == "typed-dict":
             shape.name = getattr(node.get("cls"), "__name__", None)
-            shape.validate_alone = self._alone(node)
         return shape
 
     def _field(self, name: str, node: Node, config: Node) -> Field:
@@ -173,16 +181,18 @@ class _Builder:
         keys = [path[0] for path in paths]
         if not keys or config.get("validate_by_name") or config.get("populate_by_name"):
             keys.append(name)
-        nested = any(len(path) > 1 for path in paths)
-        shape = ANY if nested else self._shape(node["schema"], config)
+        deep_paths = tuple(tuple(path) for path in paths if len(path) > 1)
+        shape = ANY if deep_paths else self._shape(node["schema"], config)
         required = node.get("required", True) and node["schema"]["type"] != "default"
-        return Field(name, tuple(dict.fromkeys(keys)), shape, required)
+        return Field(name, tuple(dict.fromkeys(keys)), shape, required, deep_paths)
 
-    def _alone(self, node: Any) -> Any:
+    def _alone(self, node: Any, config: Any) -> Any:
         @cache
         def validator() -> SchemaValidator:
             unnamed: Any = {key: value for key, value in node.items() if key != "ref"}
-            return SchemaValidator(core_schema.definitions_schema(unnamed, list(self._definitions.values())))
+            return SchemaValidator(
+                core_schema.definitions_schema(unnamed, list(self._definitions.values())), config
+            )
 
         return lambda text, context: validator().validate_json(text, context=context)
 
