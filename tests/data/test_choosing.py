@@ -60,6 +60,7 @@ def test_chosen(reply, target, value):
         ("[No issues found]", list[str], "no_answer"),
         ('{"error": "overloaded"}', TAGS, "no_answer"),
         ('{"error": {"n": 500}}', TALLY, "no_answer"),
+        ('[nan,\n\n{"n": 1}\n]', TALLY, "no_answer"),
         ('{"errors": []}', NUMBERS, "no_answer"),
         ('{"other": {"inner": {"n": 1}}}', TALLY, "no_answer"),
         ('I would say {"tags": []} but:\n{"labels": ["a"]}', TAGS, "no_answer"),

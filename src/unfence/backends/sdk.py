@@ -35,7 +35,8 @@ class SdkRemote(Remote):
         try:
             self._sdk = import_module(package)
         except ImportError:
-            raise BackendError(f"{self.name} needs its SDK: pip install 'unfence[{package}]'") from None
+            remedy = f"pip install {package}, or install the extra unfence[{package}]"
+            raise BackendError(f"{self.name} needs its SDK: {remedy}") from None
         self._base_url = base_url or os.environ.get(f"{package.upper()}_BASE_URL") or None
         self._api_key = api_key
         self._users_client = sdk_client

@@ -44,9 +44,7 @@ _GOES_ON = re.compile(
     """,
     re.VERBOSE,
 )
-_IN_BROKEN_VALUE = re.compile(
-    r'"(?>(?:[^"\\\n]|\\.)*)"?|[{}\[\]()]|^[^\S\n]*+```|\n[^\S\n]*+(?=\n)', re.MULTILINE
-)
+_IN_BROKEN_VALUE = re.compile(r'"(?>(?:[^"\\\n]|\\.)*)"?|[{}\[\]()]|^[^\S\n]*+```', re.MULTILINE)
 _LOOK_BACK = 200
 
 
@@ -144,7 +142,6 @@ def _read(
         if not text.startswith("\n```", end) and _GOES_ON.match(text, end):
             raise Unreadable(end - 1, "the answer closes here, but more of it follows")
     except Unreadable as fault:
-        # Where a bracket may be prose, only its own line is lost with it.
         end = fault.offset if isinstance(fault, Cut) else _end_of_broken(text, start, fault.offset, like_data)
         return Candidate(
             Span(start, end), reader.value, reader.place, reader.repairs, fault.with_traceback(None)
@@ -153,7 +150,10 @@ def _read(
 
 
 def _end_of_broken(text: str, start: int, fault: int, like_data: bool) -> int:
-    """Where its brackets balance, past the fault: what lies before that is a piece of it."""
+    """Where its brackets balance, past the fault: what lies before that is a piece of it.
+
+    Where the bracket may be prose, a parenthesis can close it: `[0, 1)`.
+    """
     depth = 0
     for token in _IN_BROKEN_VALUE.finditer(text, start):
         char = token[0][-1]
@@ -165,7 +165,7 @@ def _end_of_broken(text: str, start: int, fault: int, like_data: bool) -> int:
             depth -= 1
             if depth <= 0 and token.end() > fault:
                 return token.end()
-        elif token.start() >= fault and (char == "`" or (char.isspace() and not like_data)):
+        elif token.start() >= fault and char == "`":
             return token.start()
     return len(text)
 
