@@ -81,6 +81,11 @@ def repeated(unit, before="", after=""):
     return lambda size: before + unit * (size // len(unit)) + after
 
 
+def numbered(unit, before=""):
+    """No two units are alike, so none is passed over as a repeat."""
+    return lambda size: before + "".join(unit.format(n=100_000 + n) for n in range(size // len(unit)))
+
+
 GROWING_JSON = {
     "valid list": repeated('{"a": [1, "b"]}, ', "[", "1]"),
     "broken list": repeated("{a: [1 'b',]} ", "[", "]"),
@@ -108,6 +113,20 @@ GROWING_JSON = {
 GROWING_CODE = {
     "long program": repeated("x = 1\n", "```python\n", "```"),
     "many blocks": repeated("```python\nx = 1\n```\n"),
+    "many definitions": numbered("```\ndef f{n}(a):\n    return a\n```\n"),
+    "many redefinitions": numbered("```\ndef f(a):\n    return {n}\nf(1)\n```\n"),
+    "many examples": numbered("```\nx{n} = f(1)\n```\n```\ng(y{n})\n```\n", "```\ndef f(a): return a\n```\n"),
+    "mis-tagged blocks": numbered("```ruby\ndef f{n}(): pass\n```\n"),
     "prose": repeated("This is not code, you see.\n"),
+    "prose and code in turn": numbered("Then do this:\nx{n} = 1\n"),
+    "one long line": repeated("word "),
+    "headings": repeated("## Step\n\n", "x = 1\n"),
+    "comments": repeated("# ...\nf()\n", "x = 1\n"),
+    "open brackets": repeated("(", "x = "),
+    "curly strings": repeated("\u2018a\u2019\uff0c", "x = "),
+    "openers": repeated("```python\n"),
+    "glued fences": repeated("x = 1```\n", "```\n"),
+    "fences in open strings": repeated('"""\n```\n/*\n```c\n', "```python\n"),
+    "code tags": repeated("<code>"),
     "backticks": repeated("`"),
 }

@@ -49,6 +49,33 @@ CHOSEN = {
         "def f():\n    for x in y:\n        g()\n    h()",
     ),
     "a script corrected": (fence("print(1)") + "Oops, I meant:\n" + fence("print(2)"), "print(2)"),
+    "steps that update a variable": (
+        fence("rows = load()") + "You can also trim it:\n" + fence("rows = rows[1:]") + fence("print(rows)"),
+        "rows = load()\n\nrows = rows[1:]\n\nprint(rows)",
+    ),
+    "a step that is no correction": (
+        fence("start()") + "A fixed-size log should be kept:\n" + fence("log(9)"),
+        "start()\n\nlog(9)",
+    ),
+    "only the last step corrected": (
+        fence("start()") + fence("log(1)") + "Oops:\n" + fence("log(2)") + "Sorry:\n" + fence("log(3)"),
+        "start()\n\nlog(3)",
+    ),
+    "functions with no name of their own": (
+        fence("@f.register\ndef _(x: int): return 1") + fence("@f.register\ndef _(x: str): return 2"),
+        "@f.register\ndef _(x: int): return 1\n\n@f.register\ndef _(x: str): return 2",
+    ),
+    "one function of a program edited": (
+        fence(f"import os\n@cache\n{ADD}  # old\n# Run.\nserve(add)") + "Change it to:\n" + fence(FIXED),
+        f"import os\n\n{FIXED}\n\n# Run.\nserve(add)",
+    ),
+    "redefined after the first has run": (
+        fence(f"{ADD}\n{SUB}\nprint(add(1, 2))") + fence(FIXED),
+        f"{FIXED}\n\n{SUB}\nprint(add(1, 2))",
+    ),
+    "a remark on the wrong one": (fence(ADD) + "That does not work.\n" + fence(FIXED), FIXED),
+    "the wrong one mended": (fence(ADD) + "This fixes the original code:\n" + fence(FIXED), FIXED),
+    "unwritten body": (fence(ADD) + fence("def add(a, b):\n    raise NotImplementedError"), ADD),
     "quoted line by line": (fence(ADD) + fence("def add(a, b):") + fence("return a + b"), ADD),
     "signature shown": (fence(ADD) + fence("def add(a, b):\n    ...\nadd(1, 2)"), ADD),
     "fragment": (fence(ADD) + "You could add:\n" + fence("if a is None:\n    raise ValueError"), ADD),
@@ -85,6 +112,13 @@ REFUSED = {
     "the old version last": (fence(ADD) + "Instead of:\n" + fence(FIXED), "ambiguous"),
     "a script begun again": (fence("x = 1\nprint(x)") + fence("x = 2\nprint(x)"), "ambiguous"),
     "alternatives": (fence("print(1)") + "Alternatively:\n" + fence("print(2)"), "ambiguous"),
+    "alternatives with one set-up": (fence("x = 1\nf(x)") + "Or:\n" + fence("g(x)"), "ambiguous"),
+    "a variable set afresh": (fence("s = 1\nr = 2\nf(s, r)") + fence("s = 1\ng(s)"), "ambiguous"),
+    "parallel cases": (f"On Linux:\n{fence('f()')}On macOS:\n{fence('g()')}", "ambiguous"),
+    "the wrong script first": (f"Don't do this:\n{fence('eval(x)')}Do this:\n{fence('int(x)')}", "ambiguous"),
+    "a script rewritten": (fence("f(1)") + "Change it to:\n" + fence("f(0)"), "ambiguous"),
+    "one line corrected": (fence("a()\nb()\nc()\nd()\ne()") + "Oops:\n" + fence("c(1)"), "ambiguous"),
+    "a correction that needs the first": (fence("x = 1\nf(x)") + "Oops:\n" + fence("g(x)"), "ambiguous"),
     "two files": (fence(ADD, "python a.py") + fence(FIXED, "python b.py"), "ambiguous"),
     "other language": (fence("ls", "bash"), "no_answer"),
     "mis-tagged, defining nothing": (fence("print(1)", "lua"), "no_answer"),
@@ -154,6 +188,50 @@ def test_a_later_definition_takes_the_place_of_the_first():
     reply = fence(f"#include <stdio.h>\n{old}", "c") + fence("int one() { return 1; }", "c")
     expected = "#include <stdio.h>\n\nint one() { return 1; }\n\nint main() { return one(); }"
     assert parse(reply, Code("c")) == expected
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "A common mistake is:",
+        "Avoid this:",
+        "❌ Slow",
+        "Your original code was:",
+        "**Incorrect:**",
+        "This won't work:",
+    ],
+)
+def test_code_that_is_said_to_be_wrong_replaces_nothing(words):
+    assert try_parse(f"{fence(ADD)}{words}\n{fence(FIXED)}", PYTHON).error.kind == "ambiguous"
+
+
+@pytest.mark.parametrize(
+    ("language", "parts"),
+    [
+        (
+            "rust",
+            ["struct P;", "impl Copy for P {}", "impl A for P { fn f() {} }", "impl B for P { fn f() {} }"],
+        ),
+        ("go", ["type C int", "const (\n\tRed C = iota\n)", "func init() { a() }", "func init() { b() }"]),
+    ],
+)
+def test_parts_that_share_a_name_are_all_kept(language, parts):
+    assert parse("".join(fence(part, language) for part in parts), Code(language)) == "\n\n".join(parts)
+
+
+def test_an_overload_replaces_nothing():
+    one, two = "int f(int a) { return 1; }", "int f(double a) { return 2; }"
+    assert parse(fence(one, "cpp") + "An overload:\n" + fence(two, "cpp"), Code("cpp")) == f"{one}\n\n{two}"
+
+
+def test_blocks_that_repeat_an_import_are_separate_files():
+    reply = "".join(fence(f"const fs = require('fs');\nfunction {name}() {{}}", "js") for name in "ab")
+    assert try_parse(reply, Code("js")).error.kind == "ambiguous"
+
+
+def test_without_a_gate_no_definition_is_cut_out():
+    reply = fence("function a() { return 1; }\nfunction b() {}", "js") + fence("function a() { b(); }", "js")
+    assert try_parse(reply, Code("js", gate=False)).error.kind == "ambiguous"
 
 
 def test_an_export_is_a_part_and_no_example():

@@ -56,6 +56,18 @@ FOUND = [
         "select a from t;",
     ),
     ("sql", "SELECT a FROM t\n\nIn detail:\nSELECT a: picks the column", "SELECT a FROM t"),
+    ("sql", "<sql>SELECT 1</sql>", "SELECT 1"),
+    ("sql", "[SQL] SELECT 1[/SQL]", "SELECT 1"),
+    ("sql", "SELECT a FROM t -- the names.", None),
+    ("sql", "Select name From users Where age > 3", None),
+    ("sql", "Select name\nFrom users", None),
+    ("sql", "DELETE FROM t;\nCommit", None),
+    ("sql", "SELECT a FROM\nUsers", None),
+    ("bash", "apt update\nRscript a.R\nls", None),
+    ("bash", "cd a\necho we are all done here now.", None),
+    ("python", f"{ADD}\n\n## Explanation\n\nIt adds.", ADD),
+    ("python", f"## Adds\n{ADD}\n## The end", None),
+    ("python", "For example:\n    print(1)", "print(1)"),
     ("sql", "The query is: `SELECT 1`", "SELECT 1"),
     ("sql", "SELECT a\n\nFrom t\n\nWhere a > 1", None),
     ("sql", "CREATE TABLE t (a int);\n\n-- Fill it.\nINSERT INTO t VALUES (1);", None),
@@ -97,7 +109,7 @@ def test_prose_is_no_answer(language, reply):
 
 @pytest.mark.parametrize("language", ["bash", "yaml"])
 @pytest.mark.parametrize(
-    "reply", ["Sorry", "I cannot help with that", "Note: this", "i am unable to do that"]
+    "reply", ["Sorry", "Error: I cannot", "I cannot help with that", "Note: this", "i am unable to do that"]
 )
 def test_prose_is_no_answer_where_any_words_parse(language, reply):
     assert try_parse(reply, Code(language)).error.kind == "no_answer"
@@ -112,6 +124,14 @@ def test_prose_is_no_answer_where_any_words_parse(language, reply):
         ("python", "def f():\n    x = 1\nNow return it\n    return x"),
         ("python", "def f():\n    x = 1\n    Now return it\n    return x"),
         ("python", "x = (1,\nThat is all."),
+        ("python", "import os\nImport sys\nprint(sys.argv)"),
+        ("python", "def f(x):\n    y = x\nReturn y"),
+        ("python", "For i in range(3):\n    print(i)"),
+        ("python", "Class A:\n    x = 1"),
+        ("python", "if a and b or c\n    print(a)"),
+        ("javascript", "const a = 1;\nReturn a\nlog(a);"),
+        ("sql", "DELETE FROM t\n\nWhre a is null"),
+        ("sql", "SELECT a FROM t\nExplanation"),
         ("sql", "SELEC a FROM t;\nSELECT 1;"),
         ("sql", "SELECT 1;\nDELET FROM t"),
         ("sql", "SELECT a FROM t\n\nWHER a > 1"),

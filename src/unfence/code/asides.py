@@ -8,10 +8,8 @@ from collections.abc import Sequence
 from unfence.code.candidates import PROGRAMS, Candidate
 from unfence.code.looks import is_command, is_data, statement
 
-_SAYS_CORRECTION = re.compile(r"(?i)\b(?:correct(?:ed|ion)|fixed|revised|sorry|oops|my mistake|should be)\b")
-_SAYS_OUTPUT = re.compile(r"(?i)\b(?:outputs?|prints?|printed|results?|returns?)\b[^.\n]{0,40}:\W*\w*\W*\Z")
-_SAYS_USAGE = re.compile(r"(?i)\b(?:usage|run|example|execute|call|install)")
 _EXPORTS = re.compile(r"(?>(?:\s*+(?:export (?:default )?|module\.exports *+=)[\w\s,{};]++)+)")
+_CONSTANTS = re.compile(r"const \([^()]*+\)")
 _USAGE = "a usage example"
 _MOST_TRIES = 8
 
@@ -64,8 +62,8 @@ class _Judge:
         if candidate.definitions:
             return "a signature without its body"
         if not self.defined.isdisjoint(candidate.names):
-            is_part = _EXPORTS.fullmatch(candidate.bare) or self._sets_what_is_needed(candidate)
-            return None if is_part else _USAGE
+            declares = _EXPORTS.fullmatch(candidate.bare) or _CONSTANTS.fullmatch(candidate.bare)
+            return None if declares or self._sets_what_is_needed(candidate) else _USAGE
         if gate.language == "bash" and self._runs_the_script(candidate):
             return "a command"
         unlike_code = not statement(gate.language).search(candidate.text)
@@ -73,7 +71,7 @@ class _Judge:
             return "output"
         if unlike_code and is_data(candidate.bare):
             return "sample data"
-        says_output = self.kept and _SAYS_OUTPUT.search(candidate.introduction)
+        says_output = self.kept and candidate.introduction.says_output
         if not piece.tagged and says_output and (self.any_tagged or self.solutions):
             return "output"
         doubtful = says_output or (self.any_tagged and not piece.tagged)
@@ -86,8 +84,7 @@ class _Judge:
     def _runs_the_script(self, candidate: Candidate) -> bool:
         if candidate.text.startswith("#!"):
             return False
-        says_usage = self.has_script and _SAYS_USAGE.search(candidate.introduction)
-        return bool(says_usage) or is_command(candidate.text, "bash")
+        return (self.has_script and candidate.introduction.says_usage) or is_command(candidate.text, "bash")
 
     def _sets_what_is_needed(self, candidate: Candidate) -> bool:
         """`TABLE = build()` is no example if it is wanted, or if a later definition uses it."""
@@ -111,10 +108,6 @@ class _Judge:
         return None
 
 
-def says_correction(candidate: Candidate) -> bool:
-    return bool(_SAYS_CORRECTION.search(candidate.introduction))
-
-
 def repeats(candidates: list[Candidate]) -> list[str | None]:
     """An explanation quotes the code again, whole or a few lines at a time."""
     seen: list[str] = []
@@ -123,7 +116,8 @@ def repeats(candidates: list[Candidate]) -> list[str | None]:
     for candidate in candidates:
         lines = [line.rstrip() for line in candidate.piece.text.split("\n") if line.strip()]
         tries = starts.get(lines[0].lstrip(), [])[-_MOST_TRIES:]
-        if not says_correction(candidate) and any(_same(seen[at : at + len(lines)], lines) for at in tries):
+        is_repeat = any(_same(seen[at : at + len(lines)], lines) for at in tries)
+        if is_repeat and not candidate.introduction.says_correction:
             reasons.append("repeats earlier code")
             continue
         reasons.append(None)

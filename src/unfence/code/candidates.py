@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 
 from unfence.code.gates.base import Definition, Gate
+from unfence.code.introductions import Introduction
 from unfence.code.looks import is_command, is_only_words, statement
 from unfence.code.pieces import Piece
 from unfence.code.sanitize import legible
@@ -17,7 +18,7 @@ PROGRAMS = frozenset(
 """The languages in which several blocks can be parts of one answer."""
 
 _NAME = re.compile(r"[\w$]+")
-_ATTRIBUTE = re.compile(r"\.[\w$]+")
+_NOT_A_VARIABLE = re.compile(r"\.[\w$]++|\b\w++=(?!=)")
 _ASSIGNED = re.compile(r"^(?:const |let |var )?([\w$]++(?>(?:, \w++)*))(?:: [^=\n]++)? *=(?!=)", re.MULTILINE)
 _BINDS = re.compile(
     r"^[ \t]*+[\w, ]++=(?!=)|\b(?:def|function) \w++\([^()]*+\)"
@@ -29,10 +30,16 @@ _KEYWORDS = frozenset(
     ["as", "const", "def", "for", "from", "function", "import", "lambda", "let", "var", "int", "str", "self"]
 )
 _STUB = re.compile(
-    r"(?:def|function) \w++\([^()]*+\)[^:{\n]*+[:{](?>(?:[\s\"]|pass\b|\.\.\.)*)(?:\}|\Z|(?<=\n))"
+    r"(?:def|function) \w++\([^()]*+\)[^:{\n]*+[:{]"
+    r"(?>(?:[\s\"]|pass\b|\.\.\.|raise NotImplementedError.*)*)(?:\}|\Z|(?<=\n))"
 )
 _METHOD = re.compile(r"(?>(?:@.*\n)*)(?:async )?def \w++\((?:self|cls)\b")
 _SESSION = re.compile(r">>>|In \[\d+\]|Traceback \(|\$ |> \w")
+_RUNS = re.compile(
+    r"^(?!(?:def|class|async|import|from|function|export|const|let|var)\b|[\w.]++ *+(?:=|\(\) *+\{))[^\W\d]",
+    re.MULTILINE,
+)
+_NO_INTRODUCTION = Introduction()
 
 
 class Candidate:
@@ -40,8 +47,7 @@ class Candidate:
         self.piece = piece
         self.gate = gate
         self.text = legible(piece.text, gate.language)
-        self.introduction = ""
-        """The prose just before it."""
+        self.introduction = _NO_INTRODUCTION
 
     def why_not_code(self) -> str | None:
         """What the piece is, if it could not be the answer even on its own."""
@@ -69,6 +75,18 @@ class Candidate:
     def defined(self) -> set[str]:
         return {definition.name for definition in self.definitions}
 
+    @property
+    def unique(self) -> set[str]:
+        """What it defines that a program can hold only once."""
+        if self.gate.language in ("cpp", "java", "solidity") and self.introduction.says_overload:
+            return set()
+        return self.defined - ({"init"} if self.gate.language == "go" else {"_"})
+
+    @property
+    def runs(self) -> bool:
+        """Whether statements follow its first definition at the top level."""
+        return bool(self.definitions and _RUNS.search(self.bare, self.definitions[0].end))
+
     @cached_property
     def bare(self) -> str:
         return without_literals(self.text, self.gate.language)
@@ -87,6 +105,17 @@ class Candidate:
         return _names_in(_ASSIGNED.findall(self.bare))
 
     @property
+    def updated(self) -> set[str]:
+        """The variables that it first sets from their own earlier value: `rows = rows[1:]`."""
+        first: dict[str, bool] = {}
+        for line in self.bare.split("\n"):
+            if found := _ASSIGNED.match(line):
+                used = _names_in([_NOT_A_VARIABLE.sub(" ", line[found.end() :])])
+                for name in _NAME.findall(found[1]):
+                    first.setdefault(name, name in used)
+        return {name for name, is_update in first.items() if is_update}
+
+    @property
     def provided(self) -> set[str]:
         return self.imported | self.assigned
 
@@ -98,7 +127,7 @@ class Candidate:
     @cached_property
     def needed(self) -> set[str]:
         """Roughly, the names that it uses and must get from elsewhere."""
-        return _names_in([_ATTRIBUTE.sub(" ", self.bare)]) - self.bound - self.provided - self.defined
+        return _names_in([_NOT_A_VARIABLE.sub(" ", self.bare)]) - self.bound - self.provided - self.defined
 
     def continues(self, first: Candidate) -> bool:
         """Whether it belongs inside other code: it is indented further than the first piece, or a method."""

@@ -8,25 +8,17 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from unfence.code.asides import asides, repeats, says_correction
+from unfence.code.asides import asides, repeats
 from unfence.code.candidates import PROGRAMS, Candidate
 from unfence.code.gates.base import Gate
+from unfence.code.introductions import Introduction
 from unfence.code.pieces import Piece
 from unfence.errors import Problem, ReplyError
 from unfence.result import PassedOver, Pick
 
 _FILE_HEAD = re.compile(r"^(?:package \w|#!/|pragma solidity)", re.MULTILINE)
 _PUBLIC_CLASS = re.compile(r"^public (?:\w+ )?class ", re.MULTILINE)
-_SAYS_ALTERNATIVE = re.compile(
-    r"(?im)\b(?:alternative|another (?:way|option|approach)|(?:option|method|approach) (?:2|B|two)|can also"
-    r"|instead)|^\W*or\b"
-)
-_SAYS_OUTDATED = re.compile(
-    r"(?i)(?:\b(?:old|buggy|wrong|incorrect|broken|bad) (?:version|code|one|way|approach)\b[^.,\n]{0,20}"
-    r"|\binstead of(?: this)?|\b(?:don't|do not|never) (?:do|write|use) this|^\W*before):\W*\w*\W*\Z",
-    re.MULTILINE,
-)
-_INTRODUCTION = 200
+_BINDING_IMPORT = re.compile(r"^(?:import .* from |use \w|const .*= require\().*", re.MULTILINE)
 _REPLACED = "replaced by a later block"
 
 
@@ -43,8 +35,7 @@ class Chooser:
             return [candidates[0].piece]
         end = 0
         for candidate in candidates:
-            start = candidate.piece.start
-            candidate.introduction = self.reply[max(end, start - _INTRODUCTION) : start]
+            candidate.introduction = Introduction(self.reply, end, candidate.piece.start)
             end = candidate.piece.end
         candidates = self._keep(candidates, [each.why_not_code() for each in candidates])
         if len(candidates) > 1 and pick != "all":
@@ -64,12 +55,9 @@ class Chooser:
         for later in candidates[1:]:
             if later.continues(candidates[0]):
                 raise self._ambiguous([candidates[0], later], "the second belongs somewhere inside the first")
-            if _SAYS_OUTDATED.search(later.introduction) and not says_correction(later):
+            if later.introduction.says_wrong:
                 raise self._ambiguous([candidates[0], later], "the second is said to be the wrong one")
         candidates = self._one_file(self._keep(candidates, self._replaced(candidates)))
-        # In these a second definition simply takes over, so the blocks can stay whole.
-        if self.language in ("python", "bash") or len(candidates) == 1:
-            return [candidate.piece for candidate in candidates]
         return self._spliced(candidates)
 
     def _keep(self, candidates: list[Candidate], reasons: Sequence[str | None]) -> list[Candidate]:
@@ -87,13 +75,19 @@ class Chooser:
         defined: set[tuple[str | None, str]] = set()
         needed: set[str] = set()
         later: Candidate | None = None
+        said = candidates[-1].introduction  # Of the very next piece, even if that one is replaced.
         for candidate in reversed(candidates):
-            own = {(candidate.piece.filename, name) for name in candidate.defined}
-            if own:
-                replaced = own <= defined and needed.isdisjoint(candidate.provided)
+            own = {(candidate.piece.filename, name) for name in candidate.unique}
+            if later is None:
+                replaced = False
+            elif candidate.defined:
+                is_edited = said.says_edit and candidate.runs and not later.runs
+                is_covered = own <= defined and candidate.unique == candidate.defined
+                replaced = is_covered and needed.isdisjoint(candidate.provided) and not is_edited
             else:
-                replaced = later is not None and self._is_corrected(candidate, later)
+                replaced = self._is_corrected(candidate, later, said)
             reasons.append(_REPLACED if replaced else None)
+            said = candidate.introduction
             if not replaced and candidate is not candidates[0]:
                 later = candidate
                 defined |= own
@@ -101,22 +95,35 @@ class Chooser:
                 needed |= candidate.needed
         return reasons[::-1]
 
-    def _is_corrected(self, script: Candidate, later: Candidate) -> bool:
+    def _is_corrected(self, script: Candidate, later: Candidate, said: Introduction) -> bool:
         """For code that defines nothing, only the prose can tell a second part from a second try."""
-        if later.defined or not script.provided.isdisjoint(later.needed):
+        if later.defined:
             return False
-        if says_correction(later):
+        builds_on = not script.provided.isdisjoint(later.needed | later.updated)
+        if said.says_correction:
+            if builds_on or later.text.count("\n") + 1 < script.text.count("\n") / 2:
+                raise self._ambiguous([script, later], "the second corrects only a part of the first")
             return True
-        starts_over = script.assigned and script.assigned == later.assigned
-        if starts_over or _SAYS_ALTERNATIVE.search(later.introduction):
+        if script.introduction.says_wrong:
+            raise self._ambiguous([script, later], "the first is said to be the wrong one")
+        stands_alone = not builds_on and (
+            script.assigned & later.assigned
+            or said.hints_at_alternative
+            or said.is_parallel_to(script.introduction)
+        )
+        if stands_alone or said.says_alternative:
             raise self._ambiguous([script, later], "they seem to be alternatives")
         return False
 
     def _one_file(self, candidates: list[Candidate]) -> list[Candidate]:
+        if len(candidates) == 1:
+            return candidates
         files = {each.piece.filename for each in candidates} - {None}
         begins_again = any(_FILE_HEAD.search(each.text) for each in candidates[1:])
         classes = sum(bool(_PUBLIC_CLASS.search(each.text)) for each in candidates if self.language == "java")
-        if len(files) <= 1 and not begins_again and classes <= 1:
+        # Joined, these would declare a name twice, and the grammars would not notice.
+        imports = [line for each in candidates for line in set(_BINDING_IMPORT.findall(each.text))]
+        if len(files) <= 1 and not begins_again and classes <= 1 and len(imports) == len(set(imports)):
             return candidates
         holders = [each for each in candidates if self.wanted and each.defined.issuperset(self.wanted)]
         if len(holders) != 1:
@@ -128,16 +135,21 @@ class Chooser:
         homes: dict[str, Candidate] = {}
         clashes = set()
         for candidate in candidates:
-            clashes |= {(homes[name], candidate) for name in candidate.defined if name in homes}
-            homes |= dict.fromkeys(candidate.defined, candidate)
-        if not clashes:
+            clashes |= {(homes[name], candidate) for name in candidate.unique if name in homes}
+            homes |= dict.fromkeys(candidate.unique, candidate)
+        # In these a second definition takes over, unless the first has run by then.
+        takes_over = self.language in ("python", "bash")
+        if all(takes_over and (new.runs or not old.runs) for old, new in clashes):
             return [candidate.piece for candidate in candidates]
         old, new = min(clashes, key=lambda pair: (pair[1].piece.start, pair[0].piece.start))
-        spans = {(each.start, each.end) for each in old.definitions if each.name in new.defined}
-        start, end = min(spans)
-        lost = {each.name for each in old.definitions if each.start == start} - new.defined
-        if len(clashes) > 1 or len(spans) > 1 or lost or new.imported or old.text != old.piece.text:
+        outdated = [each for each in old.definitions if each.name in new.defined]
+        starts = {each.start for each in outdated}
+        lost = {each.name for each in old.definitions if each.start in starts} - new.defined
+        extent = old.gate.extent(old.text, outdated[0])
+        is_plain = len(clashes) == len(starts) == 1 and not lost and old.text == old.piece.text
+        if extent is None or not is_plain or (new.imported and not takes_over):
             raise self._ambiguous([old, new], "they define some of the same names")
+        start, end = extent
         before, gone, after = (
             old.piece.part(self.reply, *span)
             for span in ((0, start), (start, end), (end, len(old.piece.text)))
@@ -147,5 +159,5 @@ class Chooser:
         return [piece for each in candidates for piece in parts.get(each, [each.piece]) if piece.text]
 
     def _ambiguous(self, candidates: list[Candidate], reason: str) -> ReplyError:
-        message = f"there are {len(candidates)} blocks of {self.language}, and {reason}; send one block"
+        message = f"there are {len(candidates)} blocks of {self.language}, and {reason} (send one block)"
         return ReplyError("ambiguous", [Problem.at(self.reply, candidates[1].piece.start, message)])

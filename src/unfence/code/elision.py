@@ -22,6 +22,7 @@ _ELISION = re.compile(
     rf"(?:keep )?(?:{_SOME_CODE}|(?:the )?rest|everything else|(?:the )?{_CODE}) {_SAME}(?: here)?"
     rf"|(?:the )?rest of (?:the |your )(?:\w+ ){{0,2}}{_CODE}(?: goes| follows)?(?: here)?"
     rf"|{_SOME_CODE} (?:goes |go )?here|(?:\w+ ){{0,4}}omitted for brevity|same as before"
+    r"|(?:todo )?(?:implement|fill in) the rest"
 )
 _AFTER_DOTS = re.compile(rf"|{_SOME_CODE}.*|(?:the )?rest\b.*|{_SAME}|(?:and )?so on|etc|snip")
 _PLACEHOLDER = re.compile(

@@ -21,13 +21,16 @@ _CALL_OR_ASSIGNMENT = (
     rf"(?:\((?!s\))|\[[^\]\n]*+\](?: *+[-+*/]?=|[.(\[])"
     rf"|(?>(?:, *+{_NAME})*) *+[-+*/%|&^@:<>]{{0,2}}(?<![\w ][<>])=(?!=))"
 )
-_NO_SENTENCE = r"(?!.*[a-z][.:!?][ \r]*+$|[^'\"\n/:-]*+: [A-Za-z]++ [a-z])"
+_NO_SENTENCE = r"(?!(?!.* -- ).*[a-z][.:!?][ \r]*+$|[^'\"\n/:-]*+: [A-Za-z]++ [a-z])"
 _PYTHON = (
     r"(?:async +)?def +\w|class +\w++ *+[:(\[]|@\w|import +(?![a-z]+ [a-z]{3})\S|from +[\w.]++ +import\b"
     r"|(?:if|elif|for|while|with|except|match|async|lambda)\b.*[:(\[\\]|(?:try|else|finally) *+:"
     rf"|(?:return|raise|assert|del|await|yield|global|pass)\b|print ?[\"'(]|{_CALL_OR_ASSIGNMENT}"
     r"|\w++ *+: *+[\w.\"']++(?:\[.*\])?(?>(?: \| \w++)*) *+= "  # An annotated assignment.
     r"|[\[({](?>.*? for )\w.* in |\(?\w++(?>(?:, *+\w++)+)\) *+="  # A comprehension; names in brackets.
+    # The head of a block that lacks its colon, or has a capital.
+    r"|(?:if|elif|else|for|while|with|try|except|Else|Class \w++[:(]|For \w++(?>(?:, \w++)*) in "
+    r"|(?:If|Elif|While) [^,=<>\n]*+[=<>](?!.*,))(?!\B\w).*+\n[ \t]++\S"
 )
 _BRACES = (
     r"(?:function|const|let|var|class|import|export|async|package|func|fn|pub|use|impl|struct|enum|interface"
@@ -40,10 +43,11 @@ _SQL = (
     rf"\(*+(?:(?:{SQL_VERBS}|select|insert|update|delete|create|alter|drop|truncate|grant|explain|pragma"
     rf"|begin)\b{_NO_SENTENCE}|(?i:with (?:recursive )?\w++(?: ?\([^()\n]*+\))? as\b"
     r"|(?:select|create|insert|update|delete|alter|drop) "
-    r"(?=.*[*=(;_]|(?>(?:\w++, *+)*)\w++ from \w++[ \r]*+$)(?!.*[.:!?][ \r]*+$)))"
+    r"(?=.*[*=(;_<>]|(?>(?:\w++, *+)*)\w++\s++from \w++[ \r]*+$)(?!.*[.:!?][ \r]*+$)"
+    r"|(?:commit|rollback);?[ \r]*+$))"
 )
 _YAML = (
-    r"(?!(?:Note|Explanation|Sorry)\b(?!.*\n[ \w-]++:))"
+    r"(?!(?:Note|Explanation|Sorry|(?:Error|Answer|Response): (?:I|Sorry))\b(?!.*\n[ \w-]++:))"
     r"(?:- |---|(?:\"[^\"\n]*+\"|'[^'\n]*+'|[^\s:#*]++(?: [^\s:]++){0,2}):[ \t]++\S|[^\s:#*]++:[ \r]*+$"
     r"|[\w ]++:[ \r]*+\n ++\S)|[\[{]"
 )
@@ -53,7 +57,8 @@ _STATEMENTS = {
     "json": r"[\[{](?![A-Za-z/]++\])",
     "toml": r"\[++[\w.\"' -]++\]++[ \r]*+(?:#|$)|[\w.\"'-]++ *+=",
     "yaml": _YAML,
-    "bash": r"#!|\w++=|(?!(?:i|it|the|this|here|sorry|you)\b[ ,'])[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*+$)",
+    "bash": r"#!|\w++=|echo |printf "
+    r"|(?!(?:i|it|the|this|here|sorry|you)\b[ ,'])[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*+$)",
 }
 
 _WORD = r"[^\W\d_][\w'’-]*+"
@@ -66,6 +71,7 @@ _SENTENCE_START = re.compile(rf"(?=[^a-z]){_WORD}(?:[,.:!?]*+ ++[^\s=+*/<>|&%]|[
 _MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
 _SHOUTED = re.compile(r"[A-Z_]{3,}+ ")
 _CODE_SIGN = re.compile(r"=|\w\(|\$[A-Za-z{(]")
+_KEYWORD = re.compile(r"(?i:return|print|import|from|raise|yield|break|continue|pass|export|throw)\b")
 _NAMED_LINE = re.compile(r"[A-Z][a-z]++(?: \w++){0,3}:")
 _ONLY_WORDS = re.compile(r"(?>(?:[\w\s,.:!?/\"`]|\((?<!\w\()[\w\s]*+\))*)")
 _DATA = re.compile(r"\s*+[\[{(][^=;(]*+")
@@ -99,6 +105,13 @@ def is_prose(line: str, language: str) -> bool:
     if last in ".:!?。：" or not _CODE_SIGN.search(line):
         return True
     return bool(_NAMED_LINE.match(line) or _MANY_WORDS.search(line))
+
+
+def may_be_a_slip(line: str, following: str, language: str) -> bool:
+    """For words directly under code: `Return x`, or a line with no full stop and more code directly below."""
+    if line.rstrip()[-1] in ".:!?。：" or not (line[0].isascii() and line[0].isalpha()):
+        return False
+    return bool(_KEYWORD.match(line) or statement(language).match(following))
 
 
 def is_only_words(bare: str) -> bool:

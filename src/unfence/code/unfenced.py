@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from unfence.code.looks import is_prose, statement
+from unfence.code.looks import is_prose, may_be_a_slip, statement
 from unfence.code.pieces import Piece
 from unfence.code.sanitize import legible
 from unfence.reply.languages import literals
@@ -23,6 +23,9 @@ _LABEL = re.compile(
 )
 _TYPED_NAME = re.compile(r"\w++: (?:[A-Z]\w*+|int|str|float|bool|list|dict)\b[^=(\n]*+=")
 _BACKTICKED = re.compile(r"`([^`\n]++)`\.?\s*+")
+_TAGGED = re.compile(r"(?i)[<\[](sql|query|python|answer|solution)[>\]] *+(.+)[<\[]/\1[>\]]\s*+")
+_SUBHEADING = re.compile(r"#{2,6} \S.*+\s++(.*)")
+_SQL_CONDITION = re.compile(r"(?i)(?!.*[.:!?]\s*+$)\w++ \S++ (?:[<>]|is (?:not )?null|like '|in \(|between )")
 _SQL_AFTERWORD = re.compile(r"[A-Z][A-Za-z]*+:\s|[A-Z][a-z']++,? \S++ .*[a-z][.:!?]\s*+$")
 _SQL_CLAUSE = re.compile(
     r"(?i:from|where|join|left|right|inner|outer|full|cross|on|and|or|group|order|having|limit|offset|union"
@@ -53,7 +56,8 @@ def _runs(text: str, language: str) -> Iterator[tuple[int, int]]:
         )
         if not sure and (after_prose or not in_body):
             goes_on = indent is not None and not after_prose and _goes_on(text, end, at, line, language)
-            if not goes_on and (is_prose(mended or line, language) or (after_prose and in_body)):
+            reads_as_prose = is_prose(mended or line, language) or _heads_prose(text, at, language)
+            if not goes_on and (reads_as_prose or (after_prose and in_body)):
                 after_prose = True
                 continue
         # Prose inside a body is the code's mistake, and stays. Elsewhere it parts two runs.
@@ -73,7 +77,9 @@ def _runs(text: str, language: str) -> Iterator[tuple[int, int]]:
 
 
 def _after_label(line: str, language: str) -> tuple[int, int] | None:
-    """Where the code stands in a line such as `SQLQuery: SELECT 1`."""
+    """Where the code stands in a line such as `SQLQuery: SELECT 1` or `<sql>SELECT 1</sql>`."""
+    if (tagged := _TAGGED.fullmatch(line)) and statement(language).match(tagged[2]):
+        return tagged.span(2)
     label = _LABEL.match(line)
     if label is None or language == "yaml" or (language == "python" and _TYPED_NAME.match(line)):
         return None
@@ -85,14 +91,26 @@ def _after_label(line: str, language: str) -> tuple[int, int] | None:
     return (start, end) if statement(language).match(code) else None
 
 
+def _heads_prose(text: str, at: int, language: str) -> bool:
+    """Where `#` begins a comment, only what follows tells a heading from one."""
+    heading = _SUBHEADING.match(text, at)
+    if heading is None or not heading[1] or statement(language).match(heading[1]):
+        return False
+    return is_prose(heading[1], language)
+
+
 def _goes_on(text: str, end: int, at: int, line: str, language: str) -> bool:
-    """In SQL and YAML, a line that continues the code need not be indented, and may look like words."""
+    """Whether a line that is not indented, and may look like words, belongs to the code above it."""
     adjoins = text.count("\n", end, at) < 2
     if language == "yaml":
         return adjoins and ": " in line
-    if language != "sql" or text[max(0, end - 80) : end].rstrip().endswith(";"):
+    if language != "sql":
+        below = _LINE.match(text, at + len(line) + 1)
+        return adjoins and may_be_a_slip(line, below[1] if below else "", language)
+    if text[max(0, end - 80) : end].rstrip().endswith(";"):
         return False
-    return bool(_SQL_CLAUSE.match(line)) or (adjoins and not _SQL_AFTERWORD.match(line))
+    is_clause = _SQL_CLAUSE.match(line) or _SQL_CONDITION.match(line)
+    return bool(is_clause) or (adjoins and not _SQL_AFTERWORD.match(line))
 
 
 def _statement_end(text: str, position: int, language: str) -> int:

@@ -26,6 +26,12 @@ def judged(sql, **options):
         "SELECT * FORM t",
         "SELECT a FROM t GROUP BY",
         "SELECT a FROM t WHERE",
+        "SELECT a FROM t JOIN u ON",
+        "SELECT a FROM t ORDER BY a WHERE b = 1",
+        "SELECT a FROM (SELECT a FROM t LIMIT 1 ORDER BY a) x",
+        "SELECT a FROM t WHERE a = 1 JOIN u ON a = b",
+        "UPDATE t SET a",
+        "SELECT 1; Use the index",
         "SELECT 'open",
         "SELECT (1",
         "SELECT 1; That is all",
@@ -66,6 +72,12 @@ def test_broken_sql_is_refused(sql, dialect):
         ("mysql", "CREATE TABLE `t` (a int AUTO_INCREMENT) ENGINE=InnoDB; INSERT INTO t SET a = 'it\\'s'"),
         ("bigquery", "SELECT a, FROM `p.d.t`"),
         ("duckdb", "FROM t"),
+        ("mysql", "INSERT INTO t (a, b) VALUES ROW(1, 2); INSERT INTO t (a) VALUES (1), (DEFAULT)"),
+        ("postgres", "SELECT rank() OVER (ORDER BY a), sum(a) FILTER (WHERE b) FROM t WHERE c LIMIT 1"),
+        ("postgres", "SELECT a FROM t GROUP BY a UNION SELECT a FROM u JOIN v ON true WHERE b"),
+        ("postgres", "INSERT INTO t SELECT a FROM u ORDER BY a ON CONFLICT (a) DO UPDATE SET a = 1 WHERE b"),
+        ("postgres", "UPDATE t SET (a, b) = (1, 2), c = DEFAULT"),
+        ("tsql", "DELETE t WHERE a = 1"),
         ("sqlite", "CREATE TRIGGER g AFTER INSERT ON t BEGIN DELETE FROM u; END; SELECT ?, :a"),
     ],
 )
@@ -135,6 +147,7 @@ def test_known_names_pass(sql, dialect):
         ("DELETE FROM users WHERE email = 1", "email"),
         ("EXPLAIN SELECT email FROM users", "email"),
         ("CREATE INDEX i ON users (email)", "email"),
+        ("CREATE VIEW v AS SELECT email FROM users", "email"),
         ("ALTER TABLE people ADD COLUMN a int", "people"),
         ("ALTER TABLE users DROP COLUMN name; SELECT name FROM users", "name"),
         ("DROP TABLE users; SELECT 1 FROM users", "users"),
@@ -164,6 +177,19 @@ def test_unknown_names_are_refused(sql, name, dialect):
 def test_queries_only(sql):
     assert judged(sql, dialect="postgres").ok
     assert "only queries" in judged(sql, dialect="postgres", queries_only=True).error.feedback
+
+
+@pytest.mark.parametrize(
+    ("sql", "advice"),
+    [
+        ("INSERT INTO t (a, b) VALUES (1, 2), (1, 2, 3)", "3 values for 2 columns"),
+        ("DELETE t WHERE a = 1", "expected FROM"),
+        ("SELECT a FROM t GROUP BY a WHERE b", "WHERE must come before GROUP BY"),
+        ("DELIMITER //", "use plain semicolons"),
+    ],
+)
+def test_feedback_says_what_to_change(sql, advice):
+    assert advice in judged(sql, dialect="mysql").error.feedback
 
 
 def test_queries_only_takes_queries():

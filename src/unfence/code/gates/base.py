@@ -81,6 +81,10 @@ class Gate:
             code = without_literals(code, self.language)
         return [Definition(head[1] or head[2], *head.span()) for head in _DEFINITION.finditer(code)]
 
+    def extent(self, code: str, definition: Definition) -> tuple[int, int] | None:
+        """Where a definition begins and ends with all its body, if that is known."""
+        return None
+
     def shows_a_definition(self, code: str) -> bool:
         """A quick look, which may miss one."""
         return bool(_DEFINITION.search(code))

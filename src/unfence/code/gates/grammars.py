@@ -53,7 +53,8 @@ class GrammarGate(Gate):
             grammar = import_module(f"tree_sitter_{language}")
         except ImportError:
             raise TargetError(
-                f"the gate for {language} needs an extra: pip install 'unfence[languages]'"
+                f"the gate for {language} needs the extra unfence[languages]: install unfence with it, "
+                "for example with pip install '.[languages]' in unfence's folder"
             ) from None
         variants = ("language_typescript", "language_tsx") if language == "typescript" else ("language",)
         if language == "solidity":  # Its wheel still hands the grammar over in the old way.
@@ -82,10 +83,12 @@ class GrammarGate(Gate):
         found = [
             Definition(name, *span)
             for statement, span in zip(root.children, _spans(root.children, source), strict=True)
-            for name, is_value in _declared(statement)
-            if not is_value
+            for name in _defined(statement)
         ]
         return found or (super().definitions(code) if root.has_error else [])
+
+    def extent(self, code: str, definition: Definition) -> tuple[int, int] | None:
+        return definition.start, definition.end
 
     def _literal_spans(self, code: str) -> list[tuple[int, int]]:
         source = code.encode(errors="replace")
@@ -168,6 +171,14 @@ def _errors(root: Node) -> Iterator[tuple[int, str]]:
         else:
             excerpt = _text(node)[:40].partition("\n")[0]
             yield node.start_byte, f"unexpected {excerpt!r}"
+
+
+def _defined(statement: Node) -> list[str]:
+    """Its functions and types. In Rust, two traits can each give a type a method of the same name."""
+    field = statement.child_by_field_name
+    if (trait := field("trait")) and (implemented := field("type")):
+        return [f"{_text(trait)}.{_text(implemented)}"]
+    return [name for name, is_value in _declared(statement) if not is_value]
 
 
 def _declared(node: Node, owner: str = "", depth: int = 0) -> Iterator[tuple[str, bool]]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import symtable
 import warnings
 from collections.abc import Sequence
 from types import CodeType
 
-from unfence.code.gates.base import Fault, Gate, offset_of, undefined
+from unfence.code.gates.base import Definition, Fault, Gate, offset_of, undefined
+from unfence.reply.languages import without_literals
 
 _FILENAME = "<unfence>"
+_TOP_LEVEL = re.compile(r"^[\w@]", re.MULTILINE)
 
 
 class PythonGate(Gate):
@@ -27,6 +30,18 @@ class PythonGate(Gate):
         except ValueError as error:
             return [Fault(0, str(error))]
         return [undefined(name, [inner.co_name for inner in _scopes(module)]) for name in missing]
+
+    def extent(self, code: str, definition: Definition) -> tuple[int, int] | None:
+        bare = without_literals(code, "python")
+        starts = [line.start() for line in _TOP_LEVEL.finditer(bare)] + [len(code)]
+        if definition.start not in starts:
+            return None
+        first = last = starts.index(definition.start)
+        while first and bare[starts[first - 1]] == "@":
+            first -= 1
+        # Comments that stand before the next statement belong to it.
+        end = len(bare[: starts[last + 1]].rstrip())
+        return starts[first], end + len(code[end:].partition("\n")[0])
 
 
 def _silence_the_compiler() -> None:

@@ -9,6 +9,8 @@ from __future__ import annotations
 import re
 import sqlite3
 
+from sqlglot import exp
+
 from unfence.code.gates.base import Fault
 from unfence.code.gates.sql_forms import Statement
 from unfence.errors import TargetError
@@ -52,6 +54,11 @@ class Scratchpad:
         as_it_is = verb == "EXPLAIN" or (self._knows_tables and verb in ("CREATE", "ALTER", "DROP"))
         try:
             self._database.execute(statement.text if as_it_is else f"EXPLAIN {statement.text}")
+            tree = statement.tree
+            # SQLite looks at the names in a view only when it is used.
+            is_view = as_it_is and isinstance(tree, exp.Create) and tree.kind == "VIEW"
+            if is_view and tree and (view := tree.this.find(exp.Table)):
+                self._database.execute(f"EXPLAIN SELECT * FROM {view.sql('sqlite')}")
         except sqlite3.Error as error:
             return self._fault(statement, str(error))
         return None

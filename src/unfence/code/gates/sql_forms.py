@@ -80,6 +80,14 @@ _VERBS = frozenset(("(", *SQL_VERBS.split("|")))
 _SENTENCE = re.compile(r"[A-Z][a-z]++(?>(?:,? [a-z]++){2,})[.!]?\s*+")
 _CLAUSES = ("FROM", "WHERE", "HAVING", "UNION", ")", ",", "")
 _TRAILING_COMMAS = ("bigquery", "duckdb", "snowflake", "clickhouse")
+_DELETE_NEEDS_FROM = ("postgres", "mysql", "duckdb", "snowflake")
+_CLAUSE_ORDER = {"JOIN": 0, "WHERE": 1, "GROUP BY": 2, "HAVING": 2, "ORDER BY": 3, "LIMIT": 4}
+# The words that have no place in that order begin it anew.
+_CLAUSE = re.compile(
+    r"(?<!\S)(?<!\. )(?:[()]|JOIN|WHERE|GROUP BY|HAVING|ORDER BY|LIMIT(?= \d)"
+    r"|SELECT|FROM|CONFLICT|UPDATE|DELETE|INSERT|WHEN|TTL|\| >)(?= )"
+)
+_LAST_WORD = re.compile(r"\n([A-Z][a-z]{2,}+)\s*+\Z")
 _EXPLAIN = re.compile(
     r"EXPLAIN (?:\( (?!SELECT)[^()]*\) |(?:ANALYZE|VERBOSE|(?:QUERY )?PLAN|FOR|FORMAT = \w+) )*"
 )
@@ -144,9 +152,13 @@ def statements(code: str, tokens: list[Token]) -> Iterator[Statement]:
 
 def malformed(statement: Statement, dialect: str) -> Fault | None:
     words, outline = statement.words, statement.outline
+    if words[0] == "DELIMITER":
+        return Fault(statement.start, "DELIMITER is for the mysql client; use plain semicolons")
     if words[0] not in _VERBS or (words[0] == "FROM" and dialect != "duckdb"):
         return Fault(statement.start, f"a statement cannot begin with {statement.tokens[0].text[:40]!r}")
-    if isinstance(statement.tree, exp.Show | exp.Set | None) and _SENTENCE.fullmatch(statement.text):
+    if isinstance(statement.tree, exp.Show | exp.Set | exp.Use | None) and _SENTENCE.fullmatch(
+        statement.text
+    ):
         return Fault(statement.start, "this is a sentence, not a statement")
     for start, form, message in _FORMS:
         if start.match(outline) and not form.match(outline):
@@ -155,13 +167,59 @@ def malformed(statement: Statement, dialect: str) -> Fault | None:
         return Fault(statement.place(len(words)), "a bracket or a BEGIN is not closed")
     if words[0] == "(" and not isinstance(statement.tree, exp.Query):
         return Fault(statement.start, "expected a query in these brackets")
-    commas_may_trail = dialect in _TRAILING_COMMAS
+    if words[0] == "DELETE" and "FROM" not in words and dialect in _DELETE_NEEDS_FROM:
+        return Fault(statement.place(1), "expected FROM")
+    return _missing_expression(statement, dialect) or _misplaced_clause(statement) or _misread(statement)
+
+
+def _missing_expression(statement: Statement, dialect: str) -> Fault | None:
+    words = statement.words
+    need_more = {"BY"} | ({"ON"} if "JOIN" in words else set())
+    need_more |= set() if dialect in _TRAILING_COMMAS else {","}
     for index, (word, following) in enumerate(pairwise([*words, ""])):
-        needs_more = (
-            word == "BY" or (word == "," and not commas_may_trail) or (word == "SELECT" and not index)
-        )
-        if needs_more and following in _CLAUSES:
+        if (word in need_more or (word == "SELECT" and not index)) and following in _CLAUSES:
             return Fault(statement.place(index), f"expected an expression after {word!r}")
+    return None
+
+
+def _misplaced_clause(statement: Statement) -> Fault | None:
+    """sqlglot takes a query's clauses in any order."""
+    if statement.tree is None:
+        return None
+    reached = [""]  # The latest clause in each open bracket.
+    for found in _CLAUSE.finditer(statement.outline):
+        word = found[0]
+        if word == "(":
+            reached.append("")
+        elif word == ")":
+            del reached[max(1, len(reached) - 1) :]
+        elif word not in _CLAUSE_ORDER:
+            reached[-1] = ""
+        elif _CLAUSE_ORDER[word] < _CLAUSE_ORDER.get(reached[-1], 0):
+            at = statement.place(statement.outline.count(" ", 0, found.start()))
+            return Fault(at, f"{word} must come before {reached[-1]}")
+        else:
+            reached[-1] = word
+    return None
+
+
+def _misread(statement: Statement) -> Fault | None:
+    """What sqlglot makes a tree of, though it is not what a database or the writer would mean."""
+    tree, words = statement.tree, statement.words
+    if isinstance(tree, exp.Update) and any(isinstance(each, exp.Column) for each in tree.expressions):
+        return Fault(statement.start, "expected = and a value for each column after SET")
+    if isinstance(tree, exp.Insert) and isinstance(tree.this, exp.Schema):
+        columns = len(tree.this.expressions)
+        for row in tree.expression.expressions if isinstance(tree.expression, exp.Values) else ():
+            if "ROW" not in words and len(row.expressions) != columns:
+                return Fault(
+                    statement.start, f"a row has {len(row.expressions)} values for {columns} columns"
+                )
+    if tree is not None and words[-2:-1] != ["AS"] and (word := _LAST_WORD.search(statement.text)):
+        aliases = tree.find_all(exp.Alias, exp.TableAlias)
+        is_alias = any(word[1] == (each.alias or each.name) for each in aliases)
+        if is_alias and words.count(word[1].upper()) == 1:
+            return Fault(statement.start + word.start(1), "this word is not part of the statement")
     return None
 
 

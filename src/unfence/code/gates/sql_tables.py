@@ -108,7 +108,7 @@ class Tables:
                 yield from _Names(self, reference).unknown()
 
     def no_table(self, name: str) -> str:
-        return f"there is no table {name}; the tables are {_listed(frozenset(self.columns))}"
+        return f"there is no table {name} (the tables are {_listed(frozenset(self.columns))})"
 
 
 class _Names:
@@ -236,7 +236,7 @@ def _created_columns(tree: exp.Create) -> Columns:
 
 
 def _no_column(name: str, known: frozenset[str]) -> str:
-    return f"there is no column {name}" + (f"; the columns are {_listed(known)}" if known else "")
+    return f"there is no column {name}" + (f" (the columns are {_listed(known)})" if known else "")
 
 
 def _listed(names: frozenset[str]) -> str:
