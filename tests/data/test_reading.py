@@ -50,6 +50,7 @@ REPAIRED = [
     (r'{"a": "it\'s a\_b"}', {"a": "it's a_b"}, "needless_escape"),
     (r'{"a": "2 \times \frac{1}{2}\nDone"}', {"a": "2 \\times \\frac{1}{2}\nDone"}, "latex_command"),
     (r'{"a": "$a \neq b$, $\nu \to 0$"}', {"a": r"$a \neq b$, $\nu \to 0$"}, "latex_command"),
+    (r'{"a": "x^2 \neq \tan(y) \to 0"}', {"a": r"x^2 \neq \tan(y) \to 0"}, "latex_command"),
     (r'{"a": "5 \text{ cm}"}', {"a": r"5 \text{ cm}"}, "latex_command"),
 ]
 
@@ -71,6 +72,7 @@ def test_refused_with_repairs_off(reply):
 @pytest.mark.parametrize(
     ("reply", "value"),
     [
+        (r'{"a": "lo = x^2\nmid = 3\nexists"}', "lo = x^2\nmid = 3\nexists"),
         (r'{"a": "name\text"}', "name\text"),
         (r'{"a": "first\neq two"}', "first\neq two"),
         (r'{"a": "Let $x^{2}$ be:\nu = x\ne = 2"}', "Let $x^{2}$ be:\nu = x\ne = 2"),

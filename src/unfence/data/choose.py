@@ -6,10 +6,10 @@ import re
 from itertools import pairwise
 
 from unfence.data import likeness
-from unfence.data.faults import Cut, Unreadable, show
+from unfence.data.faults import Cut, Unreadable
 from unfence.data.find import Candidate
 from unfence.data.place import Place
-from unfence.data.read import same_value
+from unfence.data.values import same_value, show
 from unfence.errors import Problem, ReplyError
 from unfence.reply.spoken import Spoken
 from unfence.result import PassedOver, Pick, Repair, Span, Trail

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
 from unfence.errors import Kind
-
-_MOST_SHOWN = 60
 
 
 class Unreadable(Exception):
@@ -29,13 +25,3 @@ def cut_in_string(text: str) -> Cut:
     escaped_end = text[-40:].rstrip("}] \n`").endswith('\\"')
     hint = "; a backslash before its last quote must be doubled" if escaped_end else ""
     return Cut(len(text), f"the answer stops inside a string{hint}")
-
-
-def show(value: object) -> str:
-    """A value for a message: as JSON, and short."""
-    if isinstance(value, dict | list) and value:
-        return "an object" if isinstance(value, dict) else "an array"
-    if isinstance(value, str):
-        value = value[: _MOST_SHOWN + 1]
-    shown = json.dumps(value, ensure_ascii=False, default=str)
-    return shown if len(shown) <= _MOST_SHOWN else shown[:_MOST_SHOWN] + "…"

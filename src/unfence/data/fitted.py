@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from unfence.data.faults import show
+from unfence.data.values import show
 from unfence.errors import Path, Problem
 from unfence.result import Repair
 from unfence.schema.shape import Shape

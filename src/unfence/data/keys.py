@@ -11,9 +11,8 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from unfence.data.faults import show
 from unfence.data.likeness import is_whole
-from unfence.data.read import same_value
+from unfence.data.values import same_value, show
 from unfence.schema.shape import Field, Shape, plain_name
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+")

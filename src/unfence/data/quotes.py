@@ -22,7 +22,8 @@ _QUOTE = "[\"'`“”„‘’]"
 _NOT_ESCAPED = {
     opener: re.compile(rf"[{closers}]") for opener, closers in CLOSERS.items() if len(closers) > 1
 }
-BEFORE_QUOTATION = frozenset(" \t\n([{=:,`")
+_PLAINLY_NEXT = re.compile(r",|\s*+[}\]]")
+_BEFORE_QUOTATION = frozenset(" \t\n([{=:,`")
 
 _KEY = rf"(?:\"(?P<key>(?>(?:[^\"\\\n]|\\.){{0,200}}))\"|{_QUOTE}(?>(?:[^\\\"'`”’]|\\.){{0,200}}){_QUOTE})"
 _NEXT_MEMBER = re.compile(rf"{GAP}(?>(?:[,，]{GAP})*)(?:{_KEY}|(?<=[\s,，])(?P<bare>[\w$-]++))\s*+[:：]")
@@ -67,6 +68,24 @@ def next_quote(text: str, start: int, opener: str) -> int:
         start = quote + 1
 
 
+def plain_string(text: str, pos: int, closer: str) -> tuple[int, int, int]:
+    """The start and end of the body, and the end, of the string at `pos`. The ends are -1 if in doubt."""
+    opener = text[pos]
+    quote = next_quote(text, pos + 1, opener)
+    if quote == pos + 1 and text.startswith(opener, quote + 1):
+        quote = text.find(opener * 3, pos + 3)
+        while quote >= 0 and text.startswith(opener, quote + 3):
+            quote += 1
+        if quote >= 0:
+            return pos + 3, quote, quote + 3
+    if quote < 0:
+        raise cut_in_string(text)
+    following = _PLAINLY_NEXT.match(text, quote + 1)
+    if following and following[0][-1] in (",", closer) and text[quote - 1] not in _BEFORE_QUOTATION:
+        return pos + 1, quote, quote + 1
+    return pos + 1, -1, -1
+
+
 def string_end(text: str, start: int, around: Surroundings, repairs: list[Repair]) -> tuple[int, int]:
     """For the string that opens at `start`: where its body ends, and where reading goes on."""
     opener = text[start]
@@ -78,7 +97,7 @@ def string_end(text: str, start: int, around: Surroundings, repairs: list[Repair
     while (quote := next_quote(text, pos, opener)) >= 0:
         open_braces += text.count("{", pos, quote) - text.count("}", pos, quote)
         pos = quote + 1
-        opens = text[quote - 1] in BEFORE_QUOTATION and quote > start + 1
+        opens = text[quote - 1] in _BEFORE_QUOTATION and quote > start + 1
         if quoting:
             passed_an_end = _ends_quotation(text, quote, around, open_braces > 0) or passed_an_end
         elif _closes(text, quote, around, opens=opens, plain=not inner):

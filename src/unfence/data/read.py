@@ -7,16 +7,16 @@ join their parent as they open, which makes `value` the part read so far.
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection
 from typing import Any
 
 from unfence.data import quotes
 from unfence.data.escapes import decode
-from unfence.data.faults import Cut, Unreadable, cut_in_string, show
+from unfence.data.faults import Cut, Unreadable
 from unfence.data.place import Place
 from unfence.data.tokens import GAP, INVISIBLE, read_bare_text, read_scalar
+from unfence.data.values import same_value, show
 from unfence.result import Repair
 
 _KEY, _COLON, _VALUE, _COMMA = range(4)
@@ -41,11 +41,6 @@ _CLOSING_FENCE = re.compile(r"```+[^\S\n]*+(?:\n|\Z)")
 _AFTER_CLOSER = re.compile(
     rf"{GAP}(?:,?{GAP}(?:(?P<closer>[}}\]])|(?P<key>(?:\"[^\"\n]*+\"|'[^'\n]*+'|(?<=[\s,])\w++)\s*+:))|(?P<item>,))?"
 )
-
-
-def same_value(first: object, second: object) -> bool:
-    """Equal as JSON, where `true` is not `1`."""
-    return first == second and json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
 
 
 class _Frame:
@@ -224,40 +219,21 @@ class Reader:
         return end
 
     def _string(self, text: str, pos: int) -> int:
-        opener = text[pos]
-        start = pos + 1
-        body_end = quotes.next_quote(text, start, opener)
-        end = body_end + 1
-        if end == 0 or (self._more_may_come and end == len(text)):
-            raise cut_in_string(text)
-        triple = body_end == start and text.startswith(opener, end)
-        if triple:
-            start = pos + 3
-            body_end = text.find(opener * 3, start)
-            if body_end < 0:
-                raise cut_in_string(text)
-            while text.startswith(opener, body_end + 3):
-                body_end += 1
-            end = body_end + 3
-        elif text[body_end - 1] in quotes.BEFORE_QUOTATION or not self._goes_on_plainly(text, end):
-            frame = self._stack[-1]
+        frame = self._stack[-1]
+        start, body_end, end = quotes.plain_string(text, pos, frame.closer)
+        if body_end < 0:
             keys = frame.place.parts if frame.closer == "}" else ()
             around = quotes.Surroundings(frame.closer, self._target_keys, keys, frame.key)
             body_end, end = quotes.string_end(text, pos, around, self.repairs)
             if self._more_may_come and _NOTHING_MORE.match(text, end):
                 raise Cut(len(text))
-        if triple or opener != '"':
+        elif self._more_may_come and end == len(text):
+            raise Cut(end)
+        if text[pos] != '"' or start > pos + 1:
             self._repair("quote_style", pos)
-        body = text[start:body_end]
-        value = decode(body, start, self.repairs, keep_latex=self._keep_latex)
+        value = decode(text[start:body_end], start, self.repairs, keep_latex=self._keep_latex)
         self._add(value, Place(pos, end, body=(start, body_end)))
         return end
-
-    def _goes_on_plainly(self, text: str, pos: int) -> bool:
-        if text.startswith(",", pos):
-            return True
-        pos = _SPACE.match(text, pos).end()  # type: ignore[union-attr]
-        return text.startswith(self._stack[-1].closer, pos) and self._stack[-1].closer != ")"
 
     def _open(self, opener: str, pos: int) -> int:
         if len(self._stack) >= self._max_depth:

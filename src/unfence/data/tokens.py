@@ -8,7 +8,8 @@ from __future__ import annotations
 import math
 import re
 
-from unfence.data.faults import Cut, Unreadable, show
+from unfence.data.faults import Cut, Unreadable
+from unfence.data.values import show
 from unfence.result import Repair
 
 INVISIBLE = "\u180e\u200b\u200c\u200d\u2060\ufeff"

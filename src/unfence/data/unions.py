@@ -12,11 +12,10 @@ from dataclasses import replace
 from typing import Any
 
 from unfence.data import likeness
-from unfence.data.faults import show
 from unfence.data.fitted import Fitted, misfit
-from unfence.data.read import same_value
 from unfence.data.scalars import fits, is_number, is_numeral
 from unfence.data.validate import Invalid, validate_alone
+from unfence.data.values import same_value, show
 from unfence.errors import Path, Problem
 from unfence.schema.shape import Shape
 

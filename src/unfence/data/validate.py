@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol
 
-from unfence.data.faults import show
+from unfence.data.values import show
 from unfence.errors import Path, Problem, TargetError
 from unfence.schema.shape import ANY, Shape
 
