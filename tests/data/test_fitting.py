@@ -116,6 +116,7 @@ def test_fitted(text, annotation, value, repair):
         ("2", bool),
         ('"not safe"', bool),
         ("null", str),
+        ("3", Annotated[str, unfence.Code("python")]),
         ("null", list[str]),
         ('""', list[str]),
         ('"[1, 2"', list[str]),

@@ -46,6 +46,8 @@ REPAIRED = [
     (r'{"a": "\bcat\b\s"}', {"a": r"\bcat\b\s"}, "invalid_escape"),
     (r'{"a": "C:\Users\tom\new"}', {"a": r"C:\Users\tom\new"}, "invalid_escape"),
     (r'{"a": "see .\src\test\new.py"}', {"a": r"see .\src\test\new.py"}, "invalid_escape"),
+    ('{"a": {"b": "x "} /* one */, "c": "y"}', {"a": {"b": "x "}, "c": "y"}, "comment"),
+    ('{"a": "(", "b\nc": "d"}', {"a": "(", "b\nc": "d"}, "raw_control_character"),
     ('{"a": 1# one\n}', {"a": 1}, "comment"),
     (r'{"a": "it\'s a\_b"}', {"a": "it's a_b"}, "needless_escape"),
     (r'{"a": "2 \times \frac{1}{2}\nDone"}', {"a": "2 \\times \\frac{1}{2}\nDone"}, "latex_command"),

@@ -25,10 +25,10 @@ _NOT_ESCAPED = {
 _PLAINLY_NEXT = re.compile(r",|\s*+[}\]]")
 _BEFORE_QUOTATION = frozenset(" \t\n([{=:,`")
 
-_KEY = rf"(?:\"(?P<key>(?>(?:[^\"\\\n]|\\.){{0,200}}))\"|{_QUOTE}(?>(?:[^\\\"'`”’]|\\.){{0,200}}){_QUOTE})"
+_KEY = rf"(?:\"(?P<key>(?>(?:[^\"\\]|\\.){{0,200}}))\"|{_QUOTE}(?>(?:[^\\\"'`”’]|\\.){{0,200}}){_QUOTE})"
 _NEXT_MEMBER = re.compile(rf"{GAP}(?>(?:[,，]{GAP})*)(?:{_KEY}|(?<=[\s,，])(?P<bare>[\w$-]++))\s*+[:：]")
 _NEXT_CLOSER = re.compile(
-    rf"{GAP}(?>(?:[,，]{GAP})*)(?P<closer>[}}\])])(?P<sound>\s*+(?:[,}}\])]|```|\Z)|\s*\n)?"
+    rf"{GAP}(?>(?:[,，]{GAP})*)(?P<closer>[}}\])])(?P<sound>{GAP}(?:[,}}\])]|```|\Z)|\s*\n)?"
 )
 _NEXT_COMMA = re.compile(rf"{GAP}[,，]{GAP}(?P<value>{_QUOTE}|[{{\[]|{SCALAR}\s*+[,\])])?")
 _NEXT_WITHOUT_COMMA = re.compile(rf"(?=[\s/]){GAP}(?:{_QUOTE}|[{{\[]|{SCALAR}(?:\s*+[,\])\"\n]|\s++[-\d]))")

@@ -77,7 +77,7 @@ def convert(value: object, spelt: str, shape: Shape) -> Converted | None:
         return _option(value, spelt, shape)
     if shape.strict or value is None:
         return None
-    if shape.kind == "string" and is_number(value):
+    if shape.kind == "string" and is_number(value) and not shape.code:
         return Converted(spelt, "number_as_string")
     if shape.kind == "boolean":
         truth = _TRUTHS.get(str(_integer(value, spelt)) if is_number(value) else spelt.strip().lower())
