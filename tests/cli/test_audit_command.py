@@ -76,7 +76,8 @@ def test_a_hidden_finding_is_still_counted():
     ],
     ids=["pretty high", "cut off", "refusal", "server dies"],
 )
-def test_a_failure_is_loud_in_every_format(form, failure):
+def test_a_failure_is_loud_in_every_format(form, failure, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # The back-off after a lost connection.
     files = {"a.py": "x = 1", "b.py": "y = 2"}
     for first in (answer(), answer(finding())):
         done = audit(files, "--format", form, "--fail-on", "never", responses=(ollama(first), failure))
