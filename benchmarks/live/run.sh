@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# The whole live benchmark. Stopped and started again with the same results file, it goes on where it was.
+set -euo pipefail
+
+url=${1:?usage: benchmarks/live/run.sh OLLAMA_URL RESULTS.jsonl}
+results=${2:?usage: benchmarks/live/run.sh OLLAMA_URL RESULTS.jsonl}
+here=$(dirname "$0")
+
+# Each peer gets an environment of its own: instructor and unfence need different versions of jiter.
+measure() {
+    local environment=(--project "$here/../..")
+    case $1 in
+        instructor*) environment=(--isolated --no-project --with instructor==1.18.0) ;;
+        pydantic-ai) environment=(--isolated --no-project --with 'pydantic-ai-slim[openai]==2.82.0') ;;
+    esac
+    uv run --quiet "${environment[@]}" python "$here/measure.py" "$@" --url "$url" --results "$results" >&2
+}
+
+for name in unfence pydantic-ai recipe; do
+    measure "$name" --tasks 20
+    measure "$name" --tasks 2 --model smollm2-1.7b
+done
+for name in instructor instructor-schema; do measure "$name" --tasks 2; done
+for name in shape-{none,system,after}; do measure "$name" --tasks 4; done
+for name in schema-flat {json,text}-{nested,flat}; do measure "$name" --tasks 8 --families nested; done
+
+uv run --quiet --project "$here/../.." python "$here/report.py" "$results"
