@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from contextlib import closing
+from unittest.mock import AsyncMock, MagicMock, Mock
 
 import pytest
 
@@ -136,7 +137,7 @@ def test_what_is_no_model(model, raised, words):
 
 def test_a_missing_sdk_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "anthropic", None)
-    with pytest.raises(BackendError, match=r"pip install 'unfence\[anthropic\]'"):
+    with pytest.raises(BackendError, match=r"the extra unfence\[anthropic\]"):
         Client("anthropic/claude")
 
 
@@ -190,3 +191,49 @@ def test_a_function_loads_no_http_package():
     script = "import sys, unfence; unfence.ask(lambda m: '[1]', 'a'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"httpx2", "openai", "anthropic", "sqlite3"} & set(loaded)
+
+
+@pytest.mark.parametrize("mock", [Mock, MagicMock])
+def test_mocks_are_plain_functions(mock):
+    model, check, watcher = mock(side_effect=["No.", "[1]"]), mock(), mock()
+    assert unfence.ask(model, "One?", list[int], check=check, on_attempt=watcher) == [1]
+    assert (model.call_count, check.call_count, watcher.call_count) == (2, 1, 2)
+
+
+def test_an_async_mock_is_an_async_function():
+    assert asyncio.run(AsyncClient(AsyncMock(return_value="[1]")).ask("One?", list[int])) == [1]
+
+
+def test_a_providers_dict_may_be_a_part_of_the_prompt():
+    part = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}
+    model = Scripted("[1]")
+    unfence.ask(model, ["Count.", part], shape="none")
+    assert model.requests[0].messages == [
+        {"role": "user", "content": [{"type": "text", "text": "Count."}, part]}
+    ]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "user", "text": "Count."},
+        {"role": "user", "parts": ["Count."]},
+        {"role": "user", "content": [{"type": "text", "content": "Count."}]},
+    ],
+)
+def test_text_under_a_wrong_key_is_not_dropped(message):
+    with pytest.raises(TypeError, match="; got "):
+        unfence.ask(Scripted("[1]"), [message])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("log", True), ("check", "short"), ("on_attempt", []), ("options", "seed=1")]
+)
+def test_an_option_of_the_wrong_type_fails_before_any_call(name, value):
+    with pytest.raises(TypeError, match=f"{name} must be"):
+        Client(plain, **{name: value})
+
+
+def test_nested_options_must_be_an_object():
+    with pytest.raises(ValueError, match="'extra_body' holds further options"):
+        Client(plain, options={"extra_body": 3})

@@ -2,7 +2,7 @@ import pickle
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel, ValidationInfo, field_validator
+from pydantic import BaseModel, ValidationInfo, create_model, field_validator
 
 import unfence
 from unfence import AttemptsExhausted, BackendError, Client, Code, Done, Limits, Partial, Retry, TargetError
@@ -324,3 +324,33 @@ def test_the_callers_mistakes_cost_no_call(arguments, raised):
     with pytest.raises(raised):
         run(model := Scripted(GOOD), **arguments)
     assert not model.requests
+
+
+@pytest.mark.parametrize(
+    ("analysis", "kind"),
+    [
+        (Reply("The level is", "MAX_TOKENS"), "truncated"),
+        (Reply("The level is", "max_output_tokens"), "truncated"),
+        ("<think>The level is", "truncated"),
+        (Reply("The level is", "SAFETY"), "refused"),
+    ],
+)
+def test_an_analysis_is_judged_by_the_parsers_signs_of_a_cut(analysis, kind):
+    with pytest.raises(AttemptsExhausted) as raised:
+        unfence.ask(Scripted(analysis, GOOD), "Rate it.", Alarm, analyse_first=True, attempts=1)
+    assert raised.value.kind == kind
+
+
+@pytest.mark.parametrize("holder", ["options", "extra_body"])
+def test_a_stop_sequence_among_nested_options_may_have_cut_the_answer(holder):
+    model = Scripted(Reply("```python\ndef f():\n    x = 1\n", "stop"))
+    with pytest.raises(AttemptsExhausted, match="truncated"):
+        unfence.ask(model, "Write f.", Code("python"), options={holder: {"stop": ["\n\n"]}}, attempts=1)
+
+
+def test_an_error_pickles_whatever_its_target_and_raw_response():
+    model = Scripted(Reply("No.", raw=lambda: None))
+    with pytest.raises(AttemptsExhausted) as raised:
+        unfence.ask(model, "Rate it.", create_model("MadeAtRunTime", level=(str, ...)), attempts=1)
+    [attempt] = pickle.loads(pickle.dumps(raised.value)).attempts
+    assert (attempt.reply, attempt.error.kind) == ("No.", "no_answer")

@@ -170,3 +170,15 @@ def test_a_streamed_tool_call(serve, run):
 def test_a_stream_that_does_not_finish(serve, run, last, raised):
     with pytest.raises(raised):
         run(serve(sse(*TEXT_EVENTS[:-1], last)), stream=True, attempts=1, busy_retries=0)
+
+
+def test_a_gateways_token_is_used(serve, converse, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "gateway-token")
+    server = serve(anthropic(ADA))
+    converse("anthropic/claude", "Who?", Person, base_url=server.url)
+    assert server.headers[0]["authorization"] == "Bearer gateway-token"
+
+
+def test_a_gateways_error_under_status_200_is_told(serve, run):
+    with pytest.raises(BackendError, match="no upstream"):
+        run(serve(error(200, "no upstream")), busy_retries=0)

@@ -268,3 +268,19 @@ def test_history_and_images(serve, run):
 def test_a_part_that_cannot_be_sent_is_not_dropped(serve, run):
     with pytest.raises(BackendError, match="input_audio"):
         run(serve(ollama(ADA)), prompt=[{"role": "user", "content": [{"type": "input_audio"}]}])
+
+
+def test_json_mode_lets_a_list_be_a_list(serve, run):
+    server = serve(ollama(f"[{ADA}]"))
+    assert run(server, list[Person], mode="json").value == [Person(name="Ada")]
+    assert {"type": "array"} in server.bodies[0]["format"]["anyOf"]
+
+
+def test_a_redirect_points_at_the_base_url(serve, run):
+    with pytest.raises(BackendError, match="HTTP 308; it is a redirect: check the base URL"):
+        run(serve(Response([], 308)))
+
+
+def test_a_stream_that_ends_in_the_midst_of_a_line_is_asked_again(serve, run):
+    broken = Response([*lines(ollama_event('{"name": "Bob"}', done=False)).chunks, b'{"message": {"con'])
+    assert run(serve(broken, ollama(ADA)), stream=True)[-1].run.value == Person(name="Ada")

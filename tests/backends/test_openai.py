@@ -332,3 +332,52 @@ def test_the_users_own_async_client(serve):
             return await AsyncClient("openai/gpt", sdk_client=own).ask("Who?", Person)
 
     assert asyncio.run(main()).name == "Ada"
+
+
+@pytest.mark.parametrize("cut", ['{"answer": 12', '{"answer": 12.5', '{"answer": 1, "answer": 2}'])
+def test_a_scalar_leaves_only_a_whole_envelope(serve, run, cut):
+    with pytest.raises(AttemptsExhausted):
+        run(serve(called(cut)), float, mode="tool", attempts=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "value"),
+    [
+        ("{\"answer\": 'x'}", str, "x"),
+        ('{"answer": "a "b" c"}', str, 'a "b" c'),
+        ('{"answer": [1],}', list[int], [1]),
+        ('{"answer": [1,]}', list[int], [1]),
+    ],
+)
+def test_a_flawed_envelope_is_mended_without_a_second_call(serve, run, text, target, value):
+    assert run(serve(openai(text)), target, attempts=1).value == value
+
+
+def test_stop_at_the_very_cap_is_no_sign_of_a_finished_reply(serve, run):
+    server = serve(openai("[1, 2", tokens=(11, 7)), openai("[1, 2, 3]"))
+    assert run(server, list[int], mode="text", max_tokens=7).value == [1, 2, 3]
+
+
+def test_json_mode_makes_room_for_a_list(serve, run):
+    server = serve(openai(f'{{"answer": [{ADA}, {ADA}]}}'))
+    assert run(server, list[Person], mode="json").value == [Person(name="Ada")] * 2
+    assert server.bodies[0]["messages"][-1]["content"].endswith('under the key "answer".')
+
+
+def test_the_word_information_is_not_about_a_format(serve, run):
+    server = serve(error(400, "Bad seed. For more information, see the manual."))
+    with pytest.raises(BackendError) as raised:
+        run(server)
+    assert (raised.value.kind, len(server.bodies)) == ("rejected", 1)
+
+
+def test_a_key_in_the_base_url_is_not_shown(converse):
+    with pytest.raises(BackendError, match="cannot reach") as raised:
+        converse("openai/gpt", "Who?", Person, base_url=f"http://127.0.0.1:{closed_port()}/v1?api-key={KEY}")
+    assert KEY not in str(raised.value)
+
+
+def test_in_tool_mode_the_only_tool_is_the_answer(serve, run):
+    server = serve(called(ADA))
+    run(server, mode="tool", options={"tools": [{"type": "function", "function": {"name": "search"}}]})
+    assert [tool["function"]["name"] for tool in server.bodies[0]["tools"]] == ["answer"]

@@ -242,3 +242,11 @@ def test_any_valid_value_goes_there_and_back(data):
         jsonschema_rs.validate(schema, value, offline=True)
         there_and_back(schema, value)
     assert schema == untouched
+
+
+def test_instances_are_encoded_wherever_they_stand():
+    class Point(BaseModel):
+        x: int
+
+    flat = flatten(dict[str, list[Point]])
+    assert flat.encode({"a": [Point(x=1)]}) == {"a": [{"x": 1}]}

@@ -19,7 +19,7 @@ from unfence.asking.retrying import followed_up, is_looping, pause, raised, shor
 from unfence.asking.run import Attempt, Done, Retry, Run
 from unfence.asking.settings import Settings
 from unfence.backends.messages import Message, with_note
-from unfence.backends.protocol import ABORTED, CAP_REACHED, Mode, Reply, Request, Usage
+from unfence.backends.protocol import ABORTED, WITH_SCHEMA, Mode, Reply, Request, Usage
 from unfence.errors import AttemptsExhausted, BackendError
 from unfence.result import Result
 
@@ -160,7 +160,7 @@ class Dialogue:
         if self._analysing:
             messages = with_note(messages, _ANALYSE)
         else:
-            constrained = mode in ("schema", "tool") and self._grammar_held
+            constrained = mode in WITH_SCHEMA and self._grammar_held
             messages = self._question.told(messages, constrained=constrained)
         messages = self._with_feedback(messages)
         settings = self._settings
@@ -192,7 +192,7 @@ class Dialogue:
 
     def _learn_from(self, attempt: Attempt, reply: Reply) -> None:
         self._failure = attempt.result
-        if reply.finish_reason in CAP_REACHED or (attempt.error and attempt.error.kind == "truncated"):
+        if attempt.error and attempt.error.kind == "truncated":
             if reply.finish_reason != ABORTED and not is_looping(reply.text):
                 self._cap = raised(self._cap)
         elif not self._analysing and not self._question.could_be_constrained(reply):

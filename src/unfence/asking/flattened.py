@@ -28,7 +28,7 @@ def try_parse_flat(reply: str | None, target: Any, flat: Flat, **options: Any) -
     nested = prepare(target)
     assert isinstance(nested, DataReader)
     reader: Any = nested
-    if flat_layout.changes_values(flat._layout):
+    if flat_layout.changes_values(flat.layout):
         reader = DataReader(_FlatValidator(nested.validator, flat), nested.gate_code, _FlatFitter)
     return replace(try_parse(reply, reader, **options), target=target)
 
@@ -51,7 +51,7 @@ class _FlatValidator:
     def __init__(self, nested: Validator, flat: Flat) -> None:
         self._nested = nested
         self._flat = flat
-        self.shape = flat_shape(flat._layout, nested.shape)
+        self.shape = flat_shape(flat.layout, nested.shape)
         self.plain = nested.plain
         self.schema: dict[str, Any] | None = flat.schema
 
@@ -70,7 +70,7 @@ class _FlatValidator:
             raise Invalid([each for nested in invalid.problems for each in self._renamed(nested)]) from None
 
     def _renamed(self, problem: Problem) -> Iterator[Problem]:
-        path, group = flat_layout.locate(self._flat._layout, problem.path or ())
+        path, group = flat_layout.locate(self._flat.layout, problem.path or ())
         if group is None:
             yield replace(problem, path=path)
             return

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from unfence.asking.flattened import try_parse_flat
 from unfence.asking.settings import Settings
 from unfence.backends.messages import Message, messages_of, with_note
-from unfence.backends.protocol import ABORTED, CAP_REACHED, Mode, Reply
+from unfence.backends.protocol import ABORTED, Mode, Reply
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.parsing import try_parse
-from unfence.result import Result
+from unfence.reply.reasoning import set_reasoning_aside
+from unfence.result import Result, Trail
 from unfence.schema.describe import tell_shape
 from unfence.schema.export import json_schema_of
 from unfence.schema.flat import flatten
-from unfence.schema.nodes import follow, members, types_of
+from unfence.schema.nodes import follow, takes_only_objects
 from unfence.targets import Code
 
 if TYPE_CHECKING:
     from unfence.streaming import Stream
-
-_REFUSALS = ("refusal", "content_filter")
 
 
 class Question:
@@ -63,7 +62,7 @@ class Question:
         if (withdrawn := self._withdrawn(reply)) is not None:
             return withdrawn
         finish = reply.finish_reason
-        if finish == "stop" and "stop" in (self._settings.options or ()):
+        if finish == "stop" and _has_stop_sequence(self._settings.options or {}):
             finish = None  # The user's stop sequence may have come in the midst of the answer.
         options: dict[str, Any] = {"finish_reason": finish, "context": self._settings.context}
         options |= self._parse_options
@@ -75,11 +74,14 @@ class Question:
         """The failure, if a free-form reply is not whole: formatting half of one would hide the loss."""
         if (withdrawn := self._withdrawn(reply)) is not None:
             return withdrawn
-        if reply.finish_reason in CAP_REACHED:
+        text = reply.text or ""
+        try:
+            spoken = set_reasoning_aside(text, reply.finish_reason, Trail())
+        except ReplyError as error:
+            return self._failed(reply, error.kind, error.problems[0].message)
+        if spoken.cut:
             return self._failed(reply, "truncated", "the analysis reached the cap on output tokens")
-        return (
-            None if (reply.text or "").strip() else self._failed(reply, "no_answer", "the analysis is empty")
-        )
+        return None if text.strip() else self._failed(reply, "no_answer", "the analysis is empty")
 
     def could_be_constrained(self, reply: Reply) -> bool:
         """Whether a grammar could have written this: plain JSON, with the keys that the root requires."""
@@ -96,11 +98,13 @@ class Question:
         return Stream(self.schema if self.flat else self.target, **self._parse_options)
 
     def _withdrawn(self, reply: Reply) -> Result[Any] | None:
-        if reply.finish_reason in _REFUSALS:
-            said = f": {reply.text.strip()[:300]}" if reply.text and reply.text.strip() else ""
-            return self._failed(reply, "refused", f"the provider refused ({reply.finish_reason}){said}")
         if reply.finish_reason == ABORTED:
             return self._failed(reply, "truncated", "the server gave up on the reply before its end")
+        try:
+            set_reasoning_aside("", reply.finish_reason, Trail())  # With no text, only a refusal raises.
+        except ReplyError:
+            said = f": {reply.text.strip()[:300]}" if reply.text and reply.text.strip() else ""
+            return self._failed(reply, "refused", f"the provider refused ({reply.finish_reason}){said}")
         return None
 
     def _failed(self, reply: Reply, kind: Kind, message: str) -> Result[Any]:
@@ -116,11 +120,12 @@ class Question:
     def _suits(self, mode: Mode) -> bool:
         if self.schema is None:
             return mode in ("json", "text")
-        if mode != "json":
-            return True
-        # JSON mode forces an object.
-        root = follow(self.schema, self.schema)
-        return all(types_of(follow(m, self.schema)) <= {"object"} for m in members(root) or [root])
+        return mode != "json" or takes_only_objects(self.schema)  # JSON mode forces an object.
+
+
+def _has_stop_sequence(options: Mapping[str, Any]) -> bool:
+    """Also one level down, as in OpenAI's `extra_body` and Ollama's `options`."""
+    return any(held.get("stop") for held in (options, *options.values()) if isinstance(held, Mapping))
 
 
 def _code_wanted(code: Code) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import pickle
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from unfence.backends.messages import Message
@@ -34,6 +35,19 @@ class Attempt:
     @property
     def error(self) -> ReplyError | None:
         return self.result.error
+
+    def __getstate__(self) -> dict[str, Any]:
+        # An error must get out of a worker process even if its target was made at run time.
+        result = replace(self.result, target=_if_picklable(self.result.target))
+        return vars(self) | {"result": result, "raw": _if_picklable(self.raw)}
+
+
+def _if_picklable(value: object) -> object:
+    try:
+        pickle.dumps(value)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return None
+    return value
 
 
 @dataclass(frozen=True)

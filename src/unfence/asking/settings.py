@@ -74,7 +74,19 @@ class Settings:
         ):
             if (value := getattr(self, name)) not in choices:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
-        for name in self.options or ():
+        for name, kinds, wanted in (
+            ("check", Callable, "a function"),
+            ("on_attempt", Callable, "a function"),
+            ("options", Mapping, "a dict"),
+            ("metadata", Mapping, "a dict"),
+        ):
+            if (value := getattr(self, name)) is not None and not isinstance(value, kinds):  # type: ignore[arg-type]
+                raise TypeError(f"{name} must be {wanted}; got {type(value).__name__}")
+        if isinstance(self.log, int) and self.log:
+            raise TypeError(f"log must be a path, a RunLog, or False for none; got {self.log!r}")
+        for name, value in (self.options or {}).items():
+            if name in _HOLD_OPTIONS and not isinstance(value, Mapping):
+                raise ValueError(f"the option {name!r} holds further options, as an object; got {value!r}")
             if name in _NOT_FOR_OPTIONS:
                 raise ValueError(f"unfence sets {name!r} itself: {_NOT_FOR_OPTIONS[name]}")
 
@@ -84,6 +96,7 @@ class Settings:
         return replace(self, **options) if options else self
 
 
+_HOLD_OPTIONS = ("options", "extra_body", "extra_headers", "extra_query", "output_config")
 _NOT_FOR_OPTIONS = {
     **dict.fromkeys(("max_tokens", "max_completion_tokens", "num_predict"), "use max_tokens="),
     "temperature": "use temperature=",

@@ -16,7 +16,7 @@ from unfence.asking.question import Question
 from unfence.asking.run import Attempt
 from unfence.asking.settings import Settings, Shape
 from unfence.backends.messages import Message
-from unfence.backends.protocol import Mode, Usage
+from unfence.backends.protocol import WITH_SCHEMA, Mode, Usage
 from unfence.errors import AttemptsExhausted, BackendError, Path, format_path
 from unfence.result import to_plain
 from unfence.schema.flat_layout import changes_values
@@ -92,22 +92,18 @@ def ways_to_try(
     for wanted in modes or Question(target, Settings()).modes(offered):
         for flat, shape in itertools.product(flats, shapes or _shapes_for(wanted)):
             question = Question(target, Settings(mode=wanted, shape=shape, flat=flat))
-            flattened = question.flat is not None and changes_values(question.flat._layout)
+            flattened = question.flat is not None and changes_values(question.flat.layout)
             if flat and not flattened and len(flats) > 1:
                 continue
             [mode] = question.modes(offered)
-            told = question.told(_PROBE, constrained=_is_constrained(mode))
+            told = question.told(_PROBE, constrained=mode in WITH_SCHEMA)
             ways.setdefault(repr((mode, flattened, told)), Way(mode, shape, flattened))
     return list(ways.values())
 
 
-def _is_constrained(mode: Mode) -> bool:
-    return mode in ("schema", "tool")
-
-
 def _shapes_for(mode: Mode) -> tuple[Shape, ...]:
     # With no grammar and no word of the shape, a model could only guess the keys.
-    return ("auto", "none", "system", "after") if _is_constrained(mode) else ("auto", "system", "after")
+    return ("auto", "none", "system", "after") if mode in WITH_SCHEMA else ("auto", "system", "after")
 
 
 def try_way(

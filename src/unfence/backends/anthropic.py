@@ -22,17 +22,19 @@ _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 
 class Anthropic(SdkRemote):
     title = "Anthropic"
+    other_key_variables = ("ANTHROPIC_AUTH_TOKEN",)
     modes = ("schema", "tool", "text")
 
     def create(self, client: Any) -> Any:
         return client.messages.create
 
     def body(self, request: Request) -> tuple[dict[str, Any], _Reading]:
-        turns = [message for message in request.messages if message["role"] not in _SYSTEM_ROLES]
-        system = [message for message in request.messages if message["role"] in _SYSTEM_ROLES]
+        messages = with_images_as(request.messages, _image)
+        turns = [message for message in messages if message["role"] not in _SYSTEM_ROLES]
+        system = [message for message in messages if message["role"] in _SYSTEM_ROLES]
         body: dict[str, Any] = {
             "model": self.model,
-            "messages": with_images_as(turns, _image),
+            "messages": turns,
             "max_tokens": request.max_tokens,
             "stream": request.stream,
             **request.options,
@@ -81,7 +83,7 @@ class _Reading:
 
     def read(self, event: dict[str, Any]) -> str:
         match field(event, "type", str):
-            case "error":
+            case _ if event.get("error"):
                 raise Fault(200, event)
             case "message_start":
                 self._note(field(event, "message", dict), event["message"])

@@ -56,7 +56,7 @@ def is_async(function: object) -> bool:
 
 def not_async(value: T, role: str) -> T:
     """`value`, unless it is async or is what an async function returns."""
-    if is_async(value) or inspect.isawaitable(value) or isinstance(value, AsyncIterable):
+    if is_async(value) or inspect.isawaitable(value) or inspect.isasyncgen(value):
         if inspect.iscoroutine(value):
             value.close()
         raise TypeError(f"the {role} is async: use AsyncClient")

@@ -9,6 +9,7 @@ from unfence.schema.nodes import Node
 
 TOOL = "answer"
 TOOL_DESCRIPTION = "Give the answer."
+ASK_FOR_ENVELOPE = 'Put the whole answer in a JSON object, under the key "answer".'
 
 _OPENING = re.compile(r'\s*\{\s*"answer"\s*:\s*')
 _LONGEST_OPENING = 40
@@ -46,9 +47,12 @@ class Envelope:
         if not (self._used and (opening := _OPENING.match(text))):
             return text
         inner = text[opening.end() :]
-        closed = inner.rstrip().removesuffix("}").rstrip()
-        # Unless the rest is whole, the last brace may be the answer's own.
-        return closed if is_json(closed) else inner
+        before, brace, after = inner.rpartition("}")
+        if brace and not after.strip() and is_json(answer := before.rstrip().removesuffix(",")):
+            return answer
+        # The last brace may be a container's own. A scalar stays inside, since only the envelope
+        # shows that it is whole: 12 may be the start of 125.
+        return inner if inner.startswith(("{", "[")) else text
 
 
 def is_json(text: str) -> bool:

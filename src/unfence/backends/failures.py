@@ -11,12 +11,14 @@ from email.utils import parsedate_to_datetime
 from unfence.backends.protocol import Request
 from unfence.errors import BackendError, BackendKind
 
-_SECRETS = re.compile(r"\bsk-[\w*-]{6,}|(?<=Bearer )[^\s'\"]+|(?<=://)[^/\s]+(?=@)")
+_SECRETS = re.compile(
+    r"\bsk-[\w*-]{6,}|(?<=Bearer )[^\s'\"]+|(?<=://)[^/\s]+(?=@)|[?&][\w-]{0,30}(?i:key|token)=[^&\s]+"
+)
 _TOO_LONG = re.compile(
     r"context[_ ](?:length|size|window|limit)|(?:prompt|input) is too long|maximum model length", re.I
 )
 _ABOUT_CAP = re.compile(r"max_(?:completion_|new_)?tokens|in the completion|output tokens", re.I)
-_ABOUT_FORMAT = r"format|schema|grammar|structured|guided"
+_ABOUT_FORMAT = r"(?<!in)format|schema|grammar|structured|guided"
 _ABOUT_MODE = {
     "schema": re.compile(_ABOUT_FORMAT + r"|output_config|union type|optional param", re.I),
     "json": re.compile(_ABOUT_FORMAT + r"|json_object|json mode", re.I),
@@ -76,8 +78,11 @@ class Fault(Exception):
     def error(self, request: Request, name: str, keys: Iterable[object], hint: str = "") -> BackendError:
         kind = self.kind(request)
         status = "failed while replying" if self.status == 200 else f"answered HTTP {self.status}"
+        said = cleaned(self.message, keys)
+        if 300 <= self.status < 400:
+            hint = "it is a redirect: check the base URL"
         return BackendError(
-            f"{name} {status}: {cleaned(self.message, keys)}{hint and f'; {hint}'}",
+            f"{name} {status}{said and f': {said}'}{hint and f'; {hint}'}",
             kind=kind,
             retryable=kind == "busy",
             retry_after=_retry_after(self.headers),

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from unfence.backends.blocking import is_async, not_async, settled
-from unfence.backends.protocol import Backend, Mode, Reply, Request
+from unfence.backends.protocol import Mode, Reply, Request
 
 
 class UsersModel:
-    def __init__(self, model: Backend | Callable[..., Any], *, blocking: bool) -> None:
+    def __init__(self, model: Any, *, blocking: bool) -> None:
         self._blocking = blocking
-        self._takes_request = isinstance(model, Backend)
-        self._function = model.send if isinstance(model, Backend) else model
+        # A mock makes up any attribute that it is asked for, `send` and `name` among them.
+        self._takes_request = not callable(model) or inspect.getattr_static(model, "send", None) is not None
+        self._function = model.send if self._takes_request else model
         if blocking:
             not_async(self._function, "model")
-        self.name = str(getattr(model, "name", None) or getattr(model, "__name__", type(model).__name__))
+        names = (getattr(model, "name", None), getattr(model, "__name__", None), type(model).__name__)
+        self.name = next(name for name in names if name and isinstance(name, str))
         # Nothing is known to enforce a schema, so the model is told its shape.
         self.modes: Sequence[Mode] = getattr(model, "modes", ("text",)) if self._takes_request else ()
 
@@ -30,8 +33,10 @@ class UsersModel:
         if not isinstance(answer, Iterator | AsyncIterable):
             yield answer if isinstance(answer, Reply) else Reply(self._text(answer))
             return
+        if self._blocking and not isinstance(answer, Iterator):
+            raise TypeError("the model is async: use AsyncClient")
         try:
-            if isinstance(answer, AsyncIterable):
+            if not isinstance(answer, Iterator):
                 async for piece in answer:
                     yield piece if isinstance(piece, Reply) else self._text(piece) or ""
             else:

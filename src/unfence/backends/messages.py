@@ -12,6 +12,7 @@ from typing import Any
 
 Message = dict[str, Any]
 
+_IN_PLACE_OF_CONTENT = frozenset({"tool_calls", "function_call", "refusal", "audio", "images"})
 _IMAGE_TYPES = re.compile(
     rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8)|(?P<webp>RIFF.{4}WEBP)", re.S
 )
@@ -46,7 +47,7 @@ def messages_of(prompt: Prompt) -> list[Message]:
         raise TypeError(f"a prompt is a string or a list of messages; got {type(prompt).__name__}")
     if not prompt:
         raise ValueError("the prompt is empty")
-    if isinstance(prompt, str) or all(isinstance(part, str | Image) for part in prompt):
+    if isinstance(prompt, str) or all(map(_is_part, prompt)):
         return [_message({"role": "user", "content": prompt})]
     return [_message(message) for message in prompt]
 
@@ -86,8 +87,20 @@ def sendable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def _is_part(item: object) -> bool:
+    if isinstance(item, Mapping):
+        return "type" in item and "role" not in item
+    return isinstance(item, str | Image)
+
+
+def _is_message(item: Mapping[str, Any]) -> bool:
+    """Text under another key than "content" would be lost without a word."""
+    role = item.get("role")
+    return isinstance(role, str) and bool("content" in item or item.keys() & _IN_PLACE_OF_CONTENT)
+
+
 def _message(message: object) -> Message:
-    if not isinstance(message, Mapping) or not isinstance(message.get("role"), str):
+    if not isinstance(message, Mapping) or not _is_message(message):
         raise TypeError(f'a message is a dict with "role" and "content"; got {message!r:.80}')
     content = message.get("content")
     if isinstance(content, str):
@@ -102,6 +115,10 @@ def _part(part: object) -> Image | dict[str, Any]:
         return {"type": "text", "text": sendable(part)}
     if isinstance(part, Image):
         return part
+    if isinstance(part, Mapping) and part.get("type") == "text":
+        if not isinstance(text := part.get("text"), str):
+            raise TypeError(f'a part of type "text" has a string under "text"; got {part!r:.80}')
+        return {**part, "text": sendable(text)}
     if isinstance(part, Mapping) and "type" in part:
         return dict(part)
     raise TypeError(f'a part of a message is a string, an Image or a dict with "type"; got {part!r:.80}')

@@ -22,6 +22,7 @@ from unfence.backends.ollama_host import is_local, ollama_url
 from unfence.backends.protocol import ABORTED, Reply, Request, Usage
 from unfence.backends.translation import translate
 from unfence.errors import BackendError
+from unfence.schema.nodes import takes_only_objects
 
 # The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
 _REQUEST_OPTIONS = ("think", "keep_alive", "logprobs", "top_logprobs")
@@ -84,7 +85,9 @@ class Ollama(Remote):
         if self._cloud and request.mode in ("schema", "json"):
             raise BackendError(f"{self.name}: Ollama's cloud ignores a format", kind="unsupported")
         if request.mode == "json":
-            body["format"] = "json" if request.schema else _OBJECT_OR_ARRAY  # "json" means an object.
+            # "json" means an object, and a model that is held to one gives a list's first item alone.
+            is_object = request.schema and takes_only_objects(request.schema)
+            body["format"] = "json" if is_object else _OBJECT_OR_ARRAY
         elif request.schema is not None and request.mode == "schema":
             body["format"] = translate(request.schema, GRAMMAR).schema
         elif request.schema is not None and request.mode == "tool":
@@ -154,7 +157,8 @@ class Ollama(Remote):
                 last = _decoded(rest)
                 if not response.is_success and _LOOPED not in str(last):
                     raise Fault(response.status_code, last, response.headers)
-                if last:
+                # Half a line is a stream that broke off, which the missing `done` will tell.
+                if last and not (streamed and isinstance(last, str)):
                     yield last
             finally:
                 await settled(response.close() if self.blocking else response.aclose())

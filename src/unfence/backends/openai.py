@@ -8,13 +8,14 @@ from typing import Any
 
 from unfence.backends.connection import Unreadable, field
 from unfence.backends.dialects import LOOSE, OPENAI
-from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope, is_json
+from unfence.backends.envelope import ASK_FOR_ENVELOPE, TOOL, TOOL_DESCRIPTION, Envelope, is_json
 from unfence.backends.failures import Fault
 from unfence.backends.messages import Image, text_of, with_images_as, with_note
 from unfence.backends.protocol import ABORTED, Reply, Request, Usage
 from unfence.backends.sdk import SdkRemote
 from unfence.backends.translation import translate
 from unfence.errors import BackendError
+from unfence.schema.nodes import takes_only_objects
 
 
 class OpenAI(SdkRemote):
@@ -31,7 +32,10 @@ class OpenAI(SdkRemote):
         envelope = Envelope(None)
         if request.mode == "json":
             body["response_format"] = {"type": "json_object"}
-            if not any("json" in text_of(message).lower() for message in messages):
+            if request.schema is not None and not takes_only_objects(request.schema):
+                # A model that is held to an object would give a list's first item alone.
+                messages = with_note(messages, ASK_FOR_ENVELOPE)
+            elif not any("json" in text_of(message).lower() for message in messages):
                 messages = with_note(messages, "Reply in JSON.")  # The mode is an error without the word.
         elif request.schema is not None and request.mode != "text":
             strict = translate(request.schema, OPENAI)
@@ -52,7 +56,9 @@ class OpenAI(SdkRemote):
             body["temperature"] = request.temperature
         if request.stream and "stream_options" not in self._refused:
             body["stream_options"] = {"include_usage": True}
-        return body | dict(request.options), _Reading(request, envelope)
+        # A call of one of the user's tools would be taken for the answer.
+        ours = {name: body[name] for name in ("tools", "tool_choice") if name in body}
+        return body | dict(request.options) | ours, _Reading(request, envelope)
 
     async def mended(self, fault: Fault, request: Request, sent: dict[str, Any]) -> Request | None:
         said = f"{fault.detail('param')} {fault.message} {fault.detail('code')}".lower()
@@ -136,6 +142,8 @@ class _Reading:
         elif self._calls and finish in ("stop", "tool_calls", "function_call"):
             # Routers write these over "length", so they are no evidence that the model had finished.
             finish = "length" if self._usage.output_tokens >= self._request.max_tokens else None
+        elif finish == "stop" and self._usage.output_tokens == self._request.max_tokens:
+            finish = None  # Some servers have no other word for the cap.
         if finish == "length" and content.strip() == reasoning.strip():
             content = ""  # Thinking that was cut off, sent again as if it were the answer.
         elif finish == "stop" and self._request.mode == "schema" and not content and is_json(reasoning):

@@ -10,7 +10,8 @@ from unfence.backends.messages import Message
 
 Mode = Literal["schema", "tool", "json", "text"]
 MODES: tuple[Mode, ...] = ("schema", "tool", "json", "text")
-CAP_REACHED = ("length", "max_tokens")
+WITH_SCHEMA: tuple[Mode, ...] = ("schema", "tool")
+"""The modes in which the server is given the schema."""
 ABORTED = "aborted"
 """The finish reason of a reply that the service broke off or disowned. No value is taken from one."""
 

@@ -24,6 +24,7 @@ _ARGUMENTS = ("model", "messages", "max_tokens", "stream", "extra_headers", "ext
 class SdkRemote(Remote):
     title: ClassVar[str]
     """The name of the SDK's client class; in lower case, of its package and of our extra."""
+    other_key_variables: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
         self, model: str, *, blocking: bool, base_url: str | None, api_key: str | None, sdk_client: Any
@@ -54,7 +55,8 @@ class SdkRemote(Remote):
         if self._users_client is not None:
             return self._users_client.with_options(max_retries=0)
         key = self._api_key
-        if self._base_url and not (key or os.environ.get(self._key_variable)):
+        variables = (self._key_variable, *self.other_key_variables)
+        if self._base_url and not (key or any(map(os.environ.get, variables))):
             key = "unset"  # A local server wants none, but the SDK insists.
         client_class = getattr(self._sdk, self.title if self.blocking else f"Async{self.title}")
         try:

@@ -10,6 +10,9 @@ from typing import Any, overload
 import click
 
 Command = Callable[..., Any]
+# Spelt out, so that `--help` need not load the client.
+MODE_NAMES = ("schema", "tool", "json", "text")
+SHAPE_NAMES = ("auto", "none", "system", "after")
 
 
 def _provider_options(
@@ -37,14 +40,14 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "mode": (
         "--mode",
         {
-            "type": click.Choice(["auto", "schema", "tool", "json", "text"]),
+            "type": click.Choice(["auto", *MODE_NAMES]),
             "help": "How the server holds the model to the target.",
         },
     ),
     "shape": (
         "--shape",
         {
-            "type": click.Choice(["auto", "none", "system", "after"]),
+            "type": click.Choice(SHAPE_NAMES),
             "help": "Where the model is told the shape.",
         },
     ),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from unfence.cli.inputs import read_text, target_options
-from unfence.cli.model_options import model_options
+from unfence.cli.model_options import MODE_NAMES, SHAPE_NAMES, model_options
 from unfence.cli.progress import progress_bar
 from unfence.cli.terminal import REFUSED, print_json, tell
 from unfence.errors import BackendError
@@ -29,14 +29,14 @@ _MISSES_SHOWN = 3
     "--mode",
     "modes",
     multiple=True,
-    type=click.Choice(["schema", "tool", "json", "text"]),
+    type=click.Choice(MODE_NAMES),
     help="Try only these modes. Repeatable.",
 )
 @click.option(
     "--shape",
     "shapes",
     multiple=True,
-    type=click.Choice(["auto", "none", "system", "after"]),
+    type=click.Choice(SHAPE_NAMES),
     help="Try only these places to tell the shape. Repeatable.",
 )
 @click.option("--flat/--nested", default=None, help="Try only this form of the target.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from unfence.errors import TargetError
@@ -20,3 +21,15 @@ def json_schema_of(target: Any) -> dict[str, Any] | None:
         return TypeAdapter(target).json_schema()
     except PydanticUserError as error:
         raise TargetError(f"{target!r} has no JSON Schema: {error.message}") from error
+
+
+def compiled(schema: dict[str, Any]) -> Any:
+    """A validator that asserts formats and fetches nothing. A malformed schema is a `TargetError`."""
+    import jsonschema_rs
+
+    try:
+        plain = json.loads(json.dumps(schema, allow_nan=False))
+        return jsonschema_rs.validator_for(plain, validate_formats=True, offline=True)
+    except (TypeError, ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
+        reason = str(error).partition("\n")[0]
+        raise TargetError(f"the JSON Schema cannot be used: {reason}") from None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from unfence.errors import TargetError
+from unfence.result import to_plain
 from unfence.schema import flat_layout, nodes
 from unfence.schema.flat_layout import ESCAPE, Group, Items, Layout, Leaf, Record
 from unfence.schema.nodes import Node
@@ -30,15 +31,16 @@ class Flat:
     """The flat form of a target: its JSON Schema, and the way there and back."""
 
     schema: dict[str, Any]
-    _layout: Layout = field(repr=False)
+    layout: Layout = field(repr=False)
+    """For unfence itself; its form may change."""
 
     def encode(self, nested: Any) -> Any:
         """A valid value of the target, as JSON data that fits `schema`."""
-        return flat_layout.encode(self._layout, nested)
+        return flat_layout.encode(self.layout, _as_data(nested))
 
     def decode(self, flat_value: Any) -> Any:
         """Flat JSON data as nested JSON data, not validated. `ValueError` if it holds a field twice."""
-        return flat_layout.decode(self._layout, flat_value)
+        return flat_layout.decode(self.layout, flat_value)
 
 
 def flatten(target: object) -> Flat:
@@ -49,6 +51,15 @@ def flatten(target: object) -> Flat:
         flattener = _Flattener(root)
         schema, layout = flattener.value(root) if _has_only_pointers(root) else (root, None)
         return Flat(copy.deepcopy(flattener.document(schema) if layout else root), layout)
+
+
+def _as_data(value: Any) -> Any:
+    """JSON data stays as it is, which `to_plain` alone does not promise."""
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {key: _as_data(held) for key, held in value.items()}
+    if isinstance(value, list):
+        return [_as_data(item) for item in value]
+    return value if value is None or type(value) in (str, int, float, bool) else to_plain(value)
 
 
 def _has_only_pointers(root: Node) -> bool:

@@ -12,7 +12,6 @@ from functools import cached_property
 from typing import Any
 
 from unfence.errors import Path, format_path
-from unfence.result import to_plain
 
 ESCAPE = "~"
 """Put before an undeclared key that happens to be spelt like a prefixed field."""
@@ -99,8 +98,6 @@ def changes_values(layout: Layout) -> bool:
 
 
 def encode(layout: Layout, value: Any) -> Any:
-    if not isinstance(value, dict | list | str | int | float | None):
-        value = to_plain(value)
     if isinstance(layout, Items) and isinstance(value, list):
         return [encode(layout.record, item) for item in value]
     if isinstance(layout, Record) and isinstance(value, dict):
@@ -115,7 +112,7 @@ def _spread(group: Group, nested: dict[str, Any], flat: dict[str, Any]) -> dict[
     rest = {key: held for key, held in nested.items() if key not in group.parts}
     for key, part in group.parts.items():
         if isinstance(part, Group):
-            if left := _spread(part, encode(None, nested.get(key)) or {}, flat):
+            if left := _spread(part, nested.get(key) or {}, flat):
                 rest[key] = left
         elif key in nested or part.always_written:
             flat[part.name] = encode(part.inner, nested.get(key))

@@ -83,6 +83,12 @@ def members(node: Node) -> list[Any]:
     return [*node.get("anyOf", ()), *node.get("oneOf", ())]
 
 
+def takes_only_objects(root: Node) -> bool:
+    """False if the root, or a member of its union, names another type."""
+    node = follow(root, root)
+    return all(types_of(follow(member, root)) <= {"object"} for member in members(node) or [node])
+
+
 def may_be_null(node: object, root: Node) -> bool:
     """False only where null is certain to be refused."""
     known: dict[int, bool] = {}

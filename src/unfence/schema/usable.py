@@ -6,22 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from unfence.errors import TargetError
-from unfence.schema.export import json_schema_of
+from unfence.schema.export import compiled, json_schema_of
 from unfence.schema.nodes import Node
 
 
 @contextmanager
 def usable_schema_of(target: object) -> Iterator[Node | None]:
     """The target's JSON Schema. One that is malformed, or too deep to walk, is a `TargetError`."""
-    import jsonschema_rs
-
     schema = json_schema_of(target)
     if isinstance(target, dict):
-        try:
-            jsonschema_rs.validator_for(target, offline=True)
-        except (TypeError, ValueError, jsonschema_rs.ReferencingError) as error:
-            reason = str(error).partition("\n")[0]
-            raise TargetError(f"the JSON Schema cannot be used: {reason}") from None
+        compiled(target)
     try:
         yield schema
     except RecursionError:
