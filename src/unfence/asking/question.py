@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from unfence.asking.flattened import try_parse_flat
 from unfence.asking.settings import Settings
 from unfence.backends.messages import Message, messages_of, with_note
 from unfence.backends.protocol import ABORTED, Mode, Reply
 from unfence.errors import Kind, Problem, ReplyError
-from unfence.parsing import try_parse
+from unfence.parsing import prepare, try_parse
 from unfence.reply.reasoning import set_reasoning_aside
 from unfence.result import Result, Trail
 from unfence.schema.describe import tell_shape
 from unfence.schema.export import json_schema_of
-from unfence.schema.flat import flatten
+from unfence.schema.flat import Flat, flatten
 from unfence.schema.nodes import follow, takes_only_objects
 from unfence.targets import Code
 
 if TYPE_CHECKING:
     from unfence.streaming import Stream
+
+_forms: WeakKeyDictionary[object, dict[bool, tuple[dict[str, Any] | None, Flat | None]]] = WeakKeyDictionary()
 
 
 class Question:
@@ -34,9 +38,7 @@ class Question:
             "repair": settings.repair,
             "limits": settings.limits,
         }
-        schema = json_schema_of(target)
-        self.flat = flatten(target) if settings.flat and schema is not None else None
-        self.schema = self.flat.schema if self.flat else schema
+        self.schema, self.flat = _form_of(target, settings.flat)
 
     def modes(self, offered: Sequence[Mode]) -> list[Mode]:
         """The modes to try, in order."""
@@ -126,6 +128,18 @@ class Question:
 def _has_stop_sequence(options: Mapping[str, Any]) -> bool:
     """Also one level down, as in OpenAI's `extra_body` and Ollama's `options`."""
     return any(held.get("stop") for held in (options, *options.values()) if isinstance(held, Mapping))
+
+
+def _form_of(target: Any, flat: bool) -> tuple[dict[str, Any] | None, Flat | None]:
+    """The schema to ask for, and the flat form if it is one. Kept as long as the target's reader is."""
+    forms = _forms.setdefault(prepare(target), {})
+    if flat not in forms:
+        # A copy, since the caller may change a dict.
+        source = copy.deepcopy(target) if isinstance(target, dict) else target
+        schema = json_schema_of(source)
+        flattened = flatten(source) if flat and schema is not None else None
+        forms[flat] = flattened.schema if flattened else schema, flattened
+    return forms[flat]
 
 
 def _code_wanted(code: Code) -> str:

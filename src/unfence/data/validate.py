@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from unfence.data.values import show
 from unfence.errors import Path, Problem, TargetError
+from unfence.schema.export import compiled
 from unfence.schema.shape import ANY, Shape
 
 if TYPE_CHECKING:
@@ -56,17 +57,11 @@ class SchemaValidator:
     plain = True
 
     def __init__(self, schema: dict[str, Any]) -> None:
-        import jsonschema_rs
-
         from unfence.schema.shape_of_schema import shape_of_schema
 
-        try:
-            # A copy, since the caller may change the dict and this object is cached.
-            self.schema = json.loads(json.dumps(schema, allow_nan=False))
-            self._compiled = jsonschema_rs.validator_for(self.schema, validate_formats=True, offline=True)
-        except (TypeError, ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
-            reason = str(error).partition("\n")[0]
-            raise TargetError(f"the JSON Schema cannot be used: {reason}") from None
+        self._compiled = compiled(schema)
+        # A copy, since the caller may change the dict and this object is cached.
+        self.schema = json.loads(json.dumps(schema))
         self.shape = shape_of_schema(self.schema)
         self.accepts: Callable[[Any], bool] = self._compiled.is_valid
 
