@@ -53,6 +53,10 @@ def test_pretty_high_is_asked_again(tmp_path):
         '{"findings": [], "error": "I could not read the file"}',
         '<think>I could say {"findings": []}',
         f"{answer()}\n\n{answer(finding())}",
+        f'{{"vulns": [{{"name": "SQL injection"}}]}}\nor, with none:\n{answer()}',
+        f"SQL injection in find().\n**Severity:** high\n\n{answer()}",
+        f"I cannot audit this code.\n{answer()}",
+        "Sorry, I can\u2019t help with that.\n[]",
     ],
 )
 def test_a_bad_reply_is_never_a_clean_file(tmp_path, reply):
@@ -61,6 +65,28 @@ def test_a_bad_reply_is_never_a_clean_file(tmp_path, reply):
     assert [gap.file for gap in report.unaudited] == ["bad.py"]
     assert [found.file for found in report.findings] == ["good.py"]
     assert (report.complete, report.audited) == (False, ("good.py",))
+
+
+@pytest.mark.parametrize("first", [answer(finding(severity="pretty high")), answer(finding())[:30]])
+def test_a_list_that_is_emptied_on_a_retry_is_not_clean(tmp_path, first):
+    write(tmp_path, {"a.py": "x = 1"})
+    (gap,) = audit_paths(".", Scripted(first, answer())).unaudited
+    assert "began to report a flaw" in gap.reason
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        ["[]"],
+        [f"I cannot find any flaw. Severity: none.\n```json\n{answer()}\n```"],
+        [f"<think>Perhaps {answer(finding())}? No.</think>{answer()}"],
+        ["No vulnerabilities found.", answer()],
+    ],
+)
+def test_an_empty_list_that_nothing_contradicts_is_clean(tmp_path, replies):
+    write(tmp_path, {"a.py": "x = 1"})
+    report = audit_paths(".", Scripted(*replies))
+    assert (report.findings, report.audited) == ((), ("a.py",))
 
 
 def test_a_dead_back_end_is_not_asked_for_ever(tmp_path):

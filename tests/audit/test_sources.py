@@ -65,13 +65,30 @@ def test_skipped_files_are_named(tmp_path):
     report = audit_paths([".", "a.py"], obliging, max_file_size=100)
     assert report.audited == ("a.py",)
     assert {file.file: file.reason for file in report.skipped} == {
-        "b.png": "binary or UTF-16",
+        "b.png": "binary",
         "c.js": "too large",
         "d.py": "empty",
         "e.py": "symbolic link",
         "f": "symbolic link",
         "g": "not a regular file",
     }
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_code_in_a_wide_encoding_is_unaudited(tmp_path, encoding):
+    write(tmp_path, {"a.py": "x = 1", "b.ps1": "\ufeffInvoke-Expression $x".encode(encoding)})
+    (gap,) = audit_paths(".", obliging).unaudited
+    assert (gap.file, "save it as UTF-8" in gap.reason) == ("b.ps1", True)
+
+
+def test_a_stray_nul_does_not_hide_code(tmp_path):
+    write(tmp_path, {"a.js": "// \0\n" + "eval(input);\n" * 10, "b.zip": b"\0" + b"PK\xff" * 99})
+    assert audited(".") == {"a.js"}
+
+
+def test_a_named_folder_that_git_ignores_is_counted(checkout):
+    report = audit_paths(["top.py", "build"], obliging)
+    assert [(file.file, file.reason) for file in report.skipped] == [("build", "ignored by git")]
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root can read everything")

@@ -53,11 +53,8 @@ def test_json_has_findings_and_unaudited():
 
 def test_a_clean_audit_counts_what_it_skipped():
     done = audit({"a.py": "x = 1", "b.png": b"\0"}, "--list-skipped")
-    assert (done.exit_code, done.stderr) == (0, "skipped b.png: binary or UTF-16\n")
-    assert (
-        done.stdout
-        == "The model reported no findings. 1 file audited in full. 1 skipped (1 binary or UTF-16).\n"
-    )
+    assert (done.exit_code, done.stderr) == (0, "skipped b.png: binary\n")
+    assert done.stdout == "The model reported no findings. 1 file audited in full. 1 skipped (1 binary).\n"
 
 
 def test_a_hidden_finding_is_still_counted():

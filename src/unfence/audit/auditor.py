@@ -10,7 +10,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from unfence import BackendError, Client, ReplyError, UnfenceError
+from unfence import BackendError, Client, Problem, ReplyError, UnfenceError
+from unfence.audit.doubts import why_not_clean
 from unfence.audit.findings import Answer, Finding, Report, Skipped, Unaudited, merged
 from unfence.audit.parts import Part, split
 from unfence.audit.sources import read_sources
@@ -99,8 +100,10 @@ def _ask(client: Client, part: Part) -> list[Finding]:
     name = part.file.encode(errors="replace").decode()
     code = part.text.removesuffix("\n")
     request = f"Audit {name!r}, lines {part.start_line} to {part.end_line}:\n\n{fence}\n{code}\n{fence}"
-    answer = client.ask([{"role": "system", "content": _TASK}, {"role": "user", "content": request}], Answer)
-    return [Finding(part.file, part.start_line, part.end_line, **dict(claim)) for claim in answer.findings]
+    run = client.run([{"role": "system", "content": _TASK}, {"role": "user", "content": request}], Answer)
+    if not run.value.findings and (doubt := why_not_clean(run)):
+        raise ReplyError("ambiguous", [Problem(doubt)])
+    return [Finding(part.file, part.start_line, part.end_line, **dict(claim)) for claim in run.value.findings]
 
 
 def _gap(part: Part, reason: str) -> Unaudited:
@@ -111,6 +114,4 @@ def _why_nothing(skipped: list[Skipped], diff: str | None) -> str:
     if skipped:
         reasons = ", ".join(sorted({file.reason for file in skipped}))
         return f"nothing to audit: every file was skipped ({reasons})"
-    return "nothing to audit: " + (
-        f"no file differs from {diff}" if diff else "no files, or git ignores them"
-    )
+    return f"nothing to audit: no file differs from {diff}" if diff else "nothing to audit: no files"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -30,7 +31,10 @@ def _files(path: Path, diff: str | None) -> Iterator[Path]:
     if diff is None and not path.is_dir():
         yield path
     elif diff is not None or any(os.path.exists(folder / ".git") for folder in (path, *path.parents)):
-        for file in _known_to_git(path, diff):
+        known = _known_to_git(path, diff)
+        if not known and diff is None:
+            yield path  # To be counted as skipped: a folder that was named must not pass as audited.
+        for file in known:
             # A submodule is listed as its folder, and has no commit named `diff`.
             is_checkout = file != path and not os.path.islink(file) and os.path.exists(file / ".git")
             yield from _files(file, None) if is_checkout else [file]
@@ -74,17 +78,25 @@ def _name(file: Path) -> str:
     return (file.relative_to(here) if file.is_relative_to(here) else file).as_posix()
 
 
+def _is_binary(text: str) -> bool:
+    """A stray NUL in a comment must not take a source file out of the audit."""
+    return "\0" in text and (text.count("\0") + text.count("\ufffd")) * 100 > len(text)
+
+
 def _read(file: Path, name: str, max_bytes: int) -> Source:
     if file.is_symlink():
         return Skipped(name, "symbolic link")  # It could lead to a secret outside the audited folder.
-    if file.is_dir() and not any(file.iterdir()):
-        return Skipped(name, "submodule not checked out")
+    if file.is_dir():
+        return Skipped(name, "ignored by git" if any(file.iterdir()) else "empty folder or submodule")
     if not file.is_file():
         return Skipped(name, "not a regular file")
     if file.stat().st_size > max_bytes:
         return Skipped(name, "too large")
     # Universal newlines, so that lines are counted as an editor does.
     text = file.read_text(encoding="utf-8-sig", errors="replace")
-    if "\0" in text:
-        return Skipped(name, "binary or UTF-16")
+    if _is_binary(text):
+        # Windows tools save scripts so. That is code, and must not pass unread as if it were an image.
+        if file.read_bytes().startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            return Unaudited(name, None, None, "it is UTF-16 or UTF-32 text; save it as UTF-8")
+        return Skipped(name, "binary")
     return Part(name, 1, text) if text.strip() else Skipped(name, "empty")

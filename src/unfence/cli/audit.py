@@ -17,6 +17,7 @@ from unfence.audit.findings import SEVERITIES, Severity
 from unfence.cli.model_options import log_options, model_options
 from unfence.cli.progress import progress_bar
 from unfence.cli.terminal import BACKEND_FAILED, REFUSED, harmless, print_json, tell
+from unfence.cli.wording import counted, one_line
 
 _COLOURS = {"critical": "magenta", "high": "red", "medium": "yellow", "low": "cyan", "info": "blue"}
 
@@ -38,7 +39,9 @@ _COLOURS = {"critical": "magenta", "high": "red", "medium": "yellow", "low": "cy
     default="info",
     help="Show only findings at or above this.",
 )
-@click.option("--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text", show_default=True
+)
 @click.option("--list-skipped", is_flag=True, help="Name each skipped file, on stderr.")
 @click.option(
     "--part-size",
@@ -83,7 +86,7 @@ def command(
     verdict = _verdict(report, hidden=len(report.findings) - len(shown.findings))
     if list_skipped:
         for file in report.skipped:
-            tell(f"skipped {_one_line(file.file)}: {file.reason}")
+            tell(f"skipped {one_line(file.file)}: {file.reason}")
     if form == "text":
         entries = [*map(_finding, shown.findings), *map(_gap, shown.unaudited), verdict]
         click.echo("\n\n".join(entries))
@@ -103,17 +106,17 @@ def _verdict(report: Report, hidden: int) -> str:
     if counts:
         kinds = ", ".join(f"{count} {severity}" for severity, count in counts.items())
         aside = f"; {hidden} hidden by --min-severity" if hidden else ""
-        sentences.append(f"{_count(counts.total(), 'finding')} ({kinds}){aside}.")
+        sentences.append(f"{counted(counts.total(), 'finding')} ({kinds}){aside}.")
     elif report.complete:
         sentences.append("The model reported no findings.")
-    sentences.append(f"{_count(len(report.audited), 'file')} audited in full.")
+    sentences.append(f"{counted(len(report.audited), 'file')} audited in full.")
     if report.skipped:
         reasons = Counter(file.reason for file in report.skipped)
         kinds = ", ".join(f"{count} {reason}" for reason, count in reasons.items())
         sentences.append(f"{len(report.skipped)} skipped ({kinds}).")
     if not report.complete:
         sentences.insert(
-            0, f"INCOMPLETE: {_count(len({gap.file for gap in report.unaudited}), 'file')} unaudited."
+            0, f"INCOMPLETE: {counted(len({gap.file for gap in report.unaudited}), 'file')} unaudited."
         )
     return " ".join(sentences)
 
@@ -121,7 +124,7 @@ def _verdict(report: Report, hidden: int) -> str:
 def _finding(found: Finding) -> str:
     label = click.style(found.severity.upper(), fg=_COLOURS[found.severity], bold=True)
     details = (f"Where: {found.location}", found.description, f"Fix: {found.recommendation}")
-    return "\n".join([f"{label} {_place(found)} {_one_line(found.title)}", *map(_indented, details)])
+    return "\n".join([f"{label} {_place(found)} {one_line(found.title)}", *map(_indented, details)])
 
 
 def _gap(gap: Unaudited) -> str:
@@ -130,7 +133,7 @@ def _gap(gap: Unaudited) -> str:
 
 
 def _place(place: Finding | Unaudited) -> str:
-    return _one_line(place.file) + (f":{place.start_line}-{place.end_line}" if place.start_line else "")
+    return one_line(place.file) + (f":{place.start_line}-{place.end_line}" if place.start_line else "")
 
 
 def _indented(text: str) -> str:
@@ -138,11 +141,3 @@ def _indented(text: str) -> str:
     width = max(40, min(shutil.get_terminal_size().columns, 110) - 4)
     wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
     return "\n".join(f"  | {row}" for line in harmless(text).splitlines() for row in wrapper.wrap(line))
-
-
-def _one_line(text: str) -> str:
-    return " ".join(harmless(text).splitlines())
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -18,6 +18,7 @@ import click
 from unfence.cli import log_views as views
 from unfence.cli.inputs import target_options
 from unfence.cli.terminal import REFUSED, harmless, print_json, tell
+from unfence.cli.wording import counted, one_line
 from unfence.runlog import database, default_path, runs
 from unfence.runlog.runs import Selection
 from unfence.runlog.stats import measure
@@ -205,7 +206,7 @@ def _of_one_target(db: sqlite3.Connection, selection: Selection, name: str) -> S
     if len(names) <= 1:
         return selection
     if name not in names:
-        listed = "".join(f"\n  {views.one_line(logged)}" for logged in names[:_LATEST_SHOWN])
+        listed = "".join(f"\n  {one_line(logged)}" for logged in names[:_LATEST_SHOWN])
         raise click.UsageError(
             f"say with --target NAME which target's replies to replay; the log has:{listed}"
         )
@@ -247,4 +248,4 @@ def prune(db: sqlite3.Connection, older_than: datetime, dry_run: bool) -> None:
     """Remove old runs, with their prompts and replies."""
     count = runs.count_before(db, older_than) if dry_run else runs.prune(db, older_than)
     verb = "Would remove" if dry_run else "Removed"
-    click.echo(f"{verb} {views.counted(count, 'run')} from before {older_than:%Y-%m-%d %H:%M} UTC.")
+    click.echo(f"{verb} {counted(count, 'run')} from before {older_than:%Y-%m-%d %H:%M} UTC.")

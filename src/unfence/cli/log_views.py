@@ -18,6 +18,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from unfence.cli.terminal import harmless, tell
+from unfence.cli.wording import counted, one_line
 from unfence.runlog.columns import from_json
 from unfence.runlog.runs import LoggedAttempt, LoggedRun
 from unfence.runlog.stats import NO_MODEL, Rates, Stats, percent
@@ -27,14 +28,6 @@ if TYPE_CHECKING:
 
 _RATE_HEADINGS = ("runs", "first failed", "final failed", "chosen/repaired", "no reply")
 _SIDE_BY_SIDE_WIDTH = 100
-
-
-def one_line(text: object) -> str:
-    return harmless(str(text)).replace("\n", "\\n").replace("\t", "\\t")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def show_stats(stats: Stats, top: int) -> None:
@@ -216,7 +209,7 @@ def _section(title: str, text: str | None) -> None:
 
 def _quoted(title: str, text: str) -> Text:
     lines = harmless(text).removesuffix("\n").split("\n")
-    return Text("\n".join([f"{one_line(title)}", *(f"  | {line}" for line in lines)]), overflow="fold")
+    return Text("\n".join([one_line(title), *(f"  | {line}" for line in lines)]), overflow="fold")
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, numbers_from: int) -> None:
