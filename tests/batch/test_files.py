@@ -88,7 +88,78 @@ def test_openai_batch_output_with_its_finish_reasons(choice):
 
     rows = [response("stop"), response("length"), {"response": None, "error": {"code": "expired"}}]
     fields = Fields(text=f"response.body.{choice}.message.content")
-    assert outcomes(rows, fields=fields) == [{"n": "one"}, "truncated", "bad_row"]
+    assert outcomes(rows, fields=fields) == [{"n": "one"}, "truncated", "rejected"]
+
+
+def openai_row(**body):
+    return {"custom_id": "1", "response": {"status_code": 200, "body": body}, "error": None}
+
+
+def chat(reason="stop", **message):
+    return openai_row(choices=[{"message": {"content": None, **message}, "finish_reason": reason}])
+
+
+def call(arguments):
+    return {"function": {"name": "count", "arguments": arguments}}
+
+
+def output(**part):
+    return [{"type": "reasoning", "content": [{"text": "[0]"}]}, {"type": "message", "content": [part]}]
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (chat(content='{"n": 1}'), {"n": 1}),
+        (chat("length", content='{"n": 1'), "truncated"),
+        (chat("content_filter", content='{"n": 1}'), "refused"),
+        (chat(refusal='No. {"n": 1}'), "refused"),
+        (chat(), "no_answer"),
+        (chat("tool_calls", tool_calls=[call('{"n": 1}')]), {"n": 1}),
+        (chat("tool_calls", tool_calls=[call('{"n": 1}'), call('{"n": 2}')]), "ambiguous"),
+        (openai_row(choices=[{"text": '{"n": 1}'}]), {"n": 1}),
+        (openai_row(output=output(text='{"n": 1}'), status="completed"), {"n": 1}),
+        (openai_row(output=output(refusal="No.")), "refused"),
+        (openai_row(output=output(text="Well"), status="incomplete", incomplete_details=None), "truncated"),
+        (openai_row(error={"message": "no such model"}), "rejected"),
+        (openai_row(data=[{"embedding": [0.5]}]), "bad_row"),
+        (chat(content='{"n": 1}') | {"reply": '{"n": 2}'}, {"n": 2}),
+    ],
+)
+def test_openai_batch_output_needs_no_field(row, expected):
+    assert outcomes([row], COUNT) == [expected]
+
+
+def test_a_failed_request_gives_the_providers_reason():
+    (row,) = rows_of([{"response": None, "error": {"code": "batch_expired", "message": "Too late."}}])
+    assert row["result"]["error"]["message"] == "rejected: the request failed: batch_expired: Too late."
+
+
+def test_a_refusal_stands_whatever_the_named_finish_reason():
+    choice = "response.body.choices.0"
+    fields = Fields(text=f"{choice}.message.content", finish_reason=f"{choice}.finish_reason")
+    assert outcomes([chat(refusal='No. {"n": 1}')], fields=fields) == ["refused"]
+
+
+CUT_CODE = "def add(a, b):\n    total = a"
+
+
+@pytest.mark.parametrize(
+    ("path", "row"),
+    [
+        ("reply", {"reply": CUT_CODE, "finish_reason": "length"}),
+        ("message.content", {"message": {"content": CUT_CODE}, "done_reason": "length"}),
+        ("m.content.0.text", {"m": {"content": [{"text": CUT_CODE}], "stop_reason": "max_tokens"}}),
+    ],
+)
+def test_a_reply_that_its_row_calls_cut_off_is_not_taken(path, row):
+    assert outcomes([row], Code("python"), fields=Fields(text=path)) == ["truncated"]
+
+
+def test_the_rows_own_stop_closes_nothing_unless_it_is_named():
+    rows = [{"reply": '{"n": "one"', "finish_reason": "stop"}]
+    assert outcomes(rows) == ["truncated"]
+    assert outcomes(rows, fields=Fields(finish_reason="finish_reason")) == [{"n": "one"}]
 
 
 def test_a_row_brings_its_schema():

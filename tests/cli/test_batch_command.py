@@ -39,7 +39,7 @@ def test_rows_go_to_stdout_and_the_summary_to_stderr():
 def test_a_failed_row_is_status_1_even_when_resumed():
     done = batch(GOOD + '{"text": "[1]"}\n', "-o", "out.jsonl")
     assert (done.exit_code, done.stdout) == (1, "")
-    assert 'the row has no "reply"' in done.stderr
+    assert 'row 2: bad_row: the row has no "reply"; its fields are "text"' in done.stderr
     assert batch(GOOD + '{"text": "[1]"}\n' + GOOD, "-o", "out.jsonl", "--resume").exit_code == 1
     assert values(Path("out.jsonl").read_text()) == [[1, 2], None, [1, 2]]
 
@@ -55,6 +55,7 @@ def test_parse_options_are_passed_on():
         (["-o", "in.jsonl"], "exists"),
         (["-o", "in.jsonl", "--resume"], "did not come from"),
         (["-o", "missing/out.jsonl"], "No such file"),
+        (["--pick", "all"], "needs a code target"),
         (["--resume"], "only an output file"),
         (["--defines-field", "name"], "needs a code target"),
         (["--code", "python", "--schema-field", "s"], "does not go with"),
@@ -72,6 +73,26 @@ def test_every_process_logs_its_rows():
     assert batch(GOOD * 1100, "--jobs", "2", "--log", "log.db").exit_code == 0
     with closing(sqlite3.connect("log.db")) as db:
         assert db.execute("SELECT count(*) FROM attempts").fetchone() == (1100,)
+
+
+def test_the_log_has_the_model_that_a_row_names():
+    batch('{"reply": "[1]", "model": "small"}', "--log", "log.db")
+    with closing(sqlite3.connect("log.db")) as db:
+        assert db.execute("SELECT model FROM runs").fetchall() == [("small",)]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_rows_control_characters_never_reach_a_terminal():
+    screen, terminal = os.openpty()
+    row = '{"reply": "[1]", "note": "\x9b2J\u202e"}\n'
+    subprocess.run(
+        [sys.executable, "-m", "unfence", "batch", "-"], input=row.encode(), stdout=terminal, check=True
+    )
+    shown = os.read(screen, 1000)
+    os.close(screen)
+    os.close(terminal)
+    assert shown.isascii()
+    assert json.loads(shown)["note"] == "\x9b2J\u202e"
 
 
 def test_a_model_is_asked_again_only_for_what_is_missing():

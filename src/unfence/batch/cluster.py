@@ -41,7 +41,7 @@ def parse_dataset(
     repair: bool = True,
 ) -> Any:
     """The Ray Dataset with a result column. Its `value` is JSON text, since a column has one type."""
-    check_setup(target, fields)
+    check_setup(target, fields, pick)
     return dataset.map_batches(
         partial(_add_results, Work(target, fields, pick, repair)),
         batch_format="pyarrow",
@@ -53,7 +53,10 @@ def parse_dataset(
 def connected() -> Iterator[None]:
     """Uses the cluster that is connected, or the one at RAY_ADDRESS, or starts a private one."""
     if not (find_spec("ray") and find_spec("pyarrow")):
-        raise UnfenceError('the Ray engine needs an extra: pip install "unfence[ray]"')
+        raise UnfenceError(
+            "the Ray engine needs the extra unfence[ray]: install unfence with it, "
+            "for example with pip install '.[ray]' in unfence's folder"
+        )
     if not (address := os.environ.get("RAY_ADDRESS")):
         for name, value in _ALONE.items():
             os.environ.setdefault(name, value)  # Ray reads these on import.

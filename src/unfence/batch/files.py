@@ -36,7 +36,7 @@ class Summary:
     errors: Mapping[str, int]
     resumed: int
     first_error: str | None
-    """The message of the first row that failed in this run."""
+    """The number and the message of the first row that failed in this run."""
 
     @property
     def failed(self) -> int:
@@ -66,7 +66,7 @@ def process_file(
 
     `on_progress` is called with each further number of rows that the output holds.
     """
-    check_setup(target, fields)
+    check_setup(target, fields, pick)
     if client and fields.finish_reason:
         raise UnfenceError("with a model, the finish reason comes from the model, not from a field")
     if client and (log or pick != "auto" or not repair):
@@ -110,14 +110,16 @@ def process_file(
         for chunk in stack.enter_context(closing(chunks)):
             sink.write(b"".join([line for line, _ in chunk]))
             sink.flush()
+            first_error = first_error or _first_error(chunk, outcomes.total() + 1, fields.result)
             outcomes.update([outcome for _, outcome in chunk])
-            first_error = first_error or _first_error(chunk, fields.result)
             on_progress(len(chunk))
 
     plain, repaired = outcomes.pop("ok", 0), outcomes.pop("repaired", 0)
     return Summary(plain + repaired, repaired, dict(outcomes.most_common()), resumed, first_error)
 
 
-def _first_error(chunk: list[Written], result_field: str) -> str | None:
-    failed = (line for line, outcome in chunk if outcome not in ("ok", "repaired"))
-    return next((json.loads(line)[result_field]["error"]["message"] for line in failed), None)
+def _first_error(chunk: list[Written], first_row: int, result_field: str) -> str | None:
+    for number, (line, outcome) in enumerate(chunk, first_row):
+        if outcome not in ("ok", "repaired"):
+            return f"row {number}: {json.loads(line)[result_field]['error']['message']}"
+    return None

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from unfence import Code, UnfenceError
 from unfence.batch.lines import BadRow
+from unfence.batch.paths import MISSING, find, walk
+from unfence.batch.providers import REFUSAL, Said, openai_reply, raise_if_request_failed, said_in
 from unfence.parsing import prepare
+from unfence.result import Pick
 
-_MISSING: Any = object()
+_KEYS_TOLD = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,23 +29,34 @@ class Fields:
     result: str = "result"
 
 
-def check_setup(target: object, fields: Fields) -> None:
+def check_setup(target: object, fields: Fields, pick: Pick) -> None:
     """Raises now what would otherwise fail on every row."""
     if isinstance(target, Code):
         if fields.schema:
             raise UnfenceError("a schema field does not go with a code target")
     elif fields.defines or fields.ddl:
         raise UnfenceError("a field of required names or of DDL needs a code target (--code)")
+    elif pick == "all":
+        raise UnfenceError("--pick all needs a code target (--code)")
     if fields.result in ("line", "input"):
         raise UnfenceError(f'the result field cannot be "{fields.result}", which holds a bad line')
     prepare(target)
 
 
-def reply_of(row: dict[str, Any], fields: Fields) -> str | None:
-    reply = _required(row, fields.text)
-    if reply is not None and not isinstance(reply, str):
-        raise BadRow(f'"{fields.text}" must be a string or null')
-    return reply
+def reply_of(row: dict[str, Any], fields: Fields) -> Said:
+    *holders, reply = walk(row, fields.text)
+    if reply is MISSING:
+        raise_if_request_failed(row)
+        if fields.text != Fields.text or (said := openai_reply(row)) is None:
+            raise _lacking(row, fields.text)
+    else:
+        said = said_in(holders, _text_or_null(reply, fields.text))
+    text, reason = said
+    path = fields.finish_reason
+    # A refusal ends with "stop" too, and its words are no answer.
+    if path and reason != REFUSAL and (named := find(row, path)) is not MISSING:
+        reason = _text_or_null(named, path) or reason
+    return text, reason
 
 
 def prompt_of(row: dict[str, Any], fields: Fields) -> Any:
@@ -52,16 +64,6 @@ def prompt_of(row: dict[str, Any], fields: Fields) -> Any:
     if not prompt or not (isinstance(prompt, str) or _are_messages(prompt)):
         raise BadRow(f'"{fields.text}" must be a prompt: a string, or a list of messages')
     return prompt
-
-
-def finish_reason_of(row: dict[str, Any], fields: Fields) -> str | None:
-    path = fields.finish_reason or _beside_choice(fields.text)
-    reason = _find(row, path) if path else None
-    if reason is None or reason is _MISSING:
-        return None
-    if not isinstance(reason, str):
-        raise BadRow(f'"{path}" must be a string or null')
-    return reason
 
 
 def target_of(row: dict[str, Any], fields: Fields, target: object) -> object:
@@ -77,8 +79,8 @@ def target_of(row: dict[str, Any], fields: Fields, target: object) -> object:
                 raise BadRow(f'"{fields.ddl}" must be a string')
             target = dataclasses.replace(target, ddl=ddl)
     elif fields.schema:
-        schema = _required(row, fields.schema) if target is None else _find(row, fields.schema)
-        if schema is not None and schema is not _MISSING:
+        schema = _required(row, fields.schema) if target is None else find(row, fields.schema)
+        if schema is not None and schema is not MISSING:
             return _as_schema(schema, fields.schema)
     return target
 
@@ -99,33 +101,18 @@ def _are_messages(prompt: object) -> bool:
     )
 
 
+def _text_or_null(value: object, path: str) -> str | None:
+    if value is not None and not isinstance(value, str):
+        raise BadRow(f'"{path}" must be a string or null')
+    return value
+
+
 def _required(row: dict[str, Any], path: str) -> Any:
-    if (value := _find(row, path)) is _MISSING:
-        raise BadRow(f'the row has no "{path}"')
+    if (value := find(row, path)) is MISSING:
+        raise _lacking(row, path)
     return value
 
 
-def _find(row: dict[str, Any], path: str) -> Any:
-    if path in row:
-        return row[path]
-    value: Any = row
-    for step in _steps(path):
-        if isinstance(value, dict) and step in value:
-            value = value[step]
-        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
-            value = value[int(step)]
-        else:
-            return _MISSING
-    return value
-
-
-@functools.lru_cache
-def _steps(path: str) -> tuple[str, ...]:
-    return tuple(re.sub(r"\[(\d+)\]", r".\1", path).split("."))
-
-
-@functools.lru_cache
-def _beside_choice(path: str) -> str | None:
-    """In OpenAI's format a reply's finish reason stands in the same choice."""
-    choice = re.match(r"(?:.*\.)?choices\.\d+\.", ".".join(_steps(path)))
-    return f"{choice[0]}finish_reason" if choice else None
+def _lacking(row: dict[str, Any], path: str) -> BadRow:
+    keys = ", ".join(map(json.dumps, list(row)[:_KEYS_TOLD])) + ", ..." * (len(row) > _KEYS_TOLD)
+    return BadRow(f'the row has no "{path}"' + (f"; its fields are {keys}" if row else ""))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import unfence
 from unfence import AttemptsExhausted, BackendError, Result, TargetError
 from unfence.batch.lines import BadRow, Line, finish_line, read_row
-from unfence.batch.rows import Fields, finish_reason_of, prompt_of, reply_of, target_of
+from unfence.batch.providers import model_of
+from unfence.batch.rows import Fields, prompt_of, reply_of, target_of
 from unfence.runlog import Entry, RunLog
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Work:
             else:
                 result, parsed = self.result_of(row)
                 if self.log and parsed is not None:
-                    entries.append(Entry(parsed, metadata={"line": line[0]}))
+                    entries.append(Entry(parsed, model=model_of(row), metadata={"line": line[0]}))
             written.append((finish_line(opening, result), outcome_of(result)))
         if self.log:
             self.log.record_many(entries)
@@ -66,7 +67,7 @@ class Work:
     def _answer(self, row: dict[str, Any]) -> Result[Any]:
         target: Any = target_of(row, self.fields, self.target)
         if self.client is None:
-            reply, reason = reply_of(row, self.fields), finish_reason_of(row, self.fields)
+            reply, reason = reply_of(row, self.fields)
             return unfence.try_parse(reply, target, pick=self.pick, repair=self.repair, finish_reason=reason)
         try:
             run = self.client.run(prompt_of(row, self.fields), target)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import time
 from contextlib import ExitStack
@@ -17,7 +18,8 @@ from unfence.batch.pieces import is_parquet
 from unfence.cli.inputs import target_options
 from unfence.cli.model_options import model_options
 from unfence.cli.progress import progress_bar
-from unfence.cli.terminal import REFUSED, tell
+from unfence.cli.terminal import REFUSED, harmless, tell
+from unfence.cli.wording import counted
 from unfence.result import Pick
 from unfence.runlog import RunLog
 
@@ -66,7 +68,7 @@ def command(
     """Parse the reply in each row of a file, or with --model ask each row's prompt.
 
     Each output row is its input row with a `result`. A PATH is dotted, such as choices.0.message.content.
-    The exit status is 1 if any row failed.
+    OpenAI's batch output needs no --field. The exit status is 1 if any row failed.
     """
     fields = Fields(
         text=field,
@@ -82,11 +84,12 @@ def command(
         options["log"] = stack.enter_context(RunLog(log)) if log else None
         if model:
             options = {"client": stack.enter_context(Client(model, **options, **asking))}
+        stdout = _Screen() if sys.stdout.isatty() else sys.stdout.buffer
         if output != "-" or not sys.stdout.isatty():  # Rows on the screen would tear the bar.
             options["on_progress"] = stack.enter_context(progress_bar("rows", _rows_for_bar(Path(source))))
         summary = process_file(
             sys.stdin.buffer if source == "-" else source,
-            sys.stdout.buffer if output == "-" else output,
+            stdout if output == "-" else output,
             target,
             fields=fields,
             jobs=jobs,
@@ -97,6 +100,14 @@ def command(
     _tell_summary(summary, time.monotonic() - started)
     if summary.failed:
         sys.exit(REFUSED)
+
+
+class _Screen(io.BytesIO):
+    """Rows pass through byte for byte, and a JSON string may hold controls that a terminal obeys."""
+
+    def write(self, rows: Any, /) -> int:
+        click.echo(harmless(rows.decode()), nl=False)
+        return len(rows)
 
 
 def _rows_for_bar(source: Path) -> int | None:
@@ -110,7 +121,7 @@ def _tell_summary(summary: Summary, seconds: float) -> None:
     earlier = f" ({summary.resumed:,} from before)" if summary.resumed else ""
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary.errors.items())
     tell(
-        f"{summary.rows:,} row{'s' * (summary.rows != 1)}{earlier} in {seconds:.1f} s: "
+        f"{counted(summary.rows, 'row')}{earlier} in {seconds:.1f} s: "
         f"{summary.ok:,} ok ({summary.repaired:,} repaired), {summary.failed:,} failed"
         + (f" ({kinds})" if kinds else "")
     )
