@@ -162,6 +162,12 @@ def test_the_rows_own_stop_closes_nothing_unless_it_is_named():
     assert outcomes(rows, fields=Fields(finish_reason="finish_reason")) == [{"n": "one"}]
 
 
+def test_a_row_that_holds_no_prompt_is_a_bad_row():
+    prompts = ["", None, 3, {"role": "user"}, [{"role": "user"}], [{"role": "user", "content": 3}], "Count."]
+    client = Client(lambda messages: "[1]")
+    assert outcomes([{"reply": prompt} for prompt in prompts], client=client) == [*["bad_row"] * 6, [1]]
+
+
 def test_a_row_brings_its_schema():
     schemas = [COUNT, json.dumps(COUNT), None, {"type": "whole"}, "{", 3]
     rows = [{"reply": '{"n": "1"}', "s": schema} for schema in schemas] + [{"reply": '{"n": "1"}'}]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from unfence import Code, UnfenceError
+from unfence.backends.messages import messages_of
 from unfence.batch.lines import BadRow
 from unfence.batch.paths import MISSING, find, walk
 from unfence.batch.providers import REFUSAL, Said, openai_reply, raise_if_request_failed, said_in
@@ -61,8 +62,10 @@ def reply_of(row: dict[str, Any], fields: Fields) -> Said:
 
 def prompt_of(row: dict[str, Any], fields: Fields) -> Any:
     prompt = _required(row, fields.text)
-    if not prompt or not (isinstance(prompt, str) or _are_messages(prompt)):
-        raise BadRow(f'"{fields.text}" must be a prompt: a string, or a list of messages')
+    try:
+        messages_of(prompt or [])
+    except (TypeError, ValueError) as error:
+        raise BadRow(f'"{fields.text}" is not a prompt: {error}') from None
     return prompt
 
 
@@ -93,12 +96,6 @@ def _as_schema(schema: object, path: str) -> dict[str, Any]:
     if not isinstance(schema, dict):
         raise BadRow(f'"{path}" must be a JSON Schema object')
     return schema
-
-
-def _are_messages(prompt: object) -> bool:
-    return isinstance(prompt, list) and all(
-        isinstance(message, dict) and {"role", "content"} <= message.keys() for message in prompt
-    )
 
 
 def _text_or_null(value: object, path: str) -> str | None:
