@@ -106,6 +106,13 @@ def test_a_bad_target_fails_whatever_the_reply(target):
         unfence.try_parse(None, target)
 
 
+def test_a_bad_schema_is_told_where():
+    with pytest.raises(
+        unfence.TargetError, match=r'properties\.a\.type: "STRING" is no type; use object, array'
+    ):
+        unfence.parse("{}", {"properties": {"a": {"type": "STRING"}}})
+
+
 def test_a_reference_reaches_neither_the_network_nor_the_disk(tmp_path):
     requests = []
 

@@ -15,12 +15,10 @@ def run(*arguments, stdin=None):
     return CliRunner().invoke(main, ["parse", *map(str, arguments)], input=stdin, catch_exceptions=False)
 
 
-@pytest.mark.parametrize(
-    "saved", [lambda text: text, lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")]
-)
-def test_the_example_however_it_is_saved(tmp_path, saved):
+@pytest.mark.parametrize(("bom", "line_end"), [(b"", b"\n"), (b"\xef\xbb\xbf", b"\r\n"), (b"", b"\r")])
+def test_the_example_however_it_is_saved(tmp_path, bom, line_end):
     for name in ("reply.txt", "review.schema.json"):
-        (tmp_path / name).write_bytes(saved((EXAMPLES / name).read_bytes()))
+        (tmp_path / name).write_bytes(bom + (EXAMPLES / name).read_bytes().replace(b"\n", line_end))
     result = run(tmp_path / "reply.txt", "--schema", tmp_path / "review.schema.json")
     assert (result.exit_code, result.stderr) == (0, "")
     assert json.loads(result.stdout)["findings"] == [

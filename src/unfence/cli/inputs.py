@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import io
 import json
 import pkgutil
 import sys
@@ -26,10 +27,10 @@ _TARGET_OPTIONS = (
 
 
 def read_text(file: BinaryIO) -> str:
-    """UTF-8 text, the same with or without a BOM and CRLF."""
+    """UTF-8 text, the same with or without a BOM, whatever ends its lines."""
     name = getattr(file, "name", "the input")
     try:
-        return file.read().decode("utf-8-sig").replace("\r\n", "\n")
+        return io.TextIOWrapper(io.BytesIO(file.read()), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise click.UsageError(f"{name} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
@@ -72,7 +73,7 @@ def _load_schema(file: BinaryIO) -> dict[str, Any]:
     try:
         schema = json.loads(read_text(file))
     except (ValueError, RecursionError) as error:
-        raise TargetError(f"{file.name} is not JSON: {error}") from None
+        raise TargetError(f"{file.name} is not JSON; it must hold the schema alone ({error})") from None
     if not isinstance(schema, dict):
         raise TargetError(f"{file.name} is not a JSON Schema: it must hold an object")
     return schema

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from unfence.errors import TargetError
+from unfence.errors import TargetError, format_path
 from unfence.targets import Code
+
+_TYPES = "object, array, string, integer, number, boolean or null"
 
 
 def json_schema_of(target: Any) -> dict[str, Any] | None:
@@ -32,4 +34,8 @@ def compiled(schema: dict[str, Any]) -> Any:
         return jsonschema_rs.validator_for(plain, validate_formats=True, offline=True)
     except (TypeError, ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
         reason = str(error).partition("\n")[0]
-        raise TargetError(f"the JSON Schema cannot be used: {reason}") from None
+        path = tuple(getattr(error, "instance_path", ()))
+        if path[-1:] == ("type",):
+            reason = f"{json.dumps(getattr(error, 'instance', None))} is no type; use {_TYPES}"
+        place = f"{format_path(path)}: " if path else ""
+        raise TargetError(f"the JSON Schema cannot be used: {place}{reason}") from None
