@@ -18,7 +18,7 @@ measure() {
 
 for name in unfence pydantic-ai recipe; do
     measure "$name" --tasks 20
-    measure "$name" --tasks 2 --model smollm2-1.7b
+    measure "$name" --tasks 3 --model smollm2-1.7b
 done
 for name in instructor instructor-schema; do measure "$name" --tasks 2; done
 for name in shape-{none,system,after}; do measure "$name" --tasks 4; done

@@ -27,7 +27,7 @@ def tell_shape(
     if where not in ("auto", "system", "after"):
         raise ValueError(f'shape is "auto", "none", "system" or "after", not {where!r}')
     shape = outline(schema)
-    # The grammar gives the structure, and a small model that is shown it as well copies the placeholders.
+    # The grammar gives the structure, and a small model does no better for being shown it as well.
     sketch = "" if where == "auto" and constrained else shape.sketch
     if not sketch and not shape.notes:
         return told
