@@ -153,7 +153,7 @@ def test_a_field_that_may_be_missing_is_told_so():
         ended: Annotated[date | None, Field(description="The last day")] = None
 
     assert notes(Visit.model_json_schema()) == (
-        'the answer is a stay in hospital. '
+        "the answer is a stay in hospital. "
         '"ended" is the last day, a date as YYYY-MM-DD, possibly null, optional.'
     )
 
