@@ -15,15 +15,16 @@ BackendKind = Literal["too_long", "rejected", "unsupported", "busy", "timeout", 
 Path = tuple[str | int, ...]
 
 _MOST_PROBLEMS_TOLD = 20
-_VERDICTS: dict[Kind, tuple[str, str]] = {
-    "no_answer": ("Your reply holds no answer in the wanted form", "Reply with the answer alone."),
-    "truncated": ("Your reply was cut off", "Send the whole answer again, and keep it short."),
-    "ambiguous": ("Your reply can be read in more than one way", "Reply with exactly one answer."),
-    "syntax": ("Your reply has a syntax error", "Send the whole answer again, corrected."),
-    "invalid": ("Your answer is not valid", "Send the whole answer again, corrected."),
-    "check": ("Your answer failed a check", "Send the whole answer again, corrected."),
-    "refused": ("Your reply was withheld", "Reply with the answer alone."),
-    "too_large": ("Your reply is too large", "Send a smaller answer."),
+# The problems follow, since a small model acts best on what it read last.
+_REQUESTS: dict[Kind, str] = {
+    "no_answer": "Your reply holds no answer in the wanted form. Send the answer alone",
+    "truncated": "Your reply was cut off. Send it again, whole and short",
+    "ambiguous": "Your reply can be read in more than one way. Send exactly one answer",
+    "syntax": "Your reply has a syntax error. Send it again, corrected",
+    "invalid": "Your answer is not valid. Send it again, corrected",
+    "check": "Your answer failed a check. Send it again, corrected",
+    "refused": "Your reply was withheld. Send the answer alone",
+    "too_large": "Your reply is too large. Send a smaller answer",
 }
 
 
@@ -130,8 +131,7 @@ class ReplyError(UnfenceError):
     @property
     def feedback(self) -> str:
         """What was wrong, in words to send to the model."""
-        verdict, request = _VERDICTS[self.kind]
-        return "\n".join([f"{verdict}:", *(f"- {line}" for line in self._told()), request])
+        return "\n- ".join([f"{_REQUESTS[self.kind]}:", *self._told()])
 
     def to_dict(self) -> dict[str, Any]:
         return {"kind": self.kind, "message": str(self), "problems": [p.to_dict() for p in self.problems]}

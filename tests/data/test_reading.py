@@ -203,7 +203,6 @@ def test_a_syntax_error_has_a_line_a_column_and_feedback():
     error = unfence.try_parse('Here:\n{\n  "stars": 3/5\n}').error
     assert [(problem.line, problem.column) for problem in error.problems] == [(3, 12)]
     assert error.feedback == (
-        "Your reply has a syntax error:\n"
-        '- line 3, column 12: "3/5" is an expression, not a JSON value; write its result in: "stars": 3/5\n'
-        "Send the whole answer again, corrected."
+        "Your reply has a syntax error. Send it again, corrected:\n"
+        '- line 3, column 12: "3/5" is an expression, not a JSON value; write its result in: "stars": 3/5'
     )
