@@ -34,14 +34,14 @@ PEERS = {
 }
 
 
-def best_times(jobs, rounds):
-    """The shortest of several interleaved rounds for each job, in seconds."""
+def best_times(jobs, rounds, clock=time.process_time):
+    """The shortest of several interleaved rounds for each job, in seconds of CPU by default."""
     best = dict.fromkeys(jobs, float("inf"))
     for _ in range(rounds):
         for name, job in jobs.items():
-            start = time.perf_counter()
+            start = clock()
             job()
-            best[name] = min(best[name], time.perf_counter() - start)
+            best[name] = min(best[name], clock() - start)
     return best
 
 
@@ -133,7 +133,7 @@ def peak_memory(job):
 
 
 def growth(_):
-    print("ten times the input (30 KB to 300 KB): times the time, times the memory")
+    print("ten times the input (10 KB to 100 KB): times the time, times the memory")
     python = unfence.Code("python")
     ways = [
         ("parse", inputs.GROWING_JSON, lambda text: partial(unfence.try_parse, text)),
@@ -142,7 +142,7 @@ def growth(_):
     ]
     for way, shapes, job_for in ways:
         for name, make in shapes.items():
-            jobs = {size: job_for(make(size)) for size in (30_000, 300_000)}
+            jobs = {size: job_for(make(size)) for size in (10_000, 100_000)}
             gc.collect()
             small, large = best_times(jobs, rounds=3).values()
             light, heavy = map(peak_memory, jobs.values())
@@ -160,7 +160,11 @@ def start(_):
     # With bytecode cached, as in an installed package.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     run = partial(subprocess.run, check=True, capture_output=True, env=environment)
-    times = best_times({name: partial(run, command) for name, command in commands.items()}, rounds=15)
+    times = best_times(
+        {name: partial(run, command) for name, command in commands.items()},
+        rounds=15,
+        clock=time.perf_counter,
+    )
     print("as a process")
     for name, seconds in times.items():
         print(f"  {name:32}{seconds * 1000:6.0f} ms{seconds / next(iter(times.values())):6.2f}")
@@ -175,6 +179,7 @@ def main():
     parser.add_argument("--only", default=",".join(parts))
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
+    sys.stdout.reconfigure(line_buffering=True)
     for name in arguments.only.split(","):
         parts[name](arguments.corpus)
 
