@@ -53,11 +53,11 @@ def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = 
     if "\\" not in body:
         return body
     work = body.replace("\\\\", _PAIR)
+    if not _UNUSUAL.search(work):
+        return _unescaped(work, offset, None)
     unicode = _UNICODE.search(work)
     if unicode and (broken := _BROKEN_UNICODE.search(work)):
         raise Unreadable(offset + broken.start(), "\\u must be followed by four hexadecimal digits")
-    if not _UNUSUAL.search(work):
-        return _unescaped(work, offset, unicode)
     if keep_latex:
         work = _keep_latex(work, offset, repairs)
     if invalid := _INVALID.search(work):

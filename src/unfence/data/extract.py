@@ -66,11 +66,14 @@ class DataReader:
                 return None
         return value, Span(start, end)
 
+    def _has_only_own_keys(self, value: Any) -> bool:
+        return type(value) is dict and value.keys() <= self._root_keys and "properties" not in value
+
     def _is_exact(self, value: Any) -> bool:
         """Whether `value` is the answer as it stands: no wrapper, no echo, nothing to fit."""
         if not (self._may_skip_fitting and self.validator.accepts(value)):
             return False
-        if type(value) is dict and value.keys() <= self._root_keys and "properties" not in value:
+        if self._has_only_own_keys(value):
             return True
         return (
             likeness.is_whole(value, self.shape)
@@ -106,6 +109,9 @@ class DataReader:
         if scalar := labels.whole_scalar(spoken.text, self.shape, repair=repair):
             return scalar
         found = find_candidates(spoken, self.keys, limits.depth, repair=repair)
+        if len(found) == 1 and self._root_keys and found[0].stands_alone:
+            if self._has_only_own_keys(found[0].value):
+                return found[0]
         if scalars := labels.fenced_scalars(spoken.text, self.shape, repair=repair):
             found = sorted([*found, *scalars], key=lambda candidate: candidate.span)
         return choose(found, spoken, self.shape, pick, trail, self.validator.schema)

@@ -70,7 +70,9 @@ def find_candidates(
     source = spoken.reply[: len(text)]
     found = []
     pos = 0
-    ahead = openers(text)
+    # Most replies start with their object, and then only what follows it needs a search.
+    first = OPENERS["{"].match(text, len("```json\n") if text.startswith("```json\n") else 0)
+    ahead = [first] if first else openers(text)
     while ahead:
         opener = ahead.pop() if len(ahead) == 1 else _pop_first(ahead)
         start = opener.start()
@@ -97,23 +99,25 @@ def find_candidates(
         candidate.stands_alone = starts_line and (ends_line or (like_data and candidate.fault is not None))
         if not candidate.stands_alone:
             candidate.labelled = ends_line and _AFTER_LABEL.search(before) is not None
-        if not candidate.fault and '"' in before and _AFTER_KEY.search(before):
+        if not candidate.fault and ":" in before and '"' in before and _AFTER_KEY.search(before):
             candidate.fault = Unreadable(start, "the { that opens the object is missing")
             candidate.stands_alone = True
         if not _is_prose(candidate, text, words=words, fenced=fenced):
             found.append(candidate)
         if is_last:
             break
+        if opener is first:
+            ahead = openers(text, pos)
     return found
 
 
-def openers(text: str) -> list[re.Match[str]]:
+def openers(text: str, pos: int = 0) -> list[re.Match[str]]:
     """The first place, of each kind, where a value may open."""
     found = []
     for bracket, pattern in OPENERS.items():
-        if bracket in text and (match := pattern.search(text)):
+        if bracket in text and (match := pattern.search(text, pos)):
             found.append(match)
-    if (text.startswith("(") or "\n(" in text) and (match := _TUPLE.search(text)):
+    if (text.startswith("(") or "\n(" in text) and (match := _TUPLE.search(text, pos)):
         found.append(match)
     return found
 

@@ -24,9 +24,11 @@ _SCALAR_START = frozenset("\"'“‘-+.0123456789tfnTFN`~")
 
 
 def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
+    if text.startswith(("{", "```json\n{")):
+        return None
     body = text.strip()
     takes_label = not shape.kinds.isdisjoint(_LABELLED_KINDS)
-    if not body or body.startswith("```json\n{") or not (takes_label or body[0] in _SCALAR_START):
+    if not body or not (takes_label or body[0] in _SCALAR_START):
         return None
     start = text.index(body[0])
     if body.startswith(("```", "~~~")):
