@@ -74,13 +74,13 @@ def find_candidates(
     first = OPENERS["{"].match(text, len("```json\n") if text.startswith("```json\n") else 0)
     ahead = [first] if first else openers(text)
     while ahead:
-        opener = ahead.pop() if len(ahead) == 1 else _pop_first(ahead)
+        opener = min(ahead, key=re.Match.start)
         start = opener.start()
         if start < pos:
+            ahead.remove(opener)
             if following := opener.re.search(text, pos):
                 ahead.append(following)
             continue
-        ahead.append(opener)
         like_data, words = opener.lastgroup == "data", opener.lastgroup == "words"
         pos = start + 1
         before = text[max(0, start - _LOOK_BACK) : start]
@@ -120,11 +120,6 @@ def openers(text: str, pos: int = 0) -> list[re.Match[str]]:
     if (text.startswith("(") or "\n(" in text) and (match := _TUPLE.search(text, pos)):
         found.append(match)
     return found
-
-
-def _pop_first(matches: list[re.Match[str]]) -> re.Match[str]:
-    matches.sort(key=re.Match.start)
-    return matches.pop(0)
 
 
 def _starts_line(before: str) -> bool:
