@@ -28,7 +28,7 @@ class Point(BaseModel):
 
 
 ORDER_NOTES = (
-    '"status" is one of "open", "paid". "items[].product" is the product\'s name. '
+    '"status" is the closest match among open or paid. "items[].product" is the product\'s name. '
     '"items[].quantity" is at least 1.'
 )
 POINT_SHAPE = 'Answer with JSON only, in this shape: {"x": <integer>}'
@@ -137,7 +137,16 @@ def test_sketch(schema, expected):
         ({"minimum": 0, "exclusiveMinimum": False}, "at least 0"),
         ({"pattern": r"^\d{5}$"}, r"matching the regular expression ^\d{5}$"),
         ({"uniqueItems": True, "maxItems": 3}, "at most 3 items long, without repeats"),
-        ({"oneOf": [{"const": 1, "description": "low"}, {"const": 2}]}, "one of 1 (low), 2"),
+        (
+            {"oneOf": [{"const": 1, "description": "low"}, {"const": 2}]},
+            "the closest match among 1 (low) or 2",
+        ),
+        ({"enum": ["low", "so-so", "high"]}, "the closest match among low, so-so or high"),
+        ({"enum": ["new", "in review"]}, 'the closest match among "new" or "in review"'),
+        ({"enum": ["true", "unknown"]}, 'the closest match among "true" or "unknown"'),
+        ({"enum": ["1", "2"]}, 'the closest match among "1" or "2"'),
+        ({"const": "cat"}, '"cat"'),
+        ({"description": "In upper case"}, "in upper case"),
         ({"not": {"const": "x"}}, 'valid under {"not": {"const": "x"}}'),
         ({"allOf": [{"minimum": 1}, {"maximum": 2}]}, "at least 1, at most 2"),
     ],

@@ -14,7 +14,9 @@ from unfence.schema.outline import Note, outline
 
 Message = dict[str, Any]
 
-_ARTICLE = re.compile(r"^(?:The|An?) (?=[a-z])")
+_OPENING_WORD = re.compile(r"^(?:The|An?|In) (?=[a-z])")
+# A string that needs no quotes to be read as one: not a number, a literal, or several options.
+_PLAIN_OPTION = re.compile(r'"(?!(?:true|false|null|or)")[A-Za-z][\w-]*"')
 
 
 def tell_shape(
@@ -43,10 +45,18 @@ def _wording(sketch: str, notes: Sequence[Note]) -> str:
 
 
 def _sentence(note: Note) -> str:
-    description = _ARTICLE.sub(lambda article: article[0].lower(), note.description).removesuffix(".")
-    options = f"one of {', '.join(note.options)}" if note.options else ""
+    description = _OPENING_WORD.sub(lambda word: word[0].lower(), note.description).removesuffix(".")
     subject = f'"{note.path}"' if note.path else "the answer"
-    return f"{subject} is {', '.join(filter(None, [description, options, *note.rules]))}."
+    return f"{subject} is {', '.join(filter(None, [description, _choice(note.options), *note.rules]))}."
+
+
+def _choice(options: Sequence[str]) -> str:
+    """Told "one of" a list of quoted options, a small model takes the first whatever the task."""
+    if len(options) < 2:
+        return "".join(options)
+    if all(map(_PLAIN_OPTION.fullmatch, options)):
+        options = [option.strip('"') for option in options]
+    return f"the closest match among {', '.join(options[:-1])} or {options[-1]}"
 
 
 def _in_the_system_turn(messages: list[Message], text: str) -> list[Message]:
