@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _REQUESTS: dict[Kind, str] = {
     "truncated": "Your reply was cut off. Send it again, whole and short",
     "ambiguous": "Your reply can be read in more than one way. Send exactly one answer",
     "syntax": "Your reply has a syntax error. Send it again, corrected",
-    "invalid": "Your answer is not valid. Send it again, corrected",
+    "invalid": "Rewrite your answer so that it follows these rules",
     "check": "Your answer failed a check. Send it again, corrected",
     "refused": "Your reply was withheld. Send the answer alone",
     "too_large": "Your reply is too large. Send a smaller answer",
@@ -54,10 +54,17 @@ class Problem:
     column: int | None = None
     source: str | None = None
     """The offending line, or the part of it around the place."""
+    rule: str | None = field(default=None, repr=False, compare=False)
+    """The message less the refused value, if it quotes one."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", _encodable(self.message))
         object.__setattr__(self, "source", self.source and _encodable(self.source))
+
+    @classmethod
+    def breaking(cls, rule: str, shown: str, path: Path) -> Problem:
+        """A value, as it is `shown`, that breaks a rule."""
+        return cls(f"got {shown}; {rule}", path, rule=rule)
 
     @classmethod
     def at(cls, text: str, offset: int, message: str) -> Problem:

@@ -105,9 +105,31 @@ def test_no_request_is_sent_twice(replies):
     assert len({str(messages) for messages in conversations(model)}) == 6
 
 
-def test_a_model_that_repeats_itself_is_warmed():
-    run(model := Scripted(BAD, BAD, GOOD))
-    assert [request.temperature for request in model.requests] == [0, 0, 0.5]
+@pytest.mark.parametrize("again", [BAD, '{"level": "Awful"}'])
+def test_a_value_that_is_refused_twice_is_quoted_no_more(again):
+    run(model := Scripted(BAD, again, GOOD))
+    second, third = (messages[-1]["content"] for messages in conversations(model)[1:])
+    assert second.endswith('- level: got "awful"; use one of "low", "high"')
+    assert third.endswith('- level: use one of "low", "high"')
+    assert [request.stuck for request in model.requests] == [False, False, True]
+
+
+def test_a_new_mistake_is_not_being_stuck():
+    run(model := Scripted(BAD, WORSE, GOOD))
+    assert not any(request.stuck for request in model.requests)
+
+
+def test_a_loop_is_being_stuck():
+    run(model := Scripted(Reply('{"level": "' + "ha " * 50, "length"), GOOD))
+    assert [(request.stuck, request.temperature) for request in model.requests] == [(False, 0), (True, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("failures", "temperatures"), [([BAD] * 3, [0, 0, 0, 0.5]), (["No idea."] * 2, [0, 0, 0.5])]
+)
+def test_a_retry_that_would_repeat_an_earlier_one_is_warmed(failures, temperatures):
+    run(model := Scripted(*failures, GOOD), attempts=4)
+    assert [request.temperature for request in model.requests] == temperatures
 
 
 def test_a_long_reply_is_shortened_for_the_retry_alone():

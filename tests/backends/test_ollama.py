@@ -49,9 +49,34 @@ def test_the_whole_request(serve, run):
             "shift": False,
             "think": False,
             "keep_alive": "1h",
-            "options": {"num_predict": 4096, "temperature": 0, "seed": 3},
+            "options": {"num_predict": 4096, "repeat_penalty": 1.0, "temperature": 0, "seed": 3},
         }
     ]
+
+
+def penalties(server):
+    return [body["options"].get("repeat_penalty") for body in server.bodies]
+
+
+def test_repeats_are_penalised_only_once_the_model_is_stuck(serve, run):
+    server = serve(ollama('{"name": []}'), ollama('{"name": []}'), ollama(ADA))
+    run(server)
+    assert penalties(server) == [1.0, 1.0, 1.15]
+    assert server.bodies[2]["options"]["repeat_last_n"] == 256
+
+
+@pytest.mark.parametrize("options", [{"repeat_penalty": 1.3}, {"options": {"repeat_penalty": 1.3}}])
+def test_the_callers_penalty_is_kept(serve, run, options):
+    server = serve(ollama('{"name": []}'), ollama('{"name": []}'), ollama(ADA))
+    run(server, options=options)
+    assert penalties(server) == [1.3, 1.3, 1.3]
+    assert "repeat_last_n" not in server.bodies[2]["options"]
+
+
+def test_code_is_written_with_the_models_own_penalty(serve, run):
+    server = serve(ollama("x = 1"))
+    run(server, Code("python"))
+    assert penalties(server) == [None]
 
 
 def test_ollama_host_is_honoured(serve, monkeypatch):

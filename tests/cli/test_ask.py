@@ -41,7 +41,8 @@ def test_options_and_images_go_through(ask, tmp_path):
     (tmp_path / "a.gif").write_bytes(b"GIF89a")
     flags = "--option seed=3 --option keep_alive=1h --temperature 0.2 --max-tokens 9 --image a.gif"
     _, [body] = ask(["[1]"], *flags.split())
-    assert (body["options"], body["keep_alive"]) == ({"num_predict": 9, "temperature": 0.2, "seed": 3}, "1h")
+    assert body["options"] == {"num_predict": 9, "repeat_penalty": 1.0, "temperature": 0.2, "seed": 3}
+    assert body["keep_alive"] == "1h"
     assert body["messages"][-1]["images"] == ["R0lGODlh"]
 
 

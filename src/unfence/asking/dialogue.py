@@ -15,7 +15,15 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from unfence.asking.question import Question
-from unfence.asking.retrying import followed_up, is_looping, pause, raised, shortened
+from unfence.asking.retrying import (
+    followed_up,
+    is_looping,
+    pause,
+    raised,
+    repeats_a_mistake,
+    shortened,
+    unquoted,
+)
 from unfence.asking.run import Attempt, Done, Retry, Run
 from unfence.asking.settings import Settings
 from unfence.backends.messages import Message, with_note
@@ -86,6 +94,7 @@ class Dialogue:
         self._analysis: str | None = None
         self._analysing = settings.analyse_first
         self._failure: Result[Any] | None = None
+        self._stuck = False
         self._grammar_held = True
         self._room_for_echo = True
 
@@ -121,7 +130,7 @@ class Dialogue:
             if (unusable := self._question.read_analysis(reply)) is not None:
                 result = unusable
                 break
-            self._analysis, self._analysing, self._failure = reply.text, False, None
+            self._analysis, self._analysing, self._failure, self._stuck = reply.text, False, None, False
             self._temperature = None if self._temperature is None else 0
         if result.ok and self._settings.check is not None:
             yield (check := Check(result))
@@ -173,6 +182,7 @@ class Dialogue:
             max_tokens=self._cap,
             timeout=settings.timeout,
             stream=self._stream and not self._analysing,
+            stuck=self._stuck,
         )
 
     def _with_feedback(self, messages: list[Message]) -> list[Message]:
@@ -180,17 +190,20 @@ class Dialogue:
         if failure is None or failure.error is None:
             return messages
         if self._room_for_echo:
-            messages = followed_up(messages, shortened(failure.reply), failure.error.feedback)
+            feedback = unquoted(failure.error) if self._stuck else failure.error.feedback
+            messages = followed_up(messages, shortened(failure.reply), feedback)
         else:
             messages = with_note(messages, f"You answered this before. {failure.error.feedback}")
         if not is_looping(failure.reply) and all(messages != tried.messages for tried in self._attempts):
             return messages
-        # The model is stuck. A change of words alone seldom moves a small one.
+        # A change of words alone seldom moves a small model.
         if self._temperature is not None:
             self._temperature = max(self._temperature, _TEMPERATURE_TO_BREAK_OUT)
         return with_note(messages, f"This is attempt {len(self._attempts) + 1}: do not repeat yourself.")
 
     def _learn_from(self, attempt: Attempt, reply: Reply) -> None:
+        earlier = None if self._failure is None else self._failure.error
+        self._stuck = is_looping(reply.text) or repeats_a_mistake(attempt.error, earlier)
         self._failure = attempt.result
         if attempt.error and attempt.error.kind == "truncated":
             if reply.finish_reason != ABORTED and not is_looping(reply.text):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import random
+from dataclasses import replace
 
 from unfence.backends.messages import Message, sendable
-from unfence.errors import BackendError
+from unfence.errors import BackendError, ReplyError
 
 _LONGEST_ECHO = 4000
 _LONGEST_LOOPING_ECHO = 400
@@ -41,6 +42,20 @@ def is_looping(reply: str | None) -> bool:
         if span <= len(tail) and tail[-span:-period] == tail[period - span :]:
             return True
     return False
+
+
+def repeats_a_mistake(error: ReplyError | None, earlier: ReplyError | None) -> bool:
+    """Whether a value is refused again at the same place, with no change but of letter case."""
+    if error is None or earlier is None or error.kind not in ("invalid", "check"):
+        return False
+    told = {str(problem).casefold() for problem in earlier.problems}
+    return any(str(problem).casefold() in told for problem in error.problems)
+
+
+def unquoted(error: ReplyError) -> str:
+    """The feedback less the refused values, which a small model copies from it."""
+    rules = [replace(problem, message=problem.rule or problem.message) for problem in error.problems]
+    return ReplyError(error.kind, rules).feedback
 
 
 def raised(cap: int) -> int:

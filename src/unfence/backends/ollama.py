@@ -27,6 +27,10 @@ from unfence.schema.nodes import takes_only_objects
 # The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
 _REQUEST_OPTIONS = ("think", "keep_alive", "logprobs", "top_logprobs")
 _OBJECT_OR_ARRAY = {"anyOf": [{"type": "object"}, {"type": "array"}]}
+# The penalty counts the prompt's tokens too, so Ollama's 1.1 turns a model from the values it should copy.
+_NO_PENALTY = {"repeat_penalty": 1.0}
+# Far enough back to take in the refused reply. At 1.2 and above, values that were right began to change.
+_PENALTY_WHEN_STUCK = {"repeat_penalty": 1.15, "repeat_last_n": 256}
 _SMALLEST_DEFAULT_CONTEXT = 4096
 _MOST_CHARACTERS_A_TOKEN = 16
 _LOOPED = "token repeat limit"
@@ -68,7 +72,10 @@ class Ollama(Remote):
     def body(self, request: Request) -> tuple[dict[str, Any], _Reading]:
         given = dict(request.options)
         body = {name: given.pop(name) for name in _REQUEST_OPTIONS if name in given}
+        given = given.pop("options", {}) | given
         options: dict[str, Any] = {"num_predict": request.max_tokens}
+        if (request.schema is not None or request.mode == "json") and "repeat_penalty" not in given:
+            options |= _PENALTY_WHEN_STUCK if request.stuck else _NO_PENALTY
         if request.temperature is not None:
             options["temperature"] = request.temperature
         if self._context:
@@ -79,7 +86,7 @@ class Ollama(Remote):
             "stream": request.stream,
             "truncate": False,
             "shift": False,
-            "options": options | given.pop("options", {}) | given,
+            "options": options | given,
         }
         envelope = Envelope(None)
         if self._cloud and request.mode in ("schema", "json"):

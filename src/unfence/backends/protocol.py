@@ -41,6 +41,8 @@ class Request:
     timeout: float | None = None
     stream: bool = False
     """Someone is watching, so pieces of text are welcome before the `Reply`."""
+    stuck: bool = False
+    """The model keeps repeating itself, so a penalty on repeats is welcome."""
 
 
 @dataclass(frozen=True, slots=True)

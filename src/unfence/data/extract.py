@@ -210,7 +210,7 @@ def _less_latex_in(code: list[range], repairs: list[Repair]) -> list[Repair]:
 
 def _located(problem: Problem, root: Place, reply: str) -> Problem:
     offset = root.nearest(problem.path or ()).start
-    return replace(Problem.at(reply, offset, problem.message), path=problem.path)
+    return replace(Problem.at(reply, offset, problem.message), path=problem.path, rule=problem.rule)
 
 
 def _needs_repairs(kind: Kind, repairs: list[Repair], reply: str) -> ReplyError:

@@ -44,4 +44,4 @@ class Fitted:
 
 def misfit(value: Any, shape: Shape, path: Path) -> Problem:
     verb = "use" if "enum" in shape.kinds else "expected"
-    return Problem(f"got {show(value)}; {verb} {shape.wanted}", path)
+    return Problem.breaking(f"{verb} {shape.wanted}", show(value), path)

@@ -163,7 +163,7 @@ def _type_problem(error: Any, value: Any, above: Path) -> Problem:
     message = error["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
     if isinstance(error["input"], dict | list):
         return Problem(message, path)
-    return Problem(f"got {show(error['input'])}; {message}", path)
+    return Problem.breaking(message, show(error["input"]), path)
 
 
 def _path_in(value: Any, location: Path, *, is_missing: bool) -> Path:
