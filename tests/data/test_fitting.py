@@ -288,6 +288,23 @@ def test_a_validator_gets_the_context_and_words_the_feedback():
     assert str(error) == 'invalid: text: got "dog"; quote the source exactly'
 
 
+@pytest.mark.parametrize(
+    ("node", "value", "told"),
+    [
+        ({"maximum": 5}, "7", "got 7; must be at most 5"),
+        ({"exclusiveMinimum": 0}, "0", "got 0; must be more than 0"),
+        ({"multipleOf": 0.5}, "0.2", "got 0.2; must be a multiple of 0.5"),
+        ({"pattern": "^[A-Z]{2}$"}, '"us"', 'got "us"; must be matching the regular expression ^[A-Z]{2}$'),
+        ({"format": "date"}, '"May"', 'got "May"; must be a date as YYYY-MM-DD'),
+        ({"uniqueItems": True}, "[1, 1]", "got an array; must be without repeats"),
+        ({"minItems": 2}, "[]", "got []; must be at least 2 items long"),
+    ],
+)
+def test_a_broken_constraint_of_a_schema_is_told_as_a_rule(node, value, told):
+    [problem] = unfence.try_parse(f'{{"v": {value}}}', {"properties": {"v": node}}).error.problems
+    assert (problem.path, problem.message, problem.rule) == (("v",), told, told.partition("; ")[2])
+
+
 class Start(BaseModel):
     unit: str
 
@@ -391,7 +408,7 @@ def test_a_json_schema_keeps_keys_fills_no_default_and_asserts_formats():
     schema = {"properties": {"day": {"type": "string", "format": "date"}, "n": {"default": 1}}}
     assert unfence.parse('{"day": "2024-05-06", "N": 2.0}', schema) == {"day": "2024-05-06", "N": 2.0}
     assert (
-        str(unfence.try_parse('{"day": "Monday"}', schema).error) == 'invalid: day: "Monday" is not a "date"'
+        str(unfence.try_parse('{"day": "Monday"}', schema).error) == 'invalid: day: got "Monday"; must be a date as YYYY-MM-DD'
     )
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from unfence.data.values import show
 from unfence.errors import Path, Problem, TargetError
 from unfence.schema.export import compiled
+from unfence.schema.rules import WORDED, rules_of
 from unfence.schema.shape import ANY, Shape
 
 if TYPE_CHECKING:
@@ -84,6 +85,9 @@ def _schema_problems(error: jsonschema_rs.ValidationError) -> Iterator[Problem]:
         )
     elif closest := _closest_member(details.get("context"), len(path)):
         yield from (problem for each in closest for problem in _schema_problems(each))
+    elif error.kind.name in WORDED:
+        [rule] = rules_of({error.kind.name: next(iter(details.values()), True)})
+        yield Problem.breaking(f"must be {rule}"[:500], show(error.instance), path)
     else:
         whole = json.dumps(error.instance, ensure_ascii=False, separators=(",", ":"))
         yield Problem(error.message.replace(whole, show(error.instance), 1)[:500], path)

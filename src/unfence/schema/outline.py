@@ -6,43 +6,16 @@ informs the model; the reply is validated against the whole schema all the same.
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 
 from unfence.schema.nodes import Node, follow, members, resolve, types_of, without_null
+from unfence.schema.rules import as_json, rules_of
 
 _DEEPEST = 32
 # Definitions that use each other twice over would double the outline at each level.
 _PLACES_BEFORE_BACK_REFERENCES = 200
 _MOST_PLACES = 5000
 
-_LIMITS = {
-    "minimum": "at least {}",
-    "exclusiveMinimum": "more than {}",
-    "maximum": "at most {}",
-    "exclusiveMaximum": "less than {}",
-    "multipleOf": "a multiple of {}",
-    "minLength": "at least {} characters long",
-    "maxLength": "at most {} characters long",
-    "pattern": "matching the regular expression {}",
-    "minItems": "at least {} items long",
-    "maxItems": "at most {} items long",
-    "minProperties": "with at least {} keys",
-    "maxProperties": "with at most {} keys",
-}
-_FORMATS = {
-    "date": "a date as YYYY-MM-DD",
-    "time": "a time as HH:MM:SS with its UTC offset",
-    "date-time": "a date and time as YYYY-MM-DDTHH:MM:SS with its UTC offset",
-    "duration": "an ISO 8601 duration",
-    "email": "an email address",
-    "uri": "a full URL",
-}
-# No short wording is exact for these, so they are quoted.
-_QUOTED = frozenset(
-    {"not", "if", "then", "else", "contains", "minContains", "maxContains", "propertyNames"}
-    | {"dependentRequired", "dependentSchemas", "dependencies"}
-)
 _IMPLIED_TYPES = {"properties": "object", "required": "object", "items": "array", "prefixItems": "array"}
 _HOLDERS = ("anyOf", "oneOf", "properties", "items", "prefixItems", "additionalProperties")
 _NOTHING: tuple[object, ...] = (None, True, False, {}, [])
@@ -89,7 +62,7 @@ class _Walk:
         present = self._merged(without_null(node, self.root))
         nullable = _names_null(node, self.root) and not _names_null(present, self.root)
         options = self._options(present)
-        rules = [*_rules(present), *["possibly null"] * nullable, *["optional"] * optional]
+        rules = [*rules_of(present), *["possibly null"] * nullable, *["optional"] * optional]
         description = " ".join(str(present.get("description", "")).split())
         if description or options or rules:
             self.notes.append(Note(path, description, options, tuple(rules)))
@@ -134,7 +107,7 @@ class _Walk:
         properties = node.get("properties", {})
         fields = properties | {name: True for name in required if name not in properties}
         entries = [
-            f"{_json(name)}: {self.sketch(child, prefix + name, above, optional=name not in required)}"
+            f"{as_json(name)}: {self.sketch(child, prefix + name, above, optional=name not in required)}"
             for name, child in fields.items()
             if child is not False
         ]
@@ -198,25 +171,4 @@ def _names_null(node: Node, root: Node) -> bool:
 
 
 def _listed(node: Node) -> tuple[str, ...]:
-    return tuple(map(_json, [node["const"]] if "const" in node else node.get("enum", ())))
-
-
-def _rules(node: Node) -> list[str]:
-    limits = dict(node)
-    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        if isinstance(limits.get(flag), bool) and limits.pop(flag) and bound in limits:  # Draft 4.
-            limits[flag] = limits.pop(bound)
-    rules = [wording.format(limits[keyword]) for keyword, wording in _LIMITS.items() if keyword in limits]
-    if "format" in node:
-        rules.append(_FORMATS.get(node["format"], f"in {node['format']} format"))
-    if node.get("uniqueItems"):
-        rules.append("without repeats")
-    if examples := node.get("examples"):
-        rules.append(f"such as {_json(examples[0] if isinstance(examples, list) else examples)}")
-    if quoted := {keyword: held for keyword, held in node.items() if keyword in _QUOTED}:
-        rules.append(f"valid under {_json(quoted)}")
-    return rules
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return tuple(map(as_json, [node["const"]] if "const" in node else node.get("enum", ())))
