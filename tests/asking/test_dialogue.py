@@ -111,7 +111,7 @@ def test_a_value_that_is_refused_twice_is_quoted_no_more(again):
     second, third = (messages[-1]["content"] for messages in conversations(model)[1:])
     assert second.endswith('- level: got "awful"; use one of "low", "high"')
     assert third.endswith('- level: use one of "low", "high"')
-    assert [request.stuck for request in model.requests] == [False, False, True]
+    assert [request.stuck for request in model.requests] == [None, None, "mistake"]
 
 
 def test_a_new_mistake_is_not_being_stuck():
@@ -119,9 +119,27 @@ def test_a_new_mistake_is_not_being_stuck():
     assert not any(request.stuck for request in model.requests)
 
 
-def test_a_loop_is_being_stuck():
-    run(model := Scripted(Reply('{"level": "' + "ha " * 50, "length"), GOOD))
-    assert [(request.stuck, request.temperature) for request in model.requests] == [(False, 0), (True, 0.5)]
+LOOP = Reply('{"level": "' + "ha " * 50, "length")
+
+
+def test_a_loop_is_not_shown_to_the_model():
+    run(model := Scripted(LOOP, GOOD))
+    assert conversations(model)[1] == [user("Rate it.\n\nDo not repeat yourself.")]
+
+
+def test_a_refused_value_before_a_loop_still_gets_its_feedback():
+    run(model := Scripted(Reply(BAD + "\n" * 200, "length"), GOOD))
+    [asked] = conversations(model)[1]
+    assert feedback(BAD)["content"] in asked["content"]
+
+
+@pytest.mark.parametrize(
+    ("second", "third_request"), [(LOOP, ("loop", 0.5)), (BAD, ("mistake", 0)), ("No idea.", (None, 0))]
+)
+def test_what_follows_a_loop(second, third_request):
+    run(model := Scripted(LOOP, second, GOOD))
+    asked = [(request.stuck, request.temperature) for request in model.requests]
+    assert asked == [(None, 0), ("loop", 0), third_request]
 
 
 @pytest.mark.parametrize(

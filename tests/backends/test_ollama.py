@@ -65,6 +65,13 @@ def test_repeats_are_penalised_only_once_the_model_is_stuck(serve, run):
     assert server.bodies[2]["options"]["repeat_last_n"] == 256
 
 
+def test_the_penalty_after_a_loop_looks_back_only_a_little(serve, run):
+    server = serve(ollama('{"name": "' + "ha " * 50), ollama(ADA))
+    run(server)
+    assert penalties(server) == [1.0, 1.15]
+    assert server.bodies[1]["options"]["repeat_last_n"] == 16
+
+
 @pytest.mark.parametrize("options", [{"repeat_penalty": 1.3}, {"options": {"repeat_penalty": 1.3}}])
 def test_the_callers_penalty_is_kept(serve, run, options):
     server = serve(ollama('{"name": []}'), ollama('{"name": []}'), ollama(ADA))

@@ -16,18 +16,18 @@ from typing import Any, TypeVar
 
 from unfence.asking.question import Question
 from unfence.asking.retrying import (
+    after_a_loop,
     followed_up,
-    is_looping,
+    how_stuck,
     pause,
     raised,
-    repeats_a_mistake,
     shortened,
     unquoted,
 )
 from unfence.asking.run import Attempt, Done, Retry, Run
 from unfence.asking.settings import Settings
 from unfence.backends.messages import Message, with_note
-from unfence.backends.protocol import ABORTED, WITH_SCHEMA, Mode, Reply, Request, Usage
+from unfence.backends.protocol import ABORTED, WITH_SCHEMA, Mode, Reply, Request, Stuck, Usage
 from unfence.errors import AttemptsExhausted, BackendError
 from unfence.result import Result
 
@@ -94,7 +94,7 @@ class Dialogue:
         self._analysis: str | None = None
         self._analysing = settings.analyse_first
         self._failure: Result[Any] | None = None
-        self._stuck = False
+        self._stuck: Stuck | None = None
         self._grammar_held = True
         self._room_for_echo = True
 
@@ -130,7 +130,7 @@ class Dialogue:
             if (unusable := self._question.read_analysis(reply)) is not None:
                 result = unusable
                 break
-            self._analysis, self._analysing, self._failure, self._stuck = reply.text, False, None, False
+            self._analysis, self._analysing, self._failure, self._stuck = reply.text, False, None, None
             self._temperature = None if self._temperature is None else 0
         if result.ok and self._settings.check is not None:
             yield (check := Check(result))
@@ -189,12 +189,14 @@ class Dialogue:
         failure = self._failure
         if failure is None or failure.error is None:
             return messages
-        if self._room_for_echo:
+        if self._stuck == "loop":
+            messages = with_note(messages, after_a_loop(failure.error))
+        elif self._room_for_echo:
             feedback = unquoted(failure.error) if self._stuck else failure.error.feedback
             messages = followed_up(messages, shortened(failure.reply), feedback)
         else:
             messages = with_note(messages, f"You answered this before. {failure.error.feedback}")
-        if not is_looping(failure.reply) and all(messages != tried.messages for tried in self._attempts):
+        if all(messages != tried.messages for tried in self._attempts):
             return messages
         # A change of words alone seldom moves a small model.
         if self._temperature is not None:
@@ -202,11 +204,10 @@ class Dialogue:
         return with_note(messages, f"This is attempt {len(self._attempts) + 1}: do not repeat yourself.")
 
     def _learn_from(self, attempt: Attempt, reply: Reply) -> None:
-        earlier = None if self._failure is None else self._failure.error
-        self._stuck = is_looping(reply.text) or repeats_a_mistake(attempt.error, earlier)
+        self._stuck = how_stuck(attempt.result, self._failure)
         self._failure = attempt.result
         if attempt.error and attempt.error.kind == "truncated":
-            if reply.finish_reason != ABORTED and not is_looping(reply.text):
+            if reply.finish_reason != ABORTED and self._stuck != "loop":
                 self._cap = raised(self._cap)
         elif not self._analysing and not self._question.could_be_constrained(reply):
             # The server ignored the schema, so the model must hear the whole shape.

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import random
 from dataclasses import replace
+from typing import Any
 
 from unfence.backends.messages import Message, sendable
+from unfence.backends.protocol import Stuck
 from unfence.errors import BackendError, ReplyError
+from unfence.result import Result
 
 _LONGEST_ECHO = 4000
-_LONGEST_LOOPING_ECHO = 400
 _LOOP_WINDOW = 3000
 _SHORTEST_LOOP = 60
 _HIGHEST_CAP = 65536
 _LONGEST_WAIT = 120
+_ABOUT_A_VALUE = ("invalid", "check")
 
 
 def followed_up(task: list[Message], reply: str | None, note: str) -> list[Message]:
@@ -23,11 +26,9 @@ def followed_up(task: list[Message], reply: str | None, note: str) -> list[Messa
 
 
 def shortened(reply: str | None) -> str | None:
-    """A failed reply's start and end. A loop is cut harder, since the model would take it up again."""
+    """A failed reply's start and end."""
     if reply is None:
         return None
-    if is_looping(reply) and len(reply) > _LONGEST_LOOPING_ECHO:
-        return f"{reply[:_LONGEST_LOOPING_ECHO]}\n[the rest is left out]"
     if (surplus := len(reply) - _LONGEST_ECHO) <= 0:
         return reply
     head = _LONGEST_ECHO * 3 // 4
@@ -44,12 +45,22 @@ def is_looping(reply: str | None) -> bool:
     return False
 
 
-def repeats_a_mistake(error: ReplyError | None, earlier: ReplyError | None) -> bool:
-    """Whether a value is refused again at the same place, with no change but of letter case."""
-    if error is None or earlier is None or error.kind not in ("invalid", "check"):
-        return False
-    told = {str(problem).casefold() for problem in earlier.problems}
-    return any(str(problem).casefold() in told for problem in error.problems)
+def how_stuck(failure: Result[Any], earlier: Result[Any] | None) -> Stuck | None:
+    """A mistake counts if it follows a loop, or is the last one again with no change but of letter case."""
+    if is_looping(failure.reply):
+        return "loop"
+    error = failure.error
+    if error is None or error.kind not in _ABOUT_A_VALUE or earlier is None or earlier.error is None:
+        return None
+    told = {str(problem).casefold() for problem in earlier.error.problems}
+    again = any(str(problem).casefold() in told for problem in error.problems)
+    return "mistake" if again or is_looping(earlier.reply) else None
+
+
+def after_a_loop(error: ReplyError) -> str:
+    """What is said in place of the reply: shown any part of a loop, a model takes it up again."""
+    refused = f"You answered this before. {error.feedback}\n\n" if error.kind in _ABOUT_A_VALUE else ""
+    return f"{refused}Do not repeat yourself."
 
 
 def unquoted(error: ReplyError) -> str:

@@ -19,7 +19,7 @@ from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
 from unfence.backends.failures import Fault, cleaned, lost, timed_out, unsendable_key
 from unfence.backends.messages import Image, Message, is_text, text_of
 from unfence.backends.ollama_host import is_local, ollama_url
-from unfence.backends.protocol import ABORTED, Reply, Request, Usage
+from unfence.backends.protocol import ABORTED, Reply, Request, Stuck, Usage
 from unfence.backends.translation import translate
 from unfence.errors import BackendError
 from unfence.schema.nodes import takes_only_objects
@@ -28,9 +28,12 @@ from unfence.schema.nodes import takes_only_objects
 _REQUEST_OPTIONS = ("think", "keep_alive", "logprobs", "top_logprobs")
 _OBJECT_OR_ARRAY = {"anyOf": [{"type": "object"}, {"type": "array"}]}
 # The penalty counts the prompt's tokens too, so Ollama's 1.1 turns a model from the values it should copy.
-_NO_PENALTY = {"repeat_penalty": 1.0}
-# Far enough back to take in the refused reply. At 1.2 and above, values that were right began to change.
-_PENALTY_WHEN_STUCK = {"repeat_penalty": 1.15, "repeat_last_n": 256}
+# At 1.2 and above, values that were right began to change.
+_PENALTIES: dict[Stuck | None, dict[str, float]] = {
+    None: {"repeat_penalty": 1.0},
+    "loop": {"repeat_penalty": 1.15, "repeat_last_n": 16},  # Short, to spare the values in the prompt.
+    "mistake": {"repeat_penalty": 1.15, "repeat_last_n": 256},  # Long, to take in the refused reply.
+}
 _SMALLEST_DEFAULT_CONTEXT = 4096
 _MOST_CHARACTERS_A_TOKEN = 16
 _LOOPED = "token repeat limit"
@@ -75,7 +78,7 @@ class Ollama(Remote):
         given = given.pop("options", {}) | given
         options: dict[str, Any] = {"num_predict": request.max_tokens}
         if (request.schema is not None or request.mode == "json") and "repeat_penalty" not in given:
-            options |= _PENALTY_WHEN_STUCK if request.stuck else _NO_PENALTY
+            options |= _PENALTIES[request.stuck]
         if request.temperature is not None:
             options["temperature"] = request.temperature
         if self._context:

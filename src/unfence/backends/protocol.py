@@ -12,6 +12,7 @@ Mode = Literal["schema", "tool", "json", "text"]
 MODES: tuple[Mode, ...] = ("schema", "tool", "json", "text")
 WITH_SCHEMA: tuple[Mode, ...] = ("schema", "tool")
 """The modes in which the server is given the schema."""
+Stuck = Literal["loop", "mistake"]
 ABORTED = "aborted"
 """The finish reason of a reply that the service broke off or disowned. No value is taken from one."""
 
@@ -41,8 +42,8 @@ class Request:
     timeout: float | None = None
     stream: bool = False
     """Someone is watching, so pieces of text are welcome before the `Reply`."""
-    stuck: bool = False
-    """The model keeps repeating itself, so a penalty on repeats is welcome."""
+    stuck: Stuck | None = None
+    """How the model keeps repeating itself, if it does. A penalty on repeats is then welcome."""
 
 
 @dataclass(frozen=True, slots=True)
