@@ -9,7 +9,7 @@ from pathlib import Path
 from contenders import CONTENDERS
 from families import FAMILIES, task
 
-REPORTED_SEED = 3  # Seeds 1 and 2 are for trying out wordings.
+REPORTED_SEED = 4  # Seeds 1 to 3 are for trying out wordings.
 
 
 def read_results(path: Path) -> list[dict]:

@@ -10,7 +10,8 @@ from families import FAMILIES
 from measure import REPORTED_SEED, read_results
 
 TABLES = {
-    "peers": ["unfence", "pydantic-ai", "recipe", "instructor-schema"],
+    "peers": ["unfence", "pydantic-ai", "recipe"],
+    "instructor with a schema": ["unfence", "instructor-schema"],
     "instructor's default mode": ["unfence", "instructor"],
     "where the shape is told": ["unfence", "shape-none", "shape-system", "shape-after"],
     "flat and nested": ["unfence", "schema-flat", "json-nested", "json-flat", "text-nested", "text-flat"],

@@ -16,11 +16,11 @@ measure() {
     uv run --quiet "${environment[@]}" python "$here/measure.py" "$@" --url "$url" --results "$results" >&2
 }
 
-peers=(unfence pydantic-ai recipe instructor-schema)
-for name in "${peers[@]}"; do measure "$name" --tasks 50; done
+for name in unfence pydantic-ai recipe; do measure "$name" --tasks 50; done
+measure instructor-schema --tasks 20
 for name in schema-flat {json,text}-{nested,flat}; do measure "$name" --tasks 10 --families nested; done
 for name in shape-{none,system,after}; do measure "$name" --tasks 6; done
 measure instructor --tasks 2
-for name in "${peers[@]}"; do measure "$name" --tasks 4 --model smollm2-1.7b; done
+for name in unfence pydantic-ai recipe instructor-schema; do measure "$name" --tasks 4 --model smollm2-1.7b; done
 
 uv run --quiet --project "$here/../.." python "$here/report.py" "$results"

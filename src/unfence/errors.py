@@ -66,6 +66,11 @@ class Problem:
         """A value, as it is `shown`, that breaks a rule."""
         return cls(f"got {shown}; {rule}", path, rule=rule)
 
+    @property
+    def quotes_text(self) -> bool:
+        """Whether the refused value is a string."""
+        return self.rule is not None and self.message.startswith('got "')
+
     @classmethod
     def at(cls, text: str, offset: int, message: str) -> Problem:
         """A problem at an offset. Costs a pass over `text`."""

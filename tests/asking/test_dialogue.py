@@ -111,7 +111,30 @@ def test_a_value_that_is_refused_twice_is_quoted_no_more(again):
     second, third = (messages[-1]["content"] for messages in conversations(model)[1:])
     assert second.endswith('- level: got "awful"; use one of "low", "high"')
     assert third.endswith('- level: use one of "low", "high"')
-    assert [request.stuck for request in model.requests] == [None, None, "mistake"]
+    assert [request.stuck for request in model.requests] == [None, None, "text"]
+
+
+@pytest.mark.parametrize(
+    ("refused", "rule"),
+    [('{"score": 84}', "score: must be at most 5"), ('{"tags": [1, 1]}', "tags: must be without repeats")],
+)
+def test_a_number_or_list_that_is_refused_twice_is_asked_for_afresh(refused, rule):
+    target = {"type": "object", "properties": {"score": {"maximum": 5}, "tags": {"uniqueItems": True}}}
+    model = Scripted(refused, refused, "{}")
+    Client(model, shape="none").ask("Rate it.", target)
+    _, second, third = conversations(model)
+    assert second[1] == assistant(refused)
+    assert third == [user(f"Rate it.\n\nFollow these rules:\n- {rule}")]
+    assert model.requests[2].stuck == "value"
+
+
+def test_a_reply_that_a_check_refuses_twice_stays_in_view():
+    def check(alarm):
+        if alarm.level == "low":
+            raise ValueError("that is too low")
+
+    run(model := Scripted('{"level": "low"}', '{"level": "low"}', GOOD), check=check)
+    assert conversations(model)[2][1] == assistant('{"level": "low"}')
 
 
 def test_a_new_mistake_is_not_being_stuck():
@@ -134,7 +157,7 @@ def test_a_refused_value_before_a_loop_still_gets_its_feedback():
 
 
 @pytest.mark.parametrize(
-    ("second", "third_request"), [(LOOP, ("loop", 0.5)), (BAD, ("mistake", 0)), ("No idea.", (None, 0))]
+    ("second", "third_request"), [(LOOP, ("loop", 0.5)), (BAD, ("text", 0)), ("No idea.", (None, 0))]
 )
 def test_what_follows_a_loop(second, third_request):
     run(model := Scripted(LOOP, second, GOOD))

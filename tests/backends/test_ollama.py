@@ -58,11 +58,12 @@ def penalties(server):
     return [body["options"].get("repeat_penalty") for body in server.bodies]
 
 
-def test_repeats_are_penalised_only_once_the_model_is_stuck(serve, run):
-    server = serve(ollama('{"name": []}'), ollama('{"name": []}'), ollama(ADA))
-    run(server)
+@pytest.mark.parametrize(("refused", "window"), [('{"name": "ada"}', 256), ('{"name": []}', 16)])
+def test_repeats_are_penalised_only_once_the_model_is_stuck(serve, run, refused, window):
+    server = serve(ollama(refused), ollama(refused), ollama('{"name": "Ada"}'))
+    run(server, {"type": "object", "properties": {"name": {"type": "string", "pattern": "^[A-Z]"}}})
     assert penalties(server) == [1.0, 1.0, 1.15]
-    assert server.bodies[2]["options"]["repeat_last_n"] == 256
+    assert server.bodies[2]["options"]["repeat_last_n"] == window
 
 
 def test_the_penalty_after_a_loop_looks_back_only_a_little(serve, run):

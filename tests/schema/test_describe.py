@@ -136,6 +136,7 @@ def test_sketch(schema, expected):
         ({"minimum": 0, "exclusiveMinimum": True}, "more than 0"),
         ({"minimum": 0, "exclusiveMinimum": False}, "at least 0"),
         ({"pattern": r"^\d{5}$"}, r"matching the regular expression ^\d{5}$"),
+        ({"type": "number", "minimum": 0, "maximum": 4.5}, "at least 0.0, at most 4.5"),
         ({"uniqueItems": True, "maxItems": 3}, "at most 3 items long, without repeats"),
         (
             {"oneOf": [{"const": 1, "description": "low"}, {"const": 2}]},

@@ -21,6 +21,7 @@ from unfence.asking.retrying import (
     how_stuck,
     pause,
     raised,
+    rules_alone,
     shortened,
     unquoted,
 )
@@ -191,6 +192,8 @@ class Dialogue:
             return messages
         if self._stuck == "loop":
             messages = with_note(messages, after_a_loop(failure.error))
+        elif self._stuck == "value":
+            messages = with_note(messages, rules_alone(failure.error))
         elif self._room_for_echo:
             feedback = unquoted(failure.error) if self._stuck else failure.error.feedback
             messages = followed_up(messages, shortened(failure.reply), feedback)

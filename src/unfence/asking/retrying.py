@@ -53,14 +53,24 @@ def how_stuck(failure: Result[Any], earlier: Result[Any] | None) -> Stuck | None
     if error is None or error.kind not in _ABOUT_A_VALUE or earlier is None or earlier.error is None:
         return None
     told = {str(problem).casefold() for problem in earlier.error.problems}
-    again = any(str(problem).casefold() in told for problem in error.problems)
-    return "mistake" if again or is_looping(earlier.reply) else None
+    looped = is_looping(earlier.reply)
+    again = [problem for problem in error.problems if looped or str(problem).casefold() in told]
+    if not again:
+        return None
+    # A check's words may speak of the reply, so the reply has to stay in view.
+    return "text" if error.kind == "check" or all(problem.quotes_text for problem in again) else "value"
 
 
 def after_a_loop(error: ReplyError) -> str:
     """What is said in place of the reply: shown any part of a loop, a model takes it up again."""
     refused = f"You answered this before. {error.feedback}\n\n" if error.kind in _ABOUT_A_VALUE else ""
     return f"{refused}Do not repeat yourself."
+
+
+def rules_alone(error: ReplyError) -> str:
+    """What is said in place of the reply: a model can reword a string, but it copies a number or a list."""
+    _, _, rules = unquoted(error).partition("\n")
+    return f"Follow these rules:\n{rules}"
 
 
 def unquoted(error: ReplyError) -> str:

@@ -31,8 +31,9 @@ _OBJECT_OR_ARRAY = {"anyOf": [{"type": "object"}, {"type": "array"}]}
 # At 1.2 and above, values that were right began to change.
 _PENALTIES: dict[Stuck | None, dict[str, float]] = {
     None: {"repeat_penalty": 1.0},
+    "text": {"repeat_penalty": 1.15, "repeat_last_n": 256},  # Long, to take in the refused reply.
     "loop": {"repeat_penalty": 1.15, "repeat_last_n": 16},  # Short, to spare the values in the prompt.
-    "mistake": {"repeat_penalty": 1.15, "repeat_last_n": 256},  # Long, to take in the refused reply.
+    "value": {"repeat_penalty": 1.15, "repeat_last_n": 16},
 }
 _SMALLEST_DEFAULT_CONTEXT = 4096
 _MOST_CHARACTERS_A_TOKEN = 16

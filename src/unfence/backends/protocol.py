@@ -12,7 +12,8 @@ Mode = Literal["schema", "tool", "json", "text"]
 MODES: tuple[Mode, ...] = ("schema", "tool", "json", "text")
 WITH_SCHEMA: tuple[Mode, ...] = ("schema", "tool")
 """The modes in which the server is given the schema."""
-Stuck = Literal["loop", "mistake"]
+Stuck = Literal["loop", "text", "value"]
+"""What a model keeps repeating: one stretch without end, a refused string, or another refused value."""
 ABORTED = "aborted"
 """The finish reason of a reply that the service broke off or disowned. No value is taken from one."""
 

@@ -20,6 +20,7 @@ _LIMITS = {
     "minProperties": "with at least {} keys",
     "maxProperties": "with at most {} keys",
 }
+_BOUNDS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum")
 _FORMATS = {
     "date": "a date as YYYY-MM-DD",
     "time": "a time as HH:MM:SS with its UTC offset",
@@ -42,6 +43,8 @@ def rules_of(node: Node) -> list[str]:
     for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if isinstance(limits.get(flag), bool) and limits.pop(flag) and bound in limits:  # Draft 4.
             limits[flag] = limits.pop(bound)
+    if node.get("type") == "number":  # Told "at most 5", a small model looks for a whole number.
+        limits |= {bound: f"{limits[bound]}.0" for bound in _BOUNDS if type(limits.get(bound)) is int}
     rules = [wording.format(limits[keyword]) for keyword, wording in _LIMITS.items() if keyword in limits]
     if "format" in node:
         rules.append(_FORMATS.get(node["format"], f"in {node['format']} format"))
