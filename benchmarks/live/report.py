@@ -11,6 +11,7 @@ from measure import REPORTED_SEED, read_results
 
 TABLES = {
     "peers": ["unfence", "pydantic-ai", "recipe"],
+    "the closest peer": ["unfence", "pydantic-ai"],
     "instructor with a schema": ["unfence", "instructor-schema"],
     "instructor's default mode": ["unfence", "instructor"],
     "where the shape is told": ["unfence", "shape-none", "shape-system", "shape-after"],

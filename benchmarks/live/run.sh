@@ -17,6 +17,8 @@ measure() {
 }
 
 for name in unfence pydantic-ai recipe; do measure "$name" --tasks 50; done
+# These two are within a few tasks of each other on `flat`, which 50 tasks cannot tell from chance.
+for name in unfence pydantic-ai; do measure "$name" --tasks 200 --families flat; done
 measure instructor-schema --tasks 20
 for name in schema-flat {json,text}-{nested,flat}; do measure "$name" --tasks 10 --families nested; done
 for name in shape-{none,system,after}; do measure "$name" --tasks 6; done
