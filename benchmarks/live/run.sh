@@ -17,12 +17,14 @@ measure() {
 }
 
 for name in unfence pydantic-ai recipe; do measure "$name" --tasks 50; done
-# These two are within a few tasks of each other on `flat`, which 50 tasks cannot tell from chance.
-for name in unfence pydantic-ai; do measure "$name" --tasks 200 --families flat; done
 measure instructor-schema --tasks 20
 for name in schema-flat {json,text}-{nested,flat}; do measure "$name" --tasks 10 --families nested; done
 for name in shape-{none,system,after}; do measure "$name" --tasks 6; done
 measure instructor --tasks 2
 for name in unfence pydantic-ai recipe instructor-schema; do measure "$name" --tasks 4 --model smollm2-1.7b; done
+
+# Where a peer leads by a task or two, the samples above cannot tell that from chance.
+for name in unfence pydantic-ai instructor-schema; do measure "$name" --tasks 200 --families flat; done
+for name in unfence pydantic-ai; do measure "$name" --tasks 30 --families nested --model smollm2-1.7b; done
 
 uv run --quiet --project "$here/../.." python "$here/report.py" "$results"
