@@ -11,7 +11,7 @@ import atheris
 
 with atheris.instrument_imports(include=["unfence"]):
     import unfence
-    import unfence.code.extract
+    import unfence.code.reader
     import unfence.streaming
     from unfence.data import fast
 

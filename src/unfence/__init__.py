@@ -3,32 +3,48 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from unfence.errors import AttemptsExhausted, BackendError, Problem, ReplyError, TargetError, UnfenceError
-from unfence.result import Limits, PassedOver, Repair, Result, Span
-from unfence.targets import Code, Synonyms
+from unfence.errors import BackendError, Problem, ReplyError, TargetError, UnfenceError
 
 if TYPE_CHECKING:
-    from unfence.asking.client import AsyncClient, Client, ask
-    from unfence.asking.run import Attempt, Done, Partial, Retry, Run
     from unfence.backends import Image
+    from unfence.backends.protocol import Mode
+    from unfence.client.clients import AsyncClient, Client, ask
+    from unfence.client.run import Attempt, AttemptsExhausted, Done, Partial, Retry, Run
+    from unfence.client.settings import Options
     from unfence.code.sanitize import sanitize
+    from unfence.marks import Code, Quoted, Synonyms
+    from unfence.options import ParseOptions
     from unfence.parsing import parse, try_parse
     from unfence.reply.fences import Block, blocks
+    from unfence.reply.reply import Reply
+    from unfence.result import Evidence, Limits, PassedOver, Pick, Repair, Result, Span
     from unfence.schema.advice import Advice, lint
     from unfence.schema.flat import Flat, flatten
     from unfence.streaming import Stream
+    from unfence.target_of import TargetOf
+    from unfence.targets.prepare import prepare
 
-# Loaded on first use, so that a program pays only for the rooms that it enters.
+# Loaded on first use, so that a program pays only for the packages that it uses.
 _HOMES = {
-    "asking.client": ("AsyncClient", "Client", "ask"),
-    "asking.run": ("Attempt", "Done", "Partial", "Retry", "Run"),
     "backends": ("Image",),
+    "backends.protocol": ("Mode",),
+    "client.clients": ("AsyncClient", "Client", "ask"),
+    "client.run": ("Attempt", "AttemptsExhausted", "Done", "Partial", "Retry", "Run"),
+    "client.settings": ("Options",),
     "code.sanitize": ("sanitize",),
+    "files": ("Changes", "Files"),
+    "marks": ("Code", "Quoted", "Synonyms"),
+    "options": ("ParseOptions",),
     "parsing": ("parse", "try_parse"),
     "reply.fences": ("Block", "blocks"),
+    "reply.reply": ("Reply",),
+    "result": ("Evidence", "Limits", "PassedOver", "Pick", "Repair", "Result", "Span"),
     "schema.advice": ("Advice", "lint"),
     "schema.flat": ("Flat", "flatten"),
     "streaming": ("Stream",),
+    "target_of": ("TargetOf",),
+    "targets.prepare": ("prepare",),
+    "tools": ("ToolCall", "Tools", "Turn"),
 }
 
 __all__ = [
@@ -41,13 +57,20 @@ __all__ = [
     "Client",
     "Code",
     "Done",
+    "Evidence",
     "Flat",
     "Image",
     "Limits",
+    "Mode",
+    "Options",
+    "ParseOptions",
     "Partial",
     "PassedOver",
+    "Pick",
     "Problem",
+    "Quoted",
     "Repair",
+    "Reply",
     "ReplyError",
     "Result",
     "Retry",
@@ -56,12 +79,14 @@ __all__ = [
     "Stream",
     "Synonyms",
     "TargetError",
+    "TargetOf",
     "UnfenceError",
     "ask",
     "blocks",
     "flatten",
     "lint",
     "parse",
+    "prepare",
     "sanitize",
     "try_parse",
 ]

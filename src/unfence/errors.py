@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
-
-if TYPE_CHECKING:
-    from unfence.asking.run import Attempt
+from typing import Any, Literal
 
 Kind = Literal["no_answer", "truncated", "ambiguous", "syntax", "invalid", "check", "refused", "too_large"]
 BackendKind = Literal["too_long", "rejected", "unsupported", "busy", "timeout", "unreachable", "failed"]
@@ -153,15 +150,3 @@ class ReplyError(UnfenceError):
         if untold := len(self.problems) - len(lines):
             lines.append(f"and {untold} more")
         return lines
-
-
-class AttemptsExhausted(ReplyError):
-    """No attempt gave a valid answer. `kind`, `problems` and `reply` are the last attempt's."""
-
-    def __init__(self, last: ReplyError, attempts: Sequence[Attempt]) -> None:
-        super().__init__(last.kind, last.problems, last.reply)
-        self.attempts = tuple(attempts)
-
-    def __str__(self) -> str:
-        count = len(self.attempts)
-        return f"no valid answer in {count} attempt{'s' * (count != 1)}; the last was {super().__str__()}"

@@ -2,13 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from unfence.errors import Path, Problem, ReplyError, format_path
+from unfence.plain import to_plain
 
 T_co = TypeVar("T_co", covariant=True)
 Pick = Literal["auto", "first", "last", "largest", "all"]
+
+
+PassedKind = Literal[
+    "reasoning",
+    "other_turn",
+    "schema_echo",
+    "unlike_target",
+    "mention",
+    "nested",
+    "not_picked",
+    "repeat",
+    "replaced",
+    "example",
+    "not_code",
+    "other_language",
+    "other_file",
+    "other",
+]
 
 
 class Span(NamedTuple):
@@ -43,9 +63,39 @@ class PassedOver:
 
     span: Span
     reason: str
+    kind: PassedKind = "other"
+    """Stable, unlike the words of `reason`."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {"span": list(self.span), "reason": self.reason}
+        return {"span": list(self.span), "reason": self.reason, "kind": self.kind}
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One string or number of the answer, and what speaks for it."""
+
+    value: Any
+    span: Span | None
+    """Where it stands in the reply."""
+    source: Span | None = None
+    """Where it stands in the source; None if it does not, or if no source was given."""
+    confidence: float | None = None
+    """Between 0 and 1. It ranks values, and is no probability of being right."""
+
+    def to_dict(self) -> dict[str, Any]:
+        span, source = (each and list(each) for each in (self.span, self.source))
+        return {"value": self.value, "span": span, "source": source, "confidence": self.confidence}
+
+
+class Located(NamedTuple):
+    """A part of the answer as plain data, and where it stands in the reply."""
+
+    value: Any
+    span: Span
+
+
+Locate = Callable[[], Mapping[Path, Located]]
+"""Finds every part of an answer, on request since few callers ask. It can be pickled."""
 
 
 @dataclass(slots=True)
@@ -56,6 +106,7 @@ class Trail:
     repairs: list[Repair] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
     unchecked: list[Problem] = field(default_factory=list)
+    locate: Locate | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +125,10 @@ class Result(Generic[T_co]):
     pick: Pick = field(default="auto", repr=False)
     repair: bool = field(default=True, repr=False)
     finish_reason: str | None = field(default=None, repr=False)
+    source: str | None = field(default=None, repr=False)
+    evidence: Mapping[Path, Evidence] = field(default_factory=dict, repr=False, hash=False)
+    """By path. Empty unless a source was given, or confidence asked for."""
+    locate: Locate | None = field(default=None, repr=False, compare=False)
 
     @property
     def ok(self) -> bool:
@@ -100,10 +155,3 @@ class Result(Generic[T_co]):
             "unchecked": [problem.to_dict() for problem in self.unchecked],
             "span": list(self.span) if self.span else None,
         }
-
-
-def to_plain(value: object) -> Any:
-    """A validated value as plain JSON data, under the names that the model uses."""
-    from pydantic_core import to_jsonable_python
-
-    return to_jsonable_python(value, by_alias=True, serialize_unknown=True)

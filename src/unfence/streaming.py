@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 
-from unfence.data.extract import DataReader
-from unfence.data.preview import Preview
-from unfence.parsing import ParseOptions, prepare, try_parse
-from unfence.reply.growing import GrowingBlock
+from unfence.options import ParseOptions
+from unfence.parsing import try_parse
 from unfence.result import Limits, Result
-from unfence.targets import Code
+from unfence.target_of import TargetOf
+from unfence.targets.prepare import prepared
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -21,7 +20,7 @@ class Stream(Generic[T]):
     """`feed` it chunks and look at `partial`; `finish` gives what `parse` gives for the whole text."""
 
     @overload
-    def __init__(self: Stream[str], target: Code, **options: Unpack[ParseOptions]) -> None: ...
+    def __init__(self, target: TargetOf[T], **options: Unpack[ParseOptions]) -> None: ...
     @overload
     def __init__(
         self: Stream[Any], target: dict[str, Any] | None = None, **options: Unpack[ParseOptions]
@@ -29,16 +28,14 @@ class Stream(Generic[T]):
     @overload
     def __init__(self, target: TypeForm[T], **options: Unpack[ParseOptions]) -> None: ...
     def __init__(self, target: Any = None, **options: Unpack[ParseOptions]) -> None:
-        # A bad target or option fails now, not after the model has spoken.
+        # A bad target or option fails now, not after the model has scan.
         try_parse(None, target, **options)
         self._target = target
         self._options = options
         limits = options.get("limits", Limits())
         self._room = limits.size
         self._chunks: list[str] = []
-        reader = prepare(target)
-        is_data = isinstance(reader, DataReader)
-        self._preview = Preview(reader.shape, reader.keys, limits.depth) if is_data else GrowingBlock()  # type: ignore[union-attr]
+        self._preview = prepared(target).preview(limits)
 
     def feed(self, chunk: str | None) -> None:
         """Adds text. None, as SDKs give for a chunk without any, adds nothing. Raises past the size limit."""

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field, TypeAdapter
 
 from unfence.backends.dialects import ANTHROPIC, GRAMMAR, LOOSE, OPENAI, unenforced
-from unfence.backends.patterns import plain_pattern
-from unfence.backends.translation import translate
+from unfence.schema.grammar_patterns import plain_pattern
+from unfence.schema.translate import translate
 
 
 class Address(BaseModel):

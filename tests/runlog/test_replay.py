@@ -80,7 +80,9 @@ def test_an_unchanged_parser_finds_no_difference(log):
 
 def test_what_a_client_logged_is_replayed(log):
     run = Client(Scripted("No.", ADA), log=log.path).run("Who?", Person)
-    Client(Scripted(ADA), log=log.path, flat=True).run("Who?", PERSON)
+    nested = {"type": "object", "properties": {"who": PERSON}, "required": ["who"]}
+    flat_reply = ADA.replace('"name"', '"who_name"').replace('"age"', '"who_age"')
+    Client(Scripted(flat_reply), log=log.path, flat=True).run("Who?", nested)
     assert [each["outcome"] for each in as_json(log, "show", run.id)["attempts"]] == ["no_answer", "ok"]
     replayed = as_json(log, "replay")
     assert (replayed["same"], replayed["not_compared"]) == (2, {"it is in the flat form": 1})

@@ -28,6 +28,6 @@ def why_not_clean(run: Run[Any]) -> str | None:
 def _without_reasoning(result: Result[Any]) -> str:
     text = result.reply or ""
     for loser in reversed(result.passed_over):
-        if "reasoning" in loser.reason:
+        if loser.kind == "reasoning":
             text = text[: loser.span.start] + text[loser.span.end :]
     return text

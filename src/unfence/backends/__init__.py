@@ -1,6 +1,7 @@
 """What a back end is given and gives back. Each built-in one owns its wire format and schema dialect."""
 
 from unfence.backends.messages import Image
-from unfence.backends.protocol import Backend, Reply, Request, Usage
+from unfence.backends.protocol import Backend, Request
+from unfence.reply.reply import Reply, Usage
 
 __all__ = ["Backend", "Image", "Reply", "Request", "Usage"]

@@ -5,15 +5,17 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from unfence.backends.connection import Unreadable, field
+from unfence.backends.connection import BadResponse, field
 from unfence.backends.dialects import ANTHROPIC, LOOSE
 from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
-from unfence.backends.failures import Fault
+from unfence.backends.failures import ServiceFault
 from unfence.backends.messages import Image, text_of, with_images_as
-from unfence.backends.protocol import ABORTED, Reply, Request, Usage
+from unfence.backends.protocol import Request
 from unfence.backends.sdk import SdkRemote
-from unfence.backends.translation import translate
 from unfence.errors import BackendError
+from unfence.reply.ending import ABORTED
+from unfence.reply.reply import Reply, Usage
+from unfence.schema.translate import translate
 
 _SYSTEM_ROLES = ("system", "developer")
 _FINISHED = ("end_turn", "tool_use")
@@ -84,7 +86,7 @@ class _Reading:
     def read(self, event: dict[str, Any]) -> str:
         match field(event, "type", str):
             case _ if event.get("error"):
-                raise Fault(200, event)
+                raise ServiceFault(200, event)
             case "message_start":
                 self._note(field(event, "message", dict), event["message"])
             case "message_delta":
@@ -101,7 +103,7 @@ class _Reading:
 
     def reply(self) -> Reply:
         if not self._message:
-            raise Unreadable
+            raise BadResponse
         finish = self._message.get("stop_reason")
         text = "".join(self._text)
         if self._calls and self._request.mode == "tool":

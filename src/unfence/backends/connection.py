@@ -14,9 +14,10 @@ from typing import Any, Protocol
 import httpx2
 
 from unfence.backends.blocking import settled
-from unfence.backends.failures import Fault, cleaned, foreign, timed_out
-from unfence.backends.protocol import MODES, Mode, Reply, Request
+from unfence.backends.failures import ServiceFault, cleaned, foreign, timed_out
+from unfence.backends.protocol import MODES, Mode, Request
 from unfence.errors import BackendError
+from unfence.reply.reply import Reply
 
 _LEAST_CAP = 256
 _TIME_TO_CONNECT = 10
@@ -26,7 +27,7 @@ class Reading(Protocol):
     """Puts a reply together from the JSON events of one call, streamed or not."""
 
     def read(self, event: dict[str, Any]) -> str:
-        """The new text in `event`. Raises a `Fault` for an error."""
+        """The new text in `event`. Raises a `ServiceFault` for an error."""
 
     def reply(self) -> Reply: ...
 
@@ -52,17 +53,17 @@ class Remote(ABC):
     def events(self, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
         """The reply's JSON events; None only shows that time passes.
 
-        Raises a `Fault` for what the server says, and a `BackendError` for a failed connection.
+        Raises a `ServiceFault` for what the server says, and a `BackendError` for a failed connection.
         """
 
     @abstractmethod
-    def error(self, fault: Fault, request: Request) -> BackendError: ...
+    def error(self, fault: ServiceFault, request: Request) -> BackendError: ...
 
     @property
     @abstractmethod
     def address(self) -> object: ...
 
-    async def mended(self, fault: Fault, request: Request, sent: dict[str, Any]) -> Request | None:
+    async def mended(self, fault: ServiceFault, request: Request, sent: dict[str, Any]) -> Request | None:
         """A request that avoids the fault, if there is one."""
         if fault.about_cap and request.max_tokens > _LEAST_CAP:
             return replace(request, max_tokens=request.max_tokens // 2)
@@ -99,12 +100,12 @@ class Remote(ABC):
                             yield text
                 reply = reading.reply()
                 break
-            except Fault as fault:
+            except ServiceFault as fault:
                 mended = None if fault.status == 200 else await self.mended(fault, request, body)
                 if mended is None:
                     raise self.error(fault, request) from None
                 request = mended
-            except Unreadable:
+            except BadResponse:
                 raise foreign(self.name, self.address) from None
         await self.answered(request, reply)
         yield reply
@@ -124,15 +125,15 @@ def timeout_of(request: Request) -> httpx2.Timeout:
     return httpx2.Timeout(request.timeout, connect=min(request.timeout or _TIME_TO_CONNECT, _TIME_TO_CONNECT))
 
 
-class Unreadable(Exception):
+class BadResponse(Exception):
     """The server does not speak the provider's protocol."""
 
 
 def field(holder: object, name: str, kind: type[Any]) -> Any:
     """A field of an event; an empty one of its kind where it is missing or null."""
     if not isinstance(holder, dict):
-        raise Unreadable
+        raise BadResponse
     value = holder.get(name)
     if value is not None and not isinstance(value, kind):
-        raise Unreadable
+        raise BadResponse
     return kind() if value is None else value

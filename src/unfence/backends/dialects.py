@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from unfence.backends.choose import split_model
-from unfence.backends.translation import BOUNDS, Dialect, translate
 from unfence.errors import Path
 from unfence.schema.nodes import ANNOTATIONS, DEFINITIONS, Node
+from unfence.schema.translate import BOUNDS, Dialect, translate
 
 _HOSTED_FORMATS = frozenset(
     {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}

@@ -30,7 +30,7 @@ _LONGEST_MESSAGE = 600
 
 
 @dataclass
-class Fault(Exception):
+class ServiceFault(Exception):
     """An error that the server sent. `status` is 200 when it came in the midst of a reply."""
 
     status: int

@@ -9,7 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from unfence.backends.blocking import is_async, not_async, settled
-from unfence.backends.protocol import Mode, Reply, Request
+from unfence.backends.protocol import Mode, Request
+from unfence.reply.reply import Reply
 
 
 class UsersModel:

@@ -13,16 +13,18 @@ from typing import Any
 import httpx2
 
 from unfence.backends.blocking import each, settled
-from unfence.backends.connection import Remote, Unreadable, checked_url, field, timeout_of
+from unfence.backends.connection import BadResponse, Remote, checked_url, field, timeout_of
 from unfence.backends.dialects import GRAMMAR, LOOSE, is_cloud_model
 from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
-from unfence.backends.failures import Fault, cleaned, lost, timed_out, unsendable_key
+from unfence.backends.failures import ServiceFault, cleaned, lost, timed_out, unsendable_key
 from unfence.backends.messages import Image, Message, is_text, text_of
 from unfence.backends.ollama_host import is_local, ollama_url
-from unfence.backends.protocol import ABORTED, Reply, Request, Stuck, Usage
-from unfence.backends.translation import translate
+from unfence.backends.protocol import Request, Stuck
 from unfence.errors import BackendError
+from unfence.reply.ending import ABORTED
+from unfence.reply.reply import Reply, Usage
 from unfence.schema.nodes import takes_only_objects
+from unfence.schema.translate import translate
 
 # The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
 _REQUEST_OPTIONS = ("think", "keep_alive", "logprobs", "top_logprobs")
@@ -107,7 +109,7 @@ class Ollama(Remote):
             body["tools"] = [{"type": "function", "function": function}]
         return body, _Reading(request, envelope)
 
-    async def mended(self, fault: Fault, request: Request, sent: dict[str, Any]) -> Request | None:
+    async def mended(self, fault: ServiceFault, request: Request, sent: dict[str, Any]) -> Request | None:
         if fault.kind(request) != "too_long" or _is_pinned(request):
             return None
         characters = sum(len(text_of(message)) for message in request.messages)
@@ -128,7 +130,7 @@ class Ollama(Remote):
             needed = min(room, await self._limit(request))
         self._context = max(self._context, needed)
 
-    def error(self, fault: Fault, request: Request) -> BackendError:
+    def error(self, fault: ServiceFault, request: Request) -> BackendError:
         hint = ""
         if fault.status == 404 and "model" in fault.message:
             hint = f"get it with: ollama pull {shlex.quote(self._model)}"
@@ -167,7 +169,7 @@ class Ollama(Remote):
                     yield None
                 last = _decoded(rest)
                 if not response.is_success and _LOOPED not in str(last):
-                    raise Fault(response.status_code, last, response.headers)
+                    raise ServiceFault(response.status_code, last, response.headers)
                 # Half a line is a stream that broke off, which the missing `done` will tell.
                 if last and not (streamed and isinstance(last, str)):
                     yield last
@@ -193,7 +195,7 @@ class Ollama(Remote):
                 own if own in facts else next((key for key in facts if key.endswith(".context_length")), "")
             )
             return int(field(facts, name, int))
-        except (Fault, Unreadable):
+        except (ServiceFault, BadResponse):
             return 0
 
 
@@ -247,7 +249,7 @@ class _Reading:
     def read(self, event: dict[str, Any]) -> str:
         message = field(event, "message", dict)
         if "error" in event and _LOOPED not in str(event["error"]):
-            raise Fault(200, event)
+            raise ServiceFault(200, event)
         self._last = event
         for call in field(message, "tool_calls", list):
             self._calls.append(json.dumps(field(call, "function", dict).get("arguments"), ensure_ascii=False))
@@ -257,7 +259,7 @@ class _Reading:
     def reply(self) -> Reply:
         last = self._last
         if not last.keys() & {"message", "done", "error"}:
-            raise Unreadable
+            raise BadResponse
         finish = field(last, "done_reason", str) or None
         if last.get("done") is not True or finish in ("load", "unload"):
             finish = ABORTED

@@ -6,16 +6,18 @@ import json
 import logging
 from typing import Any
 
-from unfence.backends.connection import Unreadable, field
+from unfence.backends.connection import BadResponse, field
 from unfence.backends.dialects import LOOSE, OPENAI
 from unfence.backends.envelope import ASK_FOR_ENVELOPE, TOOL, TOOL_DESCRIPTION, Envelope, is_json
-from unfence.backends.failures import Fault
+from unfence.backends.failures import ServiceFault
 from unfence.backends.messages import Image, text_of, with_images_as, with_note
-from unfence.backends.protocol import ABORTED, Reply, Request, Usage
+from unfence.backends.protocol import Request
 from unfence.backends.sdk import SdkRemote
-from unfence.backends.translation import translate
 from unfence.errors import BackendError
+from unfence.reply.ending import ABORTED
+from unfence.reply.reply import Reply, Usage
 from unfence.schema.nodes import takes_only_objects
+from unfence.schema.translate import translate
 
 
 class OpenAI(SdkRemote):
@@ -60,7 +62,7 @@ class OpenAI(SdkRemote):
         ours = {name: body[name] for name in ("tools", "tool_choice") if name in body}
         return body | dict(request.options) | ours, _Reading(request, envelope)
 
-    async def mended(self, fault: Fault, request: Request, sent: dict[str, Any]) -> Request | None:
+    async def mended(self, fault: ServiceFault, request: Request, sent: dict[str, Any]) -> Request | None:
         said = f"{fault.detail('param')} {fault.message} {fault.detail('code')}".lower()
         if fault.rejected and any(sign in said for sign in _NOT_TAKEN):
             for name in ("temperature", "stream_options", "max_tokens", "max_completion_tokens"):
@@ -104,7 +106,7 @@ class _Reading:
     def read(self, event: dict[str, Any]) -> str:
         choices = field(event, "choices", list)
         if event.get("error"):
-            raise Fault(200, event)
+            raise ServiceFault(200, event)
         if usage := field(event, "usage", dict):
             self._usage = Usage(field(usage, "prompt_tokens", int), field(usage, "completion_tokens", int))
         if not (choice := next((c for c in choices if not field(c, "index", int)), None)):
@@ -126,7 +128,7 @@ class _Reading:
 
     def reply(self) -> Reply:
         if self._last is None:
-            raise Unreadable
+            raise BadResponse
         if self._last.get("system_fingerprint") == "fp_ollama" and self._prompt_was_cut():
             raise BackendError(
                 f"Ollama's /v1 cut the prompt to {self._usage.input_tokens} tokens; "

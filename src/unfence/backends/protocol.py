@@ -7,6 +7,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from unfence.backends.messages import Message
+from unfence.reply.reply import Reply
+from unfence.schema.offer import Offer
 
 Mode = Literal["schema", "tool", "json", "text"]
 MODES: tuple[Mode, ...] = ("schema", "tool", "json", "text")
@@ -14,19 +16,6 @@ WITH_SCHEMA: tuple[Mode, ...] = ("schema", "tool")
 """The modes in which the server is given the schema."""
 Stuck = Literal["loop", "text", "value"]
 """What a model keeps repeating: one stretch without end, a refused string, or another refused value."""
-ABORTED = "aborted"
-"""The finish reason of a reply that the service broke off or disowned. No value is taken from one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    """Tokens as the service counted them; 0 where it does not say."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    def __add__(self, other: Usage) -> Usage:
-        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,16 +34,19 @@ class Request:
     """Someone is watching, so pieces of text are welcome before the `Reply`."""
     stuck: Stuck | None = None
     """How the model keeps repeating itself, if it does. A penalty on repeats is then welcome."""
+    tools: Offer | None = None
+    """The tools that the model may call through the service's own protocol."""
+    logprobs: bool = False
+    """The reply's `tokens` are wanted, if the service has them."""
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
-    """What the model wrote, less any reasoning that the service set apart."""
+class CallPiece:
+    """More of a tool call that the service is streaming. `index` tells the calls of one reply apart."""
 
-    text: str | None
-    finish_reason: str | None = None
-    usage: Usage = field(default_factory=Usage)
-    raw: Any = field(default=None, repr=False, compare=False)
+    index: int
+    name: str = ""
+    arguments: str = ""
 
 
 @runtime_checkable

@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 import httpx2
 
 from unfence.backends.blocking import each, settled
-from unfence.backends.connection import Remote, Unreadable, checked_url, timeout_of
-from unfence.backends.failures import Fault, cleaned, lost, timed_out, unsendable_key
+from unfence.backends.connection import BadResponse, Remote, checked_url, timeout_of
+from unfence.backends.failures import ServiceFault, cleaned, lost, timed_out, unsendable_key
 from unfence.backends.protocol import Request
 from unfence.errors import BackendError
 
@@ -88,13 +88,13 @@ class SdkRemote(Remote):
             finally:
                 await settled(answer.close())
         except self._sdk.APIStatusError as error:
-            raise Fault(error.status_code, error.body, error.response.headers) from None
+            raise ServiceFault(error.status_code, error.body, error.response.headers) from None
         except (self._sdk.APIConnectionError, httpx2.RequestError) as error:
             raise self._not_through(error, request) from None
         except self._sdk.APIError as error:
-            raise Fault(200, error.body or error.message) from None
+            raise ServiceFault(200, error.body or error.message) from None
         except (json.JSONDecodeError, UnicodeDecodeError):
-            raise Unreadable from None
+            raise BadResponse from None
         except UnicodeEncodeError:
             raise unsendable_key(self.name) from None
         except TypeError as error:  # How Anthropic's SDK says that it has no key.
@@ -102,7 +102,7 @@ class SdkRemote(Remote):
                 raise
             raise self._no_key() from None
 
-    def error(self, fault: Fault, request: Request) -> BackendError:
+    def error(self, fault: ServiceFault, request: Request) -> BackendError:
         hints = {401: f"check {self._key_variable}", 404: "check the model's name and the base URL"}
         return fault.error(request, self.name, self._keys(), hints.get(fault.status, ""))
 

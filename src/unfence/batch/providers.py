@@ -6,7 +6,7 @@ from typing import Any
 
 from unfence import BackendError
 from unfence.batch.paths import find
-from unfence.reply.reasoning import is_ordinary
+from unfence.reply.ending import ending_of
 
 Said = tuple[str | None, str | None]
 """A reply and its finish reason."""
@@ -27,7 +27,7 @@ def said_in(holders: list[Any], reply: str | None) -> Said:
         for key in _REASON_KEYS:
             if reason := _text(holder.get(key)):
                 # The row's own may be that of another of its fields, so it is no evidence of a whole reply.
-                return reply, None if holder is holders[0] and is_ordinary(reason.lower()) else reason
+                return reply, None if holder is holders[0] and ending_of(reason) == "finished" else reason
     return reply, None
 
 

@@ -7,12 +7,11 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from unfence import Code, UnfenceError
+from unfence import Code, UnfenceError, prepare
 from unfence.backends.messages import messages_of
 from unfence.batch.lines import BadRow
 from unfence.batch.paths import MISSING, find, walk
 from unfence.batch.providers import REFUSAL, Said, openai_reply, raise_if_request_failed, said_in
-from unfence.parsing import prepare
 from unfence.result import Pick
 
 _KEYS_TOLD = 10
@@ -30,7 +29,7 @@ class Fields:
     result: str = "result"
 
 
-def check_setup(target: object, fields: Fields, pick: Pick) -> None:
+def check_setup(target: Any, fields: Fields, pick: Pick) -> None:
     """Raises now what would otherwise fail on every row."""
     if isinstance(target, Code):
         if fields.schema:

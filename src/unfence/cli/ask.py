@@ -9,11 +9,11 @@ import click
 
 from unfence.cli.inputs import read_text, target_options
 from unfence.cli.model_options import log_options, model_options
-from unfence.cli.terminal import print_code, print_json, tell
-from unfence.targets import Code
+from unfence.cli.terminal import print_value, tell
+from unfence.targets.prepare import prepared
 
 if TYPE_CHECKING:
-    from unfence.asking.run import Attempt
+    from unfence.client.run import Attempt
 
 
 @click.command("ask")
@@ -44,8 +44,8 @@ def command(
 
     Piped input is appended to PROMPT.
     """
-    from unfence.asking.client import ask
-    from unfence.asking.settings import Settings
+    from unfence.client.clients import ask
+    from unfence.client.settings import Settings
 
     allowed = asking.get("attempts", Settings.attempts)
 
@@ -58,10 +58,7 @@ def command(
             tell(f"attempt {attempt.number} failed, asking again: {attempt.error}")
 
     value = ask(model, _messages(prompt, system, images), target, log=log, on_attempt=report, **asking)
-    if isinstance(target, Code):
-        print_code(value)
-    else:
-        print_json(value)
+    print_value(value, prepared(target).to_text(value))
 
 
 def _messages(prompt: str, system: str | None, images: tuple[str, ...]) -> list[dict[str, Any]]:

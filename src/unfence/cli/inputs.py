@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import click
 
 from unfence.errors import TargetError
-from unfence.targets import Code
+from unfence.marks import Code
 
 _TARGET_OPTIONS = (
     click.option("--schema", type=click.File("rb"), metavar="FILE", help="Target: a JSON Schema."),

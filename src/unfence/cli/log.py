@@ -22,7 +22,7 @@ from unfence.cli.wording import counted, one_line
 from unfence.runlog import database, default_path, runs
 from unfence.runlog.runs import Selection
 from unfence.runlog.stats import measure
-from unfence.runlog.stored_target import stored
+from unfence.targets.prepare import prepared
 
 # No "m": one who means months would prune all but the last minutes.
 _UNITS = {"s": "seconds", "h": "hours", "d": "days", "w": "weeks"}
@@ -165,12 +165,10 @@ def replay(db: sqlite3.Connection, selection: Selection, target: object, as_json
 
     Lists what differs. Exits 1 if a reply that gave a value is now refused or gives another.
     """
-    from unfence.parsing import prepare
     from unfence.runlog.replay import NotCompared, replay
 
     if target is not None:
-        prepare(target)
-        selection = _of_one_target(db, selection, stored(target).name)
+        selection = _of_one_target(db, selection, prepared(target).stored().name)
     counts = dict.fromkeys(("attempts", "same", "different", "regressions"), 0)
     not_compared = Counter[str]()
     differences = []

@@ -129,7 +129,7 @@ def log_options(command: Command) -> Command:
 
 
 def _check(model: str, asking: dict[str, Any]) -> None:
-    from unfence.asking.client import Client
+    from unfence.client.clients import Client
 
     try:
         Client(model, **asking)  # It connects to nothing until it is asked.

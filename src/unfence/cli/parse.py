@@ -8,10 +8,10 @@ from typing import Any, BinaryIO, get_args
 import click
 
 from unfence.cli.inputs import read_text, target_options
-from unfence.cli.terminal import print_code, print_json, tell
-from unfence.parsing import prepare, try_parse
-from unfence.result import Limits, Pick, to_plain
-from unfence.targets import Code
+from unfence.cli.terminal import print_value, tell
+from unfence.parsing import try_parse
+from unfence.result import Limits, Pick
+from unfence.targets.prepare import prepared
 
 _DEFAULTS = Limits()
 
@@ -44,9 +44,9 @@ def command(
     log: Path | None,
 ) -> None:
     """Print the validated answer in a reply, read from FILE or stdin."""
-    if pick == "all" and not isinstance(target, Code):
+    if pick == "all" and pick not in prepared(target).picks:
         raise click.UsageError("--pick all goes with --code")
-    prepare(target)
+    prepared(target)
     limits = Limits(max_size, max_depth)
     result = try_parse(
         read_text(file), target, pick=pick, repair=not no_repair, finish_reason=finish_reason, limits=limits
@@ -62,7 +62,4 @@ def command(
     else:
         for problem in result.unchecked:
             tell(f"unfence: unchecked: {problem}")
-    if isinstance(target, Code):
-        print_code(result.value)
-    else:
-        print_json(result.value if target is None or isinstance(target, dict) else to_plain(result.value))
+    print_value(result.value, prepared(target).to_text(result.value))

@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from unfence.result import to_plain
+from unfence.plain import to_plain
 
 REFUSED = 1
 WRONG_USE = 2
@@ -34,3 +34,11 @@ def print_code(code: str) -> None:
     """Exactly as it is into a pipe or a file; harmless on a terminal."""
     shown = harmless(code) if sys.stdout.isatty() else code
     click.echo(shown.encode(errors="backslashreplace"))
+
+
+def print_value(value: object, text: str | None) -> None:
+    """`text` is the value's own form, if it has one other than JSON."""
+    if text is None:
+        print_json(value)
+    else:
+        print_code(text)

@@ -15,7 +15,7 @@ from unfence.cli.terminal import REFUSED, print_json, tell
 from unfence.errors import BackendError
 
 if TYPE_CHECKING:
-    from unfence.asking.tuning import Score, Share, Task, Way
+    from unfence.client.tuning import Score, Share, Task, Way
 
 _FORM = 'a line is {"prompt": TEXT or MESSAGES, "expected": VALUE}, and "expected" may be left out'
 _MISSES_SHOWN = 3
@@ -56,9 +56,9 @@ def command(
     Each line of TASKS.jsonl is {"prompt": ..., "expected": ...}. "expected" may be left out, or hold
     only the keys that matter. Exit status 1 if no way gave a valid answer.
     """
-    from unfence.asking.client import Client
-    from unfence.asking.tuning import ranked, try_way, ways_to_try
     from unfence.backends.choose import service_for
+    from unfence.client.clients import Client
+    from unfence.client.tuning import ranked, try_way, ways_to_try
 
     tasks = _read_tasks(tasks_file)
     offered = service_for(
@@ -96,8 +96,8 @@ def command(
 
 
 def _read_tasks(file: BinaryIO) -> list[Task]:
-    from unfence.asking.tuning import UNKNOWN, Task
     from unfence.backends.messages import messages_of
+    from unfence.client.tuning import UNKNOWN, Task
 
     name = getattr(file, "name", "the input")
     tasks = []

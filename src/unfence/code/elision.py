@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from unfence.code.gates.base import Fault
-from unfence.reply.languages import literals
+from unfence.code.gates.base import Flaw
+from unfence.code.languages import literals
 
 _CODE = (
     r"(?:code|methods?|functions?|class(?:es)?|imports?|implementation|logic|file|script|program|module|fields"
@@ -35,14 +35,14 @@ _WORD = re.compile(r"[^\W_]+")
 _LONGEST = 120
 
 
-def elisions(code: str, language: str) -> list[Fault]:
+def elisions(code: str, language: str) -> list[Flaw]:
     # Nearly all code is cleared without being lexed.
     if language == "python" and "#" not in code:
         return []
     if not any(_elides(code, comment) for comment in _COMMENT.finditer(code)):
         return []
     return [
-        Fault(literal.start(), "this comment stands for code that is left out; write all of it", "invalid")
+        Flaw(literal.start(), "this comment stands for code that is left out; write all of it", "invalid")
         for literal in literals(language).finditer(code)
         if literal.lastgroup == "comment" and _elides(code, literal)
     ]

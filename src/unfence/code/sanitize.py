@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from unfence.code.languages import LEXED, NAMES, canonical, literals
 from unfence.errors import TargetError
-from unfence.reply.languages import LEXED, NAMES, canonical, literals
 
 _QUOTES = {'"': "“”„‟＂", "'": "‘’‚‛＇"}
 _STRAIGHT = {curly: straight for straight, curlies in _QUOTES.items() for curly in curlies}

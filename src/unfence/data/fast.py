@@ -9,8 +9,8 @@ from typing import Any
 
 from jiter import from_json
 
-from unfence.data.escapes import may_hold_latex
-from unfence.data.find import OPENERS, openers
+from unfence.data.select.find import OPENERS, openers
+from unfence.data.syntax.escapes import may_hold_latex
 from unfence.reply.reasoning import may_hold_markers
 
 _QUOTES = ('"', "'", "“", "‘")

@@ -6,11 +6,12 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from unfence.data import likeness
-from unfence.data.escapes import decode
-from unfence.data.faults import Cut, Unreadable
-from unfence.data.find import OPENERS
-from unfence.data.read import Reader
+from unfence.data.coerce import wrappers
+from unfence.data.select import resemblance
+from unfence.data.select.find import OPENERS
+from unfence.data.syntax.escapes import decode
+from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.data.syntax.json_reader import Reader
 from unfence.reply.reasoning import REASONING_END, REASONING_START
 from unfence.schema.shape import Shape
 
@@ -25,7 +26,7 @@ _FREE_WORK = 1 << 18
 _WORK_PER_CHARACTER = 16
 
 
-class Preview:
+class JsonPreview:
     """Holds only the unread text, and reads an unfinished token again within a linear budget."""
 
     def __init__(self, shape: Shape, keys: Collection[str], max_depth: int) -> None:
@@ -140,9 +141,9 @@ class Preview:
         if not (value or complete) and self._shown:
             return
         # A long value is judged by its start alone, to stay linear.
-        if not is_prose and (complete or len(value) < 50) and likeness.resembles(value, self._shape):
+        if not is_prose and (complete or len(value) < 50) and resemblance.resembles(value, self._shape):
             self._shown, self._shown_stands_alone = reader, self._stands_alone
-            if likeness.is_item(value, self._shape):
+            if wrappers.is_item(value, self._shape):
                 self._items.append(value)
             else:
                 self._items = []

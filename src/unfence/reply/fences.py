@@ -15,8 +15,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from unfence.reply.info import PLAIN_INFO, Info, read_info
-from unfence.reply.languages import canonical, literals
+from unfence.code.languages import canonical, literals
+from unfence.reply.info_string import PLAIN_INFO, Info, read_info
 
 _RUNS = re.compile(r"```+|~~~+")
 _BACKTICKS = re.compile(r"```+")

@@ -3,18 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from unfence.errors import Problem, ReplyError
-from unfence.reply.spoken import Spoken
 from unfence.result import PassedOver, Span, Trail
-
-_FINISHED = frozenset({"stop", "end_turn", "stop_sequence", "tool_calls", "tool_use", "function_call", "eos"})
-_CUT = frozenset({"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "pause_turn"})
-_WITHHELD = frozenset(
-    {"content_filter", "refusal", "safety", "recitation", "prohibited_content", "schema_enforcement_failed"}
-)
-
-REASONING_BEFORE_CLOSER = "reasoning, up to a closer alone"
 
 _TAG = r"(?i:think|thinking|thought|reasoning|scratchpad|seed:think)"
 REASONING_START = (
@@ -60,32 +52,25 @@ def may_hold_markers(text: str) -> bool:
     return ("[" in text and ("THINK]" in text or "INST]" in text)) or "◁" in text
 
 
-def is_ordinary(finish_reason: str) -> bool:
-    return finish_reason in _FINISHED
+class Unsaid(NamedTuple):
+    """What a reply does not address to its reader."""
+
+    spans: list[Span]
+    stopped: bool
+    """A stop token ended the answer."""
+    lone_closer_end: int | None
+    """Where the reasoning ends, if the prompt had opened it."""
 
 
-def set_reasoning_aside(reply: str, finish_reason: str | None, trail: Trail) -> Spoken:
-    """Raises if the provider withheld the reply, or if the reasoning never closes."""
-    reason = finish_reason.lower() if finish_reason else ""
-    if reason in _WITHHELD:
-        raise ReplyError("refused", [Problem(f"the provider ended the reply with {finish_reason}")], reply)
-    text = " " + reply[1:] if reply.startswith("\ufeff") else reply
-    stopped = False
-    if may_hold_markers(text):
-        asides, stopped = _find_asides(text, trail)
-        text = _blanked(text, asides)
-    cut = reason in _CUT
-    return Spoken(reply, text, not cut and (stopped or reason in _FINISHED), cut)
-
-
-def _find_asides(text: str, trail: Trail) -> tuple[list[Span], bool]:
-    """The spans that are not addressed to the reader, and whether a stop token ended the answer."""
+def find_unsaid(text: str, trail: Trail) -> Unsaid:
+    """Raises if the reasoning never closes."""
     end = len(text.rstrip())
     last_stop = re.compile(_LAST_STOP).search(text, max(0, end - 40), end)
     if last_stop:
         end = last_stop.start()
-    asides: list[Span] = []
+    spans: list[Span] = []
     spoke = False
+    lone_closer_end = None
     pos = 0
     tokens = re.compile(_TOKEN)
     while token := tokens.search(text, pos, end):
@@ -94,30 +79,26 @@ def _find_asides(text: str, trail: Trail) -> tuple[list[Span], bool]:
         pos = token.end()
         if kind in ("stop", "other") and spoke:
             if text[pos:end].strip():
-                trail.passed_over.append(PassedOver(Span(pos, end), "after the end of the model's turn"))
-            return [*asides, Span(start, len(text))], True
+                trail.passed_over.append(
+                    PassedOver(Span(pos, end), "after the end of the model's turn", "other_turn")
+                )
+            return Unsaid([*spans, Span(start, len(text))], True, lone_closer_end)
         if kind in ("start", "other"):
             closer = re.compile(_UNQUOTED_END if kind == "start" else _STOP).search(text, pos, end)
             if closer is None:
                 message = "the reasoning never ends, and no answer follows"
                 raise ReplyError("truncated", [Problem.at(text, start, message)])
             pos = closer.end()
-            reason = "reasoning" if kind == "start" else "not the model's turn"
-            trail.passed_over.append(PassedOver(Span(start, pos), reason))
+            trail.passed_over.append(
+                PassedOver(Span(start, pos), "reasoning", "reasoning")
+                if kind == "start"
+                else PassedOver(Span(start, pos), "not the model's turn", "other_turn")
+            )
         elif kind == "end":
             # The template opened the reasoning in the prompt, so all that came before is part of it.
-            start, spoke = 0, False
-            asides.clear()
-            trail.passed_over[:] = [PassedOver(Span(0, pos), REASONING_BEFORE_CLOSER)]
+            start, spoke, lone_closer_end = 0, False, pos
+            spans.clear()
+            trail.passed_over[:] = [PassedOver(Span(0, pos), "reasoning, up to a closer alone", "reasoning")]
         if kind is not None:
-            asides.append(Span(start, pos))
-    return [*asides, Span(end, len(text))], last_stop is not None
-
-
-def _blanked(text: str, asides: list[Span]) -> str:
-    pieces: list[str] = []
-    pos = 0
-    for start, end in asides:
-        pieces += text[pos:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))
-        pos = end
-    return "".join(pieces)
+            spans.append(Span(start, pos))
+    return Unsaid([*spans, Span(end, len(text))], last_stop is not None, lone_closer_end)

@@ -6,12 +6,7 @@ import json
 import re
 from typing import Any
 
-from unfence.result import to_plain
-
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
-_encode = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=to_plain
-).encode
 
 
 def label(text: object) -> str | None:
@@ -26,14 +21,6 @@ def exact(text: str | None) -> str | bytes | None:
 
 def from_exact(column: str | bytes | None) -> str | None:
     return column.decode(errors="surrogatepass") if isinstance(column, bytes) else column
-
-
-def as_json(value: object) -> str:
-    try:
-        text = _encode(value)
-    except ValueError:  # SQLite's JSON functions refuse NaN and Infinity, so they become strings.
-        text = _encode(json.loads(json.dumps(value, default=to_plain), parse_constant=str))
-    return text.encode(errors="backslashreplace").decode()
 
 
 def from_json(column: str | None) -> Any:

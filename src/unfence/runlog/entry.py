@@ -12,11 +12,13 @@ from functools import cache
 from typing import Any
 
 from unfence.errors import BackendError, Path, TargetError, format_path
-from unfence.result import Result, to_plain
-from unfence.runlog.columns import as_json, exact, label
+from unfence.plain import as_json, to_plain
+from unfence.result import Result
+from unfence.runlog.columns import exact, label
 from unfence.runlog.database import timestamp
 from unfence.runlog.images import without_images
-from unfence.runlog.stored_target import StoredTarget, stored
+from unfence.targets.prepare import prepared
+from unfence.targets.stored import StoredTarget
 
 _MOST_PROBLEMS_KEPT = 100
 # A client may give these without parsing, as when a server drops a reply half-way.
@@ -73,8 +75,8 @@ def to_row(entry: Entry) -> Row:
         error = {"kind": "backend", "message": str(result), "problems": []}
         columns |= {"outcome": "backend", "error": as_json(error)}
         columns |= dict.fromkeys(("repairs", "passed_over", "unchecked"), "[]")
-        return Row(run_id, stored(entry.target), columns, {("error", "backend")}, heuristic=False)
-    target = stored(result.target)
+        return Row(run_id, prepared(entry.target).stored(), columns, {("error", "backend")}, heuristic=False)
+    target = prepared(result.target).stored()
     columns |= _result_columns(result)
     if entry.flat:
         columns["caveat"] = "flat"
@@ -141,7 +143,7 @@ def _rehearsal(result: Result[Any], target: StoredTarget) -> dict[str, Any]:
 def _needed_heuristic(result: Result[Any]) -> bool:
     """Reasoning with nothing like an answer in it does not count, or every thinking model's run would."""
     rivals = (
-        loser.reason != "reasoning" or _ANSWER_START.search(result.reply or "", *loser.span)
+        loser.kind != "reasoning" or _ANSWER_START.search(result.reply or "", *loser.span)
         for loser in result.passed_over
     )
     return result.ok and (bool(result.repairs) or any(rivals))

@@ -16,7 +16,7 @@ from unfence.result import Result
 from unfence.runlog.columns import from_json
 from unfence.runlog.entry import as_stored, outcome_of, value_of
 from unfence.runlog.runs import LoggedAttempt, LoggedRun
-from unfence.runlog.stored_target import stored
+from unfence.targets.prepare import prepared
 
 Change = Literal["now_refused", "value_changed", "now_accepted", "error_changed"]
 
@@ -67,7 +67,7 @@ class NotCompared(Exception):
 
 def replay(run: LoggedRun, attempt: LoggedAttempt, target: object = None) -> Difference | None:
     """How the attempt differs today, against `target` if one is given and else against its own."""
-    to_type = stored(target).kind == "type"
+    to_type = prepared(target).stored().kind == "type"
     result = _parse_again(attempt, target, to_type=to_type)
     before = Side(attempt.outcome, attempt.value, attempt.error["message"] if attempt.error else None)
     after = Side(outcome_of(result), value_of(result), str(result.error) if result.error else None)
@@ -122,7 +122,7 @@ def _differing_values(
     if to_type:
         if _equal(attempt.value, after):
             return None
-        plain = as_stored(result, stored(result.target))
+        plain = as_stored(result, prepared(result.target).stored())
         after = None if plain is None else value_of(plain)
     if before is None or after is None or (to_type and _equal(before, after)):
         raise NotCompared(_TYPES_WORK)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from unfence.result import Pick
 from unfence.runlog.columns import from_exact, from_json, label
 from unfence.runlog.database import LogError, timestamp, writing
-from unfence.runlog.stored_target import StoredTarget
+from unfence.targets.stored import StoredTarget
 
 _JSON_COLUMNS = {"span", "repairs", "passed_over", "unchecked", "error", "metadata", "prompt"}
 _RUNS_PRUNED_AT_ONCE = 5000

@@ -6,14 +6,15 @@ import json
 from typing import Any
 
 from unfence.errors import TargetError, format_path
-from unfence.targets import Code
+from unfence.target_of import TargetOf, as_given
 
 _TYPES = "object, array, string, integer, number, boolean or null"
 
 
 def json_schema_of(target: Any) -> dict[str, Any] | None:
-    """None for no target and for `Code`. A schema is returned itself: do not change it."""
-    if target is None or isinstance(target, Code):
+    """None for no target and for one that is not data. A schema is returned itself: do not change it."""
+    target = as_given(target)
+    if target is None or isinstance(target, TargetOf):
         return None
     if isinstance(target, dict):
         return target

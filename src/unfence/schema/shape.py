@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from unfence.targets import Code
+from unfence.marks import Code
 
 ShapeKind = Literal[
     "any",

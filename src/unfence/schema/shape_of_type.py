@@ -11,8 +11,8 @@ from typing import Any
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from unfence.errors import TargetError
+from unfence.marks import MARK, Code, Synonyms
 from unfence.schema.shape import ANY, Field, Shape, ShapeKind
-from unfence.targets import MARK, Code, Synonyms
 
 Node = Mapping[str, Any]
 

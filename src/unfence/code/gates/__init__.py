@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from unfence.code.gates.base import Gate, OpenGate
 from unfence.errors import TargetError
-from unfence.targets import Code
+from unfence.marks import Code
 
 _DOCUMENTS = ("json", "toml", "yaml")
 _GRAMMARS = ("javascript", "typescript", "go", "rust", "java", "c", "cpp", "bash", "solidity")

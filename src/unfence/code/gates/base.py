@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from unfence.code.languages import without_literals
 from unfence.code.sanitize import Edit, edits
-from unfence.reply.languages import without_literals
 
 _DEFINITION = re.compile(
     r"^(?=\S)(?:(?:export|default|pub|public|private|abstract|final|static|async|data) ){0,4}"
@@ -23,7 +23,7 @@ _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class Flaw:
     """Something that is wrong at an offset in the code. `unchecked` is only what could not be judged."""
 
     offset: int | None
@@ -48,12 +48,12 @@ class Gate:
     def __init__(self, language: str) -> None:
         self.language = language
 
-    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
         if ("\0" in code or not code.isascii()) and (found := _NOT_TEXT.search(code)):
-            return [Fault(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
+            return [Flaw(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
         return self._faults(code, defines)
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         raise NotImplementedError
 
     def mendable(self, code: str) -> list[Edit]:
@@ -65,10 +65,10 @@ class Gate:
     def _literal_spans(self, code: str) -> list[tuple[int, int]]:
         return []
 
-    def _foreign_characters(self, code: str) -> list[Fault]:
+    def _foreign_characters(self, code: str) -> list[Flaw]:
         """For the gates whose parsers would take a curly quote as part of a name."""
         return [
-            Fault(change.start, f"{code[change.start : change.end].rstrip(chr(10))[:20]!r} is not code")
+            Flaw(change.start, f"{code[change.start : change.end].rstrip(chr(10))[:20]!r} is not code")
             for change in self.mendable(code)[:10]
         ]
 
@@ -95,7 +95,7 @@ class OpenGate(Gate):
 
     judges = False
 
-    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Fault]:
+    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
         return []
 
 
@@ -104,9 +104,9 @@ def _lies_within(offset: int, spans: list[tuple[int, int]]) -> bool:
     return index > 0 and offset < spans[index - 1][1]
 
 
-def undefined(name: str, defined: Sequence[str]) -> Fault:
+def undefined(name: str, defined: Sequence[str]) -> Flaw:
     others = f"; it defines {', '.join(defined[:10])}" if defined else ""
-    return Fault(None, f"the code must define {name}{others}", "invalid")
+    return Flaw(None, f"the code must define {name}{others}", "invalid")
 
 
 def offset_of(code: str, line: int, column: int) -> int:

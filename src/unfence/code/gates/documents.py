@@ -8,34 +8,34 @@ import tomllib
 from collections.abc import Sequence
 from typing import NoReturn
 
-from unfence.code.gates.base import Fault, Gate, offset_of
-from unfence.reply.languages import without_literals
+from unfence.code.gates.base import Flaw, Gate, offset_of
+from unfence.code.languages import without_literals
 
 _TOML_PLACE = re.compile(r"(.*?)(?: \(at (?:line (\d+), column (\d+)|end of document)\))?", re.DOTALL)
 _DEEPEST_YAML = 100
 
 
 class DocumentGate(Gate):
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         try:
             return {"json": _json, "toml": _toml, "yaml": _yaml}[self.language](code)
         except RecursionError:
-            return [Fault(0, "the document is nested too deeply", "too_large")]
+            return [Flaw(0, "the document is nested too deeply", "too_large")]
 
 
 class _NotJsonError(Exception):
     """Holds the text that `json` would take, and what is wrong with it."""
 
 
-def _json(code: str) -> list[Fault]:
+def _json(code: str) -> list[Flaw]:
     try:
         json.loads(code, object_pairs_hook=_distinct_keys, parse_constant=_no_constant, parse_int=str)
     except json.JSONDecodeError as error:
-        return [Fault(error.pos, error.msg.removesuffix(" at"))]
+        return [Flaw(error.pos, error.msg.removesuffix(" at"))]
     except _NotJsonError as error:
         word, message = error.args
         place = code.rfind(word) if word[0] == '"' else without_literals(code, "json").find(word)
-        return [Fault(max(place, 0), message)]
+        return [Flaw(max(place, 0), message)]
     return []
 
 
@@ -52,17 +52,17 @@ def _no_constant(word: str) -> NoReturn:
     raise _NotJsonError(word, f"{word} is not JSON")
 
 
-def _toml(code: str) -> list[Fault]:
+def _toml(code: str) -> list[Flaw]:
     try:
         tomllib.loads(code)
     except ValueError as error:
         told = _TOML_PLACE.fullmatch(str(error))
         assert told is not None
-        return [Fault(offset_of(code, int(told[2]), int(told[3])) if told[2] else len(code), told[1])]
+        return [Flaw(offset_of(code, int(told[2]), int(told[3])) if told[2] else len(code), told[1])]
     return []
 
 
-def _yaml(code: str) -> list[Fault]:
+def _yaml(code: str) -> list[Flaw]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import MarkedYAMLError, YAMLError
     from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
@@ -72,18 +72,18 @@ def _yaml(code: str) -> list[Fault]:
     yaml.max_depth = _DEEPEST_YAML
     yaml.composer.warn_double_anchors = False
     if deep := re.search(rf"(?:[\[{{]\s*+){{{_DEEPEST_YAML}}}", code):
-        return [Fault(deep.start(), "the document is nested too deeply", "too_large")]
+        return [Flaw(deep.start(), "the document is nested too deeply", "too_large")]
     try:
         nodes: list[Node] = list(yaml.compose_all(code))
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        return [Fault(mark.index if mark else 0, ", ".join(filter(None, (error.context, error.problem))))]
+        return [Flaw(mark.index if mark else 0, ", ".join(filter(None, (error.context, error.problem))))]
     except (KeyError, AssertionError):
-        return [Fault(max(code.find("%YAML"), 0), "this version of YAML is not known")]
+        return [Flaw(max(code.find("%YAML"), 0), "this version of YAML is not known")]
     except (YAMLError, ValueError, OverflowError) as error:
-        return [Fault(getattr(error, "position", 0), str(error).partition("\n")[0])]
+        return [Flaw(getattr(error, "position", 0), str(error).partition("\n")[0])]
     faults = [
-        Fault(node.start_mark.index, "expected a mapping or a list, and found plain text")
+        Flaw(node.start_mark.index, "expected a mapping or a list, and found plain text")
         for node in nodes
         if isinstance(node, ScalarNode) and node.value
     ]
@@ -101,6 +101,6 @@ def _yaml(code: str) -> list[Fault]:
             nodes.append(value)
             if isinstance(key, ScalarNode) and key.value != "<<":
                 if (key.tag, key.value) in keys:
-                    faults.append(Fault(key.start_mark.index, f'the key "{key.value}" is given twice'))
+                    faults.append(Flaw(key.start_mark.index, f'the key "{key.value}" is given twice'))
                 keys.add((key.tag, key.value))
     return faults

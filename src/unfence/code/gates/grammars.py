@@ -11,7 +11,7 @@ from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from unfence.code.gates.base import Definition, Fault, Gate, undefined
+from unfence.code.gates.base import Definition, Flaw, Gate, undefined
 from unfence.errors import TargetError
 
 if TYPE_CHECKING:
@@ -61,16 +61,16 @@ class GrammarGate(Gate):
             warnings.filterwarnings("ignore", "int argument support", DeprecationWarning, __name__)
         self._grammars = [Language(getattr(grammar, variant)()) for variant in variants]
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         if foreign := self._foreign_characters(code):
             return foreign
         source = code.encode()
         root, whole = self._parse(source)
         if root.has_error or not whole:
             errors = [
-                Fault(_offset(source, at), message) for at, message in islice(_errors(root), _MOST_FAULTS)
+                Flaw(_offset(source, at), message) for at, message in islice(_errors(root), _MOST_FAULTS)
             ]
-            return errors if whole else [Fault(None, "the code is too tangled to be parsed", "too_large")]
+            return errors if whole else [Flaw(None, "the code is too tangled to be parsed", "too_large")]
         names = [name for part in root.children for name, _ in _declared(part)] if defines else []
         known = set(names)
         if self.language not in _METHODS_NEED_THEIR_CLASS:

@@ -8,15 +8,15 @@ import warnings
 from collections.abc import Sequence
 from types import CodeType
 
-from unfence.code.gates.base import Definition, Fault, Gate, offset_of, undefined
-from unfence.reply.languages import without_literals
+from unfence.code.gates.base import Definition, Flaw, Gate, offset_of, undefined
+from unfence.code.languages import without_literals
 
 _FILENAME = "<unfence>"
 _TOP_LEVEL = re.compile(r"^[\w@]", re.MULTILINE)
 
 
 class PythonGate(Gate):
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         _silence_the_compiler()
         try:
             module = compile(code, _FILENAME, "exec", dont_inherit=True)
@@ -24,11 +24,11 @@ class PythonGate(Gate):
         except SyntaxError as error:
             # Its line numbers count within the code, and the problem's own count within the reply.
             message = error.msg.partition(" (detected at line")[0].partition(" on line ")[0]
-            return [Fault(offset_of(code, error.lineno or 1, error.offset or 1), message)]
+            return [Flaw(offset_of(code, error.lineno or 1, error.offset or 1), message)]
         except (RecursionError, MemoryError, OverflowError):
-            return [Fault(0, "the code is nested too deeply to compile", "too_large")]
+            return [Flaw(0, "the code is nested too deeply to compile", "too_large")]
         except ValueError as error:
-            return [Fault(0, str(error))]
+            return [Flaw(0, str(error))]
         return [undefined(name, [inner.co_name for inner in _scopes(module)]) for name in missing]
 
     def extent(self, code: str, definition: Definition) -> tuple[int, int] | None:

@@ -12,12 +12,12 @@ from sqlglot.dialects import DIALECT_MODULE_NAMES
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token
 
-from unfence.code.gates.base import Fault, Gate
+from unfence.code.gates.base import Flaw, Gate
 from unfence.code.gates.sql_forms import Statement, changes_something, malformed, statements
 from unfence.code.gates.sql_tables import Tables
 from unfence.code.sanitize import Edit, edited
 from unfence.errors import Problem, TargetError
-from unfence.targets import Code
+from unfence.marks import Code
 
 _DIALECT_NAMES = {"postgresql": "postgres", "pgsql": "postgres", "psql": "postgres", "sqlite3": "sqlite"}
 _DIALECT_NAMES |= {"mariadb": "mysql", "mssql": "tsql", "t-sql": "tsql", "plsql": "oracle"}
@@ -43,7 +43,7 @@ class SqlGate(Gate):
         self._ddl = None if target.ddl is None else target.ddl.removeprefix("\ufeff")
         self._tables = None if self._ddl is None else self._read_ddl(self._ddl)
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Fault]:
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         if foreign := self._foreign_characters(code):
             return foreign
         faults, read = self._read(code)
@@ -87,7 +87,7 @@ class SqlGate(Gate):
             raise TargetError("ddl creates no table; give the text of CREATE TABLE statements")
         return tables
 
-    def _read(self, code: str) -> tuple[list[Fault], list[Statement]]:
+    def _read(self, code: str) -> tuple[list[Flaw], list[Statement]]:
         """With no dialect named, the first of the common ones that reads the code."""
         quiet = _judging.set(True)
         try:
@@ -102,7 +102,7 @@ class SqlGate(Gate):
             _judging.reset(quiet)
 
 
-def _read(code: str, name: str) -> tuple[list[Fault], list[Statement]]:
+def _read(code: str, name: str) -> tuple[list[Flaw], list[Statement]]:
     dialect = Dialect.get_or_raise(name)
     tokenizer = dialect.tokenizer()
     try:
@@ -118,21 +118,21 @@ def _read(code: str, name: str) -> tuple[list[Fault], list[Statement]]:
     except SqlglotError:
         after = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else 0
         at = len(code) - len(code[after:].lstrip())
-        return [Fault(at, "a quote or a comment that opens here is not closed")], []
-    faults: list[Fault] = []
+        return [Flaw(at, "a quote or a comment that opens here is not closed")], []
+    faults: list[Flaw] = []
     for statement in found:
         fault = _parse(statement, code, dialect)
         # SQLite judges its own syntax.
         fault = None if name == "sqlite" else malformed(statement, name) or fault
         if fault is None and statement.tree is None:
-            fault = Fault(statement.start, "this statement is beyond the SQL parser", "unchecked")
+            fault = Flaw(statement.start, "this statement is beyond the SQL parser", "unchecked")
         faults += filter(None, [fault])
         if len(faults) >= _MOST_FAULTS and fault and fault.kind == "syntax":
             break
     return faults, found
 
 
-def _parse(statement: Statement, code: str, dialect: Dialect) -> Fault | None:
+def _parse(statement: Statement, code: str, dialect: Dialect) -> Flaw | None:
     """Gives the statement its tree, unless sqlglot cannot see into it."""
     if statement.is_procedural:
         return None
@@ -144,11 +144,11 @@ def _parse(statement: Statement, code: str, dialect: Dialect) -> Fault | None:
         reason = str(told.get("description", "")).partition(" but got <Token")[0]
         if not reason or reason.startswith(("Required keyword", "Invalid expression")):
             reason = "unexpected or incomplete SQL"
-        return Fault(at, f"{reason}, near {told.get('highlight') or statement.words[0]!r}")
+        return Flaw(at, f"{reason}, near {told.get('highlight') or statement.words[0]!r}")
     except RecursionError:
-        return Fault(statement.start, "the statement is nested too deeply")
+        return Flaw(statement.start, "the statement is nested too deeply")
     except Exception:  # On odd input sqlglot also raises IndexError, AttributeError and others.
-        return Fault(statement.start, "this statement cannot be read")
+        return Flaw(statement.start, "this statement cannot be read")
     # A statement that it does not know may also come back as a name with an alias.
     if tree is not None and not isinstance(tree, exp.Alias | exp.Column) and not tree.find(exp.Command):
         statement.tree = tree

@@ -11,7 +11,7 @@ import sqlite3
 
 from sqlglot import exp
 
-from unfence.code.gates.base import Fault
+from unfence.code.gates.base import Flaw
 from unfence.code.gates.sql_forms import Statement
 from unfence.errors import TargetError
 
@@ -49,7 +49,7 @@ class Scratchpad:
     def close(self) -> None:
         self._database.close()
 
-    def judge(self, statement: Statement) -> Fault | None:
+    def judge(self, statement: Statement) -> Flaw | None:
         verb = statement.words[0]
         as_it_is = verb == "EXPLAIN" or (self._knows_tables and verb in ("CREATE", "ALTER", "DROP"))
         try:
@@ -63,7 +63,7 @@ class Scratchpad:
             return self._fault(statement, str(error))
         return None
 
-    def _fault(self, statement: Statement, message: str) -> Fault | None:
+    def _fault(self, statement: Statement, message: str) -> Flaw | None:
         if "bindings" in message or "binding parameter" in message:
             return None  # It compiled, and waits for its parameters.
         at = statement.start
@@ -71,10 +71,10 @@ class Scratchpad:
             word = re.search(rf"(?<!\w){re.escape(culprit[culprit.lastindex or 0])}(?!\w)", statement.text)
             at += word.start() if word else 0
         if _SYNTAX.search(message) or "one statement" in message:
-            return Fault(at, message)
+            return Flaw(at, message)
         if _NOT_BUILT_IN.search(message):
-            return Fault(at, message, "unchecked")
-        return Fault(at, message, "invalid") if self._knows_tables else None
+            return Flaw(at, message, "unchecked")
+        return Flaw(at, message, "invalid") if self._knows_tables else None
 
 
 def _authorize(action: int, *details: str | None) -> int:

@@ -11,9 +11,9 @@ from itertools import pairwise
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
-from unfence.code.gates.base import Fault
-from unfence.code.looks import SQL_VERBS
-from unfence.reply.languages import without_literals
+from unfence.code.gates.base import Flaw
+from unfence.code.languages import without_literals
+from unfence.code.select.code_or_prose import SQL_VERBS
 
 _OBJECTS = (
     "TABLE|VIEW|INDEX|SCHEMA|DATABASE|SEQUENCE|TYPE|DOMAIN|EXTENSION|FUNCTION|PROCEDURE|PROC|ROUTINE|TRIGGER"
@@ -150,39 +150,39 @@ def statements(code: str, tokens: list[Token]) -> Iterator[Statement]:
             depth -= following not in ("IF", "LOOP", "WHILE", "REPEAT")
 
 
-def malformed(statement: Statement, dialect: str) -> Fault | None:
+def malformed(statement: Statement, dialect: str) -> Flaw | None:
     words, outline = statement.words, statement.outline
     if words[0] == "DELIMITER":
-        return Fault(statement.start, "DELIMITER is for the mysql client; use plain semicolons")
+        return Flaw(statement.start, "DELIMITER is for the mysql client; use plain semicolons")
     if words[0] not in _VERBS or (words[0] == "FROM" and dialect != "duckdb"):
-        return Fault(statement.start, f"a statement cannot begin with {statement.tokens[0].text[:40]!r}")
+        return Flaw(statement.start, f"a statement cannot begin with {statement.tokens[0].text[:40]!r}")
     if isinstance(statement.tree, exp.Show | exp.Set | exp.Use | None) and _SENTENCE.fullmatch(
         statement.text
     ):
-        return Fault(statement.start, "this is a sentence, not a statement")
+        return Flaw(statement.start, "this is a sentence, not a statement")
     for start, form, message in _FORMS:
         if start.match(outline) and not form.match(outline):
-            return Fault(statement.place(1), message)
+            return Flaw(statement.place(1), message)
     if words.count("(") != words.count(")") or (statement.is_procedural and "END" not in words[-2:]):
-        return Fault(statement.place(len(words)), "a bracket or a BEGIN is not closed")
+        return Flaw(statement.place(len(words)), "a bracket or a BEGIN is not closed")
     if words[0] == "(" and not isinstance(statement.tree, exp.Query):
-        return Fault(statement.start, "expected a query in these brackets")
+        return Flaw(statement.start, "expected a query in these brackets")
     if words[0] == "DELETE" and "FROM" not in words and dialect in _DELETE_NEEDS_FROM:
-        return Fault(statement.place(1), "expected FROM")
+        return Flaw(statement.place(1), "expected FROM")
     return _missing_expression(statement, dialect) or _misplaced_clause(statement) or _misread(statement)
 
 
-def _missing_expression(statement: Statement, dialect: str) -> Fault | None:
+def _missing_expression(statement: Statement, dialect: str) -> Flaw | None:
     words = statement.words
     need_more = {"BY"} | ({"ON"} if "JOIN" in words else set())
     need_more |= set() if dialect in _TRAILING_COMMAS else {","}
     for index, (word, following) in enumerate(pairwise([*words, ""])):
         if (word in need_more or (word == "SELECT" and not index)) and following in _CLAUSES:
-            return Fault(statement.place(index), f"expected an expression after {word!r}")
+            return Flaw(statement.place(index), f"expected an expression after {word!r}")
     return None
 
 
-def _misplaced_clause(statement: Statement) -> Fault | None:
+def _misplaced_clause(statement: Statement) -> Flaw | None:
     """sqlglot takes a query's clauses in any order."""
     if statement.tree is None:
         return None
@@ -197,41 +197,39 @@ def _misplaced_clause(statement: Statement) -> Fault | None:
             reached[-1] = ""
         elif _CLAUSE_ORDER[word] < _CLAUSE_ORDER.get(reached[-1], 0):
             at = statement.place(statement.outline.count(" ", 0, found.start()))
-            return Fault(at, f"{word} must come before {reached[-1]}")
+            return Flaw(at, f"{word} must come before {reached[-1]}")
         else:
             reached[-1] = word
     return None
 
 
-def _misread(statement: Statement) -> Fault | None:
+def _misread(statement: Statement) -> Flaw | None:
     """What sqlglot makes a tree of, though it is not what a database or the writer would mean."""
     tree, words = statement.tree, statement.words
     if isinstance(tree, exp.Update) and any(isinstance(each, exp.Column) for each in tree.expressions):
-        return Fault(statement.start, "expected = and a value for each column after SET")
+        return Flaw(statement.start, "expected = and a value for each column after SET")
     if isinstance(tree, exp.Insert) and isinstance(tree.this, exp.Schema):
         columns = len(tree.this.expressions)
         for row in tree.expression.expressions if isinstance(tree.expression, exp.Values) else ():
             if "ROW" not in words and len(row.expressions) != columns:
-                return Fault(
-                    statement.start, f"a row has {len(row.expressions)} values for {columns} columns"
-                )
+                return Flaw(statement.start, f"a row has {len(row.expressions)} values for {columns} columns")
     if tree is not None and words[-2:-1] != ["AS"] and (word := _LAST_WORD.search(statement.text)):
         aliases = tree.find_all(exp.Alias, exp.TableAlias)
         is_alias = any(word[1] == (each.alias or each.name) for each in aliases)
         if is_alias and words.count(word[1].upper()) == 1:
-            return Fault(statement.start + word.start(1), "this word is not part of the statement")
+            return Flaw(statement.start + word.start(1), "this word is not part of the statement")
     return None
 
 
-def changes_something(statement: Statement) -> Fault | None:
+def changes_something(statement: Statement) -> Flaw | None:
     """For `queries_only`. What cannot be seen into is refused too."""
     tree = statement.tree
     if "/*!" in statement.text:
-        return Fault(statement.start, "only queries are allowed, and MySQL runs a /*! comment", "invalid")
+        return Flaw(statement.start, "only queries are allowed, and MySQL runs a /*! comment", "invalid")
     if isinstance(tree, exp.Query | exp.Values):
         if (change := tree.find(*_CHANGING)) is None:
             return None
         word = "a lock" if isinstance(change, exp.Lock) else change.key.upper()
         at = statement.words.index(word) if word in statement.words else 0
-        return Fault(statement.place(at), f"only queries are allowed, and this one holds {word}", "invalid")
-    return Fault(statement.start, f"only queries are allowed, not {statement.words[0]}", "invalid")
+        return Flaw(statement.place(at), f"only queries are allowed, and this one holds {word}", "invalid")
+    return Flaw(statement.start, f"only queries are allowed, not {statement.words[0]}", "invalid")

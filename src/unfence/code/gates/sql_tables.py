@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from unfence.code.gates.base import Fault
+from unfence.code.gates.base import Flaw
 from unfence.code.gates.sql_forms import Statement
 
 Columns = frozenset[str] | None
@@ -31,7 +31,7 @@ class Tables:
     def copy(self) -> Tables:
         return Tables(dict(self.columns))
 
-    def judge(self, statement: Statement) -> list[Fault]:
+    def judge(self, statement: Statement) -> list[Flaw]:
         """The unknown names of a statement. What it creates, alters or drops is so from then on."""
         tree = statement.tree
         if tree is None:
@@ -47,7 +47,7 @@ class Tables:
             unknown = list(_Names(self, tree).unknown())
         else:
             return []
-        return [Fault(_place(node, statement), message, "invalid") for node, message in unknown]
+        return [Flaw(_place(node, statement), message, "invalid") for node, message in unknown]
 
     def _assume(self, statement: Statement) -> None:
         """After a statement that could not be read, nothing is held against the table that it names."""

@@ -1,0 +1,99 @@
+"""What asking gives back, and the events of a stream."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
+
+from unfence.backends.messages import Message
+from unfence.backends.protocol import Mode
+from unfence.errors import BackendError, ReplyError
+from unfence.reply.reply import Usage
+from unfence.result import Result
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One reply and what became of it. `number` counts from 1."""
+
+    number: int
+    result: Result[Any]
+    mode: Mode
+    usage: Usage
+    seconds: float
+    messages: list[Message] = field(repr=False)
+    """What the model was sent."""
+    raw: Any = field(default=None, repr=False)
+    """The service's own response; of a stream, its last event."""
+
+    @property
+    def reply(self) -> str | None:
+        return self.result.reply
+
+    @property
+    def error(self) -> ReplyError | None:
+        return self.result.error
+
+    def __getstate__(self) -> dict[str, Any]:
+        # An error must get out of a worker process even if its target was made at run time.
+        result = replace(self.result, target=_if_picklable(self.result.target))
+        return vars(self) | {"result": result, "raw": _if_picklable(self.raw)}
+
+
+def _if_picklable(value: object) -> object:
+    try:
+        pickle.dumps(value)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return None
+    return value
+
+
+@dataclass(frozen=True)
+class Run(Generic[T_co]):
+    """A valid answer and what it cost. `usage` and `seconds` cover every call."""
+
+    value: T_co
+    attempts: tuple[Attempt, ...]
+    messages: list[Message] = field(repr=False)
+    """The last request and its reply."""
+    usage: Usage
+    seconds: float
+    id: str
+    """The run's name in the log."""
+    analysis: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Partial:
+    """The answer so far: plain data, not yet validated. It does not change once yielded."""
+
+    attempt: int
+    data: Any
+
+
+@dataclass(frozen=True)
+class Retry:
+    """The partial answers so far are void, and the model is being asked again."""
+
+    error: ReplyError | BackendError
+
+
+@dataclass(frozen=True)
+class Done(Generic[T_co]):
+    run: Run[T_co]
+
+
+class AttemptsExhausted(ReplyError):
+    """No attempt gave a valid answer. `kind`, `problems` and `reply` are the last attempt's."""
+
+    def __init__(self, last: ReplyError, attempts: Sequence[Attempt]) -> None:
+        super().__init__(last.kind, last.problems, last.reply)
+        self.attempts = tuple(attempts)
+
+    def __str__(self) -> str:
+        count = len(self.attempts)
+        return f"no valid answer in {count} attempt{'s' * (count != 1)}; the last was {super().__str__()}"

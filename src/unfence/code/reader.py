@@ -1,0 +1,131 @@
+"""From a reply to code that passes its gate."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from unfence.code.elision import elisions
+from unfence.code.gates import gate_for
+from unfence.code.gates.base import Flaw
+from unfence.code.languages import canonical, without_literals
+from unfence.code.pieces import Piece, joined, places
+from unfence.code.sanitize import Edit, edited, offset_before
+from unfence.code.select.choose import Chooser
+from unfence.code.select.code_or_prose import statement
+from unfence.code.select.find import blocks_around_code, candidates
+from unfence.errors import Problem, ReplyError, TargetError
+from unfence.marks import Code
+from unfence.reply.fences import Block
+from unfence.reply.scan import Scan
+from unfence.result import Pick, Repair, Span, Trail
+
+_CLOSER_AND_NO_MORE = re.compile(r"[\s>]*+(?:`++|~++|</code>(?:</pre>)?)\s*+")
+_MOST_PROBLEMS = 50
+
+
+class CodeReader:
+    """Reads replies for one target. It keeps nothing of a reply, so threads can share it."""
+
+    def __init__(self, target: Code) -> None:
+        if not isinstance(target.language, str) or not target.language.strip():
+            raise TargetError(f'Code takes the name of a language, such as "python"; got {target.language!r}')
+        self._target = target
+        self._language = canonical(target.language)
+        self._gate = gate_for(target, self._language)
+
+    def read(self, scan: Scan, *, pick: Pick, repair: bool, trail: Trail) -> str:
+        try:
+            return self._judge(self._choose(scan, pick, trail), scan.text, repair, trail)
+        except ReplyError as error:
+            error.reply = scan.reply
+            raise
+
+    def read_field(self, text: str, *, repair: bool, trail: Trail) -> str:
+        """For code in a JSON string, which is known to be complete. With nothing to take off, it is kept."""
+        code = self.read(Scan(text, text, finished=True), pick="auto", repair=repair, trail=trail)
+        return text if code == text.replace("\r\n", "\n").lstrip("\n").rstrip() else code
+
+    def _choose(self, scan: Scan, pick: Pick, trail: Trail) -> list[Piece]:
+        wanted = self._target.defines
+        blocks = blocks_around_code(scan.text, self._language)
+        found = candidates(scan, blocks, self._gate, wanted, trail.passed_over)
+        last = blocks[-1] if blocks else None
+        # Nothing that comes later could change which block is the first.
+        may_be_settled = pick == "first" and last is not None and not scan.cut
+        if not may_be_settled:
+            self._refuse_if_cut(scan, last, len(blocks) > 1, trail)
+        chosen = Chooser(self._gate, scan.text, trail.passed_over, wanted).choose(found, pick)
+        if may_be_settled and not (chosen and chosen[0].closed):
+            self._refuse_if_cut(scan, last, len(blocks) > 1, trail)
+        if not chosen:
+            tags = sorted({block.language for block in blocks if block.language} - {self._language})
+            only = f", only {', '.join(tags[:5])}" if tags else ""
+            raise ReplyError("no_answer", [Problem(f"there is no {self._language} code in the reply{only}")])
+        trail.span = Span(chosen[0].start, max([piece.end for piece in chosen]))
+        return chosen
+
+    def _refuse_if_cut(self, scan: Scan, last: Block | None, follows_another: bool, trail: Trail) -> None:
+        text = scan.text
+        if scan.cut:
+            if last is not None and last.closed and _CLOSER_AND_NO_MORE.fullmatch(text, last.end):
+                return
+            reason = "the reply reached the limit of tokens"
+        elif last is None and scan.unknown_ending and text.strip():
+            reason = "the reply ended for an unknown reason, perhaps early"
+        elif last is None or last.closed:
+            return
+        elif scan.finished:
+            trail.repairs.append(Repair("unclosed_fence", last.end))
+            return
+        elif follows_another and last.language is None and not statement(self._language).search(last.text):
+            return  # A stray fence, with at most prose after it.
+        else:
+            reason = "the code block is never closed"
+        raise ReplyError("truncated", [Problem.at(text, len(text.rstrip()), reason)])
+
+    def _judge(self, pieces: list[Piece], text: str, repair: bool, trail: Trail) -> str:
+        if self._language == "sql" and repair:
+            pieces = [_terminated(piece, trail) for piece in pieces[:-1]] + pieces[-1:]
+        code = joined(pieces)
+        faults = self._gate.judge(code, self._target.defines)
+        changes: list[Edit] = []
+        if repair and faults and any(fault.kind == "syntax" for fault in faults):
+            changes = self._gate.mendable(code)
+        if changes:
+            offsets = places(pieces, text, [change.start for change in changes])
+            trail.repairs += map(Repair, [change.name for change in changes], offsets)
+            code = edited(code, changes).rstrip()
+            faults = self._gate.judge(code, self._target.defines)
+        if self._gate.judges and not self._target.allow_elided:
+            faults += elisions(code, self._language)
+        for fault in faults:
+            if fault.kind != "unchecked":
+                refusals = [each for each in faults if each.kind != "unchecked"]
+                raise ReplyError(fault.kind, _problems(refusals, pieces, changes, text))
+        if faults:
+            trail.unchecked += _problems(faults, pieces, changes, text)
+        return code
+
+
+def _terminated(statements: Piece, trail: Trail) -> Piece:
+    """The end of its block ended the last statement; joined to the next block, it needs a semicolon."""
+    last = len(without_literals(statements.text, "sql").rstrip())
+    if statements.text[last - 1 : last] == ";":
+        return statements
+    trail.repairs.append(Repair("missing_semicolon", statements.end))
+    return statements._replace(text=f"{statements.text[:last]};{statements.text[last:]}")
+
+
+def _problems(faults: list[Flaw], pieces: list[Piece], changes: Sequence[Edit], text: str) -> list[Problem]:
+    """Faults in the cleaned code as problems at their places in the reply."""
+    told = faults[:_MOST_PROBLEMS]
+    placed = sorted(
+        (offset_before(each.offset, changes), each.message) for each in told if each.offset is not None
+    )
+    offsets = places(pieces, text, [offset for offset, _ in placed])
+    problems = [Problem.at(text, at, message) for at, (_, message) in zip(offsets, placed, strict=True)]
+    problems += [Problem(fault.message) for fault in told if fault.offset is None]
+    if untold := len(faults) - len(told):
+        problems.append(Problem(f"{untold} more like these"))
+    return problems

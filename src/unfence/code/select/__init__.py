@@ -1,0 +1,1 @@
+"""Decides which blocks of a reply are the answer."""

@@ -1,0 +1,141 @@
+"""Finds the pieces of a reply that might be its code: in fences, among the prose, or under a wrong tag."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from unfence.code.gates import LANGUAGES
+from unfence.code.gates.base import Gate
+from unfence.code.languages import NAMES, literals
+from unfence.code.pieces import Piece
+from unfence.code.select.candidates import CodeCandidate
+from unfence.code.select.code_or_prose import statement
+from unfence.code.select.unfenced import code_among_prose
+from unfence.reply.fences import Block, fenced_blocks
+from unfence.reply.scan import Scan
+from unfence.result import PassedOver, Span
+
+_ALSO_READS = {"typescript": "javascript", "cpp": "c"}
+_LONG_COMMENT = re.compile(r'^(?:r?"""|/\*)', re.MULTILINE)
+_LITERAL_SIGN = re.compile(r"[\"#|]|'['`]|/[/*]|<<")
+
+
+def blocks_around_code(text: str, language: str) -> list[Block]:
+    """The reply's blocks; none if the reply is bare code whose strings or comments show fences."""
+    blocks = fenced_blocks(text)
+    if not blocks or language not in LANGUAGES:
+        return blocks
+    if "markdown" in [block.language for block in blocks]:
+        blocks = [inner for block in blocks for inner in _unwrapped(text, block)]
+    first = blocks[0]
+    fence = (
+        max(text.rfind("```", 0, first.start), text.rfind("~~~", 0, first.start))
+        if first.start
+        else first.end
+    )
+    if fence <= 0 or not _LITERAL_SIGN.search(text, 0, fence):
+        return blocks
+    if not (_LONG_COMMENT.search(text, 0, fence) or statement(language).search(text, 0, fence)):
+        return blocks
+    runs = code_among_prose(text, 0, len(text), language)
+    start = next((run.start for run in runs if run.end > fence), len(text))
+    literal = next((each for each in literals(language).finditer(text, start) if each.end() > fence), None)
+    if literal is None or literal.start() >= fence or literal[0][0] == "`":
+        return blocks
+    never_closed = literal.end() == len(text) and not text.endswith(('"', "'"))
+    return blocks if never_closed else []
+
+
+def _unwrapped(text: str, block: Block) -> list[Block]:
+    """Some models put their whole reply, fences and all, in a block of Markdown."""
+    wraps = block.language == "markdown" and block.closed
+    inner = fenced_blocks(text[block.start : block.end]) if wraps else []
+    return [replace(each, start=block.start + each.start, end=block.start + each.end) for each in inner] or [
+        block
+    ]
+
+
+def candidates(
+    scan: Scan, blocks: list[Block], gate: Gate, wanted: Sequence[str], passed_over: list[PassedOver]
+) -> list[CodeCandidate]:
+    text, language = scan.text, gate.language
+    found = [] if blocks else _unfenced(scan, len(text), gate)
+    others = []
+    for block in blocks:
+        if block.start == 0:
+            found += _unfenced(scan, block.end, gate)
+        elif block.language == language or block.language is None:
+            piece = Piece.of(block, text, tagged=block.language is not None)
+            tag, line_break, _ = piece.text[:20].partition("\n")
+            if line_break and NAMES.get(tag.lower()) == language:  # The tag slipped to the next line.
+                piece = piece.part(text, len(tag) + 1, len(piece.text))._replace(tagged=True)
+            found.append(CodeCandidate(piece, gate))
+        else:
+            others.append(block)
+    rescued = []
+    if blocks and not any(gate.shows_a_definition(each.text) for each in found):
+        rescued = _last_resort(text, blocks, others, gate, found, wanted)
+        found = sorted(found + rescued, key=lambda candidate: candidate.piece.start)
+    if others:
+        taken = {candidate.piece.end for candidate in rescued}
+        passed_over += [
+            PassedOver(Span(block.start, block.end), f"tagged as {block.language}", "other_language")
+            for block in others
+            if block.end not in taken
+        ]
+    return found
+
+
+def _unfenced(scan: Scan, end: int, gate: Gate) -> list[CodeCandidate]:
+    text = scan.text
+    first = len(text) - len(text.lstrip())
+    start = text.rfind("\n", 0, first) + 1
+    if text[start:first] != scan.reply[start:first]:
+        start = first  # What looks like an indent is a blanked token.
+    if gate.language not in LANGUAGES:
+        return [CodeCandidate(Piece.cut(text, start, end), gate)]
+    return [CodeCandidate(piece, gate) for piece in code_among_prose(text, start, end, gate.language)]
+
+
+def _last_resort(
+    text: str,
+    blocks: list[Block],
+    others: list[Block],
+    gate: Gate,
+    found: list[CodeCandidate],
+    wanted: Sequence[str],
+) -> list[CodeCandidate]:
+    """With no definition in the wanted blocks, the solution may be mis-tagged, or outside the fences."""
+    language = gate.language
+    code = [candidate for candidate in found if not candidate.why_not_code()]
+    kin = [block for block in others if block.language == _ALSO_READS.get(language)]
+    if kin and not code:
+        return [CodeCandidate(Piece.of(block, text, tagged=True), gate) for block in kin]
+    if not gate.judges:
+        return []
+    pieces = [piece for gap in _gaps(text, blocks) for piece in code_among_prose(text, *gap, language)]
+    pieces += [Piece.of(block, text, tagged=False) for block in others]
+    spares = [CodeCandidate(piece, gate) for piece in pieces]
+    if code:
+        # Broken or not, what the blocks call is the solution, and they are its usage examples.
+        called = set(wanted).union(*(candidate.names for candidate in code)) if spares else set()
+        return [spare for spare in spares if not spare.defined.isdisjoint(called)]
+    return [
+        spare
+        for spare in spares
+        if (spare.defined or (language == "sql" and not spare.why_not_code()))
+        and all(fault.kind != "syntax" for fault in gate.judge(spare.text))
+    ]
+
+
+def _gaps(text: str, blocks: list[Block]) -> Iterator[tuple[int, int]]:
+    """The whole lines that lie outside the blocks and their fences."""
+    start = 0
+    for block in blocks:
+        yield start, max(start, text.rfind("\n", start, max(start, block.start - 1)))
+        closer_line_end = text.find("\n", block.end + 2, block.end + 200)
+        start = block.end + 200 if closer_line_end < 0 else closer_line_end + 1
+    if start < len(text):
+        yield start, len(text)

@@ -1,0 +1,133 @@
+"""Finds code among prose, in one pass over the lines.
+
+Only what looks like prose is left out. A line that looks like neither prose nor code stays with the code,
+so a misspelt statement fails the gate and is not dropped.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from unfence.code.languages import literals
+from unfence.code.pieces import Piece
+from unfence.code.sanitize import legible
+from unfence.code.select.code_or_prose import is_prose, may_be_a_slip, statement
+
+_LINE = re.compile(r"^[ \t]*+(?=\S)(.*)", re.MULTILINE)
+_LABEL = re.compile(
+    r"\**(?:(?:Final |SQL ?|Python )?(?:Answer|Code|Query|Solution|Response|Command)|SQL|Python|A"
+    r"|[A-Z][a-z']*+,?(?: [\w'’]++,?){1,20})\**:\**[ \t]++"
+    r"|(?:python|javascript|sql) (?=def |function |SELECT )"
+)
+_TYPED_NAME = re.compile(r"\w++: (?:[A-Z]\w*+|int|str|float|bool|list|dict)\b[^=(\n]*+=")
+_BACKTICKED = re.compile(r"`([^`\n]++)`\.?\s*+")
+_TAGGED = re.compile(r"(?i)[<\[](sql|query|python|answer|solution)[>\]] *+(.+)[<\[]/\1[>\]]\s*+")
+_SUBHEADING = re.compile(r"#{2,6} \S.*+\s++(.*)")
+_SQL_CONDITION = re.compile(r"(?i)(?!.*[.:!?]\s*+$)\w++ \S++ (?:[<>]|is (?:not )?null|like '|in \(|between )")
+_SQL_AFTERWORD = re.compile(r"[A-Z][A-Za-z]*+:\s|[A-Z][a-z']++,? \S++ .*[a-z][.:!?]\s*+$")
+_SQL_CLAUSE = re.compile(
+    r"(?i:from|where|join|left|right|inner|outer|full|cross|on|and|or|group|order|having|limit|offset|union"
+    r"|except|intersect|set|values|returning|when|then|else|end|add|as|window|qualify)\b"
+    r"(?!.*[a-z][.:!?]\s*+$|:)"
+)
+
+
+def code_among_prose(text: str, start: int, end: int, language: str) -> Iterator[Piece]:
+    """The runs of lines between `start` and `end` that hold a statement."""
+    if start < end:
+        for first, last in _runs(text[start:end], language):
+            yield Piece.cut(text, start + first, start + last)
+
+
+def _runs(text: str, language: str) -> Iterator[tuple[int, int]]:
+    is_statement = statement(language).match
+    start = end = position = 0
+    indent: int | None = None  # That of the run's first statement; None until it has one.
+    after_prose = False
+    while found := _LINE.search(text, position):
+        (line_start, position), at, line = found.span(), found.start(1), found[1]
+        mended = legible(line, language)
+        in_body = indent is not None and at - line_start > indent + 1
+        labelled = None if in_body else _after_label(line, language)
+        sure = labelled is not None or bool(
+            is_statement(text, line_start) or (mended != line and is_statement(mended))
+        )
+        if not sure and (after_prose or not in_body):
+            goes_on = indent is not None and not after_prose and _goes_on(text, end, at, line, language)
+            reads_as_prose = is_prose(mended or line, language) or _heads_prose(text, at, language)
+            if not goes_on and (reads_as_prose or (after_prose and in_body)):
+                after_prose = True
+                continue
+        # Prose inside a body is the code's mistake, and stays. Elsewhere it parts two runs.
+        if labelled or (after_prose and not in_body and (indent is None or line[0] != "}")):
+            if indent is not None:
+                yield start, end
+            start, indent = at + labelled[0] if labelled else line_start, None
+        if sure and indent is None:
+            indent = at - line_start
+        after_prose = labelled is not None and labelled[1] < len(line)
+        if labelled and after_prose:
+            end = at + labelled[1]
+        else:
+            end = position = _statement_end(text, max(start, at), language)
+    if indent is not None:
+        yield start, end
+
+
+def _after_label(line: str, language: str) -> tuple[int, int] | None:
+    """Where the code stands in a line such as `SQLQuery: SELECT 1` or `<sql>SELECT 1</sql>`."""
+    if (tagged := _TAGGED.fullmatch(line)) and statement(language).match(tagged[2]):
+        return tagged.span(2)
+    label = _LABEL.match(line)
+    if label is None or language == "yaml" or (language == "python" and _TYPED_NAME.match(line)):
+        return None
+    quoted = _BACKTICKED.fullmatch(line, label.end())
+    start, end = quoted.span(1) if quoted else (label.end(), len(line))
+    code = line[start:end]
+    if (language == "bash" and not quoted) or code.rstrip().endswith("."):
+        return None
+    return (start, end) if statement(language).match(code) else None
+
+
+def _heads_prose(text: str, at: int, language: str) -> bool:
+    """Where `#` begins a comment, only what follows tells a heading from one."""
+    heading = _SUBHEADING.match(text, at)
+    if heading is None or not heading[1] or statement(language).match(heading[1]):
+        return False
+    return is_prose(heading[1], language)
+
+
+def _goes_on(text: str, end: int, at: int, line: str, language: str) -> bool:
+    """Whether a line that is not indented, and may look like words, belongs to the code above it."""
+    adjoins = text.count("\n", end, at) < 2
+    if language == "yaml":
+        return adjoins and ": " in line
+    if language != "sql":
+        below = _LINE.match(text, at + len(line) + 1)
+        return adjoins and may_be_a_slip(line, below[1] if below else "", language)
+    if text[max(0, end - 80) : end].rstrip().endswith(";"):
+        return False
+    is_clause = _SQL_CLAUSE.match(line) or _SQL_CONDITION.match(line)
+    return bool(is_clause) or (adjoins and not _SQL_AFTERWORD.match(line))
+
+
+def _statement_end(text: str, position: int, language: str) -> int:
+    """The first line end that is outside brackets, strings and comments."""
+    depth = 0
+    for token in _tokens(language).finditer(text, position):
+        sign = token[0]
+        if sign == "\n":
+            if depth <= 0:
+                return token.start()
+        elif sign in ("(", "[", "{"):
+            depth += 1
+        elif sign in (")", "]", "}"):
+            depth -= 1
+    return len(text)
+
+
+@cache
+def _tokens(language: str) -> re.Pattern[str]:
+    return re.compile(rf"{literals(language).pattern}|\\\r?\n|[\n()\[\]{{}}]")

@@ -1,0 +1,1 @@
+"""Fits a value to the target, and validates it."""

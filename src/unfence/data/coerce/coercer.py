@@ -1,0 +1,135 @@
+"""From plain data, wherever it was read, to the target's validated value."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from unfence.data.coerce import wrappers
+from unfence.data.coerce.fit import CodeGate, Fitter
+from unfence.data.coerce.outcome import Fitted
+from unfence.data.coerce.schema_echo import echoes_schema
+from unfence.data.coerce.validate import (
+    Invalid,
+    Validator,
+    validate_alone,
+)
+from unfence.data.syntax.place import Place
+from unfence.errors import Kind, Problem, ReplyError
+from unfence.options import Reading
+from unfence.result import Repair, Trail
+from unfence.schema.shape import Shape
+
+_MOST_LOCATED = 50
+"""Finding a line and column costs a pass over the reply."""
+
+
+class Coercer:
+    def __init__(self, validator: Validator, gate_code: CodeGate, fitter: type[Fitter] = Fitter) -> None:
+        self.validator = validator
+        self.gate_code = gate_code
+        self.shape = validator.shape
+        self._fitter = fitter
+        # Another fitter may change what the validator would take as it stands.
+        self._may_skip_fitting = fitter is Fitter
+        self._root_keys = frozenset(self.shape.by_key)
+
+    def has_only_own_keys(self, value: Any) -> bool:
+        return type(value) is dict and value.keys() <= self._root_keys and "properties" not in value
+
+    def is_exact(self, value: Any) -> bool:
+        """Whether `value` is the answer as it stands: no wrapper, no echo, nothing to fit."""
+        if not (self._may_skip_fitting and self.validator.accepts(value)):
+            return False
+        if self.has_only_own_keys(value):
+            return True
+        return (
+            wrappers.is_whole(value, self.shape)
+            and not (self.validator.schema and value == self.validator.schema)
+            and not echoes_schema(value, self.shape)
+            and not wrappers.unwrap(value, self.shape)
+        )
+
+    def coerce(self, value: Any, place: Place, text: str, reading: Reading, trail: Trail) -> Any:
+        """`place` says where `value` stands in `text`. Raises `ReplyError`."""
+        validator, shape = self.validator, self.shape
+        if validator.plain and self.is_exact(value):
+            return value
+        fitter = self._fitter(text, self.gate_code, reading.limits.depth, reading.repair, reading.context)
+        if wrapped := wrappers.unwrap(value, shape):
+            if not (validator.plain and validator.accepts(value) and wrappers.is_whole(value, shape)):
+                trail.repairs.append(Repair("wrapper", place.start, ()))
+                value, place, shape = wrapped.value, place.nearest(wrapped.path), wrapped.shape
+        as_it_is = validator.plain and (not fitter.repair or validator.accepts(value))
+        fitted = Fitted(value) if as_it_is else fitter.fit(value, place, shape)
+        result, problems = self._validated(fitted, shape, fitter.context)
+        if problems and fitter.left_to_custom and fitter.repair:
+            # The user's validator did not take the value as it was; it may take it mended.
+            second = replace(fitter, trust_custom=False, _trials={}).fit(value, place, shape)
+            second_result, second_problems = self._validated(second, shape, fitter.context)
+            if not second_problems:
+                fitted, result, problems = second, second_result, []
+        if fitted.not_latex:
+            trail.repairs[:] = _less_latex_in(fitted.not_latex, trail.repairs)
+        trail.repairs += fitted.repairs
+        trail.unchecked += fitted.unchecked
+        reply = fitter.text
+        if problems:
+            located = [_located(each, place, reply) for each in problems[:_MOST_LOCATED]]
+            raise ReplyError(
+                "ambiguous" if fitted.ambiguous else "invalid", located + problems[_MOST_LOCATED:], reply
+            )
+        if trail.repairs and not fitter.repair:
+            raise needs_repairs("invalid", trail.repairs, reply)
+        return result
+
+    def _validated(self, fitted: Fitted, shape: Shape, context: Any) -> tuple[Any, list[Problem]]:
+        try:
+            if shape is not self.shape and shape.validate_alone:
+                result = validate_alone(shape, fitted.value, context)
+            else:
+                result = self.validator.validate(fitted.value, context)
+        except Invalid as invalid:
+            told = {problem.path for problem in fitted.problems}
+            unions = set(fitted.unions)
+            others = [
+                problem
+                for problem in invalid.problems
+                if problem.path is not None
+                and problem.path not in told
+                and unions.isdisjoint(problem.path[:depth] for depth in range(len(problem.path) + 1))
+            ]
+            return None, [*fitted.problems, *others]
+        except Exception:
+            # The user's validator met a type that it was not written for, which is a problem already.
+            if not fitted.problems:
+                raise
+            return None, fitted.problems
+        for index, named, tied in fitted.named_items:
+            if not (isinstance(result, list) and index < len(result) and result[index] in tied):
+                return None, [Problem("fits several members alike", (index,))]
+            result[index] = named
+        # A shape knows less than its JSON Schema, which alone decides what is valid.
+        return result, [] if self.validator.plain and not fitted.ambiguous else fitted.problems
+
+
+def _less_latex_in(code: list[range], repairs: list[Repair]) -> list[Repair]:
+    latex = {repair.offset for repair in repairs if repair.name == "latex_command"}
+    undone = {offset for body in code for offset in latex.intersection(body)} if latex else set()
+    return [repair for repair in repairs if repair.name != "latex_command" or repair.offset not in undone]
+
+
+def _located(problem: Problem, root: Place, reply: str) -> Problem:
+    offset = root.nearest(problem.path or ()).start
+    return replace(Problem.at(reply, offset, problem.message), path=problem.path, rule=problem.rule)
+
+
+def needs_repairs(kind: Kind, repairs: list[Repair], reply: str) -> ReplyError:
+    problems = [
+        replace(
+            Problem.at(reply, each.offset, f"needs a repair ({each.name}), and repairs are off"),
+            path=each.path,
+        )
+        for each in repairs[:_MOST_LOCATED]
+    ]
+    return ReplyError(kind, problems, reply)

@@ -1,0 +1,227 @@
+"""Fits a value to the target's shape. Each change is a repair; what cannot be fitted is a problem.
+
+Pydantic's lax mode would make guesses of its own (`true` as 1, a number as a date), so a value of the
+wrong type is a problem here even where the validator would take it.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from unfence.data.coerce import wrappers
+from unfence.data.coerce.keys import match_keys
+from unfence.data.coerce.outcome import Fitted, misfit
+from unfence.data.coerce.scalars import convert, fits, is_guess
+from unfence.data.coerce.unions import fit_union
+from unfence.data.syntax.escapes import decode
+from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.json_reader import Reader
+from unfence.data.syntax.place import Place
+from unfence.errors import Path, Problem, ReplyError
+from unfence.marks import Code
+from unfence.result import Repair, Trail
+from unfence.schema.shape import ANY, Shape
+
+CodeGate = Callable[[Code, str, bool, Trail], str]
+"""Unfences and gates the text of a `Code` field, repairing it or not."""
+
+
+@dataclass(slots=True)
+class Fitter:
+    text: str
+    gate_code: CodeGate
+    max_depth: int
+    repair: bool
+    context: Any
+    trust_custom: bool = True
+    """Leave a value as it is where the user's own validator sees it first."""
+    left_to_custom: bool = False
+    _out: Fitted = field(default_factory=Fitted)
+    _trials: dict[tuple[Place, Shape, Path, bool], Fitted] = field(default_factory=dict)
+
+    def fit(self, value: Any, place: Place, shape: Shape, path: Path = (), custom: bool = False) -> Fitted:
+        # Remembered, or unions inside unions would take exponential time.
+        key = (place, shape, path, custom)
+        if key not in self._trials:
+            outer, self._out = self._out, Fitted()
+            self._out.value = self._fit(value, place, shape, path, custom)
+            self._trials[key], self._out = self._out, outer
+        return self._trials[key]
+
+    def _fit(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> Any:
+        kind = shape.kind
+        custom = custom or (shape.custom and self.trust_custom and _changes(shape, value))
+        if kind == "any":
+            return value
+        if kind == "union":
+            return self._union(value, place, shape, path, custom)
+        if not fits(value, shape):
+            return self._misfit(value, place, shape, path, custom)
+        if kind == "object":
+            return self._object(value, place, shape, path, custom)
+        if kind == "array":
+            return self._array(value, place, shape, path, custom)
+        if kind == "decimal" and type(value) is float:
+            return self.text[place.start : place.end].replace("_", "")
+        return self._code(value, place, shape.code, path) if shape.code else value
+
+    def _misfit(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> Any:
+        kind = shape.kind
+        spelt = value if isinstance(value, str) else "" if place.parts else self.text[place.start : place.end]
+        converted = convert(value, spelt, shape)
+        if custom and not is_guess(value, shape) and not (converted and converted.repair == "synonym"):
+            self.left_to_custom = True
+            return value
+        if converted:
+            self._repair(converted.repair, place, path)
+            return converted.value
+        if kind in ("array", "object") and not shape.strict and value is not None:
+            if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+                return self._json_in_string(value, place, shape, path)
+            if kind == "array" and shape.items and value != "" and value != {} and len(path) < self.max_depth:
+                self._repair("one_item_list", place, path)
+                return self._array([value], Place(place.start, place.end, [place]), shape, path, custom)
+            if isinstance(value, list) and not path and (only := wrappers.only_list(shape)):
+                self._repair("bare_list", place, path)
+                key = only.keys[0]
+                return {key: self._fit(value, place, only.shape, (key,), custom)}
+        return self._refuse(value, shape, path)
+
+    def _refuse(self, value: Any, shape: Shape, path: Path) -> Any:
+        self._out.problems.append(misfit(value, shape, path))
+        return value
+
+    def _json_in_string(self, text: str, place: Place, shape: Shape, path: Path) -> Any:
+        text = text.strip()
+        reader = Reader(shape.by_key, self.max_depth - len(path))
+        try:
+            reader.read(text, 0)
+        except Unreadable:
+            return self._refuse(text, shape, path)
+        if reader.pos < len(text):
+            return self._refuse(text, shape, path)
+        inside = replace(self, text=text, _trials={}).fit(reader.value, reader.place, shape, path)
+        self._repair("json_in_string", place, path)
+        repairs = [Repair(r.name, place.start, r.path or path) for r in (*reader.repairs, *inside.repairs)]
+        return self._out.take(replace(inside, repairs=repairs, not_latex=[]))
+
+    def _array(self, value: list[Any], place: Place, shape: Shape, path: Path, custom: bool) -> list[Any]:
+        first, rest = shape.first_items, shape.items or ANY
+        return [
+            self._fit(item, item_place, first[index] if index < len(first) else rest, (*path, index), custom)
+            for index, (item, item_place) in enumerate(zip(value, place.parts, strict=True))
+        ]
+
+    def _object(self, value: dict[str, Any], place: Place, shape: Shape, path: Path, custom: bool) -> Any:
+        if path and not custom and (wrapped := self._unwrapped(value, place, shape, path)):
+            return self._out.take(wrapped)
+        matched = match_keys(value, shape, custom=custom)
+        for key, fault in matched.faults:
+            self._problem(fault, (*path, key))
+            self._out.suspect_key = True
+        self.left_to_custom |= custom and bool(matched.unknown)
+        dropped = set(matched.unknown) if shape.unknown_keys == "dropped" else ()
+        fitted: dict[str, Any] = {}
+        for key, item in value.items():
+            item_place = place.parts[key]
+            own = matched.fields.get(key)
+            if own and key not in shape.by_key:
+                self._repair("key_spelling", item_place, (*path, key))
+                key = own.keys[0]
+            elif shape.keys and not custom:
+                key = self._key(key, value, fitted, item_place, shape.keys, path)
+            elif key in dropped:
+                self._repair("unknown_key", item_place, (*path, key))
+                if not custom:
+                    continue
+            fitted[key] = self._fit(
+                item, item_place, own.shape if own else shape.values or ANY, (*path, key), custom
+            )
+        return fitted
+
+    def _key(
+        self, key: str, value: dict[str, Any], fitted: dict[str, Any], place: Place, shape: Shape, path: Path
+    ) -> str:
+        """A key of a typed mapping, in its one spelling: two spellings would end as one key."""
+        converted = None if fits(key, shape) else convert(key, key, shape)
+        if converted is None:
+            if shape.kind != "enum" and not fits(key, shape) and not shape.strict:
+                self._refuse(key, shape, (*path, key))
+            return key
+        spelt = converted.value if isinstance(converted.value, str) else json.dumps(converted.value)
+        if spelt != key:
+            self._repair("key_spelling", place, (*path, key))
+            if spelt in value or spelt in fitted:
+                self._problem(f"gives the key {spelt} a second time; give it once", (*path, key))
+        return spelt
+
+    def _unwrapped(self, value: Any, place: Place, shape: Shape, path: Path) -> Fitted | None:
+        """Below the root, a wrapper is a tool call or has the member's own name."""
+        if not isinstance(value, dict):
+            return None
+        is_call = wrappers.is_call(value, shape)
+        wrapped = wrappers.unwrap(value, shape) if is_call or len(value) == 1 else None
+        if wrapped is None or not (is_call or wrapped.named):
+            return Fitted(value, problems=[misfit(value, shape, path)], unions=[path]) if is_call else None
+        self._repair("wrapper", place, path)
+        inner, inner_place = wrapped.value, place.nearest(wrapped.path)
+        fitted = self.fit(inner, inner_place, wrapped.shape, path)
+        if fitted.problems or not wrapped.named or shape.kind != "union":
+            return fitted
+        # The validator does not see the name, so it must come to the same member without it.
+        unnamed = self._member(inner, inner_place, shape, path, False)
+        if wrapped.shape in unnamed.tied and len(path) == 1 and isinstance(path[0], int):
+            return replace(
+                fitted, named_items=[(path[0], unnamed.tied[wrapped.shape], [*unnamed.tied.values()])]
+            )
+        if not unnamed.problems and unnamed is not fitted:
+            return Fitted(value, problems=[misfit(inner, wrapped.shape, path)], unions=[path])
+        return unnamed
+
+    def _code(self, code: str, place: Place, target: Code, path: Path) -> str:
+        if place.body:
+            code = decode(self.text[slice(*place.body)], 0, [], keep_latex=False)
+            self._out.not_latex.append(range(*place.body))
+        trail = Trail()
+        try:
+            code = self.gate_code(target, code, self.repair, trail)
+        except ReplyError as error:
+            self._out.problems += [Problem(str(problem), path) for problem in error.problems]
+        self._out.repairs += [Repair(repair.name, place.start, path) for repair in trail.repairs]
+        self._out.unchecked += [Problem(str(problem), path) for problem in trail.unchecked]
+        return code
+
+    def _union(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> Any:
+        if value is None and "null" in shape.kinds:
+            return None
+        if path and not custom and (wrapped := self._unwrapped(value, place, shape, path)):
+            return self._out.take(wrapped)
+        return self._out.take(self._member(value, place, shape, path, custom))
+
+    def _member(self, value: Any, place: Place, union: Shape, path: Path, custom: bool) -> Fitted:
+        return fit_union(
+            value, union, path, lambda each: self.fit(value, place, each, path, custom), self.context
+        )
+
+    def _repair(self, name: str, place: Place, path: Path) -> None:
+        self._out.repairs.append(Repair(name, place.start, path))
+
+    def _problem(self, message: str, path: Path) -> None:
+        self._out.problems.append(Problem(message, path))
+
+
+def _changes(shape: Shape, value: Any) -> bool:
+    """Whether the user's code may make something else of `value`. If not, it is fitted as usual."""
+    if shape.prepare is None:
+        return True
+    try:
+        prepared = shape.prepare(copy.deepcopy(value))
+    except ValueError:
+        return True
+    except Exception:  # It cannot take this type, so it can only do better with the mended value.
+        return False
+    return type(prepared) is not type(value) or bool(prepared != value)

@@ -1,0 +1,142 @@
+"""Which of an object's keys holds which field, and what becomes of the others."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import re
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+from unfence.data.coerce.wrappers import is_whole
+from unfence.data.values import same_value, show
+from unfence.schema.shape import Field, Shape, plain_name
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+")
+
+
+@dataclass(slots=True)
+class Matched:
+    fields: dict[str, Field] = field(default_factory=dict)
+    """By the key as it was written."""
+    unknown: list[str] = field(default_factory=list)
+    faults: list[tuple[str, str]] = field(default_factory=list)
+    """A key, and why it can be neither used nor dropped."""
+
+
+def match_keys(value: dict[str, Any], shape: Shape, *, custom: bool) -> Matched:
+    """`custom`: the user's code sees this object first, so its keys stay as they are."""
+    matched = Matched()
+    holders: dict[Field, str] = {}
+    strangers = []
+    for key in value:
+        if own := shape.by_key.get(key):
+            matched.fields[key] = own
+            _hold(own, key, value, holders, matched)
+        else:
+            strangers.append(key)
+    for own in shape.fields:
+        if own.deep_paths and not own.required:
+            _guard_deep_alias(value, own, matched)
+    if not strangers or (shape.is_open and not shape.fields):
+        matched.unknown = strangers
+        return matched
+    for key in strangers:
+        like = shape.by_plain_name.get(plain_name(key))
+        # Where an unknown key is kept and nothing is filled in, it is valid as it stands.
+        if like and not custom and (like.required or shape.fills_defaults or shape.unknown_keys == "refused"):
+            if like not in holders or shape.unknown_keys == "dropped":
+                matched.fields[key] = like
+                _hold(like, key, value, holders, matched)
+                continue
+        matched.unknown.append(key)
+    if shape.fills_defaults and shape.unknown_keys != "refused":
+        _guard_defaults(value, shape, [each for each in shape.fields if each not in holders], matched)
+    return matched
+
+
+def _hold(own: Field, key: str, value: dict[str, Any], holders: dict[Field, str], matched: Matched) -> None:
+    first = holders.setdefault(own, key)
+    if first != key and not same_value(value[first], value[key]):
+        matched.faults.append((key, f"gives {show(first)} a second, different value; give it once"))
+
+
+def _guard_defaults(value: dict[str, Any], shape: Shape, absent: list[Field], matched: Matched) -> None:
+    """A default must not stand in for what the model gave under another key."""
+    unknown = matched.unknown
+    if shape.prepare and unknown:
+        # The user's validator may know these keys. If it fails, it will again, and be reported then.
+        with contextlib.suppress(Exception):
+            prepared = shape.prepare(copy.deepcopy(value))
+            absent = [each for each in absent if prepared.keys().isdisjoint(each.keys)]
+            if len(absent) < len(shape.fields) - len(matched.fields):
+                unknown = matched.unknown = [key for key in unknown if key in prepared]
+    defaulted = [each for each in absent if not each.required]
+    for key in unknown:
+        if held := next((each for each in defaulted if _seems_to_hold(key, value[key], each)), None):
+            matched.faults.append((key, f"is not a known key; if it is {show(held.keys[0])}, use that name"))
+    if unknown and len(defaulted) == len(shape.fields) and not matched.faults and not shape.values:
+        matched.faults.append((unknown[0], f"is not a known key; expected {shape.wanted}"))
+
+
+def _guard_deep_alias(value: dict[str, Any], own: Field, matched: Matched) -> None:
+    for path in own.deep_paths:
+        with contextlib.suppress(LookupError, TypeError):
+            reduce(getitem, path, value)  # type: ignore[arg-type]
+            return
+    for head, *_, last in own.deep_paths:
+        if any(key and _like_names(key, str(last)) for key, _ in _all_parts(None, value.get(str(head)))):
+            matched.faults.append((str(head), f"does not hold {show(last)} under that name and in its place"))
+
+
+def _all_parts(key: str | None, value: object) -> list[tuple[str | None, object]]:
+    """A value and all that is inside it, each with its key."""
+    parts = [(key, value)]
+    for _, part in parts:
+        if isinstance(part, dict):
+            parts += part.items()
+        elif isinstance(part, list):
+            parts += ((None, item) for item in part)
+    return parts
+
+
+def _seems_to_hold(key: str, value: object, own: Field) -> bool:
+    """Whether an unknown key, or anything under it, looks like the model's way of giving a field."""
+    shapes = own.shape.alternatives
+    shapes += tuple(item for shape in shapes if shape.items for item in shape.items.alternatives)
+    names = {plain_name(name) for name in (own.name, *own.keys)}
+    labels = {str(option).lower() for shape in shapes for option in shape.options}
+    for part_key, part in _all_parts(key, value):
+        if part_key and plain_name(part_key) in names:
+            return True
+        is_list = isinstance(part, list) or (isinstance(part, str) and part.startswith("["))
+        if part and is_list and "array" in own.shape.kinds:
+            return True
+        if part and isinstance(part, dict) and any(s.kind == "object" and is_whole(part, s) for s in shapes):
+            return True
+    if isinstance(value, str) and value.lower() in labels:
+        return True
+    return any(_like_names(key, name) for name in (own.name, *own.keys))
+
+
+def _like_names(first: str, second: str) -> bool:
+    first = first[:64]
+    words = [
+        {word.lower().removesuffix("s") for word in _WORD.findall(name) if word not in ("is", "has")}
+        for name in (first, second)
+    ]
+    for these, name in zip(words, (second, first), strict=True):
+        if these and all(len(word) > 3 and word in name.lower() for word in these):  # `unsafe`, `is_safe`
+            return True
+    if all(words) and (words[0] <= words[1] or words[1] <= words[0]):
+        return True
+    short, long = sorted((plain_name(first), plain_name(second)), key=len)
+    if len(short) >= 3 and short[0] == long[0]:
+        letters = iter(long)
+        if all(letter in letters for letter in short):  # An abbreviation: `qty`, `desc`.
+            return True
+    matcher = SequenceMatcher(None, short, long)
+    return matcher.real_quick_ratio() >= 0.75 and matcher.ratio() >= 0.75

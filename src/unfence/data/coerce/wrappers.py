@@ -1,0 +1,137 @@
+"""Whether a value is of the target's own type, and what lies inside a wrapper around one."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from unfence.data.coerce.scalars import fits, is_number
+from unfence.errors import Path
+from unfence.schema.shape import Field, Shape, plain_name
+
+_WRAPPER_WORDS = frozenset({"answer", "data", "json", "output", "properties", "response", "result", "value"})
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
+_CALL_KEYS = frozenset({"name", "id", "type", "index", "call_id", "tool", "function", *_ARGUMENT_KEYS})
+_CALL_HOLDERS = frozenset({"function", "tool_calls", *_ARGUMENT_KEYS})
+_NOT_AN_ANSWER = re.compile(r"(?i)error|exception|warning|example|sample|refusal|schema|template")
+
+
+@dataclass(frozen=True, slots=True)
+class Wrapped:
+    value: Any
+    path: Path
+    shape: Shape
+    """The member that the wrapper's name selects, or else the whole target."""
+    named: bool
+
+
+def known_keys(value: dict[str, Any], shape: Shape) -> int:
+    return sum(key in shape.by_key or plain_name(key) in shape.by_plain_name for key in value)
+
+
+def only_list(shape: Shape) -> Field | None:
+    """The field of an object that holds one list and nothing else."""
+    if len(shape.fields) == 1 and any(each.kind == "array" for each in shape.fields[0].shape.alternatives):
+        return shape.fields[0]
+    return None
+
+
+def is_whole(value: object, shape: Shape) -> bool:
+    """Whether `value` is of the target's own type, and an object has one of its keys or none at all."""
+    for each in shape.alternatives:
+        if each.kind == "object" and isinstance(value, dict):
+            if not value.keys().isdisjoint(each.by_key):
+                return not is_call(value, shape)
+            if not value or each.is_open or known_keys(value, each):
+                return True
+        elif each.kind == "array" and isinstance(value, list):
+            wants_objects = each.items and all(item.kind == "object" for item in each.items.alternatives)
+            if not (wants_objects and value and all(map(is_number, value)) and not each.first_items):
+                return True
+        elif each.kind == "any" or not (isinstance(value, dict | list) or each.kind in ("object", "array")):
+            return True
+        elif each.kind == "enum" and fits(value, each):
+            return True
+    return False
+
+
+def is_item(value: object, shape: Shape) -> bool:
+    """Whether `value` looks like one item of a list target."""
+    if not isinstance(value, dict) or not value:
+        return False
+    lists = (each.items for each in shape.alternatives if each.items)
+    return any(is_whole(value, items) or is_call(value, items) or unwrap(value, items) for items in lists)
+
+
+def is_call(value: object, shape: Shape) -> bool:
+    """Whether `value` is a tool call rather than the answer, which may have a `name` of its own."""
+    if isinstance(value, dict) and value.keys().isdisjoint(_CALL_HOLDERS):
+        return False
+    call = _tool_call(value)
+    if call is None:
+        return False
+    name, path, arguments = call
+    objects = [each for each in shape.alternatives if each.kind == "object"]
+    # An open object takes anything, so a call is data there.
+    if "any" in shape.kinds or any(each.is_open or each.by_key.keys() & {*path} for each in objects):
+        return False
+    has_fields = isinstance(arguments, dict) and any(known_keys(arguments, each) for each in objects)
+    return path[-1] == "arguments" or has_fields or _named(name, shape) is not None
+
+
+def unwrap(value: object, shape: Shape) -> Wrapped | None:
+    """The answer inside a tool call, or under the one key that names it."""
+    if is_call(value, shape) and (call := _tool_call(value)):
+        name, path, arguments = call
+        named = _named(name, shape)
+        # Among several tools, a call to yet another one is no answer.
+        tools = sum(each.kind == "object" and each.name is not None for each in shape.alternatives)
+        if named is None and tools > 1 and name.lower() not in _WRAPPER_WORDS:
+            return None
+        return _wrapped(arguments, path, named, shape)
+    if not isinstance(value, dict) or len(value) != 1:
+        return None
+    [(key, inner)] = value.items()
+    if is_whole(value, shape) or is_item(value, shape) or _NOT_AN_ANSWER.match(key):
+        return None
+    named = _named(key, shape)
+    nameless = not any(each.name for each in shape.alternatives) and key[:1].isupper()
+    holds_the_list = isinstance(inner, list) and "array" in shape.kinds
+    if named or nameless or holds_the_list or key.lower() in _WRAPPER_WORDS:
+        return _wrapped(inner, (key,), named, shape)
+    return None
+
+
+def _wrapped(value: object, path: Path, named: Shape | None, target: Shape) -> Wrapped | None:
+    shape = named or target
+    is_json_text = isinstance(value, str) and value.lstrip().startswith(("{", "["))
+    is_bare_list = isinstance(value, list) and any(map(only_list, shape.alternatives))
+    if is_json_text or is_bare_list or is_whole(value, shape):
+        return Wrapped(value, path, shape, named is not None)
+    return None
+
+
+def _tool_call(value: Any) -> tuple[str, Path, Any] | None:
+    path: Path = ()
+    for step in ("tool_calls", 0, "function"):
+        if isinstance(step, int):
+            present = isinstance(value, list) and len(value) == 1
+        else:
+            present = isinstance(value, dict) and isinstance(value.get(step), dict | list)
+            present = present and value.keys() - {step} <= _CALL_KEYS
+        if present:
+            value, path = value[step], (*path, step)
+    if not isinstance(value, dict) or not value.keys() <= _CALL_KEYS:
+        return None
+    name = value.get("name") or value.get("tool") or value.get("function")
+    holders = [key for key in _ARGUMENT_KEYS if key in value]
+    if not isinstance(name, str) or len(holders) != 1:
+        return None
+    return name, (*path, holders[0]), value[holders[0]]
+
+
+def _named(name: str, shape: Shape) -> Shape | None:
+    wanted = plain_name(name)
+    found = [each for each in shape.alternatives if each.name and plain_name(each.name) == wanted]
+    return found[0] if len(found) == 1 else None

@@ -1,0 +1,119 @@
+"""The way of a reply for a JSON target: find, read, choose, fit, validate."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from unfence.data import fast
+from unfence.data.coerce.coercer import Coercer, needs_repairs
+from unfence.data.coerce.validate import (
+    TypeValidator,
+)
+from unfence.data.select import lone_scalars
+from unfence.data.select.choose import choose
+from unfence.data.select.find import Candidate, find_candidates
+from unfence.data.syntax.faults import Cut
+from unfence.errors import Problem, ReplyError
+from unfence.options import Reading
+from unfence.reply.scan import Scan
+from unfence.result import Limits, Pick, Span, Trail
+from unfence.schema.shape import Shape
+
+_SAFE_DEPTH = 16
+
+
+class DataReader:
+    """All that is derived from one JSON target."""
+
+    def __init__(self, coercer: Coercer) -> None:
+        self.coercer = coercer
+        self.validator = coercer.validator
+        self.shape = coercer.shape
+        shapes = self.shape.everything()
+        self.keys = frozenset(key for shape in shapes for key in shape.by_key)
+        self.code_fields = [shape.code for shape in shapes if shape.code]
+        # A type's exact test already refuses infinity and extra depth, unless part of the type is open.
+        self._bounded = not self.validator.plain and _is_bounded(self.shape)
+
+    def read_clean(self, reply: str, context: Any, limits: Limits) -> tuple[Any, Span] | None:
+        """The value of a reply that needs nothing mended, or None."""
+        clean = fast.read_clean(reply)
+        if clean is None:
+            return None
+        value, text, start, end = clean
+        validator = self.validator
+        if not (self._bounded and limits.depth >= _SAFE_DEPTH) and not fast.is_within_bounds(
+            value, text, limits.depth
+        ):
+            return None
+        if not self.coercer.is_exact(value):
+            return None
+        if isinstance(validator, TypeValidator):
+            try:
+                value = validator.validate_text(text, context=context)
+            except ValueError:
+                return None
+        return value, Span(start, end)
+
+    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
+        pick, repair, limits = reading.pick, reading.repair, reading.limits
+        candidate = self._candidate(scan, pick, repair, limits, trail)
+        trail.span = candidate.span
+        trail.repairs += candidate.repairs
+        fault = candidate.fault
+        if not fault and scan.cut and not _is_closed_and_last(candidate, scan.text):
+            fault = Cut(len(scan.text.rstrip()), "the reply reached the token limit")
+        if not fault and scan.unknown_ending and not _has_closing_mark(candidate, scan.text):
+            fault = Cut(len(scan.text.rstrip()), "the reply ended for an unknown reason, perhaps early")
+        if fault:
+            raise ReplyError(fault.kind, [Problem.at(scan.reply, fault.offset, fault.message)], scan.reply)
+        if candidate.repairs and not repair:
+            cut = any(each.name == "missing_closer" for each in candidate.repairs)
+            raise needs_repairs("truncated" if cut else "syntax", candidate.repairs, scan.reply)
+        return self.coercer.coerce(candidate.value, candidate.place, scan.reply, reading, trail)
+
+    def _candidate(self, scan: Scan, pick: Pick, repair: bool, limits: Limits, trail: Trail) -> Candidate:
+        if scan.lone_closer_end is not None:
+            self._refuse_closer_in_value(scan.reply, scan.lone_closer_end, limits)
+        if scalar := lone_scalars.whole_scalar(scan.text, self.shape, repair=repair):
+            return scalar
+        found = find_candidates(scan, self.keys, limits.depth, repair=repair)
+        if len(found) == 1 and self.shape.by_key and found[0].stands_alone:
+            if self.coercer.has_only_own_keys(found[0].value):
+                return found[0]
+        if scalars := lone_scalars.fenced_scalars(scan.text, self.shape, repair=repair):
+            found = sorted([*found, *scalars], key=lambda candidate: candidate.span)
+        return choose(found, scan, self.shape, pick, trail, self.validator.schema)
+
+    def _refuse_closer_in_value(self, reply: str, closer_end: int, limits: Limits) -> None:
+        """If the closer may stand in a string, what follows it may be a piece of that value."""
+        for each in find_candidates(Scan(reply, reply), self.keys, limits.depth, repair=True):
+            if each.span.start < closer_end <= each.span.end and (
+                not each.fault or isinstance(each.fault, Cut)
+            ):
+                problem = Problem.at(reply, each.span.start, "the reasoning ends inside this value")
+                raise ReplyError("truncated" if each.fault else "ambiguous", [problem], reply)
+
+
+def _is_bounded(root: Shape) -> bool:
+    level = {root}
+    for _ in range(_SAFE_DEPTH):
+        if any(shape.kind == "any" for shape in level):
+            return False
+        level = {part for shape in level for part in shape.parts()}
+    return not level
+
+
+def _has_closing_mark(candidate: Candidate, text: str) -> bool:
+    if any(repair.name in ("missing_closer", "run_of_items") for repair in candidate.repairs):
+        return False
+    closed = candidate.place.parts is not None or candidate.place.body is not None
+    return closed or "```" in text[candidate.span.end :]
+
+
+def _is_closed_and_last(candidate: Candidate, text: str) -> bool:
+    closed = candidate.place.parts is not None or candidate.place.body is not None
+    rest = text[candidate.span.end :].strip()
+    if any(repair.name == "missing_closer" for repair in candidate.repairs):
+        return False
+    return rest == "```" or (closed and not rest)

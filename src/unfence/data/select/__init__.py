@@ -1,0 +1,1 @@
+"""Decides which value of a reply is the answer."""

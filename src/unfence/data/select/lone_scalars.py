@@ -1,0 +1,94 @@
+"""A scalar as the answer: it must be the whole reply, or the whole of a fenced block."""
+
+from __future__ import annotations
+
+import re
+
+from unfence.data.coerce.scalars import fits
+from unfence.data.select.find import Candidate
+from unfence.data.syntax.escapes import decode
+from unfence.data.syntax.faults import Unreadable, cut_in_string
+from unfence.data.syntax.place import Place
+from unfence.data.syntax.quotes import next_quote
+from unfence.data.syntax.tokens import read_scalar
+from unfence.reply.fences import blocks
+from unfence.result import Repair, Span
+from unfence.schema.shape import Shape
+
+_LONGEST_LABEL = 200
+_DECORATION = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+(.*?)[\s*_`\"'”’.!。]*")
+_ONE_WORD = re.compile(r"[\w.+-]++")
+_LABELLED_KINDS = ("enum", "boolean", "integer", "number", "decimal")
+_NOT_SCALAR = frozenset({"any", "object", "array", "null"})
+_SCALAR_START = frozenset("\"'“‘-+.0123456789tfnTFN`~")
+
+
+def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
+    if text.startswith(("{", "```json\n{")):
+        return None
+    body = text.strip()
+    takes_label = not shape.kinds.isdisjoint(_LABELLED_KINDS)
+    if not body or not (takes_label or body[0] in _SCALAR_START):
+        return None
+    start = text.index(body[0])
+    if body.startswith(("```", "~~~")):
+        found = blocks(text)
+        if len(found) != 1 or not found[0].closed or text[found[0].end :].strip("`~ \t\r\n"):
+            return None
+        body = found[0].text.strip()
+        start = text.find(body, found[0].start)
+        if not body or start < 0:
+            return None
+    return _scalar(body, start, repair) or (_label(body, start, shape) if takes_label else None)
+
+
+def fenced_scalars(text: str, shape: Shape, *, repair: bool) -> list[Candidate]:
+    """For a target that takes a scalar: the blocks among prose that hold one and nothing else."""
+    if shape.kinds <= _NOT_SCALAR or "```" not in text:
+        return []
+    bodies = [(block.text.strip(), block.start) for block in blocks(text) if block.closed]
+    found = (_scalar(body, max(start, text.find(body, start)), repair) for body, start in bodies if body)
+    return [candidate for candidate in found if candidate]
+
+
+def _scalar(body: str, start: int, repair: bool) -> Candidate | None:
+    span = Span(start, start + len(body))
+    candidate = Candidate(span, "", Place(*span))
+    try:
+        if body[0] in "\"'“‘":
+            end = next_quote(body, 1, body[0])
+            if end < 0 and body[0] == '"':
+                raise cut_in_string(body)
+            if end != len(body) - 1:
+                return None
+            if body[0] != '"':
+                candidate.repairs.append(Repair("quote_style", start))
+            candidate.place.body = (start + 1, span.end - 1)
+            candidate.value = decode(body[1:-1], start + 1, candidate.repairs, keep_latex=repair)
+            return candidate
+        if not _ONE_WORD.fullmatch(body):
+            return None
+        repairs: list[Repair] = []
+        scalar = read_scalar(body, 0, repairs)
+    except Unreadable as fault:
+        fault.offset = max(fault.offset, start)
+        candidate.fault = fault
+        return candidate
+    # `2.` may be the start of a number, or of a numbered list.
+    if scalar is None or scalar[1] < len(body) or body.endswith("."):
+        return None
+    candidate.value = scalar[0]
+    candidate.repairs += [Repair(each.name, start) for each in repairs]
+    return candidate
+
+
+def _label(body: str, start: int, shape: Shape) -> Candidate | None:
+    """`High.` or `**yes**`. Fitting decides whether it is one of the target's."""
+    if len(body) > _LONGEST_LABEL or body.startswith(("{", "[")) or body.endswith(".."):
+        return None
+    as_written = any(each.kind == "enum" and fits(body, each) for each in shape.alternatives)
+    match = re.fullmatch("(.*)", body) if as_written else _DECORATION.fullmatch(body)
+    if match is None or not match[1] or any(bracket in match[1] for bracket in "{[" * (not as_written)):
+        return None
+    span = Span(start + match.start(1), start + match.end(1))
+    return Candidate(span, match[1], Place(*span), [Repair("label", span.start)])

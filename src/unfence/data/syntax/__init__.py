@@ -1,0 +1,1 @@
+"""Reads the notations that models write data in."""

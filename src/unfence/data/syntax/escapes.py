@@ -1,0 +1,100 @@
+"""The value of a string's body. Each kind of repair is listed once a string, at its first place."""
+
+from __future__ import annotations
+
+import re
+from json.decoder import scanstring  # type: ignore[attr-defined]
+
+from unfence.data.syntax import latex
+from unfence.data.syntax.faults import Unreadable
+from unfence.result import Repair
+
+# While a body is worked on, this stands for an escaped backslash: as long, and never in a valid string.
+_PAIR = "\udc00\udc01"
+_KEPT = "\udc02"
+"""Stands for a single backslash that stays in the value."""
+
+_HEX = "[0-9a-fA-F]"
+_NOT_JSON = rf"(?:[^\"/bfnrtu'_]|u(?!{_HEX}{{4}})|\Z)"
+_INVALID = re.compile(rf"\\(?={_NOT_JSON})")
+# Beside an invalid escape, `\b` and `\f` are a pattern's or a formula's, not control characters.
+_INVALID_OR_RARE = re.compile(rf"\\(?=[bf]|{_NOT_JSON})")
+_NEEDLESS = re.compile(r"\\(?=['_])")
+_UNICODE = re.compile(r"\\u")
+_UNUSUAL = re.compile(r'\\(?!["/]|[nt][^a-z])')
+_BROKEN_UNICODE = re.compile(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
+_TWO_FOLDERS = re.compile(r"\\[\w.-]{2,}+(?: [A-Z(]|\\\w)")
+_WINDOWS_PATH = re.compile(
+    r"(?<![^\s'\"(`])(?:(?:[C-Z]:|\.\.?|~|%\w++%)(?>(?:\\[\w.$~()-]++(?>(?: [A-Z(][\w.()-]*+)*))+)"
+    r"|[\w-]++(?>(?:\\[\w-]++)+)\.[a-z]{1,4}\b)"
+)
+_CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
+_DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
+_NOT_CONTROL = bytes(range(0x20, 0x100))
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def may_hold_latex(text: str) -> bool:
+    """Whether valid JSON could read differently here than in a JSON parser."""
+    if "\\" not in text:
+        return False
+    text = text.replace("\\\\", "")
+    return bool(_CERTAIN_LATEX.search(text) or _DOUBTFUL_LATEX.search(text))
+
+
+def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = True) -> str:
+    """The value of a string whose body stands at `offset`."""
+    try:
+        controls = body.encode().translate(None, _NOT_CONTROL)
+    except UnicodeEncodeError as error:
+        raise Unreadable(offset + error.start, "the string holds half of a character") from None
+    if controls:
+        repairs.append(Repair("raw_control_character", offset + body.find(chr(controls[0]))))
+    if "\\" not in body:
+        return body
+    work = body.replace("\\\\", _PAIR)
+    if not _UNUSUAL.search(work):
+        return _unescaped(work, offset, None)
+    unicode = _UNICODE.search(work)
+    if unicode and (broken := _BROKEN_UNICODE.search(work)):
+        raise Unreadable(offset + broken.start(), "\\u must be followed by four hexadecimal digits")
+    if keep_latex:
+        work = _keep_latex(work, offset, repairs)
+    if invalid := _INVALID.search(work):
+        repairs.append(Repair("invalid_escape", offset + invalid.start()))
+        if _TWO_FOLDERS.search(work):
+            work = _WINDOWS_PATH.sub(_keep_path, work)
+        work = _INVALID_OR_RARE.sub(_KEPT, work)
+    if needless := _NEEDLESS.search(work):
+        repairs.append(Repair("needless_escape", offset + needless.start()))
+        work = _NEEDLESS.sub("", work)
+    return _unescaped(work, offset, unicode)
+
+
+def _unescaped(work: str, offset: int, unicode: re.Match[str] | None) -> str:
+    if '"' in work:
+        work = work.replace('\\"', '"').replace('"', '\\"')
+    work = work.replace(_PAIR, "\\\\").replace(_KEPT, "\\\\")
+    value: str = scanstring(work + '"', 0, False)[0]
+    if unicode and _SURROGATE.search(value):
+        raise Unreadable(offset + unicode.start(), "a \\u escape gives half of a character")
+    return value
+
+
+def _keep_latex(work: str, offset: int, repairs: list[Repair]) -> str:
+    places = []
+    if _DOUBTFUL_LATEX.search(work):
+        places = latex.doubtful_commands(work.replace(_PAIR, " \\"), _DOUBTFUL_LATEX.finditer(work))
+        edges = zip([-1, *places], [*places, len(work)], strict=True)
+        work = _KEPT.join(work[before + 1 : after] for before, after in edges)
+    if certain := _CERTAIN_LATEX.search(work):
+        places.append(certain.start())
+        work = _CERTAIN_LATEX.sub(_KEPT, work)
+    if places:
+        repairs.append(Repair("latex_command", offset + min(places)))
+    return work
+
+
+def _keep_path(path: re.Match[str]) -> str:
+    r"""In `C:\Users\tom`, `\U` shows that no backslash is an escape."""
+    return path[0].replace("\\", _KEPT) if _INVALID.search(path[0]) else path[0]

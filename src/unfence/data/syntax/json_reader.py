@@ -1,0 +1,369 @@
+"""The tolerant reader: one object or array, from its opener to its closer.
+
+It keeps its place on an explicit stack and takes whole tokens only. When the text runs out it
+raises `Cut` with `pos` at the unfinished token, so a stream calls `read` again with more. Containers
+join their parent as they open, which makes `value` the part read so far.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from unfence.data.syntax import quotes
+from unfence.data.syntax.escapes import decode
+from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.data.syntax.place import Place
+from unfence.data.syntax.tokens import GAP, INVISIBLE, read_bare_text, read_scalar
+from unfence.data.values import same_value, show
+from unfence.result import Repair
+
+_KEY, _COLON, _VALUE, _COMMA = range(4)
+_CLOSER_OF = {"{": "}", "[": "]", "(": ")"}
+_ABSENT: Any = object()
+
+_SPACE = re.compile(r"[ \t\n\r]*+")
+_ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
+_PLAIN_KEY = re.compile(r'[ \n]*+"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
+# Only a word may lack its colon too: in `{"a": 2,000.50}` the digits after the comma are no key.
+_BARE_KEY = re.compile(
+    r"([\w$@][\w$.-]*+(?>(?: [\w$.-]++){0,4})(?=\"?\s*+[:：]|[\"\s]*+\Z)|[^\W\d]\w*+(?=\s))(\"(?=\s*+:))?"
+)
+_NOTHING_MORE = re.compile(r'"?\s*+\Z')
+_COMMENT = re.compile(r"/\*.*?\*/|(?://|#)[^\n]*+", re.DOTALL)
+_ELISION = re.compile(
+    r"(?i)\A\W{1,3}\s*+(?:\.\.\.|…|etc\b)"
+    r"|\b(?:and so on|omitted|elided|truncated|brevity|rest of the|\d+ more"
+    r"|(?:add|insert) more|(?:more|other|remaining|additional|further) \w+s\W*(?:here|follow|\Z))"
+)
+_CLOSING_FENCE = re.compile(r"```+[^\S\n]*+(?:\n|\Z)")
+_AFTER_CLOSER = re.compile(
+    rf"{GAP}(?:,?{GAP}(?:(?P<closer>[}}\]])|(?P<key>(?:\"[^\"\n]*+\"|'[^'\n]*+'|(?<=[\s,])\w++)\s*+:))|(?P<item>,))?"
+)
+
+
+class _Frame:
+    """A container that is still open."""
+
+    __slots__ = ("closer", "comma", "doubled", "key", "place", "twin", "value")
+
+    def __init__(self, opener: str, pos: int) -> None:
+        self.closer = _CLOSER_OF[opener]
+        self.value: Any = {} if opener == "{" else []
+        self.place = Place(pos, pos, {} if opener == "{" else [])
+        self.key = ""
+        self.comma = -1
+        """The offset of a comma that no value has followed yet."""
+        self.doubled = False
+        self.twin: Any = _ABSENT
+        """The value that `key` had before, if the key comes twice."""
+
+
+class Reader:
+    def __init__(self, target_keys: Collection[str], max_depth: int, *, keep_latex: bool = True) -> None:
+        self.value: Any = None
+        self.place = Place(0, 0)
+        self.repairs: list[Repair] = []
+        self.pos = 0
+        self.guessed_closer = False
+        """A wrong closer was read as the right one, which holds only if all the others add up."""
+        self._target_keys = target_keys
+        self._max_depth = max_depth
+        self._keep_latex = keep_latex
+        self._stack: list[_Frame] = []
+        self._expected = _VALUE
+        self._last_was_bare = False
+        self._more_may_come = False
+
+    @property
+    def open_containers(self) -> list[tuple[Any, str]]:
+        """Each with its latest key, outermost first."""
+        return [(frame.value, frame.key) for frame in self._stack]
+
+    @property
+    def awaited(self) -> tuple[Any, str] | None:
+        """The container and key that the token at `pos` is a value for, if it is a value."""
+        if self._expected != _VALUE or not self._stack:
+            return None
+        return self._stack[-1].value, self._stack[-1].key
+
+    def read(self, text: str, pos: int, *, finished: bool = False, more_may_come: bool = False) -> None:
+        """Reads until the root closes. `finished`: the model is known to have ended where `text` does."""
+        self._more_may_come = more_may_come
+        stack = self._stack
+        size = len(text)
+        if not stack:
+            pos = self._open(text[pos], pos)
+        while stack:
+            if pos < size and text[pos] in " \n\t\r":
+                pos = _SPACE.match(text, pos).end()  # type: ignore[union-attr]
+            self.pos = pos
+            if pos == size:
+                self._close_all(pos, finished)
+                break
+            char = text[pos]
+            expected = self._expected
+            if char == '"' and expected == _VALUE:
+                pos = self._string(text, pos)
+            elif char == '"' and expected == _KEY:
+                pos = self._key(text, pos)
+            elif char == ",":
+                pos = self._comma(pos)
+                if self._expected == _KEY and (plain := _PLAIN_KEY.match(text, pos)):
+                    pos = self._take_key(plain[1], _VALUE, plain.end())
+            elif char in "}])":
+                pos = self._close(text, pos)
+            elif (char in "/#`，" or not "!" <= char <= "~") and (end := self._gap(text, pos)) is not None:
+                pos = end
+            elif expected == _VALUE:
+                pos = self._value(text, pos)
+            elif expected == _KEY:
+                pos = self._key(text, pos)
+            elif expected == _COLON:
+                pos = self._colon(text, pos)
+            else:
+                self._missing_comma(text, pos)
+        self.pos = self.place.end
+
+    def _gap(self, text: str, pos: int) -> int | None:
+        """Passes what may stand between tokens. None if a token starts here after all."""
+        if text[pos] == "，":
+            self._repair("full_width_punctuation", pos)
+            return self._comma(pos)
+        if text.startswith("```", pos):
+            self._close_all(pos, _CLOSING_FENCE.match(text, pos) is not None)
+            return pos
+        if space := _ODD_SPACE.match(text, pos):
+            self._repair("odd_space", pos)
+            return space.end()
+        if text[pos] == "#" and self._expected == _VALUE and text[pos + 1 : pos + 2].strip():
+            return None  # A colour or a tag.
+        comment = _COMMENT.match(text, pos)
+        if self._more_may_come and text[pos] in "/#" and (comment is None or comment.end() == len(text)):
+            raise Cut(len(text))
+        if comment is None:
+            if text.startswith("/*", pos):
+                raise Cut(len(text))
+            return None
+        if _ELISION.search(comment[0]):
+            raise Unreadable(pos, "a comment stands for values that are left out; write them all")
+        self._repair("comment", pos)
+        return comment.end()
+
+    def _key(self, text: str, pos: int) -> int:
+        frame = self._stack[-1]
+        char = text[pos]
+        if plain := _PLAIN_KEY.match(text, pos):
+            return self._take_key(plain[1], _VALUE, plain.end())
+        if char in quotes.CLOSERS:
+            end = quotes.next_quote(text, pos + 1, char) + 1
+            if end == 0:
+                raise Cut(len(text))
+            if char != '"':
+                self._repair("quote_style", pos)
+            key = decode(text[pos + 1 : end - 1], pos + 1, self.repairs, keep_latex=self._keep_latex)
+        elif char == "{" and not frame.value and not frame.doubled:
+            self._repair("doubled_braces", pos)
+            frame.doubled = True
+            return pos + 1
+        elif bare := _BARE_KEY.match(text, pos):
+            key, end = bare[1], bare.end()
+            if _NOTHING_MORE.match(text, end):
+                raise Cut(len(text))
+            self._repair("missing_quote" if bare[2] else "bare_key", pos)
+        else:
+            raise Unreadable(pos, f"expected a key in double quotes, found {show(text[pos : pos + 10])}")
+        return self._take_key(key, _COLON, end)
+
+    def _take_key(self, key: str, expected: int, end: int) -> int:
+        frame = self._stack[-1]
+        frame.key = key
+        frame.twin = frame.value.get(key, _ABSENT)
+        frame.comma = -1
+        self._expected = expected
+        return end
+
+    def _colon(self, text: str, pos: int) -> int:
+        self._expected = _VALUE
+        if text[pos] in ":：":
+            if text[pos] != ":":
+                self._repair("full_width_punctuation", pos)
+            return pos + 1
+        if text[pos] not in quotes.CLOSERS and text[pos] not in "{[" and not read_scalar(text, pos, []):
+            raise Unreadable(pos, f"expected a colon after the key {show(self._stack[-1].key)}")
+        self._repair("missing_colon", pos)
+        return pos
+
+    def _value(self, text: str, pos: int) -> int:
+        char = text[pos]
+        if char in _CLOSER_OF:
+            return self._open(char, pos)
+        if char in quotes.CLOSERS:
+            return self._string(text, pos)
+        if scalar := read_scalar(text, pos, self.repairs):
+            value, end = scalar
+            if self._more_may_come and end == len(text):
+                raise Cut(end)
+            self._add(value, Place(pos, end))
+            return end
+        word, end = read_bare_text(text, pos)
+        self._repair("missing_quote" if text[end] == '"' else "bare_value", pos)
+        if text[end] == '"':
+            # After a quoted string, this could as well be the rest of that string.
+            if " " in word or (self._stack[-1].value and self._stack[-1].closer != "}"):
+                raise Unreadable(end, "this quote opens no string and closes none")
+            end += 1
+        self._add(word, Place(pos, end))
+        self._last_was_bare = True
+        return end
+
+    def _string(self, text: str, pos: int) -> int:
+        frame = self._stack[-1]
+        start, body_end, end = quotes.plain_string(text, pos, frame.closer)
+        if body_end < 0:
+            keys = frame.place.parts if frame.closer == "}" else ()
+            around = quotes.Surroundings(frame.closer, self._target_keys, keys, frame.key)
+            body_end, end = quotes.string_end(text, pos, around, self.repairs)
+            if self._more_may_come and _NOTHING_MORE.match(text, end):
+                raise Cut(len(text))
+        elif self._more_may_come and end == len(text):
+            raise Cut(end)
+        if text[pos] != '"' or start > pos + 1:
+            self._repair("quote_style", pos)
+        value = decode(text[start:body_end], start, self.repairs, keep_latex=self._keep_latex)
+        self._add(value, Place(pos, end, body=(start, body_end)))
+        return end
+
+    def _open(self, opener: str, pos: int) -> int:
+        if len(self._stack) >= self._max_depth:
+            raise Unreadable(pos, f"nested more than {self._max_depth} levels deep", "too_large")
+        frame = _Frame(opener, pos)
+        if opener == "(":
+            self._repair("tuple", pos)
+        if self._stack:
+            self._attach(frame.value, frame.place)
+        else:
+            self.value, self.place = frame.value, frame.place
+        self._stack.append(frame)
+        self._expected = _KEY if opener == "{" else _VALUE
+        return pos + 1
+
+    def _attach(self, value: object, place: Place) -> None:
+        frame = self._stack[-1]
+        frame.comma = -1
+        if frame.closer == "}":
+            frame.value[frame.key] = value
+            frame.place.parts[frame.key] = place
+        else:
+            frame.value.append(value)
+            frame.place.parts.append(place)
+
+    def _add(self, value: object, place: Place) -> None:
+        self._attach(value, place)
+        self._completed(value, place)
+
+    def _completed(self, value: object, place: Place) -> None:
+        frame = self._stack[-1]
+        self._expected = _COMMA
+        self._last_was_bare = False
+        if frame.twin is not _ABSENT:
+            if not same_value(frame.twin, value):
+                message = f"the key {show(frame.key)} comes twice, with different values"
+                raise Unreadable(place.start, message, "ambiguous")
+            self._repair("duplicate_key", place.start)
+
+    def _comma(self, pos: int) -> int:
+        frame = self._stack[-1]
+        if self._expected == _COMMA:
+            self._expected = _KEY if frame.closer == "}" else _VALUE
+        elif self._expected == _KEY or (frame.closer != "}" and not frame.value and frame.comma < 0):
+            self._repair("stray_comma", pos)
+        else:
+            raise self._missing_value(pos)
+        frame.comma = pos
+        return pos + 1
+
+    def _missing_comma(self, text: str, pos: int) -> None:
+        frame = self._stack[-1]
+        if frame.closer == "}":
+            self._expected = _KEY
+        else:
+            delimited = text[pos] in quotes.CLOSERS or text[pos] in "{[" or read_scalar(text, pos, [])
+            on_new_line = "\n" in text[frame.place.parts[-1].end : pos]
+            # Words beside a quoted item may be part of it, or prose.
+            if not (on_new_line if self._last_was_bare else delimited):
+                raise Unreadable(
+                    pos, f"expected a comma or {frame.closer}, found {show(text[pos : pos + 10])}"
+                )
+            self._expected = _VALUE
+        self._repair("missing_comma", pos)
+
+    def _missing_value(self, pos: int) -> Unreadable:
+        frame = self._stack[-1]
+        what = f"the key {show(frame.key)} has no value" if frame.closer == "}" else "an item is missing"
+        return Unreadable(pos, what)
+
+    def _close(self, text: str, pos: int) -> int:
+        frame = self._stack[-1]
+        if frame.closer == "}" and self._expected in (_COLON, _VALUE):
+            raise self._missing_value(pos)
+        end = pos + 1
+        if text[pos] != frame.closer:
+            return self._wrong_closer(text, pos)
+        if frame.doubled:
+            end = _SPACE.match(text, end).end() + 1  # type: ignore[union-attr]
+            if text[end - 1 : end] != "}":
+                raise Cut(len(text)) if end > len(text) else Unreadable(pos, "{{ is closed by a single }")
+        if frame.closer == ")" and len(frame.value) == 1 and frame.comma < 0:
+            raise Unreadable(frame.place.start, "parentheses around a value are not JSON")
+        self._pop(end)
+        return end
+
+    def _wrong_closer(self, text: str, pos: int) -> int:
+        """What follows shows which container must be open after it."""
+        stack = self._stack
+        after = _AFTER_CLOSER.match(text, pos + 1)
+        assert after is not None
+        if self._more_may_come and len(text) - pos < 40:
+            raise Cut(len(text))
+        wanted = after["closer"] or ("}" if after["key"] else "]" if after["item"] else None)
+        top, parent, grandparent = (stack[-n].closer if n <= len(stack) else None for n in (1, 2, 3))
+        # `[}` is no evidence of an empty list.
+        if ")" not in (top, text[pos]) and stack[-1].value and not stack[-1].doubled:
+            self.guessed_closer = True
+            if wanted == parent:
+                self._repair("wrong_closer", pos)
+                self._pop(pos + 1)
+                return pos + 1
+            if text[pos] == parent and wanted == grandparent:
+                self._repair("missing_closer", pos)
+                self._pop(pos)
+                return pos
+            if wanted == top:
+                self._repair("stray_closer", pos)
+                return pos + 1
+        raise Unreadable(pos, f"expected {top}, found {text[pos]}")
+
+    def _close_all(self, pos: int, finished: bool) -> None:
+        complete = self._expected == _COMMA and not self._last_was_bare and not self.guessed_closer
+        if not (finished and complete):
+            raise Cut(pos)
+        frame = self._stack[-1]
+        end = max(
+            part.end for part in (frame.place.parts.values() if frame.closer == "}" else frame.place.parts)
+        )
+        while self._stack:
+            self._repair("missing_closer", end)
+            self._pop(end)
+
+    def _pop(self, end: int) -> None:
+        frame = self._stack.pop()
+        if frame.comma >= 0 and frame.closer != ")":
+            self._repair("trailing_comma", frame.comma)
+        frame.place.end = end
+        if self._stack:
+            self._completed(frame.value, frame.place)
+
+    def _repair(self, name: str, offset: int) -> None:
+        self.repairs.append(Repair(name, offset))

@@ -1,0 +1,1 @@
+"""What speaks for a value: its support in the source, and how sure the model was."""

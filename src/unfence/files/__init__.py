@@ -1,0 +1,1 @@
+"""Whole files and edits: their names, their formats, and applying them."""

@@ -1,0 +1,56 @@
+"""A model's reply, whatever service it came from."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens as the service counted them; 0 where it does not say."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
+
+
+@dataclass(frozen=True, slots=True)
+class NativeCall:
+    """A tool call that the service set apart. `arguments` is JSON text, unchecked and perhaps broken."""
+
+    name: str
+    arguments: str
+    id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str
+    logprob: float
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What the model wrote. `text` is without the reasoning and the calls that the service set apart."""
+
+    text: str | None
+    finish_reason: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    raw: Any = field(default=None, repr=False, compare=False)
+    _: KW_ONLY
+    calls: tuple[NativeCall, ...] = ()
+    reasoning: str | None = None
+    tokens: tuple[Token, ...] = field(default=(), repr=False)
+    """With their log-probabilities, as the service sent them. They may spell more than `text`."""
+
+    @staticmethod
+    def of(response: object) -> Reply:
+        """The reply in a service's response."""
+        if isinstance(response, Reply):
+            return response
+        if response is None or isinstance(response, str):
+            return Reply(response)
+        raise TypeError(f"a reply is a str or None; got {type(response).__name__}")

@@ -1,0 +1,116 @@
+"""A type, a JSON Schema or None as a target."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import cached_property
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from unfence.data.coerce.coercer import Coercer
+from unfence.data.coerce.validate import validator_for
+from unfence.data.reader import DataReader
+from unfence.errors import TargetError
+from unfence.marks import Code
+from unfence.options import Reading
+from unfence.reply.reply import Reply
+from unfence.reply.scan import Scan
+from unfence.result import Limits, Trail
+from unfence.schema.export import json_schema_of
+from unfence.targets.prepare import prepared
+from unfence.targets.protocol import NOT_QUICK, Preview, Target
+from unfence.targets.stored import StoredTarget
+
+
+class DataTarget(Target[Any]):
+    is_json = True
+
+    def __init__(self, given: Any, reader: DataReader) -> None:
+        super().__init__(given)
+        self.reader = reader
+
+    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
+        return self.reader.read(scan, reading, trail)
+
+    def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
+        clean = self.reader.read_clean(reply, context, limits)
+        if clean is None:
+            return NOT_QUICK
+        if trail is not None:
+            trail.span = clean[1]
+        return clean[0]
+
+    def text_of(self, reply: Reply) -> str | None:
+        if not reply.calls:
+            return reply.text
+        return "\n".join(filter(None, [reply.text, *(call.arguments for call in reply.calls)]))
+
+    def preview(self, limits: Limits) -> Preview:
+        from unfence.data.preview import JsonPreview
+
+        return JsonPreview(self.reader.shape, self.reader.keys, limits.depth)
+
+    @cached_property
+    def schema(self) -> dict[str, Any] | None:
+        return json_schema_of(self.given)
+
+    def instructions(self) -> str:
+        return "Answer with JSON only."
+
+    def flattened(self) -> Target[Any]:
+        return self._flat
+
+    def stored(self) -> StoredTarget:
+        return self._stored
+
+    @cached_property
+    def _flat(self) -> Target[Any]:
+        from unfence.targets.flat import flat_target
+
+        return self if self.schema is None else flat_target(self)
+
+    @cached_property
+    def _stored(self) -> StoredTarget:
+        if self.given is None:
+            return StoredTarget("any", "any JSON", None)
+        if isinstance(schema := self.given, dict):
+            fields = schema.get("properties")
+            name = f"{{{', '.join(fields)}}}" if isinstance(fields, dict) else schema.get("type", "schema")
+            return StoredTarget.of("schema", str(schema.get("title") or name), schema)
+        definition = None
+        with suppress(TargetError):
+            definition = json_schema_of(self.given)
+        return StoredTarget.of("type", _name_of(self.given), definition)
+
+
+def target_for(given: object) -> DataTarget:
+    validator = validator_for(given)
+    reader = DataReader(Coercer(validator, _gate_field))
+    for code in reader.code_fields:
+        prepared(code)
+    # The validator's copy of a schema, since the caller may change the dict.
+    return DataTarget(given if validator.schema is None else validator.schema, reader)
+
+
+def restored(definition: dict[str, Any]) -> dict[str, Any]:
+    return definition
+
+
+def _gate_field(code: Code, text: str, repair: bool, trail: Trail) -> str:
+    from unfence.targets.code import CodeTarget
+
+    target = prepared(code)
+    assert isinstance(target, CodeTarget)
+    return target.reader.read_field(text, repair=repair, trail=trail)
+
+
+def _name_of(hint: object) -> str:
+    """Without modules and annotations, whose text may hold an address that differs in each process."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return _name_of(arguments[0])
+    if origin in (Union, UnionType):
+        return " | ".join(map(_name_of, arguments))
+    if origin is not None and arguments:
+        return f"{_name_of(origin)}[{', '.join(map(_name_of, arguments))}]"
+    return "None" if hint is type(None) else str(getattr(hint, "__name__", repr(hint)))

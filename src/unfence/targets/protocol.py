@@ -1,0 +1,96 @@
+"""What the rest of unfence may ask of a target, whatever its kind."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
+
+from unfence.result import Limits, Pick, Trail
+from unfence.target_of import TargetOf
+
+if TYPE_CHECKING:
+    from unfence.options import Reading
+    from unfence.reply.reply import Reply
+    from unfence.reply.scan import Scan
+    from unfence.schema.offer import Offer
+    from unfence.targets.stored import StoredTarget
+
+T_co = TypeVar("T_co", covariant=True)
+
+NOT_QUICK: Any = object()
+
+
+class Preview(Protocol):
+    """The answer so far, for show. Feeding it a whole reply, in any pieces, takes linear time."""
+
+    def feed(self, chunk: str) -> None: ...
+
+    @property
+    def value(self) -> Any:
+        """Plain data that later chunks may change in place; None before there is any."""
+
+    def snapshot(self) -> Any:
+        """`value` as a copy that later chunks leave alone."""
+
+
+class Target(TargetOf[T_co]):
+    """All that is derived from one target. It keeps nothing of a reply, so threads can share it."""
+
+    picks: ClassVar[tuple[Pick, ...]] = ("auto", "first", "last", "largest")
+    is_json: ClassVar[bool] = False
+    """The answer is one JSON value, so a server's JSON modes suit it."""
+
+    def __init__(self, given: Any) -> None:
+        self.given = given
+
+    @abstractmethod
+    def read(self, scan: Scan, reading: Reading, trail: Trail) -> T_co:
+        """The validated answer. Raises `ReplyError`."""
+
+    def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> T_co:
+        """What `read` would give, for a reply that needs no scan and no repair. Else `NOT_QUICK`."""
+        return NOT_QUICK  # type: ignore[no-any-return]
+
+    def text_of(self, reply: Reply) -> str | None:
+        """The reply as the one text that spans point into, and that the log keeps."""
+        return reply.text
+
+    @abstractmethod
+    def preview(self, limits: Limits) -> Preview: ...
+
+    @property
+    def schema(self) -> dict[str, Any] | None:
+        """The JSON Schema to ask for."""
+        return None
+
+    @property
+    def offer(self) -> Offer | None:
+        """The tools to offer."""
+        return None
+
+    @abstractmethod
+    def instructions(self) -> str:
+        """What tells a model the form of the answer, where there is no schema to tell."""
+
+    def flattened(self) -> Target[T_co]:
+        """This target, asked for and read in the flat form. Itself, if it has none."""
+        return self
+
+    @abstractmethod
+    def stored(self) -> StoredTarget:
+        """What the log keeps of it."""
+
+    def to_text(self, value: Any) -> str | None:
+        """A value as a command prints it, if that is not as JSON."""
+        return None
+
+    def __repr__(self) -> str:
+        return f"prepare({self.given!r})"
+
+    def _as_given(self) -> object:
+        return self.given
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from unfence.targets.prepare import prepared
+
+        return prepared, (self.given,)
