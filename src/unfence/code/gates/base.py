@@ -48,6 +48,11 @@ class Gate:
     def __init__(self, language: str) -> None:
         self.language = language
 
+    @property
+    def offline(self) -> Gate:
+        """The gate to ask many times, as when choosing among blocks: this one, unless it does I/O."""
+        return self
+
     def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
         if ("\0" in code or not code.isascii()) and (found := _NOT_TEXT.search(code)):
             return [Flaw(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
