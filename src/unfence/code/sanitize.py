@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from unfence.code.languages import LEXED, NAMES, canonical, literals
+from unfence.code.languages import LANGUAGES, NAMES, canonical, language_named, literals
 from unfence.errors import TargetError
 
 _QUOTES = {'"': "“”„‟＂", "'": "‘’‚‛＇"}
@@ -16,8 +16,8 @@ _SPACES = r"\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000"
 _INVISIBLE = r"\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 _FULL_WIDTH = r"\uff01\uff03-\uff06\uff08-\uff5e"
 _FULL_WIDTH_SHIFT = 0xFEE0
-# Here a word without quotes is a string too, so its punctuation is the author's.
-_BARE_TEXT = ("bash", "yaml")
+# In markup, the text between the tags is the author's.
+_MENDABLE = [name for name, each in LANGUAGES.items() if each.gate and each.kind != "markup"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,8 @@ class Edit:
 def sanitize(code: str, language: str) -> str:
     """The code with curly quotes, odd spaces, invisible and full-width characters and fence lines mended."""
     name = canonical(language)
-    if name not in LEXED:
-        raise TargetError(f"the strings of {language!r} are not known; use one of {', '.join(LEXED)}")
+    if name not in _MENDABLE:
+        raise TargetError(f"the strings of {language!r} are not known; use one of {', '.join(_MENDABLE)}")
     return edited(code, list(edits(code, name)))
 
 
@@ -134,17 +134,20 @@ def _string_stops(straight: str, width: int) -> re.Pattern[str]:
 
 @cache
 def _scanner(language: str) -> re.Pattern[str]:
+    record = language_named(language)
     double, single = _QUOTES.values()
-    triples = f"[{double}]{{3}}|[{single}]{{3}}|" if language in ("python", "java", "toml") else ""
+    triples = f"[{double}]{{3}}|[{single}]{{3}}|" if record.triple_quotes else ""
     mendable = {"curly_quotes": f"{triples}[{double}{single}]", "odd_space": f"[{_SPACES}]+"}
-    if language in _BARE_TEXT:
+    if record.bare_strings:
         mendable["invisible_character"] = rf"(?<![^\x00-\x7f])[{_INVISIBLE}]+"
         mendable["curly_quotes"] = rf"(?<!\w){mendable['curly_quotes']}"
     else:
         mendable["invisible_character"] = f"[{_INVISIBLE}]+"
-        comment = "＃.*|" if language in ("python", "toml") else ""
+        comment = "＃.*|" if record.hash_comments else ""
         mendable["full_width"] = f"{comment}[{_FULL_WIDTH}]"
-    if language == "yaml":
+    if record.kind == "markup":
+        mendable = {}
+    elif record.bare_strings and record.kind == "document":
         mendable = {"odd_space": f"^[{_SPACES}]+|(?<=[:-])[{_SPACES}]"}
     # A fence for another language would be followed by code that does not belong here.
     tags = "|".join(re.escape(alias) for alias, name in NAMES.items() if name == language)

@@ -3,63 +3,10 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 
-from unfence.code.languages import NAMES
-
-SQL_VERBS = (
-    "SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|REPLACE|VALUES|TABLE|CREATE|ALTER|DROP|TRUNCATE|RENAME|COMMENT"
-    "|GRANT|REVOKE|BEGIN|START|COMMIT|END|ROLLBACK|SAVEPOINT|RELEASE|SET|RESET|USE|SHOW|DESCRIBE|DESC|EXPLAIN"
-    "|ANALYZE|VACUUM|REINDEX|REFRESH|CLUSTER|OPTIMIZE|PRAGMA|ATTACH|DETACH|COPY|LOAD|UNLOAD|CALL|DO|EXEC"
-    "|EXECUTE|PREPARE|DEALLOCATE|DECLARE|FETCH|CLOSE|LOCK|UNLOCK|LISTEN|NOTIFY|INSTALL|PIVOT|UNPIVOT|FROM|IF"
-    "|PRINT"
-)
-
-_NAME = r"[^\W\d][\w.]*+"
-_CALL_OR_ASSIGNMENT = (
-    rf"(?:{_NAME}|\$[\w$.]*+)"
-    rf"(?:\((?!s\))|\[[^\]\n]*+\](?: *+[-+*/]?=|[.(\[])"
-    rf"|(?>(?:, *+{_NAME})*) *+[-+*/%|&^@:<>]{{0,2}}(?<![\w ][<>])=(?!=))"
-)
-_NO_SENTENCE = r"(?!(?!.* -- ).*[a-z][.:!?][ \r]*+$|[^'\"\n/:-]*+: [A-Za-z]++ [a-z])"
-_PYTHON = (
-    r"(?:async +)?def +\w|class +\w++ *+[:(\[]|@\w|import +(?![a-z]+ [a-z]{3})\S|from +[\w.]++ +import\b"
-    r"|(?:if|elif|for|while|with|except|match|async|lambda)\b.*[:(\[\\]|(?:try|else|finally) *+:"
-    rf"|(?:return|raise|assert|del|await|yield|global|pass)\b|print ?[\"'(]|{_CALL_OR_ASSIGNMENT}"
-    r"|\w++ *+: *+[\w.\"']++(?:\[.*\])?(?>(?: \| \w++)*) *+= "  # An annotated assignment.
-    r"|[\[({](?>.*? for )\w.* in |\(?\w++(?>(?:, *+\w++)+)\) *+="  # A comprehension; names in brackets.
-    # The head of a block that lacks its colon, or has a capital.
-    r"|(?:if|elif|else|for|while|with|try|except|Else|Class \w++[:(]|For \w++(?>(?:, \w++)*) in "
-    r"|(?:If|Elif|While) [^,=<>\n]*+[=<>](?!.*,))(?!\B\w).*+\n[ \t]++\S"
-)
-_BRACES = (
-    r"(?:function|const|let|var|class|import|export|async|package|func|fn|pub|use|impl|struct|enum|interface"
-    r"|type|public|private|static|template|namespace|using|typedef|pragma|contract|return)\b"
-    r"(?!(?: [a-z]++,?){4})"
-    rf"|# *(?:include|define|undef|if|el(?:se|if)|endif|error|pragma|!?\[)|@\w|{_CALL_OR_ASSIGNMENT}"
-    r"|.*(?:[;{][ \t\r]*+(?:$|//)|\)[ \t\r]*+\n[ \t]*+\{|\) *+=>|\{[^{}\n]*+\}[ \t\r]*+$(?<=[; ]\}))"
-)
-_SQL = (
-    rf"\(*+(?:(?:{SQL_VERBS}|select|insert|update|delete|create|alter|drop|truncate|grant|explain|pragma"
-    rf"|begin)\b{_NO_SENTENCE}|(?i:with (?:recursive )?\w++(?: ?\([^()\n]*+\))? as\b"
-    r"|(?:select|create|insert|update|delete|alter|drop) "
-    r"(?=.*[*=(;_<>]|(?>(?:\w++, *+)*)\w++\s++from \w++[ \r]*+$)(?!.*[.:!?][ \r]*+$)"
-    r"|(?:commit|rollback);?[ \r]*+$))"
-)
-_YAML = (
-    r"(?!(?:Note|Explanation|Sorry|(?:Error|Answer|Response): (?:I|Sorry))\b(?!.*\n[ \w-]++:))"
-    r"(?:- |---|(?:\"[^\"\n]*+\"|'[^'\n]*+'|[^\s:#*]++(?: [^\s:]++){0,2}):[ \t]++\S|[^\s:#*]++:[ \r]*+$"
-    r"|[\w ]++:[ \r]*+\n ++\S)|[\[{]"
-)
-_STATEMENTS = {
-    "python": _PYTHON,
-    "sql": _SQL,
-    "json": r"[\[{](?![A-Za-z/]++\])",
-    "toml": r"\[++[\w.\"' -]++\]++[ \r]*+(?:#|$)|[\w.\"'-]++ *+=",
-    "yaml": _YAML,
-    "bash": r"#!|\w++=|echo |printf "
-    r"|(?!(?:i|it|the|this|here|sorry|you)\b[ ,'])[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*+$)",
-}
+from unfence.code.languages import NAMES, language_named
+from unfence.code.languages import statement as statement
+from unfence.code.languages.statements import SQL_VERBS as SQL_VERBS
 
 _WORD = r"[^\W\d_][\w'’-]*+"
 _MARKDOWN = re.compile(
@@ -83,16 +30,10 @@ _COMMAND = re.compile(
 _RUNS_A_SCRIPT = re.compile(r"(?:\$ )?(?:chmod \+x |\./|(?:ba)?sh \S+\.sh)")
 
 
-@cache
-def statement(language: str) -> re.Pattern[str]:
-    """Matches, from the start of a line, what is surely meant as code."""
-    return re.compile(rf"^[ \t]*+(?:{_STATEMENTS.get(language, _BRACES)})", re.MULTILINE)
-
-
 def is_prose(line: str, language: str) -> bool:
     """For a line, without its indent, that is not a `statement`."""
     if line.startswith("#"):
-        return language not in ("python", "bash", "toml", "yaml") and bool(_HEADING.match(line))
+        return not language_named(language).hash_comments and bool(_HEADING.match(line))
     last = line.rstrip()[-1:] or "."
     if last in ";{([\\":
         return False
@@ -126,7 +67,7 @@ def is_data(bare: str) -> bool:
 
 def is_command(code: str, language: str) -> bool:
     """Whether a block says how to install or to run something."""
-    pattern = _RUNS_A_SCRIPT if language == "bash" else _COMMAND
+    pattern = _RUNS_A_SCRIPT if language_named(language).kind == "shell" else _COMMAND
     if not code.startswith(("#", "//")) and not pattern.match(code):
         return False
     lines = (line for line in map(str.strip, code.split("\n")) if line and not line.startswith(("#", "//")))
