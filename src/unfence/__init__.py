@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from unfence.backends import Image
     from unfence.backends.protocol import Mode
     from unfence.client.clients import AsyncClient, Client, ask
+    from unfence.client.many import Outcome
     from unfence.client.run import Attempt, AttemptsExhausted, Done, Partial, Retry, Run
     from unfence.client.settings import Options
     from unfence.code.sanitize import sanitize
@@ -20,15 +21,17 @@ if TYPE_CHECKING:
     from unfence.result import Evidence, Limits, PassedOver, Pick, Repair, Result, Span
     from unfence.schema.advice import Advice, lint
     from unfence.schema.flat import Flat, flatten
-    from unfence.streaming import Stream
+    from unfence.streaming import Item, Stream
     from unfence.target_of import TargetOf
     from unfence.targets.prepare import prepare
+    from unfence.tools import ToolCall, Tools, Turn
 
 # Loaded on first use, so that a program pays only for the packages that it uses.
 _HOMES = {
     "backends": ("Image",),
     "backends.protocol": ("Mode",),
     "client.clients": ("AsyncClient", "Client", "ask"),
+    "client.many": ("Outcome",),
     "client.run": ("Attempt", "AttemptsExhausted", "Done", "Partial", "Retry", "Run"),
     "client.settings": ("Options",),
     "code.sanitize": ("sanitize",),
@@ -41,7 +44,7 @@ _HOMES = {
     "result": ("Evidence", "Limits", "PassedOver", "Pick", "Repair", "Result", "Span"),
     "schema.advice": ("Advice", "lint"),
     "schema.flat": ("Flat", "flatten"),
-    "streaming": ("Stream",),
+    "streaming": ("Item", "Stream"),
     "target_of": ("TargetOf",),
     "targets.prepare": ("prepare",),
     "tools": ("ToolCall", "Tools", "Turn"),
@@ -60,9 +63,11 @@ __all__ = [
     "Evidence",
     "Flat",
     "Image",
+    "Item",
     "Limits",
     "Mode",
     "Options",
+    "Outcome",
     "ParseOptions",
     "Partial",
     "PassedOver",
@@ -80,6 +85,9 @@ __all__ = [
     "Synonyms",
     "TargetError",
     "TargetOf",
+    "ToolCall",
+    "Tools",
+    "Turn",
     "UnfenceError",
     "ask",
     "blocks",

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 
+from unfence.errors import Path
 from unfence.options import ParseOptions
 from unfence.parsing import try_parse
 from unfence.result import Limits, Result
@@ -11,9 +13,18 @@ from unfence.target_of import TargetOf
 from unfence.targets.prepare import prepared
 
 if TYPE_CHECKING:
-    from typing_extensions import TypeForm
+    from dataclasses import dataclass
+from typing_extensions import TypeForm
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Item:
+    """One item of a list in the answer, fitted and validated. `path` ends with its index."""
+
+    path: Path
+    value: Any
 
 
 class Stream(Generic[T]):
@@ -50,6 +61,10 @@ class Stream(Generic[T]):
     def partial(self) -> Any:
         """The answer so far as plain, unvalidated data, or None. Later chunks change it, or take it back."""
         return self._preview.value
+
+    @property
+    def items(self) -> list[Item]:
+        return []
 
     def snapshot(self) -> Any:
         """`partial` as a copy that later chunks leave alone."""

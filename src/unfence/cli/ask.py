@@ -45,9 +45,9 @@ def command(
     Piped input is appended to PROMPT.
     """
     from unfence.client.clients import ask
-    from unfence.client.settings import Settings
+    from unfence.client.settings import DEFAULTS
 
-    allowed = asking.get("attempts", Settings.attempts)
+    allowed = asking.get("attempts", DEFAULTS["attempts"])
 
     def report(attempt: Attempt) -> None:
         if verbose:

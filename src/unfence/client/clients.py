@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator, Generator, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack, overload
 
 from unfence.backends.blocking import finish, pull
 from unfence.backends.choose import Model, service_for
 from unfence.backends.messages import Prompt
 from unfence.client.driver import Driver, Event
+from unfence.client.many import Outcome, Queue, progress_bar
 from unfence.client.run import Done, Partial, Retry, Run
-from unfence.client.settings import Options, Settings
-from unfence.target_of import TargetOf
+from unfence.client.settings import DEFAULTS, Options, changed
+from unfence.streaming import Item
 
 if TYPE_CHECKING:
-    from typing_extensions import TypeForm
+    from unfence.target_of import Typed, Untyped
 
 T = TypeVar("T")
 
@@ -37,7 +38,7 @@ class _Base:
         sdk_client: Any = None,
         **options: Unpack[Options],
     ) -> None:
-        self._settings = Settings().changed(options)
+        self._settings = changed(DEFAULTS, options)
         service = service_for(
             model, blocking=self._blocking, base_url=base_url, api_key=api_key, sdk_client=sdk_client
         )
@@ -47,14 +48,26 @@ class _Base:
         return f"{type(self).__name__}({self._driver.service.name!r})"
 
     def _events(
-        self, prompt: Prompt, target: Any, options: Options, *, stream: bool
+        self, prompt: Prompt, target: Any, options: Options, *, stream: bool, items: bool = False
     ) -> AsyncGenerator[Event]:
-        return self._driver.events(prompt, target, self._settings.changed(options), stream=stream)
+        return self._driver.events(
+            prompt, target, changed(self._settings, options), stream=stream, items=items
+        )
 
     async def _run(self, prompt: Prompt, target: Any, options: Options) -> Run[Any]:
         events = self._events(prompt, target, options, stream=False)
         [run] = [event.run async for event in events if isinstance(event, Done)]
         return run
+
+    def _queue(self, prompts: Iterable[Prompt], target: Any, jobs: int, options: Options) -> Queue:
+        if isinstance(prompts, str):
+            raise TypeError("map takes several prompts; for one, use run")
+        if not isinstance(jobs, int) or jobs < 1:
+            raise ValueError(f"jobs must be a whole number, at least 1; got {jobs!r}")
+        self._events(
+            "?", target, options, stream=False
+        )  # A bad target or option fails once, and asks nothing.
+        return Queue(list(prompts), lambda prompt: self._run(prompt, target, options))
 
 
 class Client(_Base):
@@ -63,46 +76,89 @@ class Client(_Base):
     _blocking = True
 
     @overload
-    def ask(self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]) -> T: ...
+    def ask(self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]) -> Any: ...
     @overload
-    def ask(
-        self, prompt: Prompt, target: dict[str, Any] | None = None, **options: Unpack[Options]
-    ) -> Any: ...
-    @overload
-    def ask(self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]) -> T: ...
+    def ask(self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]) -> T: ...
     def ask(self, prompt: Prompt, target: Any = None, **options: Unpack[Options]) -> Any:
         """The validated value. Raises `AttemptsExhausted` or `BackendError` if there is none."""
         return finish(self._run(prompt, target, options)).value
 
     @overload
-    def run(self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]) -> Run[T]: ...
+    def run(self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]) -> Run[Any]: ...
     @overload
-    def run(
-        self, prompt: Prompt, target: dict[str, Any] | None = None, **options: Unpack[Options]
-    ) -> Run[Any]: ...
-    @overload
-    def run(self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]) -> Run[T]: ...
+    def run(self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]) -> Run[T]: ...
     def run(self, prompt: Prompt, target: Any = None, **options: Unpack[Options]) -> Run[Any]:
-        """As `ask`, with the attempts, tokens and time beside the value."""
+        """As `ask`, with the attempts, evidence, tokens and time beside the value."""
         return finish(self._run(prompt, target, options))
 
     @overload
     def stream(
-        self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]
-    ) -> Generator[Partial | Retry | Done[T]]: ...
-    @overload
-    def stream(
-        self, prompt: Prompt, target: dict[str, Any] | None = None, **options: Unpack[Options]
+        self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]
     ) -> Generator[Partial | Retry | Done[Any]]: ...
     @overload
     def stream(
-        self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]
+        self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]
     ) -> Generator[Partial | Retry | Done[T]]: ...
+    @overload
     def stream(
-        self, prompt: Prompt, target: Any = None, **options: Unpack[Options]
-    ) -> Generator[Partial | Retry | Done[Any]]:
-        """As `run`, showing the answer while it is written. Only the last event holds a validated value."""
-        return pull(self._events(prompt, target, options, stream=True))
+        self, prompt: Prompt, target: Untyped = None, *, items: bool, **options: Unpack[Options]
+    ) -> Generator[Partial | Item | Retry | Done[Any]]: ...
+    @overload
+    def stream(
+        self, prompt: Prompt, target: Typed[T], *, items: bool, **options: Unpack[Options]
+    ) -> Generator[Partial | Item | Retry | Done[T]]: ...
+    def stream(
+        self, prompt: Prompt, target: Any = None, *, items: bool = False, **options: Unpack[Options]
+    ) -> Generator[Any]:
+        """As `run`, showing the answer while it is written. With `items`, also each list item as it closes."""
+        return pull(self._events(prompt, target, options, stream=True, items=items))
+
+    @overload
+    def map(
+        self,
+        prompts: Iterable[Prompt],
+        target: Untyped = None,
+        *,
+        jobs: int = 4,
+        progress: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Outcome[Any]]: ...
+    @overload
+    def map(
+        self,
+        prompts: Iterable[Prompt],
+        target: Typed[T],
+        *,
+        jobs: int = 4,
+        progress: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Outcome[T]]: ...
+    def map(
+        self,
+        prompts: Iterable[Prompt],
+        target: Any = None,
+        *,
+        jobs: int = 4,
+        progress: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Outcome[Any]]:
+        """`run` for each prompt, `jobs` at a time. The outcomes are in order, failures included."""
+        from concurrent.futures import ThreadPoolExecutor
+        from contextvars import copy_context
+
+        queue = self._queue(prompts, target, jobs, options)
+        pool = ThreadPoolExecutor(jobs)
+        with progress_bar(len(queue.outcomes), shown=progress) as advance:
+            try:
+                count = min(jobs, len(queue.outcomes))
+                for worker in [
+                    pool.submit(copy_context().run, finish, queue.work(advance)) for _ in range(count)
+                ]:
+                    worker.result()
+            finally:
+                queue.abandon()
+                pool.shutdown(wait=False)
+        return queue.outcomes
 
     def close(self) -> None:
         finish(self._driver.close())
@@ -120,43 +176,75 @@ class AsyncClient(_Base):
     _blocking = False
 
     @overload
-    async def ask(self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]) -> T: ...
+    async def ask(self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]) -> Any: ...
     @overload
-    async def ask(
-        self, prompt: Prompt, target: dict[str, Any] | None = None, **options: Unpack[Options]
-    ) -> Any: ...
-    @overload
-    async def ask(self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]) -> T: ...
+    async def ask(self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]) -> T: ...
     async def ask(self, prompt: Prompt, target: Any = None, **options: Unpack[Options]) -> Any:
         return (await self._run(prompt, target, options)).value
 
     @overload
-    async def run(self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]) -> Run[T]: ...
+    async def run(self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]) -> Run[Any]: ...
     @overload
-    async def run(
-        self, prompt: Prompt, target: dict[str, Any] | None = None, **options: Unpack[Options]
-    ) -> Run[Any]: ...
-    @overload
-    async def run(self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]) -> Run[T]: ...
+    async def run(self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]) -> Run[T]: ...
     async def run(self, prompt: Prompt, target: Any = None, **options: Unpack[Options]) -> Run[Any]:
         return await self._run(prompt, target, options)
 
     @overload
     def stream(
-        self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]
-    ) -> AsyncGenerator[Partial | Retry | Done[T]]: ...
-    @overload
-    def stream(
-        self, prompt: Prompt, target: dict[str, Any] | None = None, **options: Unpack[Options]
+        self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]
     ) -> AsyncGenerator[Partial | Retry | Done[Any]]: ...
     @overload
     def stream(
-        self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]
+        self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]
     ) -> AsyncGenerator[Partial | Retry | Done[T]]: ...
+    @overload
     def stream(
-        self, prompt: Prompt, target: Any = None, **options: Unpack[Options]
-    ) -> AsyncGenerator[Partial | Retry | Done[Any]]:
-        return self._events(prompt, target, options, stream=True)
+        self, prompt: Prompt, target: Untyped = None, *, items: bool, **options: Unpack[Options]
+    ) -> AsyncGenerator[Partial | Item | Retry | Done[Any]]: ...
+    @overload
+    def stream(
+        self, prompt: Prompt, target: Typed[T], *, items: bool, **options: Unpack[Options]
+    ) -> AsyncGenerator[Partial | Item | Retry | Done[T]]: ...
+    def stream(
+        self, prompt: Prompt, target: Any = None, *, items: bool = False, **options: Unpack[Options]
+    ) -> AsyncGenerator[Any]:
+        return self._events(prompt, target, options, stream=True, items=items)
+
+    @overload
+    async def map(
+        self,
+        prompts: Iterable[Prompt],
+        target: Untyped = None,
+        *,
+        jobs: int = 4,
+        progress: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Outcome[Any]]: ...
+    @overload
+    async def map(
+        self,
+        prompts: Iterable[Prompt],
+        target: Typed[T],
+        *,
+        jobs: int = 4,
+        progress: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Outcome[T]]: ...
+    async def map(
+        self,
+        prompts: Iterable[Prompt],
+        target: Any = None,
+        *,
+        jobs: int = 4,
+        progress: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Outcome[Any]]:
+        import asyncio
+
+        queue = self._queue(prompts, target, jobs, options)
+        with progress_bar(len(queue.outcomes), shown=progress) as advance:
+            await asyncio.gather(*(queue.work(advance) for _ in range(min(jobs, len(queue.outcomes)))))
+        return queue.outcomes
 
     async def aclose(self) -> None:
         await self._driver.close()
@@ -169,13 +257,9 @@ class AsyncClient(_Base):
 
 
 @overload
-def ask(model: Model, prompt: Prompt, target: TargetOf[T], **options: Unpack[ClientOptions]) -> T: ...
+def ask(model: Model, prompt: Prompt, target: Untyped = None, **options: Unpack[ClientOptions]) -> Any: ...
 @overload
-def ask(
-    model: Model, prompt: Prompt, target: dict[str, Any] | None = None, **options: Unpack[ClientOptions]
-) -> Any: ...
-@overload
-def ask(model: Model, prompt: Prompt, target: TypeForm[T], **options: Unpack[ClientOptions]) -> T: ...
+def ask(model: Model, prompt: Prompt, target: Typed[T], **options: Unpack[ClientOptions]) -> T: ...
 def ask(model: Model, prompt: Prompt, target: Any = None, **options: Unpack[ClientOptions]) -> Any:
     """One question to `model`, through a `Client` of its own."""
     with Client(model, **options) as client:

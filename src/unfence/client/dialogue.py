@@ -11,11 +11,11 @@ import logging
 import secrets
 import time
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from unfence.backends.messages import Message, with_note
-from unfence.backends.protocol import WITH_SCHEMA, Mode, Request, Stuck
+from unfence.backends.protocol import Mode, Request, Stuck
 from unfence.client.question import Question
 from unfence.client.retrying import (
     after_a_loop,
@@ -28,9 +28,9 @@ from unfence.client.retrying import (
     unquoted,
 )
 from unfence.client.run import Attempt, AttemptsExhausted, Done, Retry, Run
-from unfence.client.settings import Settings
+from unfence.client.settings import Options
 from unfence.errors import BackendError
-from unfence.reply.ending import ABORTED
+from unfence.reply.ending import was_broken_off
 from unfence.reply.reply import Reply, Usage
 from unfence.result import Result
 
@@ -78,7 +78,7 @@ class Dialogue:
         self,
         task: list[Message],
         question: Question,
-        settings: Settings,
+        settings: Options,
         modes: Sequence[Mode],
         *,
         stream: bool,
@@ -90,12 +90,12 @@ class Dialogue:
         self._question = question
         self._settings = settings
         self._stream = stream
-        self._cap = settings.max_tokens
-        self._temperature = settings.temperature
+        self._cap = settings["max_tokens"]
+        self._temperature = settings["temperature"]
         self._attempts: list[Attempt] = []
-        self._usage = Usage()
+        self.usage = Usage()
         self._analysis: str | None = None
-        self._analysing = settings.analyse_first
+        self._analysing = settings["analyse_first"]
         self._failure: Result[Any] | None = None
         self._stuck: Stuck | None = None
         self._grammar_held = True
@@ -110,15 +110,15 @@ class Dialogue:
             error = attempt.error
             if error is None:
                 break
-            if error.kind == "refused" or attempt.number == self._settings.attempts:
+            if error.kind == "refused" or attempt.number == self._settings["attempts"]:
                 raise AttemptsExhausted(error, self._attempts)
             self._learn_from(attempt, reply)
             yield Retry(error)
-        messages = [*attempt.messages, {"role": "assistant", "content": reply.text}]
+        messages = [*attempt.messages, self._question.said(attempt.result)]
         seconds = time.perf_counter() - began
         attempts = tuple(self._attempts)
         yield Done(
-            Run(attempt.result.value, attempts, messages, self._usage, seconds, self.id, self._analysis)
+            Run(attempt.result.value, attempts, messages, self.usage, seconds, self.id, self._analysis)
         )
 
     def _attempt(self) -> Steps[tuple[Attempt, Reply]]:
@@ -128,17 +128,17 @@ class Dialogue:
             request, reply = yield from self._call()
             spent += reply.usage
             if not self._analysing:
-                result = self._question.read(reply)
+                result = self._question.read(reply, request.mode)
                 break
             if (unusable := self._question.read_analysis(reply)) is not None:
                 result = unusable
                 break
             self._analysis, self._analysing, self._failure, self._stuck = reply.text, False, None, None
             self._temperature = None if self._temperature is None else 0
-        if result.ok and self._settings.check is not None:
+        if result.ok and self._settings["check"] is not None:
             yield (check := RunCheck(result))
             result = check.result
-        self._usage += spent
+        self.usage += spent
         number, seconds = len(self._attempts) + 1, time.perf_counter() - began
         return Attempt(number, result, request.mode, spent, seconds, request.messages, reply.raw), reply
 
@@ -155,7 +155,7 @@ class Dialogue:
                 )
             elif error.kind == "too_long" and self._failure is not None and self._room_for_echo:
                 self._room_for_echo = False
-            elif waits < self._settings.busy_retries and (seconds := pause(error, waits)) is not None:
+            elif waits < self._settings["busy_retries"] and (seconds := pause(error, waits)) is not None:
                 waits += 1
                 yield Wait(seconds)
             else:
@@ -165,28 +165,27 @@ class Dialogue:
                 yield Retry(error)
 
     def _request(self) -> Request:
-        mode = "text" if self._analysing else self.modes[0]
         messages = self._task
         if self._analysis is not None:
             messages = followed_up(messages, self._analysis, _NOW_ANSWER)
-        if self._analysing:
-            messages = with_note(messages, _ANALYSE)
-        else:
-            constrained = mode in WITH_SCHEMA and self._grammar_held
-            messages = self._question.told(messages, constrained=constrained)
-        messages = self._with_feedback(messages)
-        settings = self._settings
-        return Request(
-            messages,
-            None if self._analysing else self._question.schema,
-            settings.options or {},
-            mode=mode,
+        request = Request(
+            with_note(messages, _ANALYSE) if self._analysing else messages,
+            None,
+            self._settings["options"] or {},
+            mode="text" if self._analysing else self.modes[0],
             temperature=self._temperature,
             max_tokens=self._cap,
-            timeout=settings.timeout,
+            timeout=self._settings["timeout"],
             stream=self._stream and not self._analysing,
             stuck=self._stuck,
+            logprobs=self._settings["confidence"] and not self._analysing,
         )
+        if not self._analysing:
+            request = self._question.asked(request, grammar_held=self._grammar_held)
+        if self._failure is None:
+            return request
+        messages = self._with_feedback(request.messages)
+        return replace(request, messages=messages, temperature=self._temperature)
 
     def _with_feedback(self, messages: list[Message]) -> list[Message]:
         failure = self._failure
@@ -212,7 +211,7 @@ class Dialogue:
         self._stuck = how_stuck(attempt.result, self._failure)
         self._failure = attempt.result
         if attempt.error and attempt.error.kind == "truncated":
-            if reply.finish_reason != ABORTED and self._stuck != "loop":
+            if not was_broken_off(reply.finish_reason) and self._stuck != "loop":
                 self._cap = raised(self._cap)
         elif not self._analysing and not self._question.could_be_constrained(reply):
             # The server ignored the schema, so the model must hear the whole shape.

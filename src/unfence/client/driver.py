@@ -2,107 +2,168 @@
 
 from __future__ import annotations
 
-import json
-import os
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
 
 from unfence.backends.blocking import not_async, settled
-from unfence.backends.messages import Prompt, messages_of
+from unfence.backends.messages import Message, Prompt
 from unfence.backends.protocol import Mode, Service
 from unfence.checking import failed_check, heed
+from unfence.client.confidence import by_votes
 from unfence.client.dialogue import Call, Dialogue, Failed, RunCheck, Wait
+from unfence.client.prompts import task_of, users_text
 from unfence.client.question import Question
-from unfence.client.run import Attempt, Done, Partial, Retry
-from unfence.client.settings import Settings
+from unfence.client.recording import Recorder
+from unfence.client.run import Attempt, AttemptsExhausted, Done, Partial, Retry, Run
+from unfence.client.settings import Options
+from unfence.client.tools_question import ToolsQuestion
+from unfence.client.tracing import Trace, start_trace
+from unfence.client.watcher import Watcher
 from unfence.errors import BackendError
-from unfence.reply.reply import Reply
+from unfence.reply.reply import Reply, Usage
+from unfence.streaming import Item
+from unfence.targets.prepare import prepared
 
-if TYPE_CHECKING:
-    from unfence.runlog import RunLog
+Event = Partial | Item | Retry | Done[Any]
 
-Event = Partial | Retry | Done[Any]
 _MOST_SCHEMAS_REMEMBERED = 256
+_VOTING_TEMPERATURE = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    task: list[Message]
+    question: Question
+    settings: Options
+    stream: bool
+    items: bool
 
 
 class Driver:
     def __init__(self, service: Service, *, blocking: bool) -> None:
         self.service = service
         self._blocking = blocking
-        self._logs: dict[object, RunLog] = {}
+        self._recorder = Recorder(service.name, blocking=blocking)
         self._modes_left: dict[str, list[Mode]] = {}
-        """By schema, where a step down was needed: the server may have refused that one alone."""
+        """By question, where a step down was needed: the server may have refused that one alone."""
 
     def events(
-        self, prompt: Prompt, target: Any, settings: Settings, *, stream: bool
+        self, prompt: Prompt, target: Any, settings: Options, *, stream: bool, items: bool = False
     ) -> AsyncGenerator[Event]:
         """The caller's mistakes are raised here, before any event is asked for."""
         if self._blocking:
-            not_async(settings.check, "check")
-            not_async(settings.on_attempt, "on_attempt function")
-        question = Question(target, settings)
-        modes = question.modes(self.service.modes)
-        if self._modes_left and len(modes) > 1:
-            modes = self._modes_left.get(_key(question), modes)
-        dialogue = Dialogue(messages_of(prompt), question, settings, modes, stream=stream)
-        return self._drive(dialogue, question, settings)
+            not_async(settings["check"], "check")
+            not_async(settings["on_attempt"], "on_attempt function")
+        task = task_of(prompt, settings["system"])
+        if settings["source"] is None:
+            settings = settings | {"source": users_text(task)}
+        offer = prepared(target).offer
+        question = Question(target, settings) if offer is None else ToolsQuestion(target, settings, offer)
+        return self._traced(_Job(task, question, settings, stream, items))
 
     async def close(self) -> None:
-        for log in self._logs.values():
-            log.close()
+        self._recorder.close()
         await self.service.close()
 
-    async def _drive(
-        self, dialogue: Dialogue, question: Question, settings: Settings
-    ) -> AsyncGenerator[Event]:
+    async def _traced(self, job: _Job) -> AsyncGenerator[Event]:
+        trace = start_trace(self.service.name)
+        try:
+            if job.settings["votes"] > 1:
+                run = await self._voted(job, trace)
+                for event in _last_events(job, None, run):
+                    yield event
+            else:
+                async with aclosing(self._drive(self._dialogue(job), job, trace)) as events:
+                    async for event in events:
+                        yield event
+        except BaseException as error:
+            trace.end(error)
+            raise
+        trace.end(None)
+
+    def _dialogue(self, job: _Job) -> Dialogue:
+        modes = job.question.modes(job.question.offered_by(self.service))
+        if self._modes_left and len(modes) > 1:
+            modes = self._modes_left.get(job.question.key, modes)
+        return Dialogue(job.task, job.question, job.settings, modes, stream=job.stream)
+
+    async def _voted(self, job: _Job, trace: Trace) -> Run[Any]:
+        began, usage, votes = time.perf_counter(), Usage(), job.settings["votes"]
+        runs: list[Run[Any]] = []
+        try:
+            for number in range(votes):
+                vote = replace(job, settings=_for_vote(job.settings, number), stream=False, items=False)
+                dialogue = self._dialogue(vote)
+                try:
+                    runs += [e.run async for e in self._drive(dialogue, vote, trace) if isinstance(e, Done)]
+                except AttemptsExhausted:
+                    if not runs and number == votes - 1:
+                        raise
+                usage += dialogue.usage
+            best, result = by_votes([run.attempts[-1].result for run in runs], votes)
+            *failed, valid = runs[best].attempts
+            runs[best] = replace(runs[best], attempts=(*failed, replace(valid, result=result)))
+        finally:
+            for run in runs:
+                await self._recorder.record(run.id, job.question, job.settings, run.attempts[-1])
+        return replace(runs[best], usage=usage, seconds=time.perf_counter() - began)
+
+    async def _drive(self, dialogue: Dialogue, job: _Job, trace: Trace) -> AsyncGenerator[Event]:
+        question, settings = job.question, job.settings
         mode_count = len(dialogue.modes)
-        record = partial(self._record, dialogue, question, settings)
+        watcher = None
         for step in dialogue:
             match step:
-                case Call():
-                    async with aclosing(self._call(step, question, settings.limits.size)) as partials:
-                        async for event in partials:
-                            yield event
+                case Call(request):
+                    watcher = question.watcher(request.mode, items=job.items) if request.stream else None
+                    with trace.call(step):
+                        async with aclosing(self._call(step, watcher, settings["limits"].size)) as events:
+                            async for event in events:
+                                yield event
                 case Wait(seconds):
                     await self._sleep(seconds)
-                case RunCheck(result) if settings.check is not None:
+                case RunCheck(result) if settings["check"] is not None:
                     try:
-                        heed(await self._users(settings.check, result.value, "check"), result.value)
+                        heed(await self._users(settings["check"], result.value, "check"), result.value)
                     except ValueError as error:
                         step.result = failed_check(result, error)
                 case Attempt():
+                    trace.attempt(step)
                     if len(dialogue.modes) < mode_count and len(self._modes_left) < _MOST_SCHEMAS_REMEMBERED:
-                        self._modes_left[_key(question)] = dialogue.modes
-                    await record(step)
-                    if settings.on_attempt is not None:
-                        await self._users(settings.on_attempt, step, "on_attempt function")
+                        self._modes_left[question.key] = dialogue.modes
+                    # A valid vote is logged after the count, with its confidence.
+                    if step.error or settings["votes"] == 1:
+                        await self._recorder.record(dialogue.id, question, settings, step)
+                    if settings["on_attempt"] is not None:
+                        await self._users(settings["on_attempt"], step, "on_attempt function")
                 case Failed(call):
-                    await record(call)
-                case Retry() | Done():
+                    await self._recorder.record(dialogue.id, question, settings, call)
+                case Retry():
                     yield step
+                case Done(run):
+                    for last in _last_events(job, watcher, run):
+                        yield last
 
-    async def _call(self, call: Call, question: Question, room: int) -> AsyncGenerator[Partial]:
-        stream = question.stream() if call.request.stream else None
+    async def _call(self, call: Call, watcher: Watcher | None, room: int) -> AsyncGenerator[Partial | Item]:
         texts: list[str] = []
-        reply = shown = None
+        reply = None
         try:
             async with aclosing(self.service.pieces(call.request)) as pieces:
                 async for piece in pieces:
                     if isinstance(piece, Reply):
                         reply = piece
                         continue
-                    texts.append(piece)
-                    if (room := room - len(piece)) < 0:
-                        reply = Reply("".join(texts), "length")  # Or an endless stream would never end.
-                        break
-                    if stream is not None:
-                        stream.feed(piece)
-                        if (data := stream.snapshot()) != shown:
-                            call.shown, shown = True, data
-                            yield Partial(call.number, data)
+                    if isinstance(piece, str):
+                        texts.append(piece)
+                        if (room := room - len(piece)) < 0:
+                            reply = Reply("".join(texts), "length")  # Or an endless stream would never end.
+                            break
+                    for event in watcher.events(piece, call.number) if watcher else ():
+                        call.shown = True
+                        yield event
         except BackendError as error:
             call.outcome = error
         else:
@@ -120,47 +181,16 @@ class Driver:
 
             await asyncio.sleep(seconds)
 
-    async def _record(
-        self, dialogue: Dialogue, question: Question, settings: Settings, end: Attempt | Call
-    ) -> None:
-        if (log := self._log(settings)) is None:
-            return
-        sent = end if isinstance(end, Attempt) else end.request
-        details: dict[str, Any] = {
-            "run_id": dialogue.id,
-            "attempt": end.number,
-            "prompt": sent.messages,
-            "model": self.service.name,
-            "mode": sent.mode,
-            "metadata": settings.metadata,
-            "flat": question.flat,
-            "target": question.target,
-        }
-        outcome: Any = end.result if isinstance(end, Attempt) else end.outcome
-        if isinstance(end, Attempt):
-            usage = end.usage
-            details |= {
-                "input_tokens": usage.input_tokens,
-                "output_tokens": usage.output_tokens,
-                "seconds": end.seconds,
-            }
-        if self._blocking:
-            log.record(outcome, **details)
-        else:
-            import asyncio
 
-            await asyncio.to_thread(log.record, outcome, **details)
-
-    def _log(self, settings: Settings) -> RunLog | None:
-        wanted = os.environ.get("UNFENCE_LOG") if settings.log is None else settings.log
-        if not wanted:
-            return None
-        from unfence.runlog import RunLog
-
-        if isinstance(wanted, RunLog):
-            return wanted
-        return self._logs.get(wanted) or self._logs.setdefault(wanted, RunLog(wanted))
+def _for_vote(settings: Options, number: int) -> Options:
+    """After the first vote, at temperature 0 or with one seed every reply would be the same."""
+    settings = settings | {"confidence": False}
+    if number and settings["temperature"] == 0:
+        settings["temperature"] = _VOTING_TEMPERATURE
+    if isinstance(seed := (options := settings["options"] or {}).get("seed"), int):
+        settings["options"] = {**options, "seed": seed + number}
+    return settings
 
 
-def _key(question: Question) -> str:
-    return json.dumps(question.schema, default=str)
+def _last_events(job: _Job, watcher: Watcher | None, run: Run[Any]) -> Iterator[Event]:
+    yield Done(run)

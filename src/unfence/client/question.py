@@ -4,69 +4,82 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 from unfence.backends.messages import Message, messages_of, with_note
-from unfence.backends.protocol import Mode
-from unfence.client.settings import Settings
+from unfence.backends.protocol import WITH_SCHEMA, Mode, Request, Service
+from unfence.client.confidence import by_tokens
+from unfence.client.settings import DEFAULTS, Options
+from unfence.client.watcher import Watcher
 from unfence.errors import Kind, Problem, ReplyError
+from unfence.options import Reading
 from unfence.parsing import try_parse
-from unfence.reply.ending import ABORTED
+from unfence.reply.ending import ending_of, was_broken_off
 from unfence.reply.reply import Reply
 from unfence.reply.scan import scan_reply
 from unfence.result import Result, Trail
 from unfence.schema.describe import tell_shape
 from unfence.schema.nodes import follow, takes_only_objects
+from unfence.streaming import Stream
 from unfence.targets.prepare import prepared
-
-if TYPE_CHECKING:
-    from unfence.streaming import Stream
 
 
 class Question:
-    def __init__(self, target: Any, settings: Settings) -> None:
-        try_parse(None, target, pick=settings.pick)  # A bad target or pick fails before any call.
+    def __init__(self, target: Any, settings: Options) -> None:
         self.target = target
-        self._settings = settings
-        self._parse_options: dict[str, Any] = {
-            "pick": settings.pick,
-            "repair": settings.repair,
-            "limits": settings.limits,
-        }
+        self._settings = settings = DEFAULTS | settings
+        self._reading: Any = {name: settings[name] for name in Reading._fields}  # type: ignore[literal-required]
+        try_parse(None, target, **self._reading)  # A bad target or pick fails before any call.
         nested = prepared(target)
-        self._form = nested.flattened() if settings.flat else nested
-        self.schema = self._form.schema
+        self._form = nested.flattened() if settings["flat"] else nested
         self.flat = self._form is not nested
+        self.schema = self._form.schema
+
+    @cached_property
+    def key(self) -> str:
+        """The same for questions that a server takes, or refuses, alike."""
+        return json.dumps(self.schema, default=str)
+
+    def offered_by(self, service: Service) -> Sequence[Mode]:
+        return service.modes
 
     def modes(self, offered: Sequence[Mode]) -> list[Mode]:
         """The modes to try, in order."""
-        wanted = self._settings.mode
-        if not self._form.is_json or not offered:
+        wanted = self._settings["mode"]
+        if not (self._form.is_json and offered):
             return ["text"]
         if wanted == "auto":
             return [mode for mode in offered if self._suits(mode)] or ["text"]
         # A client's mode may be meant for its other targets.
         return [wanted if self.schema is not None or wanted == "text" else "json"]
 
+    def asked(self, request: Request, *, grammar_held: bool) -> Request:
+        """`request`, asking for an answer in the target's form."""
+        messages = self.told(request.messages, constrained=request.mode in WITH_SCHEMA and grammar_held)
+        return replace(request, messages=messages, schema=self.schema)
+
     def told(self, messages: list[Message], *, constrained: bool) -> list[Message]:
-        """`messages`, saying what form the answer must have."""
-        where = self._settings.shape
+        where = self._settings["shape"]
         if self.schema is not None:
             return messages_of(tell_shape(messages, self.schema, where=where, constrained=constrained))
-        if where == "none":
-            return messages
-        return with_note(messages, self._form.instructions())
+        return messages if where == "none" else with_note(messages, self._form.instructions())
 
-    def read(self, reply: Reply) -> Result[Any]:
+    def read(self, reply: Reply, mode: Mode) -> Result[Any]:
         """The reply parsed and validated, but for the user's check."""
         if (withdrawn := self._withdrawn(reply)) is not None:
             return withdrawn
-        finish = reply.finish_reason
-        if finish == "stop" and _has_stop_sequence(self._settings.options or {}):
-            finish = None  # The user's stop sequence may have come in the midst of the answer.
-        options: dict[str, Any] = {"finish_reason": finish, "context": self._settings.context}
-        options |= self._parse_options
-        return try_parse(reply.text, self._form, **options)
+        if ending_of(reply.finish_reason) == "finished" and _has_stop_sequence(
+            self._settings["options"] or {}
+        ):
+            reply = replace(reply, finish_reason=None)  # It may have come in the midst of the answer.
+        result = try_parse(self._answer_in(reply, mode), self._form, **self._reading)
+        return by_tokens(result, reply.tokens) if self._settings["confidence"] else result
+
+    def said(self, result: Result[Any]) -> Message:
+        """A valid reply as a message."""
+        return {"role": "assistant", "content": result.reply}
 
     def read_analysis(self, reply: Reply) -> Result[Any] | None:
         """The failure, if a free-form reply is not whole: formatting half of one would hide the loss."""
@@ -77,7 +90,7 @@ class Question:
             scan = scan_reply(text, reply.finish_reason, Trail())
         except ReplyError as error:
             return self._failed(reply, error.kind, error.problems[0].message)
-        if scan.cut:
+        if scan.cut or scan.unknown_ending:
             return self._failed(reply, "truncated", "the analysis reached the cap on output tokens")
         return None if text.strip() else self._failed(reply, "no_answer", "the analysis is empty")
 
@@ -90,17 +103,17 @@ class Question:
         required = follow(self.schema, self.schema or {}).get("required", ())
         return not required or (isinstance(value, dict) and value.keys() >= set(required))
 
-    def stream(self) -> Stream[Any]:
-        from unfence.streaming import Stream
+    def watcher(self, mode: Mode, *, items: bool) -> Watcher:
+        return Watcher(Stream(self._form, **self._reading), items=items)
 
-        return Stream(self._form, **self._parse_options)
+    def _answer_in(self, reply: Reply, mode: Mode) -> Reply:
+        # A call of a tool from the user's own options is no answer.
+        return replace(reply, calls=()) if reply.calls and (mode != "tool" or reply.text) else reply
 
     def _withdrawn(self, reply: Reply) -> Result[Any] | None:
-        if reply.finish_reason == ABORTED:
+        if was_broken_off(reply.finish_reason):
             return self._failed(reply, "truncated", "the server gave up on the reply before its end")
-        try:
-            scan_reply("", reply.finish_reason, Trail())  # With no text, only a refusal raises.
-        except ReplyError:
+        if ending_of(reply.finish_reason) == "refused":
             said = f": {reply.text.strip()[:300]}" if reply.text and reply.text.strip() else ""
             return self._failed(reply, "refused", f"the provider refused ({reply.finish_reason}){said}")
         return None
@@ -109,9 +122,9 @@ class Question:
         return Result(
             reply.text,
             error=ReplyError(kind, [Problem(message)], reply.text),
-            target=self.target,
-            pick=self._settings.pick,
-            repair=self._settings.repair,
+            target=self._form.given,
+            pick=self._settings["pick"],
+            repair=self._settings["repair"],
             finish_reason=reply.finish_reason,
         )
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from unfence.backends.messages import Message
 from unfence.backends.protocol import Mode
-from unfence.errors import BackendError, ReplyError
+from unfence.errors import BackendError, Path, ReplyError
 from unfence.reply.reply import Usage
-from unfence.result import Result
+from unfence.result import Evidence, Result
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -66,6 +66,11 @@ class Run(Generic[T_co]):
     """The run's name in the log."""
     analysis: str | None = field(default=None, repr=False)
 
+    @property
+    def evidence(self) -> Mapping[Path, Evidence]:
+        """For each string and number of the value: where the source has it, and how sure the model was."""
+        return self.attempts[-1].result.evidence
+
 
 @dataclass(frozen=True)
 class Partial:
@@ -77,7 +82,7 @@ class Partial:
 
 @dataclass(frozen=True)
 class Retry:
-    """The partial answers so far are void, and the model is being asked again."""
+    """The partial answers and items so far are void. Mostly, the model is being asked again."""
 
     error: ReplyError | BackendError
 

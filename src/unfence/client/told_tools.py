@@ -1,0 +1,131 @@
+"""Tools for a model that has no support for them: in the prompt, and as a grammar."""
+
+from __future__ import annotations
+
+import json
+from itertools import groupby
+from typing import Any
+
+from unfence.backends.messages import Message, text_of, with_note
+from unfence.client.prompts import with_system
+from unfence.schema.offer import Offer, ToolDefinition
+
+_CALL_FORM = '{"tool_calls": [{"name": "<tool>", "arguments": {...}}]}'
+_TEXT_FORM = '{"text": "<your answer>"}'
+_AFTER_RESULTS = "Answer from these results, or call a tool if something is still missing."
+
+
+def told(messages: list[Message], offer: Offer, *, constrained: bool) -> list[Message]:
+    """`messages` with the tools in the system turn, and earlier calls and results as ordinary turns."""
+    lines = ["You have these tools:", *map(_line, offer.tools)]
+    lines.append(f"To call {'tools' if offer.parallel else 'one tool'}, answer only with: {_CALL_FORM}")
+    if offer.required:
+        lines.append("You must call a tool.")
+    else:
+        lines.append(f"If no tool is needed, answer {f'with: {_TEXT_FORM}' if constrained else 'in words.'}")
+    plain = with_system(as_plain_turns(messages), "\n".join(lines))
+    return (
+        with_note(plain, _AFTER_RESULTS) if messages[-1]["role"] == "tool" and not offer.required else plain
+    )
+
+
+def as_plain_turns(messages: list[Message]) -> list[Message]:
+    """A chat template without tools drops calls, and knows no role for their results."""
+    names = {
+        call.get("id"): call["function"]["name"]
+        for message in messages
+        for call in message.get("tool_calls") or ()
+    }
+
+    def result(message: Message) -> str:
+        name = message.get("name") or names.get(message.get("tool_call_id"), "The tool")
+        return f"{name} returned: {text_of(message)}"
+
+    plain: list[Message] = []
+    for is_result, run in groupby(messages, lambda message: message["role"] == "tool"):
+        if is_result:
+            plain.append({"role": "user", "content": "\n".join(map(result, run))})
+        else:
+            plain += map(_spoken, run)
+    return plain
+
+
+def grammar(offer: Offer) -> dict[str, Any]:
+    """The JSON Schema of a reply: calls, or else text."""
+    homes = {f"tool{number}": tool for number, tool in enumerate(offer.tools)}
+    calls = [
+        _object(name={"type": "string", "enum": [tool.name]}, arguments={"$ref": f"#/$defs/{home}"})
+        for home, tool in homes.items()
+    ]
+    most = {} if offer.parallel else {"maxItems": 1}
+    turn = _object(tool_calls={"type": "array", "items": {"anyOf": calls}, "minItems": 1, **most})
+    definitions = {home: _moved(tool.parameters, f"#/$defs/{home}") for home, tool in homes.items()}
+    root = turn if offer.required else {"anyOf": [turn, _object(text={"type": "string"})]}
+    return root | {"$defs": definitions}
+
+
+def text_in(reply: str | None) -> str | None:
+    """The words of a reply that follows the grammar and calls nothing. Any other reply is kept."""
+    try:
+        match json.loads(reply or "", strict=False):
+            case {"text": str(text), **rest} if not rest:
+                return text
+    except (ValueError, RecursionError):
+        pass
+    return reply
+
+
+def as_preview(data: object) -> dict[str, Any] | None:
+    """The start of a reply that follows the grammar, as a stream of `Tools` shows it."""
+    if not isinstance(data, dict):
+        return None
+    calls = [
+        {"name": "", "arguments": {}} | call for call in data.get("tool_calls") or () if type(call) is dict
+    ]
+    text = data.get("text")
+    return {"text": text.strip() if isinstance(text, str) else "", "calls": calls}
+
+
+def _line(tool: ToolDefinition) -> str:
+    from unfence.schema.outline import outline
+
+    shape = outline(tool.parameters)
+    parts = [f"- {tool.name}", shape.sketch or "{}", *tool.description.split()]
+    for note in shape.notes:
+        facts = filter(None, [note.description.removesuffix("."), " or ".join(note.options), *note.rules])
+        parts += [f"{note.path}: {', '.join(facts)}."] if note.path else []
+    return " ".join(parts)
+
+
+def _spoken(message: Message) -> Message:
+    if not (calls := message.get("tool_calls")):
+        return message
+    written = ", ".join(_call_text(call["function"]) for call in calls)
+    return {"role": message["role"], "content": f'{text_of(message)}\n{{"tool_calls": [{written}]}}'.lstrip()}
+
+
+def _call_text(function: dict[str, Any]) -> str:
+    arguments = function.get("arguments") or {}
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return f'{{"name": {json.dumps(function["name"])}, "arguments": {text}}}'
+
+
+def _object(**properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
+def _moved(node: Any, home: str) -> Any:
+    """A schema whose references to itself hold at `home` in another document."""
+    if isinstance(node, list):
+        return [_moved(each, home) for each in node]
+    if not isinstance(node, dict):
+        return node
+    moved = {key: _moved(held, home) for key, held in node.items()}
+    if isinstance(reference := node.get("$ref"), str) and reference.startswith("#"):
+        moved["$ref"] = home + reference[1:]
+    return moved
