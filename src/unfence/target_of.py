@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -15,13 +15,6 @@ class TargetOf(Generic[T_co]):
 
     def _as_given(self) -> object:
         return self
-
-
-if TYPE_CHECKING:
-    from typing_extensions import TypeForm
-
-    Typed: TypeAlias = TargetOf[T_co] | TypeForm[T_co]
-    Untyped: TypeAlias = dict[str, Any] | None
 
 
 def as_given(target: object) -> object:

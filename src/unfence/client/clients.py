@@ -15,9 +15,12 @@ from unfence.client.settings import DEFAULTS, Options, changed
 from unfence.streaming import Item
 
 if TYPE_CHECKING:
-    from unfence.target_of import Typed, Untyped
+    from typing_extensions import TypeForm
+
+    from unfence.target_of import TargetOf
 
 T = TypeVar("T")
+Untyped = dict[str, Any] | None
 
 
 class ClientOptions(Options, total=False):
@@ -78,7 +81,9 @@ class Client(_Base):
     @overload
     def ask(self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]) -> Any: ...
     @overload
-    def ask(self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]) -> T: ...
+    def ask(self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]) -> T: ...
+    @overload
+    def ask(self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]) -> T: ...
     def ask(self, prompt: Prompt, target: Any = None, **options: Unpack[Options]) -> Any:
         """The validated value. Raises `AttemptsExhausted` or `BackendError` if there is none."""
         return finish(self._run(prompt, target, options)).value
@@ -86,7 +91,9 @@ class Client(_Base):
     @overload
     def run(self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]) -> Run[Any]: ...
     @overload
-    def run(self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]) -> Run[T]: ...
+    def run(self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]) -> Run[T]: ...
+    @overload
+    def run(self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]) -> Run[T]: ...
     def run(self, prompt: Prompt, target: Any = None, **options: Unpack[Options]) -> Run[Any]:
         """As `ask`, with the attempts, evidence, tokens and time beside the value."""
         return finish(self._run(prompt, target, options))
@@ -97,7 +104,11 @@ class Client(_Base):
     ) -> Generator[Partial | Retry | Done[Any]]: ...
     @overload
     def stream(
-        self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]
+        self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]
+    ) -> Generator[Partial | Retry | Done[T]]: ...
+    @overload
+    def stream(
+        self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]
     ) -> Generator[Partial | Retry | Done[T]]: ...
     @overload
     def stream(
@@ -105,12 +116,16 @@ class Client(_Base):
     ) -> Generator[Partial | Item | Retry | Done[Any]]: ...
     @overload
     def stream(
-        self, prompt: Prompt, target: Typed[T], *, items: bool, **options: Unpack[Options]
+        self, prompt: Prompt, target: TargetOf[T], *, items: bool, **options: Unpack[Options]
+    ) -> Generator[Partial | Item | Retry | Done[T]]: ...
+    @overload
+    def stream(
+        self, prompt: Prompt, target: TypeForm[T], *, items: bool, **options: Unpack[Options]
     ) -> Generator[Partial | Item | Retry | Done[T]]: ...
     def stream(
         self, prompt: Prompt, target: Any = None, *, items: bool = False, **options: Unpack[Options]
     ) -> Generator[Any]:
-        """As `run`, showing the answer while it is written. With `items`, also each list item as it closes."""
+        """As `run`, showing the answer while it is written. With `items`, also list items as they close."""
         return pull(self._events(prompt, target, options, stream=True, items=items))
 
     @overload
@@ -127,7 +142,17 @@ class Client(_Base):
     def map(
         self,
         prompts: Iterable[Prompt],
-        target: Typed[T],
+        target: TargetOf[T],
+        *,
+        jobs: int = 4,
+        progress: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Outcome[T]]: ...
+    @overload
+    def map(
+        self,
+        prompts: Iterable[Prompt],
+        target: TypeForm[T],
         *,
         jobs: int = 4,
         progress: bool = False,
@@ -178,14 +203,18 @@ class AsyncClient(_Base):
     @overload
     async def ask(self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]) -> Any: ...
     @overload
-    async def ask(self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]) -> T: ...
+    async def ask(self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]) -> T: ...
+    @overload
+    async def ask(self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]) -> T: ...
     async def ask(self, prompt: Prompt, target: Any = None, **options: Unpack[Options]) -> Any:
         return (await self._run(prompt, target, options)).value
 
     @overload
     async def run(self, prompt: Prompt, target: Untyped = None, **options: Unpack[Options]) -> Run[Any]: ...
     @overload
-    async def run(self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]) -> Run[T]: ...
+    async def run(self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]) -> Run[T]: ...
+    @overload
+    async def run(self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]) -> Run[T]: ...
     async def run(self, prompt: Prompt, target: Any = None, **options: Unpack[Options]) -> Run[Any]:
         return await self._run(prompt, target, options)
 
@@ -195,7 +224,11 @@ class AsyncClient(_Base):
     ) -> AsyncGenerator[Partial | Retry | Done[Any]]: ...
     @overload
     def stream(
-        self, prompt: Prompt, target: Typed[T], **options: Unpack[Options]
+        self, prompt: Prompt, target: TargetOf[T], **options: Unpack[Options]
+    ) -> AsyncGenerator[Partial | Retry | Done[T]]: ...
+    @overload
+    def stream(
+        self, prompt: Prompt, target: TypeForm[T], **options: Unpack[Options]
     ) -> AsyncGenerator[Partial | Retry | Done[T]]: ...
     @overload
     def stream(
@@ -203,7 +236,11 @@ class AsyncClient(_Base):
     ) -> AsyncGenerator[Partial | Item | Retry | Done[Any]]: ...
     @overload
     def stream(
-        self, prompt: Prompt, target: Typed[T], *, items: bool, **options: Unpack[Options]
+        self, prompt: Prompt, target: TargetOf[T], *, items: bool, **options: Unpack[Options]
+    ) -> AsyncGenerator[Partial | Item | Retry | Done[T]]: ...
+    @overload
+    def stream(
+        self, prompt: Prompt, target: TypeForm[T], *, items: bool, **options: Unpack[Options]
     ) -> AsyncGenerator[Partial | Item | Retry | Done[T]]: ...
     def stream(
         self, prompt: Prompt, target: Any = None, *, items: bool = False, **options: Unpack[Options]
@@ -224,7 +261,17 @@ class AsyncClient(_Base):
     async def map(
         self,
         prompts: Iterable[Prompt],
-        target: Typed[T],
+        target: TargetOf[T],
+        *,
+        jobs: int = 4,
+        progress: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Outcome[T]]: ...
+    @overload
+    async def map(
+        self,
+        prompts: Iterable[Prompt],
+        target: TypeForm[T],
         *,
         jobs: int = 4,
         progress: bool = False,
@@ -259,7 +306,9 @@ class AsyncClient(_Base):
 @overload
 def ask(model: Model, prompt: Prompt, target: Untyped = None, **options: Unpack[ClientOptions]) -> Any: ...
 @overload
-def ask(model: Model, prompt: Prompt, target: Typed[T], **options: Unpack[ClientOptions]) -> T: ...
+def ask(model: Model, prompt: Prompt, target: TargetOf[T], **options: Unpack[ClientOptions]) -> T: ...
+@overload
+def ask(model: Model, prompt: Prompt, target: TypeForm[T], **options: Unpack[ClientOptions]) -> T: ...
 def ask(model: Model, prompt: Prompt, target: Any = None, **options: Unpack[ClientOptions]) -> Any:
     """One question to `model`, through a `Client` of its own."""
     with Client(model, **options) as client:
