@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 from unfence.checking import checked, not_async, run_check
@@ -104,6 +105,10 @@ def try_parse(
         source,
         locate=trail.locate,
     )
+    if source is not None and error is None:
+        from unfence.evidence.support import evidence_of
+
+        result = replace(result, evidence=evidence_of(result))
     return checked(result, check)
 
 
@@ -125,6 +130,8 @@ def _read(
     pick, _, context, limits, source = options
     if pick not in target.picks:
         raise ValueError(f'pick is "auto", "first", "last", "largest" or, for code, "all"; got {pick!r}')
+    if source is not None and not isinstance(source, str):
+        raise TypeError(f"source is the text that the answer is drawn from; got {type(source).__name__}")
     if text is not None:
         if len(text) > limits.size:
             problem = Problem(f"the reply has {len(text):,} characters; the limit is {limits.size:,}")

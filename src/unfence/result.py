@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from unfence.errors import Path, Problem, ReplyError, format_path
@@ -141,11 +142,27 @@ class Result(Generic[T_co]):
             raise self.error
         return self._value  # type: ignore[return-value]
 
+    def span_of(self, path: Path | str) -> Span | None:
+        """Where a part of the value stands in the reply: `("items", 0, "name")` or `"items[0].name"`.
+
+        None for a part that the model did not write, such as a default.
+        """
+        if isinstance(path, str):
+            path = next((each for each in self.located if format_path(each) == path), (path,))
+        found = self.located.get(tuple(path))
+        return found.span if found else None if path else self.span
+
+    @cached_property
+    def located(self) -> Mapping[Path, Located]:
+        """For unfence itself: what `locate` finds."""
+        return self.locate() if self.locate else {}
+
     def __bool__(self) -> bool:
         return self.ok
 
     def to_dict(self) -> dict[str, Any]:
         """The outcome as plain JSON data, without the reply."""
+        evidence = [{"path": format_path(path), **each.to_dict()} for path, each in self.evidence.items()]
         return {
             "ok": self.ok,
             "value": to_plain(self._value),
@@ -154,4 +171,5 @@ class Result(Generic[T_co]):
             "passed_over": [loser.to_dict() for loser in self.passed_over],
             "unchecked": [problem.to_dict() for problem in self.unchecked],
             "span": list(self.span) if self.span else None,
+            **({"evidence": evidence} if evidence else {}),
         }

@@ -1,1 +1,1 @@
-"""What speaks for a value: its support in the source, and how sure the model was."""
+"""What speaks for a value: its place in the source."""

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+from functools import cache
 from typing import Any
 
 from unfence.errors import TargetError, format_path
+from unfence.marks import MARK, Quoted
+from unfence.schema.nodes import QUOTED
 from unfence.target_of import TargetOf, as_given
 
 _TYPES = "object, array, string, integer, number, boolean or null"
@@ -21,9 +24,24 @@ def json_schema_of(target: Any) -> dict[str, Any] | None:
     from pydantic import PydanticUserError, TypeAdapter
 
     try:
-        return TypeAdapter(target).json_schema()
+        return TypeAdapter(target).json_schema(schema_generator=_generator())
     except PydanticUserError as error:
         raise TargetError(f"{target!r} has no JSON Schema: {error.message}") from error
+
+
+@cache
+def _generator() -> Any:
+    from pydantic.json_schema import GenerateJsonSchema
+
+    class WithMarks(GenerateJsonSchema):
+        def function_after_schema(self, schema: Any) -> Any:
+            written = super().function_after_schema(schema)
+            mark = schema.get("metadata", {}).get(MARK)
+            if isinstance(mark, Quoted):
+                return {**written, QUOTED: "or_null" if mark.or_null else True}
+            return written
+
+    return WithMarks
 
 
 def compiled(schema: dict[str, Any]) -> Any:

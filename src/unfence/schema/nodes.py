@@ -11,9 +11,10 @@ from urllib.parse import unquote
 
 Node = dict[str, Any]
 
+QUOTED = "x-quoted"
 DEFINITIONS = frozenset({"$defs", "definitions"})
 ANNOTATIONS = frozenset(
-    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"}
+    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment", QUOTED}
 )
 _HOLD_NAMED_NODES = DEFINITIONS | {"properties", "patternProperties", "dependentSchemas", "dependencies"}
 _HOLD_NODES = frozenset(
@@ -129,6 +130,11 @@ def map_children(node: Node, change: Callable[[Node], Any]) -> Node:
         elif keyword in _HOLD_NAMED_NODES and isinstance(held, dict):
             copy[keyword] = {name: each(child) for name, child in held.items()}
     return copy
+
+
+def without_marks(node: Node) -> Node:
+    """A copy without unfence's own keyword, which no server knows."""
+    return map_children({keyword: held for keyword, held in node.items() if keyword != QUOTED}, without_marks)
 
 
 def below(node: Node, root: Node) -> Iterator[Node]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from unfence.marks import Code
+from unfence.errors import TargetError
+from unfence.marks import Code, Quoted
 
 ShapeKind = Literal[
     "any",
@@ -70,6 +71,7 @@ class Shape:
     prepare: Callable[[Any], Any] | None = None
     """That code, where it can be called alone."""
     code: Code | None = None
+    quoted: Quoted | None = None
 
     options: tuple[Any, ...] = ()
     synonyms: dict[str, Any] = field(default_factory=dict)
@@ -129,6 +131,13 @@ class Shape:
             return f"a JSON object with the key{'s' * (len(self.fields) > 1)} {keys}"
         return _WANTED[self.kind]
 
+    @cached_property
+    def holds_quoted(self) -> bool:
+        return any(shape.quoted for shape in self.everything())
+
+    def item(self, index: int) -> Shape | None:
+        return self.first_items[index] if index < len(self.first_items) else self.items
+
     def parts(self) -> Iterator[Shape]:
         yield from (*self.members, *self.first_items, *(each.shape for each in self.fields))
         yield from (shape for shape in (self.items, self.values) if shape is not None)
@@ -149,3 +158,19 @@ class Shape:
 
 
 ANY = Shape()
+QUOTABLE = frozenset({"string", "integer", "number", "decimal"})
+
+
+def check_or_null(root: Shape) -> None:
+    """Refuses a target in which `or_null` would put null where none may stand."""
+    places = [root]
+    for shape in root.everything():
+        if shape.kind == "object" and not shape.fills_defaults:  # An optional key can be left out.
+            places += (*(each.shape for each in shape.fields if each.required), shape.values or ANY)
+        elif shape.kind != "union":
+            places += shape.parts()
+    for place in places:
+        if "null" not in place.kinds and any(
+            each.quoted and each.quoted.or_null for each in place.alternatives
+        ):
+            raise TargetError(f"or_null belongs on a value that may be null, not on {place.wanted}")

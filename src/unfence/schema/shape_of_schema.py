@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
-from unfence.schema.nodes import Node, resolve
-from unfence.schema.shape import ANY, Field, Shape
+from unfence.errors import TargetError
+from unfence.marks import Quoted
+from unfence.schema.nodes import QUOTED, Node, below, resolve
+from unfence.schema.shape import ANY, QUOTABLE, Field, Shape, check_or_null
 
 _CONDITIONAL = ("anyOf", "oneOf", "if", "then", "else", "dependentSchemas", "dependencies")
 
@@ -16,13 +19,38 @@ def shape_of_schema(schema: Node) -> Shape:
     # A queue, since a schema may chain more definitions than Python has stack.
     while builder.unfilled:
         builder.fill(*builder.unfilled.pop())
+    if any(node.get(QUOTED) and id(node) not in builder.marks_read for node in below(schema, schema)):
+        raise TargetError(
+            f'"{QUOTED}" cannot be checked where it stands; put it on a schema under "properties" or "items"'
+        )
+    for shape, mark in builder.marks:
+        vars(shape).update(vars(_quoted(shape, mark, ())))
+    check_or_null(root)
     return root
+
+
+def _quoted(shape: Shape, mark: object, above: tuple[Shape, ...]) -> Shape:
+    """A copy with the mark on its strings and numbers, since a definition may be used without it too."""
+    if mark is not True and mark != "or_null":
+        raise TargetError(f'"{QUOTED}" is true, false or "or_null"; got {mark!r:.80}')
+    if shape.kind == "null" or shape in above:
+        return shape
+    above = (*above, shape)
+    if shape.kind == "union":
+        return replace(shape, members=tuple(_quoted(each, mark, above) for each in shape.members))
+    if shape.items and not shape.first_items:
+        return replace(shape, items=_quoted(shape.items, mark, above))
+    if shape.kind not in QUOTABLE:
+        raise TargetError(f'"{QUOTED}" belongs on a string or a number, not on {shape.wanted}')
+    return replace(shape, quoted=Quoted(or_null=mark == "or_null"))
 
 
 class _Builder:
     def __init__(self, root: Node) -> None:
         self._root = root
         self._shapes: dict[int, Shape] = {}
+        self.marks: list[tuple[Shape, object]] = []
+        self.marks_read: set[int] = set()
         self.unfilled: list[tuple[Shape, Node]] = []
 
     def shape(self, node: object) -> Shape:
@@ -36,6 +64,9 @@ class _Builder:
     def fill(self, shape: Shape, node: Node) -> None:
         parts = self._gather(node, ("allOf",))
         merged = {key: value for part in reversed(parts) for key, value in part.items()}
+        if merged.get(QUOTED):
+            self.marks.append((shape, merged[QUOTED]))
+            self.marks_read.update(map(id, parts))
         title = merged.get("title") or node.get("$ref", "").rpartition("/")[2]
         shape.name = title if isinstance(title, str) and title else None
         choices = merged.get("anyOf") or merged.get("oneOf")

@@ -11,8 +11,8 @@ from typing import Any
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from unfence.errors import TargetError
-from unfence.marks import MARK, Code, Synonyms
-from unfence.schema.shape import ANY, Field, Shape, ShapeKind
+from unfence.marks import MARK, Code, Quoted, Synonyms
+from unfence.schema.shape import ANY, QUOTABLE, Field, Shape, ShapeKind, check_or_null
 
 Node = Mapping[str, Any]
 
@@ -51,6 +51,7 @@ class _Builder:
         self._root = schema["schema"] if schema["type"] == "definitions" else schema
         self._definitions = {node["ref"]: node for node in schema.get("definitions", ())}
         self._built: dict[tuple[str, bool], Shape] = {}
+        self._marks_read: set[int] = set()
         self._copies: list[tuple[Shape, Shape, dict[str, Any]]] = []
 
     def build(self) -> Shape:
@@ -61,6 +62,11 @@ class _Builder:
                 vars(copy).update(
                     {f.name: getattr(original, f.name) for f in dataclasses.fields(Shape)}, **changes
                 )
+        if _quoted_in([self._root, *self._definitions.values()]) - self._marks_read:
+            raise TargetError(
+                "Quoted cannot be checked under an AliasPath, a PlainValidator, OnErrorOmit or Json"
+            )
+        check_or_null(root)
         return root
 
     def _like(self, original: Shape, copy: Shape | None = None, **changes: Any) -> Shape:
@@ -73,6 +79,7 @@ class _Builder:
         kind = node["type"]
         strict = bool(node.get("strict", config.get("strict")))
         if mark := node.get("metadata", {}).get(MARK):
+            self._marks_read.add(id(mark))
             return self._marked(self._shape(node["schema"], config), mark)
         if kind == "definition-ref":
             key = (node["schema_ref"], strict)
@@ -140,6 +147,8 @@ class _Builder:
             keys, values = (
                 self._optional(node.get(part), config) for part in ("keys_schema", "values_schema")
             )
+            if keys.quoted:
+                raise TargetError("Quoted belongs on a value, not on a key")
             typed = keys.kind not in ("any", "string", "union") and not keys.custom
             return Shape("object", strict=strict, values=values, keys=keys if typed else None)
         return ANY if kind == "any" else Shape(custom=True)
@@ -196,7 +205,7 @@ class _Builder:
 
         return lambda text, context: validator().validate_json(text, context=context)
 
-    def _marked(self, shape: Shape, mark: Code | Synonyms) -> Shape:
+    def _marked(self, shape: Shape, mark: Code | Quoted | Synonyms) -> Shape:
         """`shape` with the mark on its strings or enums, also through `| None` and `list[...]`."""
         if shape.kind == "union":
             return self._like(shape, members=tuple(self._marked(member, mark) for member in shape.members))
@@ -204,6 +213,10 @@ class _Builder:
             return self._like(shape, items=self._marked(shape.items, mark))
         if shape.kind == "null":
             return shape
+        if isinstance(mark, Quoted):
+            if shape.kind not in QUOTABLE:
+                raise TargetError(f"Quoted belongs on a string or a number, not on {shape.wanted}")
+            return self._like(shape, quoted=mark)
         if isinstance(mark, Code):
             if shape.kind != "string":
                 raise TargetError(f"Code belongs on a str field, not on {shape.wanted}")
@@ -215,6 +228,16 @@ class _Builder:
             if value not in shape.options:
                 raise TargetError(f"the synonym {spelling!r} stands for {value!r}; use {shape.wanted}")
         return self._like(shape, synonyms={**shape.synonyms, **synonyms})
+
+
+def _quoted_in(nodes: list[Any]) -> set[int]:
+    """The id of each `Quoted` anywhere in a core schema."""
+    seen = set()
+    for node in nodes:
+        if isinstance(node, dict | list | tuple) and id(node) not in seen:
+            seen.add(id(node))
+            nodes += node.values() if isinstance(node, dict) else node
+    return {id(node) for node in nodes if isinstance(node, Quoted)}
 
 
 def _json_value(option: object) -> Any:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from unfence.data.coerce.coercer import Coercer
+from unfence.data.coerce.locate import locate_clean
 from unfence.data.coerce.validate import validator_for
 from unfence.data.reader import DataReader
 from unfence.errors import TargetError
@@ -17,6 +18,7 @@ from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Trail
 from unfence.schema.export import json_schema_of
+from unfence.schema.nodes import without_marks
 from unfence.targets.prepare import prepared
 from unfence.targets.protocol import NOT_QUICK, Preview, Target
 from unfence.targets.stored import StoredTarget
@@ -28,6 +30,7 @@ class DataTarget(Target[Any]):
     def __init__(self, given: Any, reader: DataReader) -> None:
         super().__init__(given)
         self.reader = reader
+        self.needs_source = reader.coercer.needs_source
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
         return self.reader.read(scan, reading, trail)
@@ -38,6 +41,7 @@ class DataTarget(Target[Any]):
             return NOT_QUICK
         if trail is not None:
             trail.span = clean[1]
+            trail.locate = partial(locate_clean, reply, clean[1].start, limits.depth)
         return clean[0]
 
     def text_of(self, reply: Reply) -> str | None:
@@ -52,7 +56,8 @@ class DataTarget(Target[Any]):
 
     @cached_property
     def schema(self) -> dict[str, Any] | None:
-        return json_schema_of(self.given)
+        schema = json_schema_of(self.given)
+        return without_marks(schema) if schema and self.needs_source else schema
 
     def instructions(self) -> str:
         return "Answer with JSON only."

@@ -8,17 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from unfence.data.coerce.coercer import Coercer
 from unfence.data.coerce.fit import Fitter
+from unfence.data.coerce.locate import locate
 from unfence.data.coerce.validate import Invalid, Validator
 from unfence.data.reader import DataReader
 from unfence.data.syntax.place import Place
 from unfence.errors import Path, Problem
+from unfence.options import Reading
+from unfence.reply.scan import Scan
+from unfence.result import Locate, Located, Trail
 from unfence.schema import flat_layout
 from unfence.schema.flat import Flat, flatten
 from unfence.schema.flat_shape import FlatShape, flat_shape
+from unfence.schema.nodes import without_marks
 from unfence.schema.shape import Shape
 from unfence.targets.data import DataTarget
 
@@ -30,9 +36,31 @@ def flat_target(nested: DataTarget) -> DataTarget:
     reader = DataReader(
         Coercer(_FlatValidator(nested.reader.validator, flat), nested.reader.coercer.gate_code, _FlatFitter)
     )
-    target = DataTarget(nested.given, reader)
-    target.schema = flat.schema
-    return target
+    return _FlatTarget(nested.given, reader, flat)
+
+
+class _FlatTarget(DataTarget):
+    def __init__(self, given: Any, reader: DataReader, flat: Flat) -> None:
+        super().__init__(given, reader)
+        self.schema = without_marks(flat.schema)
+        self._layout = flat.layout
+
+    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
+        try:
+            value = super().read(scan, reading, trail)
+        finally:
+            in_flat_form, trail.locate = trail.locate, None
+        trail.locate = in_flat_form and partial(_locate_nested, self._layout, in_flat_form)
+        return value
+
+
+def _locate_nested(layout: flat_layout.Layout, in_flat_form: Locate) -> dict[Path, Located]:
+    flat = in_flat_form()
+    found: dict[Path, Located] = {}
+    for path, (value, _) in locate(flat_layout.decode(layout, flat[()].value), Place(0, 0)).items():
+        at = flat.get(flat_layout.locate(layout, path)[0]) or found[path[:-1]]
+        found[path] = Located(value, at.span)
+    return found
 
 
 class _FlatFitter(Fitter):

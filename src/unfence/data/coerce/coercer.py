@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from unfence.data.coerce import wrappers
 from unfence.data.coerce.fit import CodeGate, Fitter
+from unfence.data.coerce.locate import locate
 from unfence.data.coerce.outcome import Fitted
 from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.coerce.validate import (
@@ -31,7 +33,8 @@ class Coercer:
         self.shape = validator.shape
         self._fitter = fitter
         # Another fitter may change what the validator would take as it stands.
-        self._may_skip_fitting = fitter is Fitter
+        self.needs_source = self.shape.holds_quoted
+        self._may_skip_fitting = fitter is Fitter and not self.needs_source
         self._root_keys = frozenset(self.shape.by_key)
 
     def has_only_own_keys(self, value: Any) -> bool:
@@ -54,6 +57,7 @@ class Coercer:
         """`place` says where `value` stands in `text`. Raises `ReplyError`."""
         validator, shape = self.validator, self.shape
         if validator.plain and self.is_exact(value):
+            trail.locate = partial(locate, value, place)
             return value
         fitter = self._fitter(text, self.gate_code, reading.limits.depth, reading.repair, reading.context)
         if wrapped := wrappers.unwrap(value, shape):
@@ -62,15 +66,16 @@ class Coercer:
                 value, place, shape = wrapped.value, place.nearest(wrapped.path), wrapped.shape
         as_it_is = validator.plain and (not fitter.repair or validator.accepts(value))
         fitted = Fitted(value) if as_it_is else fitter.fit(value, place, shape)
-        result, problems = self._validated(fitted, shape, fitter.context)
+        fitted, result, problems = self._checked(fitted, place, shape, reading)
         if problems and fitter.left_to_custom and fitter.repair:
             # The user's validator did not take the value as it was; it may take it mended.
             second = replace(fitter, trust_custom=False, _trials={}).fit(value, place, shape)
-            second_result, second_problems = self._validated(second, shape, fitter.context)
+            second, second_result, second_problems = self._checked(second, place, shape, reading)
             if not second_problems:
                 fitted, result, problems = second, second_result, []
         if fitted.not_latex:
             trail.repairs[:] = _less_latex_in(fitted.not_latex, trail.repairs)
+        trail.locate = partial(locate, fitted.value, place, fitted.moves)
         trail.repairs += fitted.repairs
         trail.unchecked += fitted.unchecked
         reply = fitter.text
@@ -82,6 +87,25 @@ class Coercer:
         if trail.repairs and not fitter.repair:
             raise needs_repairs("invalid", trail.repairs, reply)
         return result
+
+    def _checked(
+        self, fitted: Fitted, place: Place, shape: Shape, reading: Reading
+    ) -> tuple[Fitted, Any, list[Problem]]:
+        if not self.needs_source:
+            return fitted, *self._validated(fitted, shape, reading.context)
+        from unfence.data.coerce.quoted import QuoteCheck
+
+        quotes = QuoteCheck(reading.source)
+        fitted = replace(fitted, value=quotes.checked(fitted.value, [shape], ()))
+        if quotes.nulled:
+            located = locate(fitted.value, place, fitted.moves)
+            fitted.repairs = fitted.repairs + [
+                Repair("not_in_source", located[p].span.start if p in located else place.nearest(p).start, p)
+                for p in quotes.nulled
+            ]
+        result, problems = self._validated(fitted, shape, reading.context)
+        told = {problem.path for problem in problems}
+        return fitted, result, problems + [each for each in quotes.problems if each.path not in told]
 
     def _validated(self, fitted: Fitted, shape: Shape, context: Any) -> tuple[Any, list[Problem]]:
         try:

@@ -84,10 +84,13 @@ class Fitter:
                 return self._json_in_string(value, place, shape, path)
             if kind == "array" and shape.items and value != "" and value != {} and len(path) < self.max_depth:
                 self._repair("one_item_list", place, path)
-                return self._array([value], Place(place.start, place.end, [place]), shape, path, custom)
+                listed = Place(place.start, place.end, [place])
+                self._out.moves.append((path, listed))
+                return self._array([value], listed, shape, path, custom)
             if isinstance(value, list) and not path and (only := wrappers.only_list(shape)):
                 self._repair("bare_list", place, path)
                 key = only.keys[0]
+                self._out.moves.append(((key,), place))
                 return {key: self._fit(value, place, only.shape, (key,), custom)}
         return self._refuse(value, shape, path)
 
@@ -107,7 +110,7 @@ class Fitter:
         inside = replace(self, text=text, _trials={}).fit(reader.value, reader.place, shape, path)
         self._repair("json_in_string", place, path)
         repairs = [Repair(r.name, place.start, r.path or path) for r in (*reader.repairs, *inside.repairs)]
-        return self._out.take(replace(inside, repairs=repairs, not_latex=[]))
+        return self._out.take(replace(inside, repairs=repairs, not_latex=[], moves=[]))
 
     def _array(self, value: list[Any], place: Place, shape: Shape, path: Path, custom: bool) -> list[Any]:
         first, rest = shape.first_items, shape.items or ANY
@@ -138,6 +141,8 @@ class Fitter:
                 self._repair("unknown_key", item_place, (*path, key))
                 if not custom:
                     continue
+            if place.parts.get(key) is not item_place:
+                self._out.moves.append(((*path, key), item_place))
             fitted[key] = self._fit(
                 item, item_place, own.shape if own else shape.values or ANY, (*path, key), custom
             )
@@ -169,6 +174,7 @@ class Fitter:
             return Fitted(value, problems=[misfit(value, shape, path)], unions=[path]) if is_call else None
         self._repair("wrapper", place, path)
         inner, inner_place = wrapped.value, place.nearest(wrapped.path)
+        self._out.moves.append((path, inner_place))
         fitted = self.fit(inner, inner_place, wrapped.shape, path)
         if fitted.problems or not wrapped.named or shape.kind != "union":
             return fitted

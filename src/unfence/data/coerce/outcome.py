@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Path, Problem
 from unfence.result import Repair
@@ -17,6 +18,8 @@ class Fitted:
     repairs: list[Repair] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     unchecked: list[Problem] = field(default_factory=list)
+    moves: list[tuple[Path, Place]] = field(default_factory=list)
+    """The parts whose path is not the one that they have in the reply."""
     ambiguous: bool = False
     suspect_key: bool = False
     """An unknown key seems to hold a field."""
@@ -34,6 +37,7 @@ class Fitted:
         self.repairs += part.repairs
         self.problems += part.problems
         self.unchecked += part.unchecked
+        self.moves += part.moves
         self.unions += part.unions
         self.not_latex += part.not_latex
         self.named_items += part.named_items

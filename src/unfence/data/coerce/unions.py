@@ -67,6 +67,20 @@ def _agrees(value: dict[str, Any], member: Shape) -> bool:
     )
 
 
+def possible_members(value: dict[str, Any], members: list[Shape]) -> list[Shape]:
+    """Less those that a validator would refuse for a wrong tag or a missing key, if that leaves any."""
+    possible = [
+        each
+        for each in members
+        if each.custom
+        or (
+            _agrees(value, each)
+            and not any(own.required and value.keys().isdisjoint(own.keys) for own in each.fields)
+        )
+    ]
+    return possible or members
+
+
 def _wrong_tag(
     value: dict[str, Any], members: list[Shape], path: Path, fit: Callable[[Shape], Fitted]
 ) -> Fitted | None:

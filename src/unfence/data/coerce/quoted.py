@@ -1,0 +1,73 @@
+"""`Quoted`: a value that does not stand in the source is a problem, or null if the user chose that.
+
+This runs on the fitted value, before the validator chooses among a union's members. So a value must be
+quoted if any member that could take it says so.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from unfence.data.coerce.scalars import fits, is_number
+from unfence.data.coerce.unions import possible_members
+from unfence.data.values import show
+from unfence.errors import Path, Problem, TargetError
+from unfence.evidence.source import source_of
+from unfence.schema.shape import Shape
+
+NEEDS_SOURCE = "the target has Quoted values, so it needs the text that they are quoted from: pass source="
+_LEFT_OUT: Any = object()
+
+
+class QuoteCheck:
+    def __init__(self, source: str | None) -> None:
+        if source is None:
+            raise TargetError(NEEDS_SOURCE)
+        self._source = source_of(source)
+        self.problems: list[Problem] = []
+        self.nulled: list[Path] = []
+
+    def checked(self, value: Any, given: Iterable[Shape], path: Path) -> Any:
+        """A copy of `value`, which has one of the `given` shapes, with null where the user chose that."""
+        shapes = list(dict.fromkeys(each for shape in given for each in shape.alternatives))
+        if not any(shape.holds_quoted for shape in shapes):
+            return value
+        if isinstance(value, dict):
+            members = possible_members(value, [shape for shape in shapes if shape.kind == "object"])
+            held = {
+                key: self.checked(item, _shapes_at(key, value, members), (*path, key))
+                for key, item in value.items()
+            }
+            return {key: item for key, item in held.items() if item is not _LEFT_OUT}
+        if isinstance(value, list):
+            return [
+                self.checked(item, [shape.item(index) or shape for shape in shapes], (*path, index))
+                for index, item in enumerate(value)
+            ]
+        return self._scalar(value, shapes, path) if isinstance(value, str) or is_number(value) else value
+
+    def _scalar(self, value: str | float, shapes: list[Shape], path: Path) -> Any:
+        fitting = [shape for shape in shapes if fits(value, shape)] or shapes
+        marks = [shape.quoted for shape in fitting if shape.quoted]
+        if not marks or any(shape.kind == "enum" and fits(value, shape) for shape in shapes):
+            return value
+        if self._source.find(value):
+            return value
+        nullable = any(shape.kind == "null" for shape in shapes)
+        if all(mark.or_null for mark in marks):
+            self.nulled.append(path)
+            return None if nullable else _LEFT_OUT
+        rule = "must be copied exactly from the given text" + ", or be null if it is not there" * nullable
+        self.problems.append(Problem.breaking(rule, show(value), path))
+        return value
+
+
+def _shapes_at(key: str, value: dict[str, Any], members: list[Shape]) -> Iterable[Shape]:
+    for member in members:
+        if own := member.by_key.get(key):
+            yield own.shape
+        elif member.values:
+            yield member.values
+        elif member.custom:  # The user's code may move it to any field that is not given.
+            yield from (each.shape for each in member.fields if value.keys().isdisjoint(each.keys))

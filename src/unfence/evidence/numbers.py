@@ -1,0 +1,98 @@
+"""The numbers that a text states, by value. The text is folded, so its digits are ASCII."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+
+from unfence.evidence.folding import Folded
+
+Stated = tuple[Decimal, int, int]
+
+_LONGEST = 400
+_ONES = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+    " seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_KOREAN = {"십": 10, "백": 100, "천": 10**3, "만": 10**4, "억": 10**8}
+_WORDS = {
+    **{word: value for value, word in enumerate(_ONES.split())},
+    **{word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)},
+    "hundred": 100,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    **{sign: int(unicodedata.numeric(sign)) for sign in "〇零一二三四五六七八九十百千万萬亿億"},
+    **dict.fromkeys("两兩", 2),
+    **{unicodedata.normalize("NFD", sign): value for sign, value in _KOREAN.items()},
+}
+_ENGLISH = "|".join(word for word in _WORDS if word.isascii())
+_HAN = "".join(word for word in _WORDS if len(word) == 1)
+_HANGUL = "|".join(unicodedata.normalize("NFD", sign) for sign in _KOREAN)
+
+_DIGITS = r"[0-9]+(?:[.,][0-9]+|'[0-9]{3}(?![0-9]))*"
+_NUMERAL = re.compile(rf"(?:(?<![\w.])\.(?=[0-9]))?{_DIGITS}(?:e[-+]?[0-9]{{1,3}}(?!\w))?")
+_SPACED = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}(?: [0-9]{3}){1,6}(?:[.,][0-9]+)?(?![0-9])")
+_GROUPED = re.compile(r"([1-9][0-9]{0,2}(?:([.,'])[0-9]{2,3}(?=\2))*([.,'])[0-9]{3})(?:(?!\3)[.,]([0-9]+))?")
+_MINUS = re.compile(r"(?<![0-9a-z)%-])-[$€£¥₩]?\Z")
+_AMOUNT = r"(?<![0-9.,])[0-9]{1,9}(?:,[0-9]{3})?(?:\.[0-9]{1,9})?"
+_IN_WORDS = re.compile(
+    rf"(?:{_AMOUNT} (?=hundred|thousand|[mb]illion)|\b)(?:{_ENGLISH})\b"
+    rf"(?:(?:(?:(?<=hundred)|(?<=thousand)) and |(?<=ty)-| )(?:{_ENGLISH})\b){{0,20}}"
+    rf"|(?:{_AMOUNT}(?:[十百千万萬亿億]|(?:{_HANGUL})(?![\u11a8-\u11ff]))|[{_HAN}])"
+    rf"(?:[{_HAN}]|(?:{_HANGUL})(?![\u11a8-\u11ff])| ?{_AMOUNT}(?={_HANGUL}|[{_HAN}])|{_AMOUNT}){{0,20}}"
+)
+_PIECE = re.compile(rf"[0-9][0-9.,]*|(?:{_ENGLISH})\b|[{_HAN}]|{_HANGUL}")
+
+
+def numbers_in(folded: Folded) -> Iterator[Stated]:
+    """Each number with its start and end. One that can be read in two ways, as `1,500`, comes twice."""
+    text = folded.text
+    for found in (*_NUMERAL.finditer(text), *_SPACED.finditer(text)):
+        start, end = found.span()
+        if end - start > _LONGEST or folded.classes[start - 1 : start] == "w":
+            continue
+        minus = _MINUS.search(text, max(start - 2, 0), start)
+        for digits, first, last in _readings(found[0].replace(" ", "'"), start, end):
+            if minus and first == start:
+                yield Decimal(f"-{digits}"), minus.start(), last
+            else:
+                yield Decimal(digits), first, last
+    for found in _IN_WORDS.finditer(text):
+        yield from _in_words(text, *found.span())
+
+
+def _readings(numeral: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+    if grouped := _GROUPED.fullmatch(numeral):
+        yield re.sub("[.,']", "", grouped[1]) + f".{grouped[4] or 0}", start, end
+    if numeral.count(".") + numeral.count(",") <= 1 and "'" not in numeral:
+        yield numeral.replace(",", "."), start, end
+    elif not grouped:  # A list or a date: `1.5,2.5`, `24.12.2025`.
+        for each in re.finditer(r"[0-9]+\.[0-9]+|[0-9]+" if "," in numeral else "[0-9]+", numeral):
+            yield each[0], start + each.start(), start + each.end()
+
+
+def _in_words(text: str, start: int, end: int) -> Iterator[Stated]:
+    """`twenty-five`, `1.5 million`, `三十五`, `3만 5천`. In `two three`, a new number starts."""
+    parts: list[Decimal] = []
+    last = start
+    for piece in _PIECE.finditer(text, start, end):
+        amount = Decimal(_WORDS.get(piece[0], piece[0].replace(",", "")))
+        if piece[0] in _WORDS and (amount >= 100 or (amount == 10 and not piece[0].isascii())):
+            scaled = Decimal(0)
+            while parts and parts[-1] < amount:
+                scaled += parts.pop()
+            parts.append((scaled or 1) * amount)
+        else:
+            if parts and (
+                parts[-1] % 10 or parts[-1] == 0 or amount >= parts[-1] or amount >= 10 > parts[-1] / 10
+            ):
+                yield sum(parts, Decimal(0)), start, last
+                parts, start = [], piece.start()
+            if amount or not parts or piece[0].isascii():
+                parts.append(amount)
+        last = piece.end()
+    yield sum(parts, Decimal(0)), start, last

@@ -1,0 +1,46 @@
+import pickle
+
+import pytest
+from pydantic import BaseModel
+
+import unfence
+
+
+class Stop(BaseModel):
+    town_name: str
+    nights: int = 1
+
+
+class Route(BaseModel):
+    stops: list[Stop]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"stops": [{"town_name": "Ely"}]}',
+        'Here:\n```json\n{"stops": [{"town_name": "Ely"}]}\n```',
+        '<think>{"stops": []}</think>{stops: [{town_name: "Ely",}]}',
+        '{"Stops": [{"townName": "Ely"}]}',
+        '{"result": {"stops": [{"Stop": {"town_name": "Ely"}}]}}',
+        '{"stops": {"TownName": "Ely"}}',
+        '[{"town_name": "Ely"}]',
+    ],
+)
+def test_a_path_of_the_value_leads_to_what_the_model_wrote(reply):
+    result = pickle.loads(pickle.dumps(unfence.try_parse(reply, Route)))
+    span = result.span_of(("stops", 0, "town_name"))
+    assert reply[span.start : span.end] == '"Ely"'
+    assert result.span_of("stops[0].town_name") == span
+    assert result.span_of("stops[0].nights") is None
+    assert not result.evidence
+    assert "evidence" not in result.to_dict()
+
+
+def test_a_part_of_json_in_a_string_has_the_span_of_the_string():
+    result = unfence.try_parse(r'{"stops": "[{\"town_name\": \"Ely\"}]"}', Route)
+    assert result.span_of("stops[0].town_name") == result.span_of("stops") == (10, 38)
+
+
+def test_a_reply_without_an_answer_has_no_spans():
+    assert unfence.try_parse("Sorry.", Route).span_of("stops") is None
