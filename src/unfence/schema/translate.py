@@ -92,7 +92,9 @@ class _Translator:
                 notes.append(f"{keyword}: {json.dumps(value, ensure_ascii=False)}")
             elif keyword == "default" and value is not None:
                 notes.append(f"default: {json.dumps(value, ensure_ascii=False)}")
-        if notes and self._dialect.seen_by_model:
+        if not self._dialect.seen_by_model:
+            return _or_number(sent)
+        if notes:
             # OpenAI allows nothing beside a `$ref`.
             sent = {"anyOf": [sent]} if "$ref" in sent and path else sent
             sent["description"] = "\n".join(notes)
@@ -226,6 +228,18 @@ _TYPE_NAMES = {
     type(None): "null",
     list: "array",
 }
+
+
+def _or_number(sent: Node) -> Node:
+    """A model that starts on a digit, where a grammar allows a string or null, is pushed to null.
+
+    So a free string or null may also be a number, which the repair `number_as_string` takes as written.
+    """
+    if sent.keys() == {"type"} and types_of(sent) == {"string", "null"}:
+        return {"type": [*sent["type"], "number"]}
+    if sent.get("anyOf") in ([{"type": "string"}, {"type": "null"}], [{"type": "null"}, {"type": "string"}]):
+        return {"anyOf": [*sent["anyOf"], {"type": "number"}]}
+    return sent
 
 
 def _constrains(keyword: str, value: object) -> bool:

@@ -1,0 +1,25 @@
+import jsonschema_rs
+import pytest
+
+import unfence
+from unfence.backends.dialects import GRAMMAR, OPENAI
+from unfence.schema.translate import translate
+
+
+def allows(dialect, field, value):
+    schema = {"type": "object", "properties": {"year": field}, "required": ["year"]}
+    return jsonschema_rs.is_valid(translate(schema, dialect).schema, {"year": value})
+
+
+@pytest.mark.parametrize(
+    "field", [{"type": ["string", "null"]}, {"anyOf": [{"type": "string"}, {"type": "null"}]}]
+)
+def test_a_grammar_lets_a_string_or_null_start_with_a_digit(field):
+    assert allows(GRAMMAR, field, 1970)
+    assert not allows(OPENAI, field, 1970)
+    assert unfence.parse('{"year": 1970}', {"properties": {"year": field}}) == {"year": "1970"}
+
+
+@pytest.mark.parametrize("field", [{"type": "string"}, {"type": ["string", "null"], "format": "date"}])
+def test_other_strings_keep_their_quotes(field):
+    assert not allows(GRAMMAR, field, 1970)
