@@ -97,3 +97,70 @@ def test_a_stream_stops_at_the_size_limit():
 def test_a_bad_target_fails_before_any_chunk():
     with pytest.raises(unfence.TargetError):
         unfence.Stream({"type": "text"})
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Here it is:```python\nx = 1\n```\nThat sets x.\n",
+        "1. Run this:\n   ```python\n   x = 1\n   ```\n2. Done.\n",
+        "<think>\n```python\nx = 0\n```\n</think>\n```python\nx = 1\n```\nIt prints:\n```\n1\n```\n",
+        "```python\nx = 0\n```\n</think>\n```python\r\nx = 1\r\n```\r\n```bash\npython a.py\n```\n",
+        '```python\nx = """\n```\n<think>\n"""\n```\nDone.\n',
+    ],
+)
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_a_code_stream_ends_as_parse_reads_it(reply, size):
+    target = unfence.Code("python")
+    chunks = [reply[at : at + size] for at in range(0, len(reply), size)]
+    assert views(chunks, target)[-1] == unfence.parse(reply, target) + "\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"item": "a <think> tag and a </think> tag", "count": 1}',
+        '{"item": "a <think> tag", "count": 1}',
+        'Use `<think>` for that.\n{"item": "a", "count": 1}',
+        '[THINK]{"item": "b", "count": 0}[/THINK]{"item": "a", "count": 1}',
+        '{"item": "a", "count": 1}<|im_end|>\n<|im_start|>user\n{"item": "b", "count": 2}\n',
+        "<think>" + 'Perhaps {"item": "b"}, or not.\n' * 2000 + '</think>{"item": "a", "count": 1}',
+    ],
+    ids=range(6),
+)
+def test_a_data_stream_ends_as_parse_reads_it(reply):
+    stream = unfence.Stream(Order)
+    for at in range(0, len(reply), 3):
+        stream.feed(reply[at : at + 3])
+    assert stream.partial == stream.finish().model_dump()
+
+
+class Basket(BaseModel):
+    note: str = ""
+    orders: list[Order]
+
+
+def test_items_come_validated_as_they_close():
+    stream = unfence.Stream(Basket)
+    stream.feed('{"note": "x", "orders": [{"item": "tea", "count": "2"}, {"item": "ja')
+    assert stream.items == [unfence.Item(("orders", 0), Order(item="tea", count=2))]
+    stream.feed('m", "count": 1}')
+    assert [item.value.item for item in stream.items] == ["tea", "jam"]
+    stream.feed("]}")
+    assert [item.value for item in stream.items] == stream.finish().orders
+    assert [item.path for item in stream.items] == [("orders", 0), ("orders", 1)]
+
+
+def test_an_unfinished_string_or_number_is_no_item():
+    for target, start in [(list[str], '["a", "b'), (list[int], "[1, 2")]:
+        stream = unfence.Stream(target)
+        stream.feed(start)
+        assert len(stream.items) == 1
+
+
+def test_items_stop_at_a_bad_one_and_a_refusal_voids_them():
+    stream = unfence.Stream(list[Order])
+    stream.feed('[{"item": "a", "count": 1}, {"item": "b"}, {"item": "c", "count": 3}]')
+    assert [item.path for item in stream.items] == [(0,)]
+    assert not stream.try_finish()
+    assert stream.items == []

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unfence.cli.inputs import read_text, target_options
+from unfence.cli.inputs import read_text, source_option, target_options
 from unfence.cli.model_options import log_options, model_options
 from unfence.cli.terminal import print_value, tell
 from unfence.targets.prepare import prepared
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False),
     help="A picture to show.",
 )
+@source_option
+@click.option(
+    "--explain", is_flag=True, help="Show on stderr how the reply was read, and each value's source."
+)
 @log_options
 @click.option("--verbose", "-v", is_flag=True, help="Report each attempt's mode, tokens and time.")
 def command(
@@ -37,6 +41,8 @@ def command(
     asking: dict[str, Any],
     system: str | None,
     images: tuple[str, ...],
+    source: str | None,
+    explain: bool,
     log: Any,
     verbose: bool,
 ) -> None:
@@ -44,7 +50,7 @@ def command(
 
     Piped input is appended to PROMPT.
     """
-    from unfence.client.clients import ask
+    from unfence.client.clients import Client
     from unfence.client.settings import DEFAULTS
 
     allowed = asking.get("attempts", DEFAULTS["attempts"])
@@ -57,11 +63,16 @@ def command(
         if attempt.error and attempt.error.kind != "refused" and attempt.number < allowed:
             tell(f"attempt {attempt.number} failed, asking again: {attempt.error}")
 
-    value = ask(model, _messages(prompt, system, images), target, log=log, on_attempt=report, **asking)
-    print_value(value, prepared(target).to_text(value))
+    with Client(model, log=log, on_attempt=report, **asking) as client:
+        run = client.run(_messages(prompt, images), target, system=system, source=source)
+    if explain:
+        from unfence.cli.explain import explain as explanation
+
+        tell(explanation(run.attempts[-1].result))
+    print_value(run.value, prepared(target).to_text(run.value))
 
 
-def _messages(prompt: str, system: str | None, images: tuple[str, ...]) -> list[dict[str, Any]]:
+def _messages(prompt: str, images: tuple[str, ...]) -> list[dict[str, Any]]:
     from unfence.backends import Image
 
     piped = "" if sys.stdin is None or sys.stdin.isatty() else read_text(sys.stdin.buffer)
@@ -72,7 +83,4 @@ def _messages(prompt: str, system: str | None, images: tuple[str, ...]) -> list[
         content = [text, *map(Image, images)] if images else text
     except ValueError as error:
         raise click.UsageError(str(error)) from None
-    return [
-        *([{"role": "system", "content": system}] if system else []),
-        {"role": "user", "content": content},
-    ]
+    return [{"role": "user", "content": content}]

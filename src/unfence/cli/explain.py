@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import unicodedata
 from bisect import bisect_right
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -13,15 +15,13 @@ from unfence.result import Result
 
 _WIDTH = 100
 _EXCERPT = 60
+_CONTEXT = 20
 
 
 def explain(result: Result[Any]) -> str:
     lines = (result.reply or "").split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
-
-    def place(offset: int) -> str:
-        number = bisect_right(starts, offset)
-        return f"{number}:{offset - starts[number - 1] + 1}"
+    place = partial(_place, starts)
 
     out = ["reply:", *_marked(lines, starts, result)]
     if result.span:
@@ -31,9 +31,9 @@ def explain(result: Result[Any]) -> str:
             f"repair: {place(repair.offset)} {repair.name} {format_path(repair.path) if repair.path else ''}"
         )
     for loser in result.passed_over:
-        excerpt = " ".join((result.reply or "")[slice(*loser.span)].split())
-        excerpt = excerpt if len(excerpt) <= _EXCERPT else excerpt[:_EXCERPT] + "…"
+        excerpt = _excerpt((result.reply or "")[slice(*loser.span)])
         out.append(f"passed over: {place(loser.span.start)} {loser.reason}: {excerpt}")
+    out += _evidence(result)
     out += [f"unchecked: {problem}" for problem in result.unchecked]
     for problem in result.error.problems if result.error else ():
         if problem.line and problem.column and problem.line <= len(lines):
@@ -43,6 +43,34 @@ def explain(result: Result[Any]) -> str:
         else:
             out.append(f"problem: {problem}")
     return harmless("\n".join(line.rstrip() for line in out))
+
+
+def _evidence(result: Result[Any]) -> list[str]:
+    """Each value beside its place in the source."""
+    source = result.source or ""
+    starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+    out = []
+    for path, each in result.evidence.items():
+        value = _excerpt(json.dumps(each.value, ensure_ascii=False))
+        sure = "" if each.confidence is None else f" (confidence {each.confidence:.2f})"
+        found = "not in the source"
+        if each.source:
+            start, end = each.source
+            before, after = source[max(0, start - _CONTEXT) : start], source[end : end + _CONTEXT]
+            around = f"{before}[{_excerpt(source[start:end])}]{after}"
+            found = f"source {_place(starts, start)} {' '.join(around.split())}"
+        out.append(f"value: {format_path(path)} = {value}{sure}: {found}")
+    return out
+
+
+def _place(line_starts: list[int], offset: int) -> str:
+    number = bisect_right(line_starts, offset)
+    return f"{number}:{offset - line_starts[number - 1] + 1}"
+
+
+def _excerpt(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _EXCERPT else text[:_EXCERPT] + "…"
 
 
 def _marked(lines: list[str], starts: list[int], result: Result[Any]) -> list[str]:

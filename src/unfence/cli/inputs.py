@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import io
 import json
+import os
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from typing import Any, BinaryIO
 
 import click
 
+import unfence
 from unfence.errors import TargetError
 from unfence.marks import Code
 
@@ -19,10 +21,28 @@ _TARGET_OPTIONS = (
     click.option("--schema", type=click.File("rb"), metavar="FILE", help="Target: a JSON Schema."),
     click.option("--type", "type_name", metavar="MODULE:NAME", help="Target: a type for Pydantic."),
     click.option("--code", "language", metavar="LANGUAGE", help="Target: code in this language."),
+    click.option("--tools", metavar="FILE|MODULE:NAME", help="Target: calls of these tools."),
+    click.option(
+        "--files",
+        "folder",
+        type=click.Path(exists=True, file_okay=False),
+        metavar="FOLDER",
+        help="Target: changes to the files in this folder. Nothing is written.",
+    ),
     click.option("--defines", multiple=True, metavar="NAME", help="A name that the code must define."),
     click.option("--dialect", metavar="NAME", help="The SQL dialect."),
     click.option("--ddl", type=click.File("rb"), metavar="FILE", help="The tables that the SQL may use."),
     click.option("--queries-only", is_flag=True, help="Refuse SQL that changes anything."),
+    click.option("--compiler", is_flag=True, help="Let the language's own tool check the syntax."),
+)
+
+
+source_option = click.option(
+    "--source",
+    type=click.File("rb"),
+    metavar="FILE",
+    callback=lambda _, __, file: file and read_text(file),
+    help="The text that the values should come from.",
 )
 
 
@@ -44,24 +64,39 @@ def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
         schema: BinaryIO | None,
         type_name: str | None,
         language: str | None,
+        tools: str | None,
+        folder: str | None,
         defines: tuple[str, ...],
         dialect: str | None,
         ddl: BinaryIO | None,
         queries_only: bool,
+        compiler: bool,
         **others: Any,
     ) -> Any:
-        if sum(option is not None for option in (schema, type_name, language)) > 1:
-            raise click.UsageError("give only one of --schema, --type and --code")
+        if sum(option is not None for option in (schema, type_name, language, tools, folder)) > 1:
+            raise click.UsageError("give only one of --schema, --type, --code, --tools and --files")
+        if compiler and language is None and folder is None:
+            raise click.UsageError("--compiler goes with --code or --files")
         target: object = None
         if language is not None:
             tables = read_text(ddl) if ddl else None
-            target = Code(language, defines=defines, dialect=dialect, ddl=tables, queries_only=queries_only)
+            target = Code(
+                language,
+                defines=defines,
+                dialect=dialect,
+                ddl=tables,
+                queries_only=queries_only,
+            )
         elif defines or dialect or ddl or queries_only:
             raise click.UsageError("--defines, --dialect, --ddl and --queries-only go with --code")
         elif schema is not None:
             target = _load_schema(schema)
         elif type_name is not None:
             target = _load_type(type_name)
+        elif tools is not None:
+            target = _load_tools(tools)
+        elif folder is not None:
+            target = unfence.Files.at(folder)  # COMPILER
         return command(*args, target=target, **others)
 
     for option in reversed(_TARGET_OPTIONS):
@@ -77,6 +112,23 @@ def _load_schema(file: BinaryIO) -> dict[str, Any]:
     if not isinstance(schema, dict):
         raise TargetError(f"{file.name} is not a JSON Schema: it must hold an object")
     return schema
+
+
+def _load_tools(where: str) -> unfence.Tools:
+    tools: Any
+    if ":" in where and not os.path.exists(where):
+        tools = _load_type(where)
+    else:
+        with open(where, "rb") as file:
+            try:
+                tools = json.loads(read_text(file))
+            except (ValueError, RecursionError) as error:
+                raise TargetError(f"{where} is not JSON; it must hold a list of tools ({error})") from None
+        # A saved request, or an MCP server's listing.
+        tools = tools.get("tools", tools) if isinstance(tools, dict) else tools
+    if isinstance(tools, unfence.Tools):
+        return tools
+    return unfence.Tools(tools if isinstance(tools, list | tuple) else [tools])
 
 
 def _load_type(name: str) -> object:

@@ -56,6 +56,15 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         "--analyse-first",
         {"is_flag": True, "help": "Let the model answer freely, then format."},
     ),
+    "confidence": ("--confidence", {"is_flag": True, "help": "Rate each value by its log-probabilities."}),
+    "votes": (
+        "--votes",
+        {
+            "type": click.IntRange(1),
+            "metavar": "N",
+            "help": "Ask N times, and take the reply that agrees most.",
+        },
+    ),
     "temperature": ("--temperature", {"type": float, "metavar": "T", "help": "[default: 0]"}),
     "max_tokens": (
         "--max-tokens",

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO, get_args
 
 import click
 
-from unfence.cli.inputs import read_text, target_options
-from unfence.cli.terminal import print_value, tell
+from unfence.cli.inputs import read_text, source_option, target_options
+from unfence.cli.terminal import REFUSED, print_json, print_value, tell
 from unfence.parsing import try_parse
 from unfence.result import Limits, Pick
 from unfence.targets.prepare import prepared
@@ -22,6 +22,8 @@ _DEFAULTS = Limits()
 @click.option("--pick", type=click.Choice(get_args(Pick)), default="auto", help="Which of several answers.")
 @click.option("--no-repair", is_flag=True, help="Find the answer, but change nothing in it.")
 @click.option("--finish-reason", metavar="WORD", help="How the model ended: stop, length, ...")
+@source_option
+@click.option("--json", "as_json", is_flag=True, help="Print the whole result, errors and feedback included.")
 @click.option("--explain", is_flag=True, help="Show on stderr what was chosen, repaired and passed over.")
 @click.option(
     "--max-size", type=click.IntRange(1), default=_DEFAULTS.size, show_default=True, help="In characters."
@@ -38,6 +40,8 @@ def command(
     pick: Pick,
     no_repair: bool,
     finish_reason: str | None,
+    source: str | None,
+    as_json: bool,
     explain: bool,
     max_size: int,
     max_depth: int,
@@ -49,7 +53,13 @@ def command(
     prepared(target)
     limits = Limits(max_size, max_depth)
     result = try_parse(
-        read_text(file), target, pick=pick, repair=not no_repair, finish_reason=finish_reason, limits=limits
+        read_text(file),
+        target,
+        pick=pick,
+        repair=not no_repair,
+        finish_reason=finish_reason,
+        limits=limits,
+        source=source,
     )
     if log:
         from unfence.runlog import RunLog
@@ -59,7 +69,10 @@ def command(
         from unfence.cli.explain import explain as explanation
 
         tell(explanation(result))
-    else:
+    if as_json:
+        print_json(result.to_dict() | {"feedback": result.error.feedback if result.error else None})
+        raise click.exceptions.Exit(0 if result.ok else REFUSED)
+    if not explain:
         for problem in result.unchecked:
             tell(f"unfence: unchecked: {problem}")
     print_value(result.value, prepared(target).to_text(result.value))

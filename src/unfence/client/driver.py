@@ -22,7 +22,7 @@ from unfence.client.settings import Options
 from unfence.client.tools_question import ToolsQuestion
 from unfence.client.tracing import Trace, start_trace
 from unfence.client.watcher import Watcher
-from unfence.errors import BackendError
+from unfence.errors import BackendError, Problem, ReplyError
 from unfence.reply.reply import Reply, Usage
 from unfence.streaming import Item
 from unfence.targets.prepare import prepared
@@ -193,4 +193,11 @@ def _for_vote(settings: Options, number: int) -> Options:
 
 
 def _last_events(job: _Job, watcher: Watcher | None, run: Run[Any]) -> Iterator[Event]:
+    if job.items:
+        # What was streamed may have been an example or a draft, and some notations are read only whole.
+        shown, items = watcher.items if watcher else [], job.question.items(run.attempts[-1].result)
+        if items[: len(shown)] != shown:
+            yield Retry(ReplyError("ambiguous", [Problem("the items so far were not those of the answer")]))
+            shown = []
+        yield from items[len(shown) :]
     yield Done(run)

@@ -22,7 +22,7 @@ from unfence.reply.scan import scan_reply
 from unfence.result import Result, Trail
 from unfence.schema.describe import tell_shape
 from unfence.schema.nodes import follow, takes_only_objects
-from unfence.streaming import Stream
+from unfence.streaming import Item, Stream, items_of
 from unfence.targets.prepare import prepared
 
 
@@ -105,6 +105,9 @@ class Question:
 
     def watcher(self, mode: Mode, *, items: bool) -> Watcher:
         return Watcher(Stream(self._form, **self._reading), items=items)
+
+    def items(self, result: Result[Any]) -> list[Item]:
+        return items_of(result, self._form, Reading(**self._reading))
 
     def _answer_in(self, reply: Reply, mode: Mode) -> Reply:
         # A call of a tool from the user's own options is no answer.

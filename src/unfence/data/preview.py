@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 from unfence.data.coerce import wrappers
@@ -12,21 +13,26 @@ from unfence.data.select.find import OPENERS
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.json_reader import Reader
-from unfence.reply.reasoning import REASONING_END, REASONING_START
+from unfence.errors import Path
+from unfence.reply.growing import Budget, GrowingReply
 from unfence.schema.shape import Shape
 
-_EVENT = re.compile(f"(?P<start>{REASONING_START})|(?P<end>{REASONING_END})|[{{\\[]")
-_REASONING_OVER = re.compile(rf"{REASONING_END}|<\|end\|>")
+_OPENER = re.compile(r"[{\[]")
 _UNFINISHED_ESCAPE = re.compile(r"(?:\\u[dD][89abAB]\w\w)?(?:\\\w{0,20})?\Z")
 _UNDECIDED = re.compile(r"[{\[][\s{]*+[\w$ .+-]{0,60}+\Z")
-_LONGEST_MARKER = 24
 _DECIDING_TEXT = 80
 """A quote this near the end of the text may yet turn out to close its string."""
-_FREE_WORK = 1 << 18
-_WORK_PER_CHARACTER = 16
 
 
-class JsonPreview:
+class JsonPreview(GrowingReply["_GrowingJson"]):
+    def __init__(self, shape: Shape, keys: Collection[str], max_depth: int) -> None:
+        super().__init__(lambda: _GrowingJson(shape, keys, max_depth))
+
+    def closed_items(self) -> list[tuple[Path, Any]]:
+        return self.view.closed_items()
+
+
+class _GrowingJson:
     """Holds only the unread text, and reads an unfinished token again within a linear budget."""
 
     def __init__(self, shape: Shape, keys: Collection[str], max_depth: int) -> None:
@@ -35,13 +41,13 @@ class JsonPreview:
         self._max_depth = max_depth
         self._pending: list[str] = []
         self._pending_size = 0
-        self._budget = _FREE_WORK
+        self._budget = Budget()
+        self._unearned = 0
         self._reader: Reader | None = None
         self._shown: Reader | None = None
         self._shown_stands_alone = self._stands_alone = False
         self._items: list[Any] = []
         """Of a list that is written as a run of objects."""
-        self._in_reasoning = False
         self._broken = False
         self._starts_line = True
         self._slot: tuple[Any, Any] | None = None
@@ -50,6 +56,10 @@ class JsonPreview:
         """Its quote, while text can be added to it without reading it again."""
         self._held = ""
         self._in_key = False
+        self._closed: list[tuple[Path, Any]] = []
+        self._walked_root: object = None
+        self._walked: dict[Path, int] = {}
+        """For each container outside the lists, and each of those lists, how many of its parts are done."""
 
     @property
     def value(self) -> Any:
@@ -67,20 +77,52 @@ class JsonPreview:
             inner = outer
         return [*self._items[:-1], inner] if self._items else inner
 
+    def closed_items(self) -> list[tuple[Path, Any]]:
+        """The whole items of the outermost lists. The same list grows until another value is shown."""
+        root = self.value
+        if root is not self._walked_root:
+            self._closed, self._walked_root, self._walked = [], root, {}
+        if isinstance(root, dict | list):
+            is_open = self._reader is not None and self._reader is self._shown
+            frames = self._reader.open_containers if self._reader and is_open else []
+            self._walk(root, (), {id(container) for container, _ in frames})
+        return self._closed
+
+    def _walk(self, container: Any, path: Path, open_ids: set[int]) -> None:
+        done = self._walked.get(path, 0)
+        is_list = isinstance(container, list)
+        steps = (
+            range(done, len(container))
+            if is_list
+            else [*islice(reversed(container), len(container) - done)][::-1]
+        )
+        for step in steps:
+            part = container[step]
+            if not is_list and isinstance(part, dict | list):
+                self._walk(part, (*path, step), open_ids)
+            in_string = self._slot is not None and self._slot[0] is container and done == len(container) - 1
+            if in_string or id(part) in open_ids:
+                break
+            if is_list:
+                self._closed.append(((*path, step), part))
+            done += 1
+        self._walked[path] = done
+
     def feed(self, chunk: str) -> None:
         self._pending.append(chunk)
         self._pending_size += len(chunk)
-        self._budget += _WORK_PER_CHARACTER * len(chunk)
+        self._unearned += len(chunk)
         if self._quote and self._extend_string(chunk):
             return
         if self._in_key and '"' not in chunk:
             return
-        if self._pending_size <= self._budget:
+        self._budget.earn(self._unearned)
+        self._unearned = 0
+        if self._budget.spend(self._pending_size):
             text = "".join(self._pending)
             rest = text[self._advance(text) :]
             self._pending = [rest]
             self._pending_size = len(rest)
-            self._budget -= len(rest)
             self._in_key = self._reader is not None and not self._slot and rest.rfind('"') == 0
 
     def _extend_string(self, chunk: str) -> bool:
@@ -169,29 +211,20 @@ class JsonPreview:
         return True
 
     def _find_start(self, text: str, pos: int) -> int:
-        """Passes prose and reasoning. Sets the reader if a value starts at the returned place."""
-        while event := (_REASONING_OVER if self._in_reasoning else _EVENT).search(text, pos):
-            start = event.start()
+        """Passes prose. Sets the reader if a value starts at the returned place."""
+        while opener := _OPENER.search(text, pos):
+            start = opener.start()
             self._pass_prose(text[pos:start])
-            pos = event.end()
-            if self._in_reasoning or event.lastgroup:
-                if event.lastgroup == "end":
-                    self._shown, self._shown_stands_alone, self._broken = None, False, False
-                    self._items = []
-                self._in_reasoning = event.lastgroup == "start"
-                self._starts_line = True
-            elif _UNDECIDED.match(text, start):
+            pos = opener.end()
+            if _UNDECIDED.match(text, start):
                 return start
-            elif not self._broken and _opens_value(text, start):
+            if not self._broken and _opens_value(text, start):
                 self._reader = Reader(self._keys, self._max_depth)
                 self._stands_alone = self._starts_line
                 return start
-            else:
-                self._starts_line = False
-        # The end may be the start of a marker.
-        end = max(pos, len(text) - _LONGEST_MARKER)
-        self._pass_prose(text[pos:end])
-        return end
+            self._starts_line = False
+        self._pass_prose(text[pos:])
+        return len(text)
 
     def _pass_prose(self, prose: str) -> None:
         _, newline, line = prose.rpartition("\n")

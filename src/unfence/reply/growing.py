@@ -1,46 +1,123 @@
-"""The code block that has arrived so far, for show while a reply streams."""
+"""A reply that is still arriving, as the scanner reads it.
+
+The scanner is the one that `parse` uses, run on the text so far whenever a chunk could change its reading.
+A budget keeps that linear: where it is spent, the reading lags behind for a while.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from typing import Any, Generic, Protocol, TypeVar
 
-from unfence.reply.reasoning import REASONING_END, REASONING_START
+from unfence.errors import ReplyError
+from unfence.reply.reasoning import may_hold_markers
+from unfence.reply.scan import scan_reply
+from unfence.result import Trail
 
-_START = re.compile(REASONING_START)
-_END = re.compile(REASONING_END)
-_FENCE = re.compile(r"\s*(?:```|~~~)")
+_MARKER_SIGN = re.compile(r"[<◁\]]")
+# After one of these, a marker may turn out to stand in a string or in code.
+_QUOTE_SIGN = re.compile(r"""["'`”,}\n]""")
+_LONGEST_MARKER = 160
 
 
-class GrowingBlock:
-    """`value` is the whole lines of the latest fenced block, or None before the first."""
+class Budget:
+    """How many characters may be read again."""
 
     def __init__(self) -> None:
-        self.value: str | None = None
-        self._line: list[str] = []
-        self._in_block = False
-        self._in_reasoning = False
+        self._left = 1 << 18
 
-    def snapshot(self) -> str | None:
-        return self.value
+    def earn(self, characters: int) -> None:
+        self._left += 16 * characters
+
+    def spend(self, characters: int, *, keeping: int = 0) -> bool:
+        if affordable := self._left >= characters + keeping:
+            self._left -= characters
+        return affordable
+
+
+class View(Protocol):
+    def feed(self, chunk: str) -> None: ...
+
+    @property
+    def value(self) -> Any: ...
+
+    def snapshot(self) -> Any: ...
+
+
+V = TypeVar("V", bound=View)
+
+
+class GrowingReply(Generic[V]):
+    """Feeds a view what the model says to its reader, and starts a new view when that is taken back."""
+
+    def __init__(self, new_view: Callable[[], V]) -> None:
+        self._new_view = new_view
+        self.view = new_view()
+        self._chunks: list[str] = []
+        self._size = 0
+        self._said: list[str] = []
+        self._budget = Budget()
+        self._earned_for = 0
+        self._watch_until = 0
+        self._marker_seen = self._doubtful = False
+        self._withholding = False
+        """The text so far ends in reasoning, or after the model's turn."""
+
+    @property
+    def value(self) -> Any:
+        return self.view.value
+
+    def snapshot(self) -> Any:
+        return self.view.snapshot()
 
     def feed(self, chunk: str) -> None:
-        *ended, rest = chunk.split("\n")
-        for piece in ended:
-            self._take("".join([*self._line, piece]))
-            self._line.clear()
-        self._line.append(rest)
+        self._chunks.append(chunk)
+        self._size += len(chunk)
+        if _MARKER_SIGN.search(chunk) or self._size - len(chunk) < self._watch_until:
+            self._look_for_a_marker(chunk)
+        if self._marker_seen or (self._doubtful and _QUOTE_SIGN.search(chunk)):
+            self._budget.earn(self._size - self._earned_for)
+            self._earned_for = self._size
+            # Some is kept back, so that the end of a long reasoning is noticed at once.
+            if self._budget.spend(self._size, keeping=0 if self._marker_seen else 8 * self._size):
+                self._scan()
+                return
+        if not (self._withholding or self._marker_seen):
+            self._said.append(chunk)
+            self.view.feed(chunk)
 
-    def _take(self, line: str) -> None:
-        if not self._in_block:
-            if end := _END.search(line):
-                self.value, self._in_reasoning, line = None, False, line[end.end() :]
-            self._in_reasoning = self._in_reasoning or _START.search(line) is not None
-            if not self._in_reasoning and _FENCE.match(line):
-                self.value, self._in_block = "", True
-        elif _FENCE.match(line):
-            self._in_block = False
-        else:
-            # Taken out first: CPython extends a string in place only if nothing else refers to it.
-            code, self.value = self.value or "", None
-            code += line + "\n"
-            self.value = code
+    def _look_for_a_marker(self, chunk: str) -> None:
+        if "<" in chunk or "◁" in chunk:
+            self._watch_until = self._size + 40
+        tail = "".join(self._chunks[-_LONGEST_MARKER:-1])[-_LONGEST_MARKER:] + chunk
+        self._marker_seen = self._marker_seen or may_hold_markers(tail)
+
+    def _scan(self) -> None:
+        text, before = "".join(self._chunks), "".join(self._said)
+        try:
+            scan = scan_reply(text, None, Trail())
+            said, self._withholding = scan.text, scan.finished
+        except ReplyError as error:
+            said, self._withholding = _before_the_reasoning(text, error), True
+        self._chunks, self._said = [text], [said]
+        self._marker_seen, self._doubtful = False, said != text
+        if not said.startswith(before):
+            self.view, before = self._new_view(), ""
+        self.view.feed(said[len(before) :])
+
+
+def _before_the_reasoning(text: str, unclosed: ReplyError) -> str:
+    problem = unclosed.problems[0]
+    lines = text.split("\n", problem.line or 1)[: problem.line or 1]
+    start = sum(map(len, lines[:-1])) + len(lines) - 1 + (problem.column or 1) - 1
+    try:
+        return scan_reply(text[:start], None, Trail()).text
+    except ReplyError:
+        return ""
+
+
+def GrowingBlock() -> Any:
+    from importlib import import_module
+
+    return GrowingReply(lambda: import_module("unfence.code.preview").CodePreview("python"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
+from unfence.errors import Path, Problem, ReplyError
 from unfence.result import Limits, Pick, Trail
 from unfence.target_of import TargetOf
 
@@ -39,6 +40,8 @@ class Target(TargetOf[T_co]):
     picks: ClassVar[tuple[Pick, ...]] = ("auto", "first", "last", "largest")
     is_json: ClassVar[bool] = False
     """The answer is one JSON value, so a server's JSON modes suit it."""
+    needs_source: bool = False
+    """It has `Quoted` values, so reading an answer without a source is a `TargetError`."""
 
     def __init__(self, given: Any) -> None:
         self.given = given
@@ -48,7 +51,10 @@ class Target(TargetOf[T_co]):
         """The validated answer. Raises `ReplyError`."""
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> T_co:
-        """What `read` would give, for a reply that needs no scan and no repair. Else `NOT_QUICK`."""
+        """What `read` would give, for a reply that needs no scan. Else `NOT_QUICK`.
+
+        With no `trail`, repairs are allowed and need not be listed.
+        """
         return NOT_QUICK  # type: ignore[no-any-return]
 
     def text_of(self, reply: Reply) -> str | None:
@@ -57,6 +63,10 @@ class Target(TargetOf[T_co]):
 
     @abstractmethod
     def preview(self, limits: Limits) -> Preview: ...
+
+    def item(self, path: Path, value: Any, reading: Reading) -> Any:
+        """One item of a list in the answer, fitted and validated alone. Raises `ReplyError`."""
+        raise ReplyError("invalid", [Problem("is no item of a list", path)])
 
     @property
     def schema(self) -> dict[str, Any] | None:
