@@ -1,0 +1,234 @@
+"""A file while it is edited.
+
+Its lines are a linked list with an index by content, so an edit costs its own length and not the file's.
+A line's id is its number in the text that was read, so a diff's numbers hold however many edits came before.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from unfence.files.paths import Refusal
+from unfence.files.steps import Edit
+
+_EDGE = 0
+"""The id of the place before the first line and after the last."""
+_STEPS_A_LINE = 50
+_MOST_LINES_SHOWN = 12
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    ids: list[int]
+    repair: str | None = None
+    added: str = ""
+    """The indent that the file has and the edit lacks."""
+    removed: str = ""
+
+
+class Draft:
+    def __init__(self, text: str) -> None:
+        self._bom = "\ufeff" if text.startswith("\ufeff") else ""
+        self._return = "\r" if text.count("\r\n") * 2 > text.count("\n") else ""
+        lines = text.removeprefix("\ufeff").split("\n")
+        self._final_newline = not lines[-1]
+        if last := lines.pop():
+            lines.append(last + self._return)
+        self._texts = ["", *lines]
+        self._keys: list[str | None] = [None, *map(str.strip, lines)]
+        """Each line without the white space round it; None once it is removed."""
+        self._next = [*range(1, len(lines) + 1), _EDGE]
+        self._previous = [len(lines), *range(len(lines))]
+        self._ids: defaultdict[str | None, list[int]] = defaultdict(list)
+        for number, key in enumerate(self._keys):
+            self._ids[key].append(number)
+        self._lines_read = len(lines)
+        self._steps_left = _STEPS_A_LINE * (len(lines) + 10_000)
+
+    def __contains__(self, line: object) -> bool:
+        """Whether the file has, or had, a line."""
+        return line in self._ids
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(self._keys[each] for each in self._from(self._next[_EDGE]))
+
+    @property
+    def text(self) -> str:
+        text = "".join([self._texts[each] + "\n" for each in self._from(self._next[_EDGE])])
+        return self._bom + (
+            text if self._final_newline else text.removesuffix("\n").removesuffix(self._return)
+        )
+
+    def rewritten(self, text: str) -> str:
+        """A whole new text, with this file's BOM and line ends."""
+        return self._bom + text.removeprefix("\ufeff").replace("\n", self._return + "\n")
+
+    def apply(self, edit: Edit) -> str | None:
+        """Gives the name of the repair that was needed to find the place."""
+        place = self._place_of(edit)
+        new = [place.ids[line] if isinstance(line, int) else _shifted(line, place) for line in edit.new]
+        before = self._previous[place.ids[0] if place.ids else _EDGE]
+        after = self._next[place.ids[-1]] if place.ids else _EDGE
+        for each in set(place.ids).difference(new):
+            self._keys[each] = None
+        for each in [*(line if isinstance(line, int) else self._added(line) for line in new), after]:
+            self._next[before], self._previous[each], before = each, before, each
+        if edit.final_newline is not None and after == _EDGE:
+            self._final_newline = edit.final_newline
+        return place.repair
+
+    def holds(self, old: Sequence[str]) -> bool:
+        return next(self._places(old), None) is not None
+
+    def _added(self, line: str) -> int:
+        self._ids[line.strip()].append(len(self._texts))
+        self._texts.append(line + self._return)
+        self._keys.append(line.strip())
+        self._next.append(_EDGE)
+        self._previous.append(_EDGE)
+        return len(self._texts) - 1
+
+    def _from(self, first: int) -> Iterator[int]:
+        while first != _EDGE:
+            yield first
+            first = self._next[first]
+
+    def _place_of(self, edit: Edit) -> Place:
+        old = edit.old
+        if not old:
+            if edit.at_end or self.is_blank:
+                return Place([])
+            raise Refusal(
+                "there is no old text to show where the new lines go; repeat a line beside them", "ambiguous"
+            )
+        numbered = self._place_at(edit.line, old) if edit.line and edit.line <= self._lines_read else None
+        if numbered and not numbered.repair:
+            return numbered
+        if place := self._place_under(edit):
+            return place
+        places = [each for each in self._places(old) if not edit.at_end or self._next[each.ids[-1]] == _EDGE]
+        if not places:
+            raise Refusal(f"the old text is not in the file{self._nearest(old)}")
+        best = min(map(_rank, places))
+        equals = [place for place in places if _rank(place) == best]
+        if numbered and _rank(numbered) == best:
+            return numbered
+        if len(equals) == 1 and not numbered:
+            return equals[0]
+        starts = {place.ids[0] for place in [*equals, *([numbered] if numbered else [])]}
+        numbers = [
+            str(number) for number, each in enumerate(self._from(self._next[_EDGE]), 1) if each in starts
+        ]
+        raise Refusal(
+            f"the old text stands {len(starts)} times in the file, at lines {', '.join(numbers[:5])}; "
+            "add lines beside it until it stands once",
+            "ambiguous",
+        )
+
+    def _places(self, old: Sequence[str]) -> Iterator[Place]:
+        """Looks only where the rarest of the old lines stands."""
+        candidates, distance = min(
+            ((self._ids.get(line.strip(), ()), number) for number, line in enumerate(old)),
+            key=lambda each: len(each[0]),
+        )
+        self._steps_left += _STEPS_A_LINE * len(old)
+        for first in candidates:
+            self._spend(distance + 1)
+            if self._keys[first] is not None:
+                for _ in range(distance):
+                    first = self._previous[first]
+                if place := self._place_at(first, old):
+                    yield place
+
+    def _place_under(self, edit: Edit) -> Place | None:
+        """The first place from the headings on, if the first heading stands once."""
+        heads = (
+            [each for each in self._ids.get(edit.under[0], ())[:100] if self._keys[each]]
+            if edit.under
+            else []
+        )
+        if len(heads) != 1 or edit.at_end:
+            return None
+        waiting = list(reversed(edit.under))
+        for each in self._from(heads[0]):
+            self._spend(1)
+            if waiting and self._keys[each] == waiting[-1]:
+                waiting.pop()
+            if not waiting and (place := self._place_at(each, edit.old)):
+                return place
+        raise Refusal(f"the old text is not in the file below {edit.under[-1][:80]}{self._nearest(edit.old)}")
+
+    def _place_at(self, first: int, old: Sequence[str]) -> Place | None:
+        ids = []
+        for line in old:
+            if self._keys[first] != line.strip():
+                break
+            ids.append(first)
+            first = self._next[first]
+        self._spend(len(ids))
+        if len(ids) < len(old):
+            return None
+        pairs = [(self._texts[each].removesuffix("\r"), line) for each, line in zip(ids, old, strict=True)]
+        if all(real == said for real, said in pairs):
+            return Place(ids)
+        shifts = {_shift(real.rstrip(), said.rstrip()) for real, said in pairs if said.strip()} or {("", "")}
+        shift = shifts.pop()
+        if shifts or shift is None:
+            return None
+        return Place(ids, "shifted_indent" if any(shift) else "trailing_space", *shift)
+
+    def _spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise Refusal(
+                "the old lines are too common to search for; add a line that stands once", "too_large"
+            )
+
+    def _nearest(self, old: Sequence[str]) -> str:
+        """The stretch that shares most rare lines with the old text, or else most words with one of them."""
+        ids = list(self._from(self._next[_EDGE]))
+        wanted = {line.strip(): number for number, line in enumerate(old) if line.strip()}
+        votes: Counter[int] = Counter()
+        for index, each in enumerate(ids):
+            if (key := self._keys[each]) in wanted and _WORD.search(key):
+                votes[index - wanted[key]] += 1000 // len(self._ids[key])
+        if not votes and wanted:
+            longest = max(wanted, key=len)
+            words = set(_WORD.findall(longest))
+            for index, each in enumerate(ids):
+                own = set(_WORD.findall(self._texts[each]))
+                votes[index - wanted[longest]] = 1000 * len(own & words) // (len(own | words) or 1)
+        if not +votes:
+            return ", and no line there is like it"
+        start = votes.most_common(1)[0][0]
+        real = [self._texts[each].rstrip() for each in ids[max(start, 0) : max(start, 0) + len(old)]]
+        differs = next((at for at, (a, b) in enumerate(zip(real, old, strict=False)) if a != b.rstrip()), 0)
+        skipped = max(0, differs - _MOST_LINES_SHOWN // 2)
+        shown = "\n".join(line[:200] for line in real[skipped : skipped + _MOST_LINES_SHOWN])
+        return f"; copy it exactly. The nearest lines, from line {max(start, 0) + skipped + 1}, are:\n{shown}"
+
+
+def _rank(place: Place) -> int:
+    return (None, "trailing_space", "shifted_indent").index(place.repair)
+
+
+def _shift(real: str, said: str) -> tuple[str, str] | None:
+    """The indent to add to a line of the edit, and the indent to take from it."""
+    if real.endswith(said):
+        return real.removesuffix(said), ""
+    return ("", said.removesuffix(real)) if said.endswith(real) else None
+
+
+def _shifted(line: str, place: Place) -> str:
+    if not line.strip():
+        return line.removeprefix(place.removed)
+    if not line.startswith(place.removed):
+        raise Refusal(
+            "the old text is indented more than in the file, and the new text is not; copy the indent"
+        )
+    return place.added + line.removeprefix(place.removed)

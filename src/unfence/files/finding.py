@@ -1,0 +1,276 @@
+"""From a reply to its steps, in order.
+
+Edits are found first and masked, since they may hold fences; then the fenced blocks. What looked like an
+edit but stands inside a whole file is that file's text. Every block is used, left out for a reason, or refused.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from unfence.code.languages import language_of_path, without_literals
+from unfence.errors import Kind, Problem, ReplyError
+from unfence.files.formats import file_tag, patch_envelope, search_replace, unified_diff
+from unfence.files.formats.lines import MARGIN, Lines, Read
+from unfence.files.paths import Refusal
+from unfence.files.steps import Step
+from unfence.files.unnamed import is_command_or_output, looks_like_code
+from unfence.reply import file_names
+from unfence.reply.fences import Block, fenced_blocks
+from unfence.reply.scan import Scan
+from unfence.result import PassedOver, Repair, Span, Trail
+
+_READERS: dict[str, tuple[str, Callable[[Lines, int, str], Read]]] = {
+    "search": (search_replace.START, search_replace.read),
+    "envelope": (patch_envelope.START, patch_envelope.read),
+    "diff": (unified_diff.START, unified_diff.read),
+    "fenced_diff": (unified_diff.FENCE_START, unified_diff.read_fenced),
+    "tag": (file_tag.START, file_tag.read),
+}
+_START = re.compile(
+    f"^{MARGIN}(?:{'|'.join(f'(?P<{name}>{start})' for name, (start, _) in _READERS.items())})", re.MULTILINE
+)
+_MASK = "\x1a"
+_WRAPPER = re.compile(
+    r"\s*+(?:Index: .*|={20,}|diff -.*|index \w.*|apply_patch <<.*|EOF|PATCH|</?[\w-]++>|\.\.\.)?\s*+"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Marked:
+    """A stretch in one of the formats that mark their own beginning."""
+
+    start: int
+    end: int
+    format: str
+    steps: list[Step]
+    fault: Refusal | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    steps: list[Step]
+    unnamed: list[Block]
+    """Code for which no file is named."""
+
+
+def find_steps(scan: Scan, exists: Callable[[str], bool], trail: Trail) -> Found:
+    return _Finder(scan, exists, trail).find()
+
+
+def _marked_parts(text: str, finished: bool) -> Iterator[_Marked]:
+    lines = None
+    position = 0
+    while start := _START.search(text, position):
+        lines = lines or Lines(text, finished)
+        first = bisect_left(lines.starts, start.start())
+        name = start.lastgroup or ""
+        position = lines.starts[first + 1]
+        begin = position if name == "fenced_diff" else start.start()
+        try:
+            if read := _READERS[name][1](lines, first, start["margin"]):
+                position = lines.starts[read[1]]
+                yield _Marked(begin, position - 1, name, read[0])
+        except Refusal as fault:
+            yield _Marked(start.start(), position - 1, name, [], fault)
+            if name == "diff":
+                position = _end_of_paragraph(text, position)
+        if position > len(text):
+            return
+
+
+def _end_of_paragraph(text: str, position: int) -> int:
+    """Each hunk of a broken diff would otherwise be read again as the first of a diff."""
+    fence = text.find("\n```", position - 1)
+    return len(text) if fence < 0 else fence
+
+
+class _Finder:
+    def __init__(self, scan: Scan, exists: Callable[[str], bool], trail: Trail) -> None:
+        self.scan, self.exists, self.trail = scan, exists, trail
+        # The scan has put spaces for a BOM and a stop token, which would be taken for indent and text.
+        text = "\n" + scan.text[1:] if scan.reply.startswith("\ufeff") else scan.text
+        self.text = text if scan.reply.endswith(text[-1:]) else text.rstrip(" ")
+        self.marked = list(_marked_parts(self.text, scan.finished))
+        self._mask()
+
+    def _mask(self) -> None:
+        pieces: list[str] = []
+        position = 0
+        for part in self.marked:
+            masked_lines = (_MASK * len(line) for line in self.text[part.start : part.end].split("\n"))
+            pieces += self.text[position : part.start], "\n".join(masked_lines)
+            position = part.end
+        self.masked = "".join([*pieces, self.text[position:]])
+        self.starts = [part.start for part in self.marked]
+        self.blocks = [
+            each for each in fenced_blocks(self.masked) if not file_names.is_a_label(self.masked, each)
+        ]
+
+    def _within(self, block: Block) -> list[_Marked]:
+        return self.marked[bisect_left(self.starts, block.start) : bisect_right(self.starts, block.end)]
+
+    def _with_text_before(self) -> Iterator[tuple[Block, str]]:
+        end = 0
+        for block in self.blocks:
+            yield block, self.masked[end : block.start].rpartition(_MASK)[2]
+            end = block.end
+
+    def find(self) -> Found:
+        quoted = {
+            part.start
+            for block, before in self._with_text_before()
+            if self._within(block) and self._is_a_whole_file(block, before)
+            for part in self._within(block)
+        }
+        if quoted:
+            self.marked = [part for part in self.marked if part.start not in quoted]
+            self._mask()
+        self._refuse_if_cut()
+        steps, unnamed, fence_names = [], [], {}
+        for block, before in self._with_text_before():
+            self._refuse_unfenced_files(block.start - len(before), before)
+            if parts := self._within(block):
+                self._refuse_loose_lines(block)
+                fence_names |= {part.start: block.filename for part in parts}
+            elif step := self._whole_file(block, before):
+                steps.append(step)
+            elif is_command_or_output(block):
+                span = Span(block.start, block.end)
+                self.trail.passed_over.append(PassedOver(span, "commands or output", "not_code"))
+            else:
+                unnamed.append(block)
+        last = max([0, *(each[-1].end for each in (self.blocks, self.marked) if each)])
+        self._refuse_unfenced_files(last, self.masked[last:])
+        steps += self._named_edits(fence_names)
+        steps.sort(key=lambda step: step.at)
+        if steps:
+            self.trail.span = Span(steps[0].at, steps[-1].end)
+        return Found(steps, unnamed)
+
+    def _error(self, kind: Kind, offset: int, message: str) -> ReplyError:
+        return ReplyError(kind, [Problem.at(self.scan.reply, offset, message)])
+
+    def _refuse_if_cut(self) -> None:
+        end = len(self.text.rstrip())
+        if self.scan.cut:
+            raise self._error("truncated", end, "the reply was cut off, so changes may be missing")
+        for part in self.marked:
+            if part.fault:
+                raise self._error(part.fault.kind, part.start, str(part.fault))
+        if self.blocks and not self.blocks[-1].closed:
+            if not self.scan.finished:
+                raise self._error("truncated", end, "the code block is never closed")
+            self.trail.repairs.append(Repair("unclosed_fence", self.blocks[-1].end))
+        last = self.marked[-1] if self.marked else None
+        if self.scan.unknown_ending and last and last.format == "diff" and last.end >= end:
+            raise self._error("truncated", end, "the reply ended for an unknown reason, perhaps early")
+
+    def _refuse_unfenced_files(self, offset: int, prose: str) -> None:
+        """A name that no block follows: its code has no fence, or the reply ends there."""
+        label = None
+        for line in prose.split("\n"):
+            if label and looks_like_code(line) and not file_names.label_in(line):
+                raise self._error("ambiguous", offset, f"the code of {label} must stand between ``` lines")
+            if line.strip():
+                label = None if line.lstrip().startswith(("- ", "* ")) else file_names.label_in(line)
+            offset += len(line) + 1
+        if label and offset > len(self.masked) and not self.scan.finished:
+            raise self._error(
+                "truncated", len(self.text.rstrip()), f"the reply ends before the text of {label}"
+            )
+
+    def _is_a_whole_file(self, block: Block, before: str) -> bool:
+        """Whether the edits in a block are only text: in a string, or in a page about edits."""
+        names = file_names.names_of(block, before)
+        if len(names.paths) != 1:
+            return False
+        language = language_of_path(names.paths[0])
+        if language and language.name == "diff":
+            return not names.mentioned and not self.exists(names.paths[0])
+        if block.language == "diff" or not _loose_lines(block):
+            return False
+        if all(part.format == "tag" for part in self._within(block)):
+            return True
+        if language and language.literals:
+            return _MASK not in without_literals(block.text, language.name)
+        return "```" in block.text or not (self.exists(names.paths[0]) or block.text.startswith(_MASK))
+
+    def _refuse_loose_lines(self, block: Block) -> None:
+        if loose := _loose_lines(block):
+            message = (
+                "this line stands beside an edit, and is no part of it; send a whole file, or only edits"
+            )
+            raise self._error("ambiguous", max(self.masked.find(loose[0], block.start), block.start), message)
+
+    def _whole_file(self, block: Block, before: str) -> Step | None:
+        names = file_names.names_of(block, before)
+        if not names.paths and (path := self._existing_path(file_names.prose_lines(before))):
+            names = file_names.Names((path,))
+        if len(names.paths) > 1:
+            raise self._two_names(block.start, names.paths)
+        if not names.paths or (
+            names.mentioned
+            and block.language is None
+            and is_command_or_output(block)
+            and self.exists(names.paths[0])
+        ):
+            return None
+        if block.language == "diff" and not names.paths[0].endswith((".diff", ".patch")):
+            raise self._error("syntax", block.start, "this diff has no line that begins with + or -")
+        self._refuse_if_blanked(block.start, block.end)
+        text = block.text + "\n" if block.text.strip() else ""
+        return Step("write", block.start, names.paths[0], text, mentioned=names.mentioned, end=block.end)
+
+    def _existing_path(self, lines: list[str]) -> str | None:
+        """A file that is there may have any name, such as `bin/run` or `My notes.txt`."""
+        path = file_names.undecorated(lines[-1][: file_names.LONGEST_LINE]) if lines else ""
+        return path if path and self.exists(path) else None
+
+    def _two_names(self, offset: int, paths: tuple[str, ...]) -> ReplyError:
+        message = f"this block is named both {paths[0]} and {paths[1]}; give each file a block of its own"
+        return self._error("ambiguous", offset, message)
+
+    def _refuse_if_blanked(self, start: int, end: int) -> None:
+        if self.text[start:end].strip() not in self.scan.reply[start:end]:
+            raise self._error(
+                "ambiguous", start, "this holds a marker of reasoning; put it between ``` lines"
+            )
+
+    def _named_edits(self, fence_names: dict[int, str | None]) -> list[Step]:
+        steps: list[Step] = []
+        ends = [0, *sorted(each.end for each in (*self.blocks, *self.marked))]
+        previous_end = 0
+        for part in self.marked:
+            self._refuse_if_blanked(part.start, part.end)
+            first, *others = part.steps
+            if first.path is None:
+                since = ends[bisect_right(ends, part.start) - 1]
+                lines = file_names.prose_lines(self.masked[since : part.start])
+                labels = file_names.labels_above(lines) or [self._existing_path(lines) or ""]
+                paths = file_names.agreed([fence_names.get(part.start), *labels])
+                mentioned = file_names.mentioned_above(lines)
+                if len(paths) > 1:
+                    raise self._two_names(part.start, paths)
+                if paths:
+                    first = replace(first, path=paths[0])
+                elif len(mentioned) == 1:
+                    first = replace(first, path=mentioned[0], mentioned=True)
+                elif steps and not file_names.prose_lines(self.masked[previous_end : part.start]):
+                    first = replace(first, path=steps[-1].path, mentioned=steps[-1].mentioned)
+            steps += [replace(step, end=min(part.end, len(self.text))) for step in (first, *others)]
+            previous_end = part.end
+        return steps
+
+
+def _loose_lines(block: Block) -> list[str]:
+    """The lines of a block that are neither an edit nor the name above one."""
+    lines = [line for line in block.text.split("\n") if not _WRAPPER.fullmatch(line)]
+    return [
+        line
+        for line, below in zip(lines, [*lines[1:], ""], strict=False)
+        if _MASK not in line and not (_MASK in below and file_names.label_in(line))
+    ]

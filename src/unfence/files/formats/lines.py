@@ -1,0 +1,37 @@
+"""A reply as lines that know their offsets."""
+
+from __future__ import annotations
+
+import re
+from itertools import accumulate
+
+from unfence.files.steps import Step
+
+MARGIN = r"(?P<margin>(?>(?:[ \t]*+> (?!>))*)[ \t]*+)"
+"""What a list or a quotation puts before each line."""
+FENCE = re.compile(r"(?:```|~~~)[^`]*+`*+\s*+")
+
+Read = tuple[list[Step], int] | None
+
+
+class Lines:
+    def __init__(self, text: str, finished: bool) -> None:
+        pieces = text.split("\n")
+        self.starts = [0, *accumulate(len(piece) + 1 for piece in pieces)]
+        self.texts = [piece.removesuffix("\r") for piece in pieces] if "\r" in text else pieces
+        self.finished = finished
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def inside(self, index: int, margin: str) -> str:
+        """A line without its margin."""
+        line = self.texts[index]
+        return "" if margin and line == margin.rstrip() else line.removeprefix(margin)
+
+    def between(self, start: int, end: int, margin: str) -> list[str]:
+        """Without the margin, if all of them have it."""
+        lines = self.texts[start:end]
+        if margin and all(line.startswith(margin) or not line.strip(" \t>") for line in lines):
+            return [line[len(margin) :] for line in lines]
+        return lines

@@ -1,0 +1,53 @@
+"""SEARCH/REPLACE blocks. The file's name stands outside them."""
+
+from __future__ import annotations
+
+import re
+
+from unfence.files.diffing import shared_start
+from unfence.files.formats.lines import MARGIN, Lines, Read
+from unfence.files.paths import Refusal
+from unfence.files.steps import Edit, Step
+
+_OPENS = r"(?:<{3,9} ?(?:SEARCH|ORIGINAL)|-{5,9} SEARCH)>?[ \t\r]*+$"
+_CLOSES = r"(?:>{3,9} ?(?:REPLACE|UPDATED)|\+{5,9} REPLACE)[ \t\r]*+$"
+START = f"{_OPENS}|{_CLOSES}"
+_MARKER = re.compile(rf"{MARGIN}(?:(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|(?P<divides>={{3,9}})\s*+$)")
+_FORM = "write <<<<<<< SEARCH, the old lines, =======, the new lines and >>>>>>> REPLACE"
+
+
+def read(lines: Lines, first: int, margin: str) -> Read:
+    opener = _MARKER.match(lines.texts[first])
+    if not (opener and opener["opens"]):
+        raise Refusal(f"this edit has no beginning; {_FORM}", "syntax")
+    dividers: list[tuple[int, str]] = []
+    for index in range(first + 1, len(lines)):
+        if not (marker := _MARKER.match(lines.texts[index])):
+            continue
+        if marker["opens"]:
+            raise Refusal(f"this edit has no end; {_FORM}", "syntax")
+        if marker["closes"]:
+            divider = _divider(dividers, opener["opens"]) - first - 1
+            body, at = lines.between(first + 1, index, margin), lines.starts[first]
+            edit = edit_between(at, body[:divider], body[divider + 1 :])
+            return [Step("edit", at, None, edits=[edit])], index + 1
+        if len(marker["margin"]) <= len(margin):
+            dividers.append((index, marker["divides"]))
+    raise Refusal("this edit is never closed with >>>>>>> REPLACE", "truncated")
+
+
+def edit_between(at: int, old: list[str], new: list[str]) -> Edit:
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
+    return Edit(at, old, [*range(head), *new[head : len(new) - tail], *range(len(old) - tail, len(old))])
+
+
+def _divider(dividers: list[tuple[int, str]], opener: str) -> int:
+    """A row of another length may underline a heading in the text."""
+    length = len(opener) - len(opener.lstrip("<-"))
+    found = [index for index, row in dividers if len(row) in (length, 7)] or [index for index, _ in dividers]
+    if not found:
+        raise Refusal(f"this edit has no ======= line; {_FORM}", "syntax")
+    if len(found) > 1:
+        raise Refusal("this edit has more than one ======= line; keep one, or send a diff", "ambiguous")
+    return found[0]

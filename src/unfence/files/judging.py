@@ -1,0 +1,75 @@
+"""Whether a file is acceptable after the reply. What was wrong with it before is not the model's fault."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from unfence.code.elision import elisions
+from unfence.code.gates.base import Flaw, Gate
+from unfence.code.languages import language_of_path
+from unfence.files.paths import Refusal
+
+_WORD = re.compile(r"\w+")
+_FEWEST_LINES_TO_LOSE = 10
+
+GateOf = Callable[[str], Gate | str]
+"""From a language to its gate, or to the reason why there is none."""
+
+
+def refuse_elisions(path: str, before: str | None, after: str) -> None:
+    language = language_of_path(path)
+    if language and language.kind == "text":
+        return
+    code = _plain(after)
+    # A file of an unknown language is read with each of the two common kinds of comment.
+    for name in (language.name,) if language else ("python", "javascript"):
+        for flaw in elisions(code, name):
+            line = _line_at(code, flaw.offset or 0)
+            if code.count(line) > (before or "").count(line):
+                raise Refusal(_placed(flaw, code))
+
+
+def refuse_a_part(before: str, after: str, mentioned: bool) -> None:
+    """A function that is shown under a file's name must not take the place of all the file."""
+    old_lines = before.count("\n")
+    is_far_shorter = old_lines >= _FEWEST_LINES_TO_LOSE and after.count("\n") * 2 < old_lines
+    words = set(_WORD.findall(before))
+    loses_most = len(words.intersection(_WORD.findall(after))) * 2 < len(words)
+    is_indented = after.lstrip("\n").startswith((" ", "\t")) and not before.lstrip("\r\n")[:1].isspace()
+    if is_far_shorter and (mentioned or loses_most) or (mentioned and loses_most) or (before and is_indented):
+        raise Refusal(
+            "this block may be only a part of the file; send an edit, or the whole file", "ambiguous"
+        )
+
+
+def unchecked_parts(path: str, before: str | None, after: str, gate_of: GateOf) -> list[str]:
+    """Raises if the file fails its gate."""
+    language = language_of_path(path)
+    gate = gate_of(language.name) if language and language.gate else "there is no syntax check for its kind"
+    if isinstance(gate, str):
+        return [gate]
+    code = _plain(after)
+    flaws = gate.judge(code)
+    faults = [flaw for flaw in flaws if flaw.kind != "unchecked"]
+    if not faults:
+        return [_placed(flaw, code) for flaw in flaws[:10]]
+    if before and before.strip() and any(flaw.kind != "unchecked" for flaw in gate.judge(_plain(before))):
+        return ["it failed its syntax check before the change, and still does"]
+    raise Refusal(_placed(faults[0], code), faults[0].kind if faults[0].kind != "unchecked" else "syntax")
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _line_at(code: str, offset: int) -> str:
+    end = code.find("\n", offset)
+    return code[code.rfind("\n", 0, offset) + 1 : end if end >= 0 else None].strip()
+
+
+def _placed(flaw: Flaw, code: str) -> str:
+    if flaw.offset is None:
+        return flaw.message
+    number = code.count("\n", 0, flaw.offset) + 1
+    return f"line {number} of the new text: {flaw.message} in: {_line_at(code, flaw.offset)[:160]}"

@@ -1,0 +1,50 @@
+"""Which paths a reply may name. The rules are those of every system, so that a reply is judged alike on all."""
+
+from __future__ import annotations
+
+import re
+
+from unfence.errors import Kind
+
+_ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:")
+_FORBIDDEN = re.compile(
+    r'[\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u206f\ufeff\ud800-\udfff<>:"|?*]'
+)
+_DEVICE = re.compile(r"(?:con|prn|nul|com\d|lpt\d)", re.IGNORECASE)
+_LONGEST_NAME = 255
+_LONGEST_PATH = 1024
+
+
+class Refusal(Exception):  # noqa: N818
+    """Why one step cannot be taken. Whoever knows the step's place in the reply makes a `Problem` of it."""
+
+    def __init__(self, message: str, kind: Kind = "invalid") -> None:
+        super().__init__(message)
+        self.kind: Kind = kind
+
+
+def checked_path(written: str) -> str:
+    """The path from the project's folder, with `/` between its parts."""
+    path = written.replace("\\", "/")
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    if _ABSOLUTE.match(path) or ".." in parts:
+        raise Refusal(f"{written} leaves the folder; give a path from the top of the project")
+    if any(map(is_git_folder, parts)):
+        raise Refusal(f"{written} is inside .git, which cannot be changed")
+    if (
+        not parts
+        or path.endswith("/")
+        or len(path) > _LONGEST_PATH
+        or _FORBIDDEN.search(path)
+        or any(
+            len(part.encode()) > _LONGEST_NAME or part[-1] in ". " or _DEVICE.fullmatch(part)
+            for part in parts
+        )
+    ):
+        raise Refusal(f"{written[:80]!r} cannot be the name of a file")
+    return "/".join(parts)
+
+
+def is_git_folder(name: str) -> bool:
+    """Also as Windows and macOS would take it."""
+    return name.lower().rstrip(". ") in (".git", "git~1")

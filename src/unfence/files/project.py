@@ -1,0 +1,29 @@
+"""`Files`: the project that a reply may change."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+
+from unfence.files.changes import Changes
+from unfence.target_of import TargetOf
+
+
+@dataclass(frozen=True, eq=False)
+class Files(TargetOf[Changes]):
+    """Whole files, and edits to the `existing` ones, which are looked up afresh for each reply."""
+
+    _kind = "files"
+
+    existing: Mapping[str, str] = field(default_factory=dict, repr=False)
+    _: KW_ONLY
+    gate: bool = True
+    allow_elided: bool = False
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str], *, gate: bool = True, allow_elided: bool = False) -> Files:
+        """The files under a folder. Each is read when a reply needs it."""
+        from unfence.files.folder import Folder
+
+        return cls(Folder(folder), gate=gate, allow_elided=allow_elided)

@@ -1,0 +1,159 @@
+"""From a reply to `Changes`: find the steps, take them in order, and judge each file. All or nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from unfence.errors import Kind, Problem, ReplyError
+from unfence.files.changes import Changes
+from unfence.files.finding import find_steps
+from unfence.files.judging import GateOf, refuse_a_part, refuse_elisions, unchecked_parts
+from unfence.files.paths import Refusal, checked_path
+from unfence.files.project import Files
+from unfence.files.steps import Step
+from unfence.files.unnamed import only_illustrates
+from unfence.files.workspace import Workspace
+from unfence.options import Reading
+from unfence.reply.fences import Block
+from unfence.reply.scan import Scan
+from unfence.result import PassedKind, PassedOver, Span, Trail
+
+_MOST_PROBLEMS = 8
+_NOTHING_APPLIED = Problem("nothing was applied; send all the changes again, for the files as they were")
+_NAME_IT = "write the file's path on the line above it"
+
+
+def read_changes(files: Files, gate_of: GateOf, scan: Scan, reading: Reading, trail: Trail) -> Changes:
+    try:
+        return _Reading(files, scan, reading, trail).changes(gate_of)
+    except ReplyError as error:
+        raise ReplyError(error.kind, [*error.problems, _NOTHING_APPLIED]) from None
+
+
+class _Reading:
+    def __init__(self, files: Files, scan: Scan, reading: Reading, trail: Trail) -> None:
+        self.files, self.scan, self.reading, self.trail = files, scan, reading, trail
+        self.workspace = Workspace(files.existing, trail.repairs)
+        self.kinds: list[Kind] = []
+        self.problems: list[Problem] = []
+        self.origins: dict[str, str] = {}
+        """Where each moved file came from."""
+
+    def changes(self, gate_of: GateOf) -> Changes:
+        found = find_steps(self.scan, self.workspace.exists, self.trail)
+        if not (found.steps or found.unnamed):
+            raise ReplyError("no_answer", [Problem("there is no file and no edit in the reply")])
+        for step in self._picked(found.steps):
+            self._take(step)
+        self._raise_problems()
+        self._leave_out(found.unnamed, bool(found.steps) and all(step.edits for step in found.steps))
+        for repair in () if self.reading.repair else self.trail.repairs:
+            if repair.name != "unclosed_fence":
+                self._note(repair.offset, None, Refusal(f"this needs the repair {repair.name}", "syntax"))
+        after = self._judged(gate_of)
+        self._raise_problems()
+        return Changes(self.workspace.before, after)
+
+    @contextmanager
+    def _about(self, at: int, subject: str | None) -> Iterator[None]:
+        """Goes on after a refusal, so that one retry can correct several."""
+        try:
+            yield
+        except Refusal as refusal:
+            self._note(at, subject, refusal)
+
+    def _note(self, at: int, subject: str | None, refusal: Refusal) -> None:
+        self.kinds.append(refusal.kind)
+        self.problems.append(self._problem(at, f"{subject}: {refusal}" if subject else str(refusal)))
+        if len(self.problems) == _MOST_PROBLEMS or refusal.kind == "too_large":
+            self._raise_problems()
+
+    def _problem(self, at: int, message: str) -> Problem:
+        return Problem(message, line=self.scan.reply.count("\n", 0, at) + 1, column=1)
+
+    def _raise_problems(self) -> None:
+        if self.problems:
+            raise ReplyError(self.kinds[0], self.problems)
+
+    def _pass_over(self, start: int, end: int, reason: str, kind: PassedKind) -> None:
+        self.trail.passed_over.append(PassedOver(Span(start, end), reason, kind))
+
+    def _picked(self, steps: list[Step]) -> list[Step]:
+        """`pick` chooses among the whole versions of one file."""
+        if self.reading.pick == "auto":
+            return steps
+        chosen: dict[str | None, Step] = {}
+        wholes = [step for step in steps if step.action == "write"]
+        if self.reading.pick == "largest":
+            wholes.sort(key=lambda step: -len(step.text))
+        for step in reversed(wholes) if self.reading.pick == "last" else wholes:
+            if chosen.setdefault(step.path, step) is not step:
+                self._pass_over(step.at, step.end, f"another version of {step.path}", "not_picked")
+        return [step for step in steps if step.action != "write" or chosen[step.path] is step]
+
+    def _take(self, step: Step) -> None:
+        with self._about(step.at, None):
+            path = self.workspace.path_of(step)
+            draft = self.workspace.draft_of(path)
+            for number, edit in enumerate(step.edits, 1):
+                with self._about(edit.at, f"{path}, hunk {number}" if len(step.edits) > 1 else path):
+                    self.workspace.edit(path, edit, step)
+            if step.action in ("write", "create"):
+                with self._about(step.at, path):
+                    self._write(path, step)
+            elif step.action == "delete" or step.moves_to is not None:
+                if draft is None:
+                    raise Refusal(f"there is no file {path}")
+                if step.moves_to is None and step.edits and not draft.is_blank:
+                    raise Refusal(f"{path} is to be deleted, but has lines that the diff does not remove")
+                self.workspace.put(path, None, step)
+                if step.moves_to is not None:
+                    if self.workspace.draft_of(destination := checked_path(step.moves_to)):
+                        raise Refusal(f"{path} cannot be moved to {destination}, which exists")
+                    self.workspace.put(destination, draft.text, step)
+                    self.origins[destination] = path
+
+    def _write(self, path: str, step: Step) -> None:
+        draft = self.workspace.draft_of(path)
+        text = draft.rewritten(step.text) if draft else step.text
+        if draft and path in self.workspace.last_steps:
+            if draft.text.rstrip() != text.rstrip():
+                raise Refusal("the reply gives two versions of this file; send one", "ambiguous")
+            self._pass_over(step.at, step.end, f"{path} again", "repeat")
+            return
+        if draft and step.action == "create" and not draft.is_blank:
+            raise Refusal("this file exists; send an edit, or the whole file in a block")
+        if draft and not self.files.allow_elided:
+            refuse_elisions(path, draft.text, text)
+            refuse_a_part(draft.text, text, step.mentioned)
+        self.workspace.put(path, text, step)
+
+    def _leave_out(self, unnamed: list[Block], beside_edits: bool) -> None:
+        for block in unnamed:
+            if beside_edits and only_illustrates(block, self.workspace):
+                self._pass_over(block.start, block.end, "shows code, and changes none", "example")
+            else:
+                self._note(block.start, None, Refusal(f"this block names no file; {_NAME_IT}", "ambiguous"))
+
+    def _judged(self, gate_of: GateOf) -> dict[str, str | None]:
+        after: dict[str, str | None] = {}
+        for path, step in self.workspace.last_steps.items():
+            with self._about(step.at, path):
+                before = self.workspace.before[self.origins.get(path, path)]
+                text = after[path] = self.workspace.text_of(path)
+                if text is None or text == before:
+                    continue
+                if not self.files.allow_elided:
+                    refuse_elisions(path, before, text)
+                for reason in unchecked_parts(path, before, text, gate_of) if self.files.gate else ():
+                    self.trail.unchecked.append(Problem(f"{path}: {reason}"))
+        written = {path.casefold(): path for path, text in after.items() if text is not None}
+        for path, step in self.workspace.last_steps.items():
+            folders = [path[:at].casefold() for at, sign in enumerate(path) if sign == "/"]
+            clashes = [
+                written[name] for name in (path.casefold(), *folders) if written.get(name, path) != path
+            ]
+            if clashes and after.get(path) is not None:
+                self._note(step.at, path, Refusal(f"one folder cannot hold both this and {clashes[0]}"))
+        return after

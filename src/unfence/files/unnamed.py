@@ -1,0 +1,50 @@
+"""Which blocks without a name may be left out. Any other could be a file that would go missing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+
+from unfence.code.languages import statement
+from unfence.code.select.code_or_prose import is_command
+from unfence.reply.fences import Block
+
+_SHELLS = ("bash", "powershell", "pwsh", "ps1", "cmd", "bat", "batch", "fish")
+_OUTPUT = ("console", "shell-session", "terminal", "output", "stdout", "log", "tree")
+_SCRIPT = re.compile(
+    r"^(?:#!|(?:function )?[\w-]++ ?\(\) *+\{|(?:done|fi|esac)\b)|<<-? ?['\"]?[A-Za-z]", re.MULTILINE
+)
+_DOCUMENT = re.compile(
+    r"^[\[{] *+$|^[\w-]++: *+\n[ -]++\S|^[a-z][\w-]*+: .*+\n[a-z][\w-]*+:|^\[[\w.]++\]$|^[\w-]++[=>~]=\d"
+    r"|^(?:FROM|SELECT|CREATE|INSERT) ",
+    re.MULTILINE,
+)
+_CHANGES_SOMETHING = re.compile(r"^\s|^[^(\n]*?[=:{<]|^\w++ \w|^[@#]", re.MULTILINE)
+_MOST_EXAMPLE_LINES = 3
+
+
+def is_command_or_output(block: Block) -> bool:
+    if block.language in _OUTPUT:
+        return True
+    if block.language in _SHELLS:
+        return not _SCRIPT.search(block.text)
+    if block.language not in (None, "text"):
+        return not block.text.strip()
+    return (
+        block.text.startswith(("$ ", "Traceback"))
+        or is_command(block.text, "")
+        or not looks_like_code(block.text)
+    )
+
+
+def looks_like_code(text: str) -> bool:
+    patterns = (_DOCUMENT, statement("python"), statement("java"), statement("html"))
+    return any(pattern.search(text) for pattern in patterns)
+
+
+def only_illustrates(block: Block, known_lines: Container[str]) -> bool:
+    """Beside edits: a quotation of the lines before or after them, or a few expressions."""
+    lines = [line.strip() for line in block.text.split("\n") if line.strip()]
+    if all(line in known_lines for line in lines):
+        return True
+    return len(lines) <= _MOST_EXAMPLE_LINES and not _CHANGES_SOMETHING.search(block.text)

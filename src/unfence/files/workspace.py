@@ -1,0 +1,128 @@
+"""The project while one reply's steps are taken. Each file is looked up once, and nothing is written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from unfence.errors import TargetError
+from unfence.files.draft import Draft
+from unfence.files.formats.lines import FENCE
+from unfence.files.formats.search_replace import edit_between
+from unfence.files.paths import Refusal, checked_path
+from unfence.files.steps import Edit, Step
+from unfence.result import Repair
+
+_MOST_FILES_SEARCHED = 2000
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
+
+
+class Workspace:
+    def __init__(self, existing: Mapping[str, str], repairs: list[Repair]) -> None:
+        self._existing, self._repairs = existing, repairs
+        self.before: dict[str, str | None] = {}
+        self._drafts: dict[str, Draft | None] = {}
+        self.last_steps: dict[str, Step] = {}
+        """For each file that the reply changes."""
+
+    def exists(self, written: str) -> bool:
+        """Whether it was there before the reply, and can be edited."""
+        with suppress(Refusal):
+            return self._read(checked_path(written)) is not None
+        return False
+
+    def text_of(self, path: str) -> str | None:
+        draft = self.draft_of(path)
+        text = draft.text if draft else None
+        if text and (found := _NOT_TEXT.search(text)):
+            raise Refusal(f"U+{ord(found[0]):04X} cannot stand in a text file")
+        return text
+
+    def __contains__(self, line: object) -> bool:
+        """Whether a changed file has, or had, a line."""
+        return any(line in draft for path in self.last_steps if (draft := self._drafts[path]))
+
+    def _read(self, path: str) -> str | None:
+        if path not in self.before:
+            text = self._existing.get(path)
+            if not isinstance(text, str | None):
+                raise TargetError(f"Files takes the text of each file; {path} is {type(text).__name__}")
+            if text and "\0" in text:
+                raise Refusal(f"{path} is binary, or is not UTF-8 text")
+            self.before[path] = text
+        return self.before[path]
+
+    def draft_of(self, path: str) -> Draft | None:
+        if path not in self._drafts:
+            text = self._read(path)
+            self._drafts[path] = None if text is None else Draft(text)
+        return self._drafts[path]
+
+    def path_of(self, step: Step) -> str:
+        if step.action == "edit" and (step.path is None or (step.mentioned and step.edits[0].old)):
+            if step.path is None or not self.draft_of(checked_path(step.path)):
+                return self._only_file_for(step.edits[0])
+        if step.other_path and not self.exists(step.path or "") and self.exists(step.other_path):
+            return checked_path(step.other_path)
+        path = checked_path(step.path or "")
+        if step.other_path and self.exists(step.other_path) and checked_path(step.other_path) != path:
+            raise Refusal(f"this diff names both {path} and {step.other_path}; name one file", "ambiguous")
+        return path
+
+    def _only_file_for(self, edit: Edit) -> str:
+        """Among the files that the reply has changed; or else among all."""
+        if any(map(str.strip, edit.old)):
+            paths = list(self._holding(edit, list(self.last_steps)))
+            if not paths:
+                every = list(islice(self._existing, _MOST_FILES_SEARCHED + 1))
+                searched = every if len(every) <= _MOST_FILES_SEARCHED else []
+                paths = [checked_path(every[0])] if len(every) == 1 else list(self._holding(edit, searched))
+            if len(paths) == 1:
+                self._repairs.append(Repair("inferred_file", edit.at))
+                return paths[0]
+            if paths:
+                raise Refusal(f"this edit fits both {paths[0]} and {paths[1]}; name its file", "ambiguous")
+        raise Refusal("this edit names no file; write the path on the line above it", "ambiguous")
+
+    def _holding(self, edit: Edit, paths: list[str]) -> Iterator[str]:
+        clue = max(map(str.strip, edit.old), key=len)
+        for path in paths:
+            if path in self._drafts or (self.exists(path) and clue in (self.before.get(path) or "")):
+                if (draft := self.draft_of(path)) and draft.holds(edit.old):
+                    yield path
+
+    def put(self, path: str, text: str | None, step: Step) -> None:
+        self._read(path)
+        self._drafts[path] = None if text is None else Draft(text)
+        self.last_steps[path] = step
+
+    def edit(self, path: str, edit: Edit, step: Step) -> None:
+        draft = self.draft_of(path)
+        if not any(map(str.strip, edit.old)) and (draft is None or draft.is_blank):
+            edit = replace(edit, old=[], new=[line if isinstance(line, str) else "" for line in edit.new])
+            draft = self._drafts[path] = draft or Draft("")
+        if draft is None:
+            raise Refusal("there is no such file; to make it, send the whole file")
+        if path in self.last_steps and self.last_steps[path] is not step:
+            edit = replace(edit, line=None)  # It may count the lines before the earlier step, or after it.
+        self.last_steps[path] = step
+        edit = _without_fences(edit, draft)
+        names = (*edit.repairs, draft.apply(edit))
+        self._repairs += [Repair(name, edit.at) for name in names if name]
+
+
+def _without_fences(edit: Edit, draft: Draft) -> Edit:
+    """The old and the new text may each be in a fence, which the file does not have."""
+    old = list(edit.old)
+    if not (len(old) > 2 and _is_fenced(old)) or old[0].strip() in draft:
+        return edit
+    new = [line if isinstance(line, str) else old[line] for line in edit.new]
+    unfenced = edit_between(edit.at, old[1:-1], new[1:-1] if _is_fenced(new) else new)
+    return replace(unfenced, repairs=("fence_in_edit",))
+
+
+def _is_fenced(lines: list[str]) -> bool:
+    return len(lines) > 1 and bool(FENCE.fullmatch(lines[0]) and FENCE.fullmatch(lines[-1]))

@@ -1,0 +1,243 @@
+"""Which file a block is: by its fence, the lines above it, or a comment on its first line.
+
+Only the shape of a line counts, never its words, so a reply may be in any human language.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from unfence.code.languages import LANGUAGES, language_named, language_of_path
+
+if TYPE_CHECKING:
+    from unfence.reply.fences import Block
+
+# Beside those of the known languages. They tell `App.vue` from `jest.mock`.
+_EXTENSIONS = re.compile(
+    r"vue|svelte|astro|s[ac]ss|less|ejs|hbs|pug|j2|jinja2?|erb|twig|jsp|cshtml|razor|xaml|svg|mdx|rst|tex|csv"
+    r"|tsv|ini|cfg|conf|env|example|properties|gradle|cmake|mk|lock|mod|csproj|sln|plist|tf|tfvars|hcl|proto"
+    r"|graphql|gql|prisma|jsonc|jsonl|ipynb|dart|scala|lua|pl|r|jl|exs?|erl|hs|ml|clj|zig|nim|m|mm|v|sv|vhdl?"
+    r"|asm|cu|ino|gd|glsl|vb|fs|bat|cmd|ps1|zsh|fish|service|nix",
+    re.IGNORECASE,
+)
+_WITHOUT_EXTENSION = re.compile(
+    r"(?:Docker|Container|Make|Gem|Rake|Proc|Jenkins|Vagrant|Pip|Caddy|[Jj]ust)file(?:\.\w+)?|makefile|LICENSE"
+    r"|\.(?:env(?:\.[\w.]+)?|\w+ignore|\w+rc|gitattributes|editorconfig|htaccess)"
+)
+_PRODUCT = re.compile(
+    r"(?:[Nn]ode|[Nn]ext|Nuxt|Nest|[Vv]ue|React|Angular|Express|Three|D3|Chart|Alpine|Ember|p5)\.[jJ][sS]"
+)
+_PATH = re.compile(r"(?:[A-Za-z]:(?=[/\\]))?[\w.@+~$/\\\[\]()-]++")
+# Without quotes round it, a path ends with its last ASCII letter, since Korean attaches particles to it.
+_MENTION = re.compile(
+    r"`([^`\n]++)`|\*\*([^*`\s]++)\*\*|\w++://\S*+|((?:[A-Za-z]:(?=[/\\]))?[\w.@+~/\\-]++)", re.ASCII
+)
+_LIST_MARK = re.compile(r"(?:[-*+]|\d{1,3}\\?[.)])[ \t]++")
+_DECORATION = "#>*`'\"“”‘’「」=:： \t\r\ufeff"
+_CAPTION = re.compile(r"[^\W\d]\w*+(?: \w++){0,2}[*`]*+ ?[:：][*\s]*+")
+_COMMENT = re.compile(r"[ \t]*+(?:#|//+|--|;+|%|/\*+|<!--|\{[#%]|\{/\*)(.*?)(?:\*/\}?|-->|[#%]\})?")
+_PREAMBLE = re.compile(r"#!|<\?(?:php\s*+$|xml)")
+_FENCE = re.compile(r"[\s>]*+(?:(?:```|~~~)[^`]*+`*+(?<![^`]```)|</?(?:source|code|pre)>\w*+)\s*+")
+FILE_TAG = re.compile(
+    r"[ \t]*+<(?=[\w-]*?(?i:file)|[^<>]*? (?:file|filename|filePath|path)=)(?P<tag>[\w-]++)"
+    r"[^<>]*? (?:path|name|file|filename|filePath)=(?P<quote>[\"'])(?P<path>[^\"'<>]++)(?P=quote)"
+    r"[^<>]*+(?<!/)>"
+)
+LONGEST_LINE = 1000
+
+
+class Names(NamedTuple):
+    paths: tuple[str, ...] = ()
+    """More than one, if the signs disagree."""
+    mentioned: bool = False
+    """Only the prose has it, which may be speaking of a part of the file."""
+
+
+def with_names(text: str, blocks: Sequence[Block]) -> list[Block]:
+    """The blocks of a text, each with its `filename` where it has exactly one."""
+    named = []
+    previous_end = 0
+    for block in blocks:
+        paths = names_of(block, text[previous_end : block.start]).paths
+        named.append(replace(block, filename=paths[0]) if len(paths) == 1 else block)
+        if not is_a_label(text, block):
+            previous_end = block.end
+    return named
+
+
+def is_a_label(text: str, block: Block) -> bool:
+    """A name between three backticks on one line is no block."""
+    return text.endswith("```", 0, block.start) and is_path(block.text)
+
+
+def names_of(block: Block, before: str) -> Names:
+    """`before` is the text since the block before, up to the block's own first character."""
+    lines = prose_lines(before)
+    labels = [label for label in labels_above(lines) if _suits(label, block)]
+    if stated := agreed([block.filename, *labels, *_commented(block.text)]):
+        return Names(stated)
+    paths = [path for path in mentioned_above(lines) if _suits(path, block)]
+    tagged_otherwise = paths and _is_another_language(paths[0], block)
+    if len(paths) != 1 or tagged_otherwise or _uses(block.text, paths[0]):
+        return Names()
+    return Names((paths[0],), mentioned=True)
+
+
+def prose_lines(text: str) -> list[str]:
+    """Without fences, and without the blank lines at the end."""
+    lines = [line for line in text.split("\n") if not _FENCE.fullmatch(line) or label_in(line)]
+    while lines and not lines[-1].strip(" \t\r>"):
+        lines.pop()
+    return lines
+
+
+def labels_above(lines: Sequence[str]) -> list[str]:
+    """The path on the last line. Under a list of paths, any of them may be meant, so there are two."""
+    last = label_in(lines[-1]) if lines else None
+    other = label_in(lines[-2]) if last and len(lines) > 1 else None
+    return [label for label in (other, last) if label]
+
+
+def mentioned_above(lines: Sequence[str]) -> tuple[str, ...]:
+    """The paths in the last line; or, if it has none, the one label that heads the prose."""
+    if lines and (paths := agreed(paths_in(lines[-1]))):
+        return paths
+    for number in reversed(range(len(lines))):
+        if labels := labels_above(lines[max(number - 1, 0) : number + 1]):
+            return () if _LIST_MARK.match(lines[number].lstrip()) and len(labels) > 1 else agreed(labels)
+        if lines[number].startswith("#") or paths_in(lines[number]):
+            break
+    return ()
+
+
+def label_in(line: str) -> str | None:
+    """The path of a line that holds little else: `**a.py**`, `File: a.py`, `## Styles (a.css)`, a tag."""
+    if len(line) > LONGEST_LINE:
+        return None
+    if tag := FILE_TAG.fullmatch(line.rstrip()):
+        return tag["path"]
+    bare = undecorated(line)
+    if is_path(bare) and not (_PRODUCT.fullmatch(bare) and "`" not in line and bare[0].isupper()):
+        return bare
+    is_title = line.lstrip().startswith(("#", "**")) and len(bare.split()) <= 4
+    paths = paths_in(line) if is_title else []
+    return paths[0] if len(paths) == 1 and bare.rstrip(")`").endswith(paths[0]) and bare[-1] == ")" else None
+
+
+def undecorated(line: str) -> str:
+    """Without the marks of Markdown or of a comment, and without a caption such as `File:`."""
+    if comment := _COMMENT.fullmatch(line.rstrip()):
+        line = comment[1]
+    line = line.strip(_DECORATION)
+    for lead in (_LIST_MARK, _CAPTION):
+        if (
+            (found := lead.match(line))
+            and line[found.end() : found.end() + 1] != "\\"
+            and found[0][1:] != ":"
+        ):
+            line = line[found.end() :].strip(_DECORATION)
+    return line.replace("\\_", "_").removeprefix("- ").rstrip("- ").removeprefix("--- ")
+
+
+def paths_in(line: str) -> list[str]:
+    paths = []
+    for mention in _MENTION.finditer(line[:LONGEST_LINE].replace("\\_", "_")):
+        path = (mention[1] or mention[2] or mention[3] or "").rstrip(".:")
+        # Bare, a name that follows a letter of another script may have begun with that letter.
+        glued = mention[3] and line[mention.start() - 1 : mention.start()].isalpha()
+        if is_path(path) and _is_known(path) and not (_PRODUCT.fullmatch(path) and not mention[1]):
+            if not (glued and line[mention.start() - 1] < "\u2e80"):
+                paths.append(path)
+    return paths
+
+
+def is_path(text: str) -> bool:
+    if not _PATH.fullmatch(text) or text[0] in "([" or text.count("(") != text.count(")"):
+        return False
+    name = _last_part(text)
+    stem, _, extension = name.rpartition(".")
+    has_extension = stem.strip(".") and extension.isascii() and extension.isalnum() and extension[0].isalpha()
+    is_hidden = name[:1] == "." and name[1:].isalpha() and name != text
+    return bool(
+        has_extension
+        or is_hidden
+        or _WITHOUT_EXTENSION.fullmatch(name)
+        or text.startswith((".git/", "/", "../"))
+        and name.isalnum()
+    )
+
+
+def agreed(paths: Iterable[str | None]) -> tuple[str, ...]:
+    """The different files among them: `app.py` beside `src/app.py` is the same one."""
+    kept: list[str] = []
+    for path in sorted(dict.fromkeys(filter(None, paths)), key=len, reverse=True)[:8]:
+        if not any(f"/{longer}".replace("\\", "/").endswith(f"/{path}") for longer in kept):
+            kept.append(path)
+    return tuple(kept)
+
+
+def _commented(code: str) -> list[str]:
+    """The name on the first line; and if there is one, any further ones that begin a paragraph."""
+    lines = code.lstrip("\n").split("\n")
+    if _PREAMBLE.match(lines[0]):
+        lines = lines[1:]
+    heads = [line for line, above in zip(lines, ["", *lines], strict=False) if line and not above.strip()]
+    first = _name_in_comment(heads[0]) if heads else None
+    return [first, *filter(None, map(_name_in_comment, heads[1:]))] if first else []
+
+
+def _name_in_comment(line: str) -> str | None:
+    if len(line) > LONGEST_LINE or line[0].isspace() or not _COMMENT.fullmatch(line.rstrip()):
+        return None
+    path = undecorated(line)
+    return path if is_path(path) and _is_known(path) and not _PRODUCT.fullmatch(path) else None
+
+
+def _last_part(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def _is_known(path: str) -> bool:
+    name = _last_part(path)
+    stem, _, extension = name.rpartition(".")
+    known = stem and (language_of_path(name) or _EXTENSIONS.fullmatch(extension))
+    return bool(known or _WITHOUT_EXTENSION.fullmatch(name))
+
+
+def _suits(path: str, block: Block) -> bool:
+    """Not `os.path` above Python, and not `app.py` above the command that runs it."""
+    language = language_named(block.language or "")
+    if not (_is_known(path) or "/" in path or language.name not in LANGUAGES or language.kind == "text"):
+        return False
+    may_be_commands = block.language is None or language.kind == "shell" or language.name == "console"
+    if not may_be_commands or block.text.startswith("#!"):
+        return True
+    command = rf"(?m)^(?:\$ )?(?:(?:\w[\w-]*+ )(?:[\w+-]++ ){{0,3}}|\./)(?:\./)?{re.escape(path)}(?!\S)"
+    return block.text.count("\n") > 4 or not re.search(command, block.text)
+
+
+def _is_another_language(path: str, block: Block) -> bool:
+    """A template in `a.html` may be tagged as PHP, but Python is not what `data.json` holds."""
+    tagged, named = LANGUAGES.get(block.language or ""), language_of_path(path)
+    if tagged is None or tagged is named or tagged.kind == "text":
+        return False
+    if named is None:
+        extension = path.rpartition(".")[2]
+        is_like_a_shell = ".env" in path or extension in ("zsh", "fish") or extension.endswith("rc")
+        return tagged.kind == "shell" and not is_like_a_shell or (tagged.is_program and extension == "csv")
+    are_kin = tagged.name == named.also_reads or named.name == tagged.also_reads
+    return not are_kin and not (
+        tagged.kind == "markup" and named.kind != "document" and named.name != "python"
+    )
+
+
+def _uses(code: str, path: str) -> bool:
+    """Code that imports or opens a file is not that file."""
+    name = _last_part(path)
+    stem = re.escape(name.rpartition(".")[0] or name)
+    imported = rf"(?m)^(?:from [\w.]*?\b{stem} import|import {stem}\s*+$)"
+    script = rf"|[\"']\.{{1,2}}/{stem}[\"']|[\"'/]{re.escape(name)}[\"']"
+    return name != "package.json" and bool(re.search(imported + script, code))
