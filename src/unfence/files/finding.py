@@ -1,7 +1,7 @@
 """From a reply to its steps, in order.
 
 Edits are found first and masked, since they may hold fences; then the fenced blocks. What looked like an
-edit but stands inside a whole file is that file's text. Every block is used, left out for a reason, or refused.
+edit but stands inside a whole file is that file's text. Every block is used, passed over or refused.
 """
 
 from __future__ import annotations
@@ -130,7 +130,8 @@ class _Finder:
             self.marked = [part for part in self.marked if part.start not in quoted]
             self._mask()
         self._refuse_if_cut()
-        steps, unnamed, fence_names = [], [], {}
+        steps, unnamed = [], []
+        fence_names: dict[int, str | None] = {}
         for block, before in self._with_text_before():
             self._refuse_unfenced_files(block.start - len(before), before)
             if parts := self._within(block):
@@ -242,7 +243,7 @@ class _Finder:
 
     def _named_edits(self, fence_names: dict[int, str | None]) -> list[Step]:
         steps: list[Step] = []
-        ends = [0, *sorted(each.end for each in (*self.blocks, *self.marked))]
+        ends = [0, *sorted([block.end for block in self.blocks] + [part.end for part in self.marked])]
         previous_end = 0
         for part in self.marked:
             self._refuse_if_blanked(part.start, part.end)

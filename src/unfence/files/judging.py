@@ -37,7 +37,11 @@ def refuse_a_part(before: str, after: str, mentioned: bool) -> None:
     words = set(_WORD.findall(before))
     loses_most = len(words.intersection(_WORD.findall(after))) * 2 < len(words)
     is_indented = after.lstrip("\n").startswith((" ", "\t")) and not before.lstrip("\r\n")[:1].isspace()
-    if is_far_shorter and (mentioned or loses_most) or (mentioned and loses_most) or (before and is_indented):
+    if (
+        (is_far_shorter and (mentioned or loses_most))
+        or (mentioned and loses_most)
+        or (before and is_indented)
+    ):
         raise Refusal(
             "this block may be only a part of the file; send an edit, or the whole file", "ambiguous"
         )

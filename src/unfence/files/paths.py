@@ -1,4 +1,4 @@
-"""Which paths a reply may name. The rules are those of every system, so that a reply is judged alike on all."""
+"""Which paths a reply may name. Every system's rules hold, so that a reply is judged alike on all."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _LONGEST_NAME = 255
 _LONGEST_PATH = 1024
 
 
-class Refusal(Exception):  # noqa: N818
+class Refusal(Exception):
     """Why one step cannot be taken. Whoever knows the step's place in the reply makes a `Problem` of it."""
 
     def __init__(self, message: str, kind: Kind = "invalid") -> None:

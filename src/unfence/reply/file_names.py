@@ -165,8 +165,7 @@ def is_path(text: str) -> bool:
         has_extension
         or is_hidden
         or _WITHOUT_EXTENSION.fullmatch(name)
-        or text.startswith((".git/", "/", "../"))
-        and name.isalnum()
+        or (text.startswith((".git/", "/", "../")) and name.isalnum())
     )
 
 
@@ -227,7 +226,7 @@ def _is_another_language(path: str, block: Block) -> bool:
     if named is None:
         extension = path.rpartition(".")[2]
         is_like_a_shell = ".env" in path or extension in ("zsh", "fish") or extension.endswith("rc")
-        return tagged.kind == "shell" and not is_like_a_shell or (tagged.is_program and extension == "csv")
+        return (tagged.kind == "shell" and not is_like_a_shell) or (tagged.is_program and extension == "csv")
     are_kin = tagged.name == named.also_reads or named.name == tagged.also_reads
     return not are_kin and not (
         tagged.kind == "markup" and named.kind != "document" and named.name != "python"
