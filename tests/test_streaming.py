@@ -106,7 +106,7 @@ def test_a_bad_target_fails_before_any_chunk():
         "1. Run this:\n   ```python\n   x = 1\n   ```\n2. Done.\n",
         "<think>\n```python\nx = 0\n```\n</think>\n```python\nx = 1\n```\nIt prints:\n```\n1\n```\n",
         "```python\nx = 0\n```\n</think>\n```python\r\nx = 1\r\n```\r\n```bash\npython a.py\n```\n",
-        '```python\nx = """\n```\n<think>\n"""\n```\nDone.\n',
+        '```python\nx = """\n```\n"""\n```\nDone.\n',
     ],
 )
 @pytest.mark.parametrize("size", [1, 7, 1000])

@@ -1,6 +1,6 @@
 """A program written against a release keeps working. Each folder here records one, and is never edited.
 
-`surface.txt` lists its names, arguments and flags. Each `.example` holds the Python of one page of its manual.
+`surface.txt` lists its names, arguments and flags. Each `.example` is the Python of a page of its manual.
 """
 
 import sys

@@ -15,10 +15,10 @@ from unfence.reply.reasoning import may_hold_markers
 from unfence.reply.scan import scan_reply
 from unfence.result import Trail
 
-_MARKER_SIGN = re.compile(r"[<◁\]]")
+_MARKER_END = re.compile(r"[>▷\]]")
 # After one of these, a marker may turn out to stand in a string or in code.
 _QUOTE_SIGN = re.compile(r"""["'`”,}\n]""")
-_LONGEST_MARKER = 160
+_LONGEST_MARKER = 40
 
 
 class Budget:
@@ -59,7 +59,6 @@ class GrowingReply(Generic[V]):
         self._said: list[str] = []
         self._budget = Budget()
         self._earned_for = 0
-        self._watch_until = 0
         self._marker_seen = self._doubtful = False
         self._withholding = False
         """The text so far ends in reasoning, or after the model's turn."""
@@ -74,8 +73,8 @@ class GrowingReply(Generic[V]):
     def feed(self, chunk: str) -> None:
         self._chunks.append(chunk)
         self._size += len(chunk)
-        if _MARKER_SIGN.search(chunk) or self._size - len(chunk) < self._watch_until:
-            self._look_for_a_marker(chunk)
+        if _MARKER_END.search(chunk) and may_hold_markers(self._tail()):
+            self._marker_seen = True
         if self._marker_seen or (self._doubtful and _QUOTE_SIGN.search(chunk)):
             self._budget.earn(self._size - self._earned_for)
             self._earned_for = self._size
@@ -87,11 +86,9 @@ class GrowingReply(Generic[V]):
             self._said.append(chunk)
             self.view.feed(chunk)
 
-    def _look_for_a_marker(self, chunk: str) -> None:
-        if "<" in chunk or "◁" in chunk:
-            self._watch_until = self._size + 40
-        tail = "".join(self._chunks[-_LONGEST_MARKER:-1])[-_LONGEST_MARKER:] + chunk
-        self._marker_seen = self._marker_seen or may_hold_markers(tail)
+    def _tail(self) -> str:
+        """The latest chunk, and enough before it to hold the start of a marker."""
+        return "".join(self._chunks[-_LONGEST_MARKER:-1])[-_LONGEST_MARKER:] + self._chunks[-1]
 
     def _scan(self) -> None:
         text, before = "".join(self._chunks), "".join(self._said)
@@ -101,7 +98,7 @@ class GrowingReply(Generic[V]):
         except ReplyError as error:
             said, self._withholding = _before_the_reasoning(text, error), True
         self._chunks, self._said = [text], [said]
-        self._marker_seen, self._doubtful = False, said != text
+        self._marker_seen, self._doubtful = False, True
         if not said.startswith(before):
             self.view, before = self._new_view(), ""
         self.view.feed(said[len(before) :])
