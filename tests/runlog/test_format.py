@@ -1,6 +1,7 @@
 """`version_1.db` was written by release 0.1.0. It is never made again: every release must read it."""
 
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,21 @@ def test_a_missing_or_damaged_log_is_named(old, command):
     assert not missing.exists()
     old.write_bytes(old.read_bytes()[:5000])
     assert f"cannot use the run log {old}" in unfence_log(old, *command.split(), status=2).stderr
+
+
+def test_the_migration_keeps_every_cell_and_totals_the_tokens(old):
+    sql(old, "UPDATE attempts SET input_tokens = 10, output_tokens = number")
+    before = {table: sql(old, f"SELECT * FROM {table}") for table in ("targets", "runs", "attempts", "tags")}
+    total = as_json(old, "stats")["total"]
+    assert (total["input_tokens"], total["output_tokens"]) == (90, 10)
+    for table, rows in before.items():
+        assert [row[: len(rows[0])] for row in sql(old, f"SELECT * FROM {table}")] == rows
+
+
+def test_a_read_only_version_1_is_read_and_left_as_it_is(old, monkeypatch):
+    connect, before = sqlite3.connect, old.read_bytes()
+    # File modes do not hold for root.
+    monkeypatch.setattr(sqlite3, "connect", lambda path, **rest: connect(path.replace("=rw", "=ro"), **rest))
+    assert as_json(old, "stats")["total"]["runs"] == 8
+    assert "readonly" in unfence_log(old, "prune", "--older-than", "0s", status=2).stderr
+    assert old.read_bytes() == before

@@ -122,14 +122,21 @@ def show(
 @_with_log
 @_with_selection
 @click.option("-n", "--sample", type=click.IntRange(1, 10**9), default=20, show_default=True, help="Runs.")
-def review(db: sqlite3.Connection, selection: Selection, sample: int) -> None:
+@click.option(
+    "--doubtful", is_flag=True, help="Take the runs whose values have the least evidence, in order."
+)
+def review(db: sqlite3.Connection, selection: Selection, sample: int, doubtful: bool) -> None:
     """Mark a random sample of chosen or repaired values right or wrong.
 
     A value is right if it is what the model meant as its answer, whether or not that answer is true.
+    With --doubtful, it is right if the source bears it out.
     """
-    chosen = runs.to_review(db, selection, sample)
+    if doubtful:
+        chosen = runs.most_doubtful(db, selection, sample, unmarked=True)
+    else:
+        chosen = runs.to_review(db, selection, sample)
     if not chosen:
-        tell("No unreviewed run has a value that was chosen or repaired.")
+        tell(f"No unreviewed run has {'evidence' if doubtful else 'a value that was chosen or repaired'}.")
         return
     marks = Counter[str]()
     for number, run in enumerate(chosen, 1):
@@ -230,7 +237,8 @@ def report(db: sqlite3.Connection, selection: Selection, output: Path | None) ->
     if output is None or str(output) == "-":
         click.echo(page)
         return
-    if output.exists() and output.samefile(db.execute("PRAGMA database_list").fetchone()["file"]):
+    log = db.execute("PRAGMA database_list").fetchone()["file"]
+    if log and output.exists() and output.samefile(log):
         raise click.UsageError(f"{output} is the log itself")
     # It quotes replies, so it starts as private as the log.
     with open(output, "wb", opener=functools.partial(os.open, mode=0o600)) as file:

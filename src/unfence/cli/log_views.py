@@ -26,7 +26,15 @@ from unfence.runlog.stats import NO_MODEL, Rates, Stats, percent
 if TYPE_CHECKING:
     from unfence.runlog.replay import Difference, Side
 
-_RATE_HEADINGS = ("runs", "first failed", "final failed", "chosen/repaired", "no reply")
+_RATE_HEADINGS = (
+    "runs",
+    "first failed",
+    "final failed",
+    "chosen/repaired",
+    "no reply",
+    "tokens in",
+    "tokens out",
+)
 _SIDE_BY_SIDE_WIDTH = 100
 
 
@@ -90,6 +98,7 @@ def show_run(run: LoggedRun) -> None:
         _section("unchecked", "\n".join(problem["message"] for problem in attempt.unchecked))
         _section("error", attempt.error["message"] if attempt.error else None)
         _section("value", _value(attempt))
+        _section("evidence", _evidence(attempt))
         _section("metadata", _json(attempt.metadata) if attempt.metadata else None)
 
 
@@ -108,6 +117,9 @@ def show_for_review(run: LoggedRun, position: str) -> None:
         _print(Text("\n").join([chosen, *losers]))
     _section("repairs", _repairs(attempt))
     _section("value", _value(attempt))
+    if attempt.evidence:
+        _section("source", attempt.source)
+        _section("evidence", _evidence(attempt))
 
 
 def show_difference(difference: Difference) -> None:
@@ -140,7 +152,8 @@ def _said(side: Side) -> str:
 
 def _rate_row(name: str, rates: Rates) -> tuple[str, ...]:
     shares = (rates.first_failure_rate, rates.final_failure_rate, rates.heuristic_rate)
-    return (name, f"{rates.runs:,}", *map(percent, shares), f"{rates.unanswered:,}")
+    counts = (rates.unanswered, rates.input_tokens, rates.output_tokens)
+    return (name, f"{rates.runs:,}", *map(percent, shares), *map("{:,}".format, counts))
 
 
 def _facts(attempt: LoggedAttempt) -> Iterable[str]:
@@ -183,6 +196,15 @@ def _repairs(attempt: LoggedAttempt) -> str:
         f"{repair['name']} at {repair['path'] or 'character ' + str(repair['offset'])}"
         for repair in attempt.repairs
     )
+
+
+def _evidence(attempt: LoggedAttempt) -> str:
+    lines = []
+    for each in attempt.evidence or ():
+        facts = [] if attempt.source is None else ["in the source" if each["source"] else "NOT in the source"]
+        facts += [] if each["confidence"] is None else [f"confidence {each['confidence']:.2f}"]
+        lines.append(f"{each['path']} = {_json(each['value'])}: {', '.join(facts)}")
+    return "\n".join(lines)
 
 
 def _value(attempt: LoggedAttempt) -> str | None:

@@ -80,7 +80,21 @@ _VERSION_1 = (
     "CREATE INDEX attempts_of_target ON attempts (target)",
     "CREATE INDEX tags_by_name ON tags (kind, name, run, attempts)",
 )
-MIGRATIONS = (_VERSION_1,)
+_VERSION_2 = (
+    "ALTER TABLE attempts ADD COLUMN source TEXT",
+    "ALTER TABLE attempts ADD COLUMN evidence TEXT",
+    "ALTER TABLE runs ADD COLUMN input_tokens INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE runs ADD COLUMN output_tokens INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE runs ADD COLUMN unsupported INTEGER",
+    "ALTER TABLE runs ADD COLUMN confidence REAL",
+    "DROP INDEX runs_for_rates",
+    """UPDATE runs SET (input_tokens, output_tokens) = (
+        SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0) FROM attempts WHERE run = runs.key
+    )""",
+    """CREATE INDEX runs_for_rates
+        ON runs (day, model, target, first_outcome, outcome, heuristic, input_tokens, output_tokens)""",
+)
+MIGRATIONS = (_VERSION_1, _VERSION_2)
 
 
 class LogError(UnfenceError):
@@ -120,7 +134,7 @@ def connect(path: Path) -> sqlite3.Connection:
             path.chmod(0o600)
             _start(db)
         if version < len(MIGRATIONS):
-            _migrate(db, path)
+            db = _migrated(db, path)
     except BaseException:
         db.close()
         raise
@@ -175,6 +189,23 @@ def _start(db: sqlite3.Connection) -> None:
             time.sleep(0.01)
         else:
             return
+
+
+def _migrated(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    """An older log that may not be written to is read from a temporary copy."""
+    try:
+        _migrate(db, path)
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+            raise
+        copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        with closing(db):
+            db.backup(copy)
+        copy.execute("PRAGMA trusted_schema = OFF")
+        _migrate(copy, path)
+        copy.execute("PRAGMA query_only = ON")
+        return copy
+    return db
 
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:

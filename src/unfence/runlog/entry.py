@@ -54,6 +54,10 @@ class Row:
     columns: dict[str, Any]
     tags: set[tuple[str, str | None]]
     heuristic: bool
+    unsupported: int | None = None
+    """How many of its values are not in the source, if there is one."""
+    confidence: float | None = None
+    """That of its most doubtful value."""
 
 
 def to_row(entry: Entry) -> Row:
@@ -82,7 +86,12 @@ def to_row(entry: Entry) -> Row:
         columns["caveat"] = "flat"
     elif target.kind == "type" or columns["outcome"] in _CALLERS_VERDICTS:
         columns |= _rehearsal(result, target)
-    return Row(run_id, target, columns, _tags(result), _needed_heuristic(result))
+    evidence = result.evidence.values() if result.ok else ()
+    unsupported = (
+        sum(each.source is None for each in evidence) if evidence and result.source is not None else None
+    )
+    confidence = min((each.confidence for each in evidence if each.confidence is not None), default=None)
+    return Row(run_id, target, columns, _tags(result), _needed_heuristic(result), unsupported, confidence)
 
 
 def outcome_of(result: Result[Any]) -> str:
@@ -107,6 +116,7 @@ def as_stored(result: Result[Any], target: StoredTarget) -> Result[Any] | None:
             pick=result.pick,
             repair=result.repair,
             finish_reason=result.finish_reason,
+            source=result.source,
         )
     except TargetError:
         return None
@@ -118,6 +128,7 @@ def _result_columns(result: Result[Any]) -> dict[str, Any]:
     error = result.error.to_dict() if result.error else None
     if error:
         del error["problems"][_MOST_PROBLEMS_KEPT:]
+    evidence = [{"path": format_path(path), **each.to_dict()} for path, each in result.evidence.items()]
     return {
         "outcome": outcome_of(result),
         "pick": result.pick,
@@ -130,6 +141,8 @@ def _result_columns(result: Result[Any]) -> dict[str, Any]:
         "error": as_json(error) if error else None,
         "value": value_of(result),
         "reply": exact(result.reply),
+        "source": exact(result.source),
+        "evidence": as_json(evidence) if evidence else None,
     }
 
 

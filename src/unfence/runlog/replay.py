@@ -104,6 +104,7 @@ def _parse_again(attempt: LoggedAttempt, target: Any, *, to_type: bool) -> Resul
             pick=attempt.pick,
             repair=attempt.repair,
             finish_reason=attempt.finish_reason,
+            source=attempt.source,
         )
     except TargetError as error:
         raise NotCompared(f"its target cannot be used: {error}") from error

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -15,6 +16,7 @@ from unfence.runlog.stats import NO_MODEL, Rates, measure, percent
 _TOP = 10
 _DAYS_CHARTED = 60
 _SAMPLES_OF_A_KIND = 3
+_VALUES_SHOWN = 50
 _AXIS_TOPS = (0.02, 0.04, 0.08, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
@@ -35,7 +37,7 @@ def render(db: sqlite3.Connection, selection: runs.Selection) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"percent": percent, "grouped": "{:,}".format, "abridged": _abridged}
+    pages.filters |= {"percent": percent, "grouped": "{:,}".format, "abridged": _abridged, "marked": _marked}
     return pages.get_template("report.html").render(
         stats=stats,
         selection=str(selection),
@@ -44,6 +46,8 @@ def render(db: sqlite3.Connection, selection: runs.Selection) -> str:
         axis_top=_axis_top(rates for _, rates in days),
         bars_top=_axis_top([*islice(stats.by_model.values(), _TOP), *islice(stats.by_target.values(), _TOP)]),
         samples=samples,
+        doubtful=runs.most_doubtful(db, selection, _TOP, unmarked=False),
+        values_shown=_VALUES_SHOWN,
         top=_TOP,
         no_model=NO_MODEL,
     )
@@ -61,6 +65,17 @@ def _calendar(by_day: dict[str, Rates]) -> list[tuple[date, Rates]]:
 def _axis_top(groups: Iterable[Rates]) -> float:
     rates = [rate or 0 for group in groups for rate in (group.first_failure_rate, group.final_failure_rate)]
     return next(top for top in _AXIS_TOPS if top >= max(rates, default=0))
+
+
+def _marked(source: str, evidence: list[dict[str, Any]]) -> list[tuple[str, bool]]:
+    """The source in pieces, each with whether it supports a value."""
+    pieces, position = [], 0
+    for start, end in sorted(each["source"] for each in evidence if each["source"]):
+        if end > position:
+            start = max(start, position)
+            pieces += [(_abridged(source[position:start], 600), False), (_abridged(source[start:end]), True)]
+            position = end
+    return [*pieces, (_abridged(source[position:], 600 if pieces else 3000), False)]
 
 
 def _abridged(text: str, most: int = 3000) -> str:

@@ -14,7 +14,7 @@ from unfence.runlog.columns import from_exact, from_json, label
 from unfence.runlog.database import LogError, timestamp, writing
 from unfence.targets.stored import StoredTarget
 
-_JSON_COLUMNS = {"span", "repairs", "passed_over", "unchecked", "error", "metadata", "prompt"}
+_JSON_COLUMNS = {"span", "repairs", "passed_over", "unchecked", "error", "metadata", "prompt", "evidence"}
 _RUNS_PRUNED_AT_ONCE = 5000
 
 
@@ -68,6 +68,8 @@ class LoggedAttempt:
     schema_value: str | None
     reply: str | None
     prompt: Any
+    source: str | None
+    evidence: list[dict[str, Any]] | None
 
     def text_at(self, span: list[int] | None) -> str:
         return self.reply[slice(*span)] if self.reply and span else ""
@@ -135,6 +137,15 @@ def to_review(db: sqlite3.Connection, selection: Selection, count: int) -> list[
     )
 
 
+def most_doubtful(
+    db: sqlite3.Connection, selection: Selection, count: int, *, unmarked: bool
+) -> list[LoggedRun]:
+    """Of the runs with evidence: first those with a value that the source lacks, then the least sure."""
+    only = "AND coalesce(unsupported, confidence) IS NOT NULL" + " AND verdict IS NULL" * unmarked
+    order = "coalesce(unsupported, 0) = 0, coalesce(confidence, 1), unsupported DESC, key DESC"
+    return list(_select(db, selection, f"{only} ORDER BY {order} LIMIT {count:d}"))
+
+
 def target_names(db: sqlite3.Connection, selection: Selection) -> list[str]:
     query = f"SELECT DISTINCT target FROM runs WHERE {selection.condition} ORDER BY 1"
     return [name for (name,) in db.execute(query, selection.parameters)]
@@ -196,6 +207,6 @@ def _attempt(row: sqlite3.Row) -> LoggedAttempt:
     columns = {field.name: row[field.name] for field in fields(LoggedAttempt)}
     columns |= {name: from_json(row[name]) for name in _JSON_COLUMNS}
     columns["target"] = StoredTarget(row["kind"], row["name"], row["definition"])
-    columns["reply"] = from_exact(row["reply"])
+    columns |= {name: from_exact(row[name]) for name in ("reply", "source")}
     columns["repair"] = bool(row["repair"])
     return LoggedAttempt(**columns)

@@ -22,9 +22,13 @@ class Rates:
     final_failures: int = 0
     heuristic: int = 0
     """Runs whose value was repaired, or chosen over another candidate."""
+    input_tokens: int = 0
+    output_tokens: int = 0
 
-    def add(self, first_outcome: str, outcome: str, heuristic: int, count: int) -> None:
+    def add(self, first_outcome: str, outcome: str, heuristic: int, count: int, *tokens: int) -> None:
         self.runs += count
+        self.input_tokens += tokens[0]
+        self.output_tokens += tokens[1]
         if first_outcome == outcome == "backend":
             self.unanswered += count
             return
@@ -85,7 +89,8 @@ def measure(db: sqlite3.Connection, selection: Selection, *, top: int) -> Stats:
     total = Rates()
     by_day, by_model, by_target = (defaultdict[Any, Rates](Rates) for _ in range(3))
     groups = db.execute(
-        "SELECT day, model, target, first_outcome, outcome, heuristic, count(*) FROM runs"
+        "SELECT day, model, target, first_outcome, outcome, heuristic,"
+        " count(*), sum(input_tokens), sum(output_tokens) FROM runs"
         f" WHERE {selection.condition} GROUP BY day, model, target, first_outcome, outcome, heuristic",
         selection.parameters,
     )

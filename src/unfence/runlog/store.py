@@ -20,11 +20,18 @@ from unfence.runlog.columns import label
 from unfence.runlog.entry import Entry, Row, to_row
 
 _ADD_TO_RUN = """
-    INSERT INTO runs (id, time, day, model, target, attempts, first_outcome, outcome, heuristic)
-    VALUES (:id, :time, substr(:time, 1, 10), :model, :name, :number, :outcome, :outcome, :heuristic)
-    ON CONFLICT (id) DO UPDATE SET
-        attempts = :number, outcome = :outcome, heuristic = :heuristic, verdict = NULL
+    INSERT INTO runs (
+        id, time, day, model, target, attempts, first_outcome, outcome, heuristic, unsupported, confidence
+    ) VALUES (
+        :id, :time, substr(:time, 1, 10), :model, :name, :number, :outcome, :outcome, :heuristic,
+        :unsupported, :confidence
+    ) ON CONFLICT (id) DO UPDATE SET
+        attempts = :number, outcome = :outcome, heuristic = :heuristic, verdict = NULL,
+        unsupported = :unsupported, confidence = :confidence
     WHERE :number >= attempts
+"""
+_ADD_TOKENS = """
+    UPDATE runs SET input_tokens = input_tokens + ?, output_tokens = output_tokens + ? WHERE key = ?
 """
 _ADD_TAG = """
     INSERT INTO tags VALUES (?, ?, ?, 1) ON CONFLICT (run, kind, name) DO UPDATE SET attempts = attempts + 1
@@ -122,7 +129,8 @@ def _insert(db: sqlite3.Connection, row: Row) -> None:
         "INSERT OR IGNORE INTO targets (digest, kind, name, definition) VALUES (?, ?, ?, ?)",
         (target.digest, target.kind, name, target.definition),
     )
-    db.execute(_ADD_TO_RUN, row.columns | {"id": row.run_id, "name": name, "heuristic": row.heuristic})
+    doubts = {"heuristic": row.heuristic, "unsupported": row.unsupported, "confidence": row.confidence}
+    db.execute(_ADD_TO_RUN, row.columns | doubts | {"id": row.run_id, "name": name})
     run_key, target_key = db.execute(
         "SELECT runs.key, targets.key FROM runs, targets WHERE id = ? AND digest = ?",
         (row.run_id, target.digest),
@@ -132,6 +140,8 @@ def _insert(db: sqlite3.Connection, row: Row) -> None:
             "UPDATE runs SET first_outcome = :outcome WHERE key = :key AND first_outcome != :outcome",
             {"outcome": row.columns["outcome"], "key": run_key},
         )
+    if any(tokens := [row.columns[kind] or 0 for kind in ("input_tokens", "output_tokens")]):
+        db.execute(_ADD_TOKENS, (*tokens, run_key))
     names, marks = ", ".join(row.columns), ", ".join("?" * len(row.columns))
     db.execute(
         f"INSERT INTO attempts (run, target, {names}) VALUES (?, ?, {marks})",
