@@ -18,6 +18,21 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"(?:无法|無法|不能)(?:帮|幫|协助|協助|审|審|分析|完成|提供)",
         "ja": r"(?:お手伝い|支援|対応|分析|監査|レビュー)(?:は|すること[はが])?でき(?:ません|かねます)",
     },
+    # In a comment or bare words among the items of a list.
+    "items_left_out": {
+        "en": r"\b(?:etc|and so on|omitted|elided|truncated|brevity|rest of the|\d+ (?:more|others)"
+        r"|(?:add|insert) more|(?:more|other|remaining|additional|further) \w+s\W*(?:here|follow|\Z))\b",
+        "ko": r"생략|나머지|등등|\d+ ?개 더",
+        "zh": r"省略|其余|其餘|等等|以此类推",
+        "ja": r"省略|以下同様|残りの",
+    },
+    # The whole name of a tag or a label that introduces the answer.
+    "answer_label": {
+        "en": r"(?:final[ _-]?)?(?:answer|output|response|result|solution|json|tool_calls?|function_calls?)",
+        "ko": r"정?답|답변|결과|출력",
+        "zh": r"答案|回答|结果|結果|输出|輸出",
+        "ja": r"答え|解答|出力",
+    },
 }
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from unfence.code.elision import elisions
 from unfence.code.gates import gate_for
-from unfence.code.gates.base import Flaw
+from unfence.code.gates.base import Flaw, Gate
 from unfence.code.languages import canonical, without_literals
 from unfence.code.pieces import Piece, joined, places
 from unfence.code.sanitize import Edit, edited, offset_before
@@ -27,7 +27,7 @@ _MOST_PROBLEMS = 50
 class CodeReader:
     """Reads replies for one target. It keeps nothing of a reply, so threads can share it."""
 
-    def __init__(self, target: Code) -> None:
+    def __init__(self, target: Code, gate_for: Callable[[Code, str], Gate] = gate_for) -> None:
         if not isinstance(target.language, str) or not target.language.strip():
             raise TargetError(f'Code takes the name of a language, such as "python"; got {target.language!r}')
         self._target = target
@@ -49,13 +49,13 @@ class CodeReader:
     def _choose(self, scan: Scan, pick: Pick, trail: Trail) -> list[Piece]:
         wanted = self._target.defines
         blocks = blocks_around_code(scan.text, self._language)
-        found = candidates(scan, blocks, self._gate, wanted, trail.passed_over)
+        found = candidates(scan, blocks, self._gate.offline, wanted, trail.passed_over)
         last = blocks[-1] if blocks else None
         # Nothing that comes later could change which block is the first.
         may_be_settled = pick == "first" and last is not None and not scan.cut
         if not may_be_settled:
             self._refuse_if_cut(scan, last, len(blocks) > 1, trail)
-        chosen = Chooser(self._gate, scan.text, trail.passed_over, wanted).choose(found, pick)
+        chosen = Chooser(self._gate.offline, scan.text, trail.passed_over, wanted).choose(found, pick)
         if may_be_settled and not (chosen and chosen[0].closed):
             self._refuse_if_cut(scan, last, len(blocks) > 1, trail)
         if not chosen:
@@ -91,7 +91,7 @@ class CodeReader:
         faults = self._gate.judge(code, self._target.defines)
         changes: list[Edit] = []
         if repair and faults and any(fault.kind == "syntax" for fault in faults):
-            changes = self._gate.mendable(code)
+            changes = self._gate.offline.mendable(code)
         if changes:
             offsets = places(pieces, text, [change.start for change in changes])
             trail.repairs += map(Repair, [change.name for change in changes], offsets)

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from unfence.code.gates import LANGUAGES
 from unfence.code.gates.base import Gate
-from unfence.code.languages import NAMES, literals
+from unfence.code.languages import NAMES, language_named, literals
 from unfence.code.pieces import Piece
 from unfence.code.select.candidates import CodeCandidate
 from unfence.code.select.code_or_prose import statement
@@ -25,7 +24,7 @@ _LITERAL_SIGN = re.compile(r"[\"#|]|'['`]|/[/*]|<<")
 def blocks_around_code(text: str, language: str) -> list[Block]:
     """The reply's blocks; none if the reply is bare code whose strings or comments show fences."""
     blocks = fenced_blocks(text)
-    if not blocks or language not in LANGUAGES:
+    if not blocks or not language_named(language).statement:
         return blocks
     if "markdown" in [block.language for block in blocks]:
         blocks = [inner for block in blocks for inner in _unwrapped(text, block)]
@@ -94,7 +93,7 @@ def _unfenced(scan: Scan, end: int, gate: Gate) -> list[CodeCandidate]:
     start = text.rfind("\n", 0, first) + 1
     if text[start:first] != scan.reply[start:first]:
         start = first  # What looks like an indent is a blanked token.
-    if gate.language not in LANGUAGES:
+    if not language_named(gate.language).statement:
         return [CodeCandidate(Piece.cut(text, start, end), gate)]
     return [CodeCandidate(piece, gate) for piece in code_among_prose(text, start, end, gate.language)]
 
