@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from unfence.client.run import Attempt, AttemptsExhausted, Done, Partial, Retry, Run
     from unfence.client.settings import Options
     from unfence.code.sanitize import sanitize
+    from unfence.files import Changes, Files
     from unfence.marks import Code, Quoted, Synonyms
     from unfence.options import ParseOptions
     from unfence.parsing import parse, try_parse
@@ -57,10 +58,12 @@ __all__ = [
     "AttemptsExhausted",
     "BackendError",
     "Block",
+    "Changes",
     "Client",
     "Code",
     "Done",
     "Evidence",
+    "Files",
     "Flat",
     "Image",
     "Item",

@@ -11,7 +11,7 @@ import click
 from unfence.cli.terminal import BACKEND_FAILED, REFUSED, WRONG_USE, tell
 from unfence.errors import BackendError, ReplyError, UnfenceError
 
-_COMMANDS = ("parse", "ask", "lint", "tune", "batch", "log", "audit")
+_COMMANDS = ("parse", "apply", "ask", "lint", "tune", "batch", "log", "audit")
 
 
 class _Commands(click.Group):

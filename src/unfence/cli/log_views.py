@@ -26,15 +26,7 @@ from unfence.runlog.stats import NO_MODEL, Rates, Stats, percent
 if TYPE_CHECKING:
     from unfence.runlog.replay import Difference, Side
 
-_RATE_HEADINGS = (
-    "runs",
-    "first failed",
-    "final failed",
-    "chosen/repaired",
-    "no reply",
-    "tokens in",
-    "tokens out",
-)
+_RATE_HEADINGS = ("runs", "first failed", "final failed", "chosen/repaired", "no reply")
 _SIDE_BY_SIDE_WIDTH = 100
 
 
@@ -56,6 +48,15 @@ def show_stats(stats: Stats, top: int) -> None:
         if len(groups) > top:
             rows.append((f"  and {len(groups) - top:,} more",))
     _table(("", *_RATE_HEADINGS), rows, numbers_from=1)
+    if stats.total.input_tokens or stats.total.output_tokens:
+        models = ((f"  {name or NO_MODEL}", rates) for name, rates in islice(stats.by_model.items(), top))
+        used = [("all", stats.total), *models]
+        click.echo()
+        _table(
+            ("", "tokens in", "tokens out"),
+            [(name, f"{rates.input_tokens:,}", f"{rates.output_tokens:,}") for name, rates in used],
+            numbers_from=1,
+        )
     for title, counts in (("error", stats.errors), ("field path", stats.paths), ("repair", stats.repairs)):
         if counts:
             click.echo()
@@ -152,8 +153,7 @@ def _said(side: Side) -> str:
 
 def _rate_row(name: str, rates: Rates) -> tuple[str, ...]:
     shares = (rates.first_failure_rate, rates.final_failure_rate, rates.heuristic_rate)
-    counts = (rates.unanswered, rates.input_tokens, rates.output_tokens)
-    return (name, f"{rates.runs:,}", *map(percent, shares), *map("{:,}".format, counts))
+    return (name, f"{rates.runs:,}", *map(percent, shares), f"{rates.unanswered:,}")
 
 
 def _facts(attempt: LoggedAttempt) -> Iterable[str]:

@@ -89,7 +89,8 @@ _VERSION_2 = (
     "ALTER TABLE runs ADD COLUMN confidence REAL",
     "DROP INDEX runs_for_rates",
     """UPDATE runs SET (input_tokens, output_tokens) = (
-        SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0) FROM attempts WHERE run = runs.key
+        SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0)
+        FROM attempts WHERE run = runs.key
     )""",
     """CREATE INDEX runs_for_rates
         ON runs (day, model, target, first_outcome, outcome, heuristic, input_tokens, output_tokens)""",
