@@ -9,8 +9,9 @@ import click
 
 from unfence.cli.inputs import target_options
 from unfence.cli.terminal import REFUSED, harmless, print_json, tell
-from unfence.schema.advice import RULES, Advice, lint, paths_by_place
 from unfence.schema.export import json_schema_of
+from unfence.schema.lint import RULES, Advice, lint, paths_by_place
+from unfence.schema.model import Schema
 
 _UNENFORCED = "unenforced"
 
@@ -28,7 +29,7 @@ def command(target: Any, ignore: tuple[str, ...], model: str | None, flat: bool,
 
     Exit status 1 if there is advice, except with --flat. No model is called.
     """
-    from unfence.schema.flat import flatten
+    from unfence.schema.flatten import flatten
 
     schema = json_schema_of(target)
     if schema is None:
@@ -61,7 +62,7 @@ def _unenforced(model: str, schema: dict[str, Any]) -> list[Advice]:
         left_out = unenforced(model, schema)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--model") from None
-    paths = paths_by_place(schema)
+    paths = paths_by_place(Schema(schema))
     return [
         Advice(
             _UNENFORCED,

@@ -8,6 +8,7 @@ from typing import Any
 
 from unfence.errors import TargetError, format_path
 from unfence.marks import MARK, Quoted
+from unfence.schema.model import Schema
 from unfence.schema.nodes import QUOTED
 from unfence.target_of import TargetOf, as_given
 
@@ -42,6 +43,14 @@ def _generator() -> Any:
             return written
 
     return WithMarks
+
+
+def model_of(target: object) -> Schema | None:
+    """The target's JSON Schema, to be walked. A malformed one is a `TargetError`."""
+    node = json_schema_of(target)
+    if isinstance(as_given(target), dict) and node is not None:
+        compiled(node)
+    return None if node is None else Schema(node)
 
 
 def compiled(schema: dict[str, Any]) -> Any:

@@ -158,7 +158,12 @@ class Shape:
 
 
 ANY = Shape()
-QUOTABLE = frozenset({"string", "integer", "number", "decimal"})
+
+
+def quotable(shape: Shape, mark: str) -> Shape:
+    if shape.kind not in ("string", "integer", "number", "decimal"):
+        raise TargetError(f"{mark} belongs on a string or a number, not on {shape.wanted}")
+    return shape
 
 
 def check_or_null(root: Shape) -> None:

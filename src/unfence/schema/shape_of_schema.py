@@ -2,142 +2,95 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from unfence.errors import TargetError
 from unfence.marks import Quoted
-from unfence.schema.nodes import QUOTED, Node, below, resolve
-from unfence.schema.shape import ANY, QUOTABLE, Field, Shape, check_or_null
+from unfence.schema.model import Schema
+from unfence.schema.nodes import QUOTED
+from unfence.schema.shape import ANY, Field, Shape, check_or_null, quotable
 
 _CONDITIONAL = ("anyOf", "oneOf", "if", "then", "else", "dependentSchemas", "dependencies")
 
 
-def shape_of_schema(schema: Node) -> Shape:
-    builder = _Builder(schema)
-    root = builder.shape(schema)
+def shape_of_schema(schema: Schema) -> Shape:
+    builder = _Builder()
+    root = builder.shape(schema, None)
     # A queue, since a schema may chain more definitions than Python has stack.
     while builder.unfilled:
         builder.fill(*builder.unfilled.pop())
-    if any(node.get(QUOTED) and id(node) not in builder.marks_read for node in below(schema, schema)):
+    if any(each.node.get(QUOTED) and each.place not in builder.read for each in schema.everything()):
         raise TargetError(
             f'"{QUOTED}" cannot be checked where it stands; put it on a schema under "properties" or "items"'
         )
-    for shape, mark in builder.marks:
-        vars(shape).update(vars(_quoted(shape, mark, ())))
     check_or_null(root)
     return root
 
 
-def _quoted(shape: Shape, mark: object, above: tuple[Shape, ...]) -> Shape:
-    """A copy with the mark on its strings and numbers, since a definition may be used without it too."""
-    if mark is not True and mark != "or_null":
-        raise TargetError(f'"{QUOTED}" is true, false or "or_null"; got {mark!r:.80}')
-    if shape.kind == "null" or shape in above:
-        return shape
-    above = (*above, shape)
-    if shape.kind == "union":
-        return replace(shape, members=tuple(_quoted(each, mark, above) for each in shape.members))
-    if shape.items and not shape.first_items:
-        return replace(shape, items=_quoted(shape.items, mark, above))
-    if shape.kind not in QUOTABLE:
-        raise TargetError(f'"{QUOTED}" belongs on a string or a number, not on {shape.wanted}')
-    return replace(shape, quoted=Quoted(or_null=mark == "or_null"))
-
-
 class _Builder:
-    def __init__(self, root: Node) -> None:
-        self._root = root
-        self._shapes: dict[int, Shape] = {}
-        self.marks: list[tuple[Shape, object]] = []
-        self.marks_read: set[int] = set()
-        self.unfilled: list[tuple[Shape, Node]] = []
+    def __init__(self) -> None:
+        self._shapes: dict[tuple[Schema, Quoted | None], Shape] = {}
+        self.unfilled: list[tuple[Shape, Schema, Quoted | None]] = []
+        self.read: set[object] = set()
 
-    def shape(self, node: object) -> Shape:
-        if not isinstance(node, dict):
+    def shape(self, schema: Schema, quoted: Quoted | None = None) -> Shape:
+        """`quoted` is the mark of the union or list around it."""
+        if not schema.node and not quoted and len(schema.parts) == 1:
             return ANY
-        if id(node) not in self._shapes:
-            self._shapes[id(node)] = Shape()
-            self.unfilled.append((self._shapes[id(node)], node))
-        return self._shapes[id(node)]
+        if (schema, quoted) not in self._shapes:
+            shape = self._shapes[schema, quoted] = Shape()
+            self.unfilled.append((shape, schema, quoted))
+        return self._shapes[schema, quoted]
 
-    def fill(self, shape: Shape, node: Node) -> None:
-        parts = self._gather(node, ("allOf",))
-        merged = {key: value for part in reversed(parts) for key, value in part.items()}
-        if merged.get(QUOTED):
-            self.marks.append((shape, merged[QUOTED]))
-            self.marks_read.update(map(id, parts))
-        title = merged.get("title") or node.get("$ref", "").rpartition("/")[2]
-        shape.name = title if isinstance(title, str) and title else None
-        choices = merged.get("anyOf") or merged.get("oneOf")
-        types = merged.get("type") or (
-            "object" if "properties" in merged else "array" if "items" in merged else []
-        )
-        types = [types] if isinstance(types, str) else types
-        if "const" in merged or "enum" in merged:
-            shape.kind = "enum"
-            shape.options = (merged["const"],) if "const" in merged else tuple(merged["enum"])
-        elif choices and "properties" not in merged and "items" not in merged and set(types) <= {"object"}:
+    def fill(self, shape: Shape, schema: Schema, quoted: Quoted | None) -> None:
+        self.read.update(part.place for part in schema.parts)
+        quoted = _mark_of(schema) or quoted
+        shape.name = schema.keywords.get("title") or schema.node.get("$ref", "").rpartition("/")[2] or None
+        has_parts = not schema.keywords.keys().isdisjoint(("properties", "items"))
+        if schema.options is not None:
+            shape.kind, shape.options = "enum", tuple(schema.options)
+        elif schema.members and not has_parts and schema.types <= {"object"}:
             shape.kind = "union"
-            shape.members = tuple(self.shape(choice) for choice in choices)
-        elif len(types) == 1:
-            self._fill_type(shape, types[0], parts, merged)
-        elif types:
+            shape.members = tuple(self.shape(member, quoted) for member in schema.members)
+        elif len(schema.types) > 1:
             shape.kind = "union"
             shape.members = tuple(
-                self._fill_type(Shape(name=shape.name), each, parts, merged) for each in types
+                self._typed(Shape(name=shape.name), each, schema, quoted) for each in schema.keywords["type"]
             )
+        elif schema.types:
+            self._typed(shape, min(schema.types), schema, quoted)
+        if quoted and shape.kind in ("enum", "any"):
+            quotable(shape, f'"{QUOTED}"')
 
-    def _fill_type(self, shape: Shape, kind: Any, parts: list[Node], merged: Node) -> Shape:
+    def _typed(self, shape: Shape, kind: Any, schema: Schema, quoted: Quoted | None) -> Shape:
         shape.kind = kind
-        if kind == "string" and merged.get("format") in ("date", "date-time", "time", "duration"):
+        if kind == "string" and schema.keywords.get("format") in ("date", "date-time", "time", "duration"):
             shape.kind = "time"
         elif kind == "array":
-            items = merged.get("items")
-            first = items if isinstance(items, list) else merged.get("prefixItems", ())
-            shape.first_items = tuple(self.shape(item) for item in first)
-            shape.items = self.shape(items)
+            shape.first_items = tuple(self.shape(item, quoted) for item in schema.first_items)
+            shape.items = ANY if schema.items.forbidden else self.shape(schema.items, quoted)
         elif kind == "object":
-            self._fill_object(shape, parts, merged)
+            self._fill_object(shape, schema)
+        if quoted and kind not in ("array", "null"):
+            quotable(shape, f'"{QUOTED}"').quoted = quoted
         return shape
 
-    def _fill_object(self, shape: Shape, parts: list[Node], merged: Node) -> None:
-        required = [
-            key for part in parts if isinstance(part.get("required"), list) for key in part["required"]
-        ]
-        shapes = {
-            key: self.shape(each) for part in reversed(parts) for key, each in _properties(part).items()
-        }
-        conditional = [each for part in parts for each in self._gather(part, ("allOf", *_CONDITIONAL))]
-        for key in (*required, *(key for part in conditional for key in _properties(part))):
-            shapes.setdefault(key, ANY)
-        shape.fields = tuple(Field(key, (key,), each, key in required) for key, each in shapes.items())
-        others = merged.get("additionalProperties", merged.get("unevaluatedProperties"))
-        if any("patternProperties" in part for part in conditional):
+    def _fill_object(self, shape: Shape, schema: Schema) -> None:
+        conditional = schema.reach(lambda each: (*each.bases, *each.under(*_CONDITIONAL).values()))
+        shapes = {key: self.shape(each) for key, each in schema.fields.items()}
+        shapes |= {key: ANY for part in conditional for key in part.under("properties") if key not in shapes}
+        shape.fields = tuple(Field(key, (key,), each, key in schema.required) for key, each in shapes.items())
+        others = schema.others or schema.under("unevaluatedProperties").get(None)
+        if any("patternProperties" in part.node for part in conditional):
             shape.values = ANY
-        elif isinstance(others, dict):
-            shape.values = self.shape(others)
-        elif others is False:
+        elif others and others.forbidden:
             shape.unknown_keys = "refused"
-
-    def _gather(self, node: Node, keywords: tuple[str, ...]) -> list[Node]:
-        """`node` and every schema that it takes in through `$ref` and `keywords`."""
-        found = [node]
-        seen = {id(node)}
-        for part in found:
-            children = [resolve(part.get("$ref"), self._root)]
-            for keyword in keywords:
-                child = part.get(keyword)
-                if keyword.startswith("depend") and isinstance(child, dict):
-                    child = list(child.values())
-                children += child if isinstance(child, list) else [child]
-            for child in children:
-                if isinstance(child, dict) and id(child) not in seen:
-                    seen.add(id(child))
-                    found.append(child)
-        return found
+        elif others and not others.free:
+            shape.values = self.shape(others)
 
 
-def _properties(node: Node) -> Node:
-    properties = node.get("properties")
-    return properties if isinstance(properties, dict) else {}
+def _mark_of(schema: Schema) -> Quoted | None:
+    marks = [mark for part in schema.parts if (mark := part.node.get(QUOTED, False)) is not False]
+    if any(mark is not True and mark != "or_null" for mark in marks):
+        raise TargetError(f'"{QUOTED}" is true, false or "or_null"; got {marks[-1]!r:.80}')
+    return Quoted(or_null=marks[-1] == "or_null") if marks else None

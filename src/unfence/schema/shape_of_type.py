@@ -12,7 +12,7 @@ from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from unfence.errors import TargetError
 from unfence.marks import MARK, Code, Quoted, Synonyms
-from unfence.schema.shape import ANY, QUOTABLE, Field, Shape, ShapeKind, check_or_null
+from unfence.schema.shape import ANY, Field, Shape, ShapeKind, check_or_null, quotable
 
 Node = Mapping[str, Any]
 
@@ -214,9 +214,7 @@ class _Builder:
         if shape.kind == "null":
             return shape
         if isinstance(mark, Quoted):
-            if shape.kind not in QUOTABLE:
-                raise TargetError(f"Quoted belongs on a string or a number, not on {shape.wanted}")
-            return self._like(shape, quoted=mark)
+            return self._like(quotable(shape, "Quoted"), quoted=mark)
         if isinstance(mark, Code):
             if shape.kind != "string":
                 raise TargetError(f"Code belongs on a str field, not on {shape.wanted}")

@@ -22,8 +22,8 @@ from unfence.options import Reading
 from unfence.reply.scan import Scan
 from unfence.result import Locate, Located, Trail
 from unfence.schema import flat_layout
-from unfence.schema.flat import Flat, flatten
 from unfence.schema.flat_shape import FlatShape, flat_shape
+from unfence.schema.flatten import Flat, flatten
 from unfence.schema.nodes import without_marks
 from unfence.schema.shape import Shape
 from unfence.targets.data import DataTarget

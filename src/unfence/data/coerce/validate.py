@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from unfence.data.values import show
 from unfence.errors import Path, Problem, TargetError
+from unfence.schema.constraints import WORDED, rules_of
 from unfence.schema.export import compiled
-from unfence.schema.rules import WORDED, rules_of
+from unfence.schema.model import Schema
 from unfence.schema.shape import ANY, Shape
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class SchemaValidator:
         self._compiled = compiled(schema)
         # A copy, since the caller may change the dict and this object is cached.
         self.schema = json.loads(json.dumps(schema))
-        self.shape = shape_of_schema(self.schema)
+        self.shape = shape_of_schema(Schema(self.schema))
         self.accepts: Callable[[Any], bool] = self._compiled.is_valid
 
     def validate(self, value: Any, context: Any) -> Any:
