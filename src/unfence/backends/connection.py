@@ -9,27 +9,20 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any
 
 import httpx2
 
 from unfence.backends.blocking import settled
 from unfence.backends.failures import ServiceFault, cleaned, foreign, timed_out
-from unfence.backends.protocol import MODES, Mode, Request
+from unfence.backends.protocol import MODES, Mode, Piece, Request
+from unfence.backends.reading import Reading
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
+from unfence.reply.wire.decoder import BadResponse, ErrorEvent
 
 _LEAST_CAP = 256
 _TIME_TO_CONNECT = 10
-
-
-class Reading(Protocol):
-    """Puts a reply together from the JSON events of one call, streamed or not."""
-
-    def read(self, event: dict[str, Any]) -> str:
-        """The new text in `event`. Raises a `ServiceFault` for an error."""
-
-    def reply(self) -> Reply: ...
 
 
 class Remote(ABC):
@@ -86,7 +79,7 @@ class Remote(ABC):
         if client := self._clients.pop(self._loop(), None):
             await settled((getattr(client, "aclose", None) or client.close)())
 
-    async def pieces(self, request: Request) -> AsyncGenerator[str | Reply]:
+    async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
         while True:
             body, reading = self.body(request)
             # The clients' own timeouts start again with every byte.
@@ -96,10 +89,12 @@ class Remote(ABC):
                     async for event in events:
                         if time.monotonic() > deadline:
                             raise timed_out(self.name, request)
-                        if event is not None and (text := reading.read(event)):
-                            yield text
+                        for piece in () if event is None else reading.read(event):
+                            yield piece
                 reply = reading.reply()
                 break
+            except ErrorEvent as event:
+                raise self.error(ServiceFault(200, event.body), request) from None
             except ServiceFault as fault:
                 mended = None if fault.status == 200 else await self.mended(fault, request, body)
                 if mended is None:
@@ -123,17 +118,3 @@ def checked_url(url: str, name: str) -> httpx2.URL:
 
 def timeout_of(request: Request) -> httpx2.Timeout:
     return httpx2.Timeout(request.timeout, connect=min(request.timeout or _TIME_TO_CONNECT, _TIME_TO_CONNECT))
-
-
-class BadResponse(Exception):
-    """The server does not speak the provider's protocol."""
-
-
-def field(holder: object, name: str, kind: type[Any]) -> Any:
-    """A field of an event; an empty one of its kind where it is missing or null."""
-    if not isinstance(holder, dict):
-        raise BadResponse
-    value = holder.get(name)
-    if value is not None and not isinstance(value, kind):
-        raise BadResponse
-    return kind() if value is None else value

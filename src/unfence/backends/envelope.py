@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import re
 
+from unfence.reply.wire.decoder import is_json
 from unfence.schema.nodes import Node
 
 TOOL = "answer"
@@ -53,11 +53,3 @@ class Envelope:
         # The last brace may be a container's own. A scalar stays inside, since only the envelope
         # shows that it is whole: 12 may be the start of 125.
         return inner if inner.startswith(("{", "[")) else text
-
-
-def is_json(text: str) -> bool:
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return False
-    return True

@@ -32,7 +32,7 @@ class UsersModel:
         argument = replace(request, messages=messages) if self._takes_request else messages
         answer = await self._call(self._function, argument)
         if not isinstance(answer, Iterator | AsyncIterable):
-            yield answer if isinstance(answer, Reply) else Reply(self._text(answer))
+            yield self._reply(answer)
             return
         if self._blocking and not isinstance(answer, Iterator):
             raise TypeError("the model is async: use AsyncClient")
@@ -60,6 +60,12 @@ class UsersModel:
         import asyncio
 
         return await settled(await asyncio.to_thread(_in_thread, function, *arguments))
+
+    def _reply(self, answer: object) -> Reply:
+        try:
+            return Reply.of(answer)
+        except TypeError as error:
+            raise TypeError(f"the model {self.name} must give a str or a Reply: {error}") from None
 
     def _text(self, answer: object) -> str | None:
         if answer is None or isinstance(answer, str):

@@ -13,16 +13,18 @@ from typing import Any
 import httpx2
 
 from unfence.backends.blocking import each, settled
-from unfence.backends.connection import BadResponse, Remote, checked_url, field, timeout_of
+from unfence.backends.connection import Remote, checked_url, timeout_of
 from unfence.backends.dialects import GRAMMAR, LOOSE, is_cloud_model
 from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
 from unfence.backends.failures import ServiceFault, cleaned, lost, timed_out, unsendable_key
 from unfence.backends.messages import Image, Message, is_text, text_of
 from unfence.backends.ollama_host import is_local, ollama_url
 from unfence.backends.protocol import Request, Stuck
+from unfence.backends.reading import Reading
 from unfence.errors import BackendError
-from unfence.reply.ending import ABORTED
-from unfence.reply.reply import Reply, Usage
+from unfence.reply.reply import CallPiece, Reply
+from unfence.reply.wire.decoder import BadResponse, field
+from unfence.reply.wire.ollama import OllamaDecoder
 from unfence.schema.nodes import takes_only_objects
 from unfence.schema.translate import translate
 
@@ -84,6 +86,8 @@ class Ollama(Remote):
             options |= _PENALTIES[request.stuck]
         if request.temperature is not None:
             options["temperature"] = request.temperature
+        if request.logprobs and not self._cloud:
+            body.setdefault("logprobs", True)
         if self._context:
             options["num_ctx"] = self._context
         body |= {
@@ -107,7 +111,7 @@ class Ollama(Remote):
             envelope = Envelope(translate(request.schema, LOOSE).schema)
             function = {"name": TOOL, "description": TOOL_DESCRIPTION, "parameters": envelope.schema}
             body["tools"] = [{"type": "function", "function": function}]
-        return body, _Reading(request, envelope)
+        return body, _Reading(OllamaDecoder(), request, envelope)
 
     async def mended(self, fault: ServiceFault, request: Request, sent: dict[str, Any]) -> Request | None:
         if fault.kind(request) != "too_long" or _is_pinned(request):
@@ -238,32 +242,7 @@ def _image(part: Image | dict[str, Any]) -> str:
     raise BackendError(f"Ollama takes text and Image parts, not this {part['type']!r} part", kind="rejected")
 
 
-class _Reading:
-    def __init__(self, request: Request, envelope: Envelope) -> None:
-        self._request = request
-        self._envelope = envelope
-        self._text: list[str] = []
-        self._calls: list[str] = []
-        self._last: dict[str, Any] = {}
-
-    def read(self, event: dict[str, Any]) -> str:
-        message = field(event, "message", dict)
-        if "error" in event and _LOOPED not in str(event["error"]):
-            raise ServiceFault(200, event)
-        self._last = event
-        for call in field(message, "tool_calls", list):
-            self._calls.append(json.dumps(field(call, "function", dict).get("arguments"), ensure_ascii=False))
-        self._text.append(field(message, "content", str))
-        return self._text[-1]
-
-    def reply(self) -> Reply:
-        last = self._last
-        if not last.keys() & {"message", "done", "error"}:
-            raise BadResponse
-        finish = field(last, "done_reason", str) or None
-        if last.get("done") is not True or finish in ("load", "unload"):
-            finish = ABORTED
-        answers = self._calls if self._request.mode == "tool" else []
-        text = "\n".join(map(self._envelope.opened, answers or ["".join(self._text)]))
-        usage = Usage(field(last, "prompt_eval_count", int), field(last, "eval_count", int))
-        return Reply(text, finish, usage, last)
+class _Reading(Reading):
+    def read(self, event: object) -> list[str | CallPiece]:
+        looped = isinstance(event, dict) and _LOOPED in str(event.get("error"))
+        return super().read({"done": False} if looped else event)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import logging
+from dataclasses import replace
 from typing import Any
 
-from unfence.backends.connection import BadResponse, field
 from unfence.backends.dialects import LOOSE, OPENAI
-from unfence.backends.envelope import ASK_FOR_ENVELOPE, TOOL, TOOL_DESCRIPTION, Envelope, is_json
+from unfence.backends.envelope import ASK_FOR_ENVELOPE, TOOL, TOOL_DESCRIPTION, Envelope
 from unfence.backends.failures import ServiceFault
 from unfence.backends.messages import Image, text_of, with_images_as, with_note
 from unfence.backends.protocol import Request
+from unfence.backends.reading import Reading
 from unfence.backends.sdk import SdkRemote
 from unfence.errors import BackendError
-from unfence.reply.ending import ABORTED
-from unfence.reply.reply import Reply, Usage
+from unfence.reply.ending import ending_of
+from unfence.reply.reply import Reply
+from unfence.reply.wire.chat import ChatDecoder
+from unfence.reply.wire.decoder import is_json
 from unfence.schema.nodes import takes_only_objects
 from unfence.schema.translate import translate
 
@@ -58,12 +60,17 @@ class OpenAI(SdkRemote):
             body["temperature"] = request.temperature
         if request.stream and "stream_options" not in self._refused:
             body["stream_options"] = {"include_usage": True}
+        if request.logprobs and "logprobs" not in self._refused:
+            body["logprobs"] = True
         # A call of one of the user's tools would be taken for the answer.
         ours = {name: body[name] for name in ("tools", "tool_choice") if name in body}
-        return body | dict(request.options) | ours, _Reading(request, envelope)
+        return body | dict(request.options) | ours, _Reading(ChatDecoder(), request, envelope)
 
     async def mended(self, fault: ServiceFault, request: Request, sent: dict[str, Any]) -> Request | None:
         said = f"{fault.detail('param')} {fault.message} {fault.detail('code')}".lower()
+        if "logprobs" in said and "logprobs" in sent and "logprobs" not in request.options:
+            self._refused |= {"logprobs"}
+            return request
         if fault.rejected and any(sign in said for sign in _NOT_TAKEN):
             for name in ("temperature", "stream_options", "max_tokens", "max_completion_tokens"):
                 # By what was sent, since a call that ran beside this one may have learnt it first.
@@ -93,80 +100,22 @@ def _image(image: Image) -> dict[str, Any]:
     return {"type": "image_url", "image_url": {"url": f"data:{image.media_type};base64,{image.base64}"}}
 
 
-class _Reading:
-    def __init__(self, request: Request, envelope: Envelope) -> None:
-        self._request = request
-        self._envelope = envelope
-        self._texts: dict[str, list[str]] = {"content": [], "reasoning": [], "refusal": []}
-        self._calls: dict[int, list[str]] = {}
-        self._finish: str | None = None
-        self._usage = Usage()
-        self._last: dict[str, Any] | None = None
-
-    def read(self, event: dict[str, Any]) -> str:
-        choices = field(event, "choices", list)
-        if event.get("error"):
-            raise ServiceFault(200, event)
-        if usage := field(event, "usage", dict):
-            self._usage = Usage(field(usage, "prompt_tokens", int), field(usage, "completion_tokens", int))
-        if not (choice := next((c for c in choices if not field(c, "index", int)), None)):
-            return ""
-        self._last = event
-        self._finish = field(choice, "finish_reason", str) or self._finish
-        message = field(choice, "delta" if self._request.stream else "message", dict)
-        text = _content(message)
-        self._texts["content"].append(text)
-        self._texts["refusal"].append(field(message, "refusal", str))
-        self._texts["reasoning"].append(
-            str(message.get("reasoning") or message.get("reasoning_content") or "")
-        )
-        for place, call in enumerate(field(message, "tool_calls", list)):
-            text = _arguments(field(call, "function", dict))
-            index = field(call, "index", int) if self._request.stream else place
-            self._calls.setdefault(index, []).append(text)
-        return self._envelope.piece(text)
-
+class _Reading(Reading):
     def reply(self) -> Reply:
-        if self._last is None:
-            raise BadResponse
-        if self._last.get("system_fingerprint") == "fp_ollama" and self._prompt_was_cut():
+        reply = super().reply()
+        if reply.raw.get("system_fingerprint") == "fp_ollama" and self._was_cut(reply.usage.input_tokens):
             raise BackendError(
-                f"Ollama's /v1 cut the prompt to {self._usage.input_tokens} tokens; "
+                f"Ollama's /v1 cut the prompt to {reply.usage.input_tokens} tokens; "
                 "name the model as ollama/NAME, whose context can be widened",
                 kind="too_long",
             )
-        content, reasoning, refusal = ("".join(parts) for parts in self._texts.values())
-        finish = self._finish
-        if refusal:
-            return Reply(refusal, "refusal", self._usage, self._last)
-        if finish in ("error", "abort") or (self._request.stream and finish is None):
-            finish = ABORTED
-        elif self._calls and finish in ("stop", "tool_calls", "function_call"):
-            # Routers write these over "length", so they are no evidence that the model had finished.
-            finish = "length" if self._usage.output_tokens >= self._request.max_tokens else None
-        elif finish == "stop" and self._usage.output_tokens == self._request.max_tokens:
-            finish = None  # Some servers have no other word for the cap.
-        if finish == "length" and content.strip() == reasoning.strip():
-            content = ""  # Thinking that was cut off, sent again as if it were the answer.
-        elif finish == "stop" and self._request.mode == "schema" and not content and is_json(reasoning):
-            content = reasoning  # LM Studio's grammar starts at once, and it files the answer as thought.
-        answers = ["".join(parts) for parts in self._calls.values()] if self._request.mode == "tool" else []
-        text = "\n".join(self._envelope.opened(answer) for answer in answers or [content])
-        return Reply(text, finish, self._usage, self._last)
+        is_empty = not reply.text and ending_of(reply.finish_reason) == "finished"
+        if is_empty and self.request.mode == "schema" and is_json(thought := reply.reasoning or ""):
+            # LM Studio's grammar starts at once, and it files the answer as thought.
+            return replace(reply, text=self._envelope.opened(thought), reasoning=None)
+        return reply
 
-    def _prompt_was_cut(self) -> bool:
+    def _was_cut(self, prompt_tokens: int) -> bool:
         """Only the count gives it away: it fills a default context, or is less than a token a word."""
-        words = sum(len(text_of(message).split()) for message in self._request.messages)
-        return self._usage.input_tokens in _OLLAMA_CONTEXTS or 0 < self._usage.input_tokens < words
-
-
-def _content(message: dict[str, Any]) -> str:
-    if isinstance(parts := message.get("content"), list):
-        return "".join(field(part, "text", str) for part in parts if field(part, "type", str) == "text")
-    return str(field(message, "content", str))
-
-
-def _arguments(function: dict[str, Any]) -> str:
-    if isinstance(arguments := function.get("arguments"), dict):
-        return json.dumps(arguments, ensure_ascii=False)
-    return str(field(function, "arguments", str))
+        words = sum(len(text_of(message).split()) for message in self.request.messages)
+        return prompt_tokens in _OLLAMA_CONTEXTS or 0 < prompt_tokens < words

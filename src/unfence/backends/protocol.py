@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from unfence.backends.messages import Message
+from unfence.reply.reply import CallPiece as CallPiece
 from unfence.reply.reply import Reply
 from unfence.schema.offer import Offer
 
@@ -14,6 +15,8 @@ Mode = Literal["schema", "tool", "json", "text"]
 MODES: tuple[Mode, ...] = ("schema", "tool", "json", "text")
 WITH_SCHEMA: tuple[Mode, ...] = ("schema", "tool")
 """The modes in which the server is given the schema."""
+Piece = str | CallPiece | Reply
+"""What a call gives: its text and its tool calls as they grow, and last the whole reply."""
 Stuck = Literal["loop", "text", "value"]
 """What a model keeps repeating: one stretch without end, a refused string, or another refused value."""
 
@@ -40,22 +43,11 @@ class Request:
     """The reply's `tokens` are wanted, if the service has them."""
 
 
-@dataclass(frozen=True, slots=True)
-class CallPiece:
-    """More of a tool call that the service is streaming. `index` tells the calls of one reply apart."""
-
-    index: int
-    name: str = ""
-    arguments: str = ""
-
-
 @runtime_checkable
 class Backend(Protocol):
     """A model of the user's own. It may also have a `name`, and `modes`: those it has, strongest first."""
 
-    def send(
-        self, request: Request, /
-    ) -> Reply | Awaitable[Reply] | Iterator[str | Reply] | AsyncIterator[str | Reply]:
+    def send(self, request: Request, /) -> Reply | Awaitable[Reply] | Iterator[Piece] | AsyncIterator[Piece]:
         """The reply; or pieces of its text and then the reply. Raises `BackendError` if it cannot ask."""
 
 
@@ -66,6 +58,6 @@ class Service(Protocol):
     modes: Sequence[Mode]
     """What `mode="auto"` tries, in order. Empty for a function, which sees only the messages."""
 
-    def pieces(self, request: Request) -> AsyncGenerator[str | Reply]: ...
+    def pieces(self, request: Request) -> AsyncGenerator[Piece]: ...
 
     async def close(self) -> None: ...

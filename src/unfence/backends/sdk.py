@@ -12,10 +12,11 @@ from typing import Any, ClassVar
 import httpx2
 
 from unfence.backends.blocking import each, settled
-from unfence.backends.connection import BadResponse, Remote, checked_url, timeout_of
+from unfence.backends.connection import Remote, checked_url, timeout_of
 from unfence.backends.failures import ServiceFault, cleaned, lost, timed_out, unsendable_key
 from unfence.backends.protocol import Request
 from unfence.errors import BackendError
+from unfence.reply.wire.decoder import BadResponse
 
 # All else goes as `extra_body`, so that an option need not be known to the installed SDK.
 _ARGUMENTS = ("model", "messages", "max_tokens", "stream", "extra_headers", "extra_query")

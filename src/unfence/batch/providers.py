@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from unfence import BackendError
 from unfence.batch.paths import find
+from unfence.reply.ending import REFUSAL as REFUSAL
 from unfence.reply.ending import ending_of
+from unfence.reply.reply import Reply
+from unfence.reply.wire.formats import told_in
 
 Said = tuple[str | None, str | None]
 """A reply and its finish reason."""
 
-REFUSAL = "refusal"
 _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
 
 
@@ -31,45 +34,34 @@ def said_in(holders: list[Any], reply: str | None) -> Said:
     return reply, None
 
 
-def openai_reply(row: dict[str, Any]) -> Said | None:
-    """The reply in a row of OpenAI's batch output, from chat completions, completions or responses."""
-    body = find(row, "response.body")
-    if isinstance(choice := find(body, "choices.0"), dict):
-        message = choice.get("message")
-        text = _joined([find(message, "content"), choice.get("text")])
-        calls = _joined([find(call, "function.arguments") for call in _items(message, "tool_calls")], "\n")
-        return said_in([row, choice, message], text or calls)
-    if items := _items(body, "output"):
-        messages = [item for item in items if item.get("type") == "message"]
-        parts = [part for message in messages for part in _items(message, "content")]
-        if refusal := _joined([part.get("refusal") for part in parts]):
-            return refusal, REFUSAL
-        calls = _joined(
-            [item.get("arguments") for item in items if item.get("type") == "function_call"], "\n"
-        )
-        return said_in([row, body], _joined([part.get("text") for part in parts], "\n") or calls)
+def batch_reply(row: dict[str, Any]) -> Reply | None:
+    """The reply in a row of OpenAI's or Anthropic's batch output."""
+    for path in ("response.body", "result.message"):
+        with suppress(TypeError):
+            if isinstance(body := find(row, path), dict):
+                return Reply.of(body)
     return None
+
+
+def openai_reply(row: dict[str, Any]) -> Said | None:
+    if (reply := batch_reply(row)) is None:
+        return None
+    return reply.text or "\n".join(call.arguments for call in reply.calls), reply.finish_reason
 
 
 def raise_if_request_failed(row: dict[str, Any]) -> None:
     """OpenAI keeps the error beside the response or, with an HTTP status, inside it."""
-    for error in (row.get("error"), find(row, "response.body.error")):
-        if "response" in row and isinstance(error, dict):
-            told = _joined([error.get("code"), error.get("message")], ": ") or "no reason is given"
-            raise BackendError(f"the request failed: {told}", kind="rejected")
+    holders = [row, find(row, "response.body")] if "response" in row else []
+    reasons = [told_in(holder) for holder in holders if isinstance(find(holder, "error"), dict)]
+    if "custom_id" in row and find(row, "result.type") in ("errored", "expired", "canceled"):
+        reasons.append(told_in(row["result"]))
+    if reasons:
+        raise BackendError(f"the request failed: {reasons[0]}", kind="rejected")
 
 
 def model_of(row: dict[str, Any]) -> str | None:
-    return _text(row.get("model")) or _text(find(row, "response.body.model"))
-
-
-def _items(holder: Any, key: str) -> list[dict[str, Any]]:
-    items = find(holder, key)
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
-
-
-def _joined(values: list[Any], between: str = "") -> str:
-    return between.join(filter(_text, values))
+    names = (_text(find(row, path)) for path in ("model", "response.body.model", "result.message.model"))
+    return next(filter(None, names), None)
 
 
 def _text(value: object) -> str | None:

@@ -27,6 +27,15 @@ class NativeCall:
 
 
 @dataclass(frozen=True, slots=True)
+class CallPiece:
+    """More of a tool call that the service is streaming. `index` tells the calls of one reply apart."""
+
+    index: int
+    name: str = ""
+    arguments: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Token:
     text: str
     logprob: float
@@ -48,9 +57,15 @@ class Reply:
 
     @staticmethod
     def of(response: object) -> Reply:
-        """The reply in a service's response."""
+        """The reply in a response of OpenAI, Anthropic, Ollama, LiteLLM or LangChain.
+
+        `response` is the library's object, its dict, or all the chunks of a stream. Raises `BackendError`
+        if it reports an error, and `TypeError` if it is none of these.
+        """
         if isinstance(response, Reply):
             return response
         if response is None or isinstance(response, str):
             return Reply(response)
-        raise TypeError(f"a reply is a str or None; got {type(response).__name__}")
+        from unfence.reply.wire.formats import decoded
+
+        return decoded(response)

@@ -1,0 +1,43 @@
+"""From a decoder's reply to the one that the request asked for."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from unfence.backends.envelope import Envelope
+from unfence.backends.protocol import Request
+from unfence.reply.ending import ending_of, for_the_asker
+from unfence.reply.reply import CallPiece, Reply
+from unfence.reply.wire.decoder import Decoder, left_open
+
+
+class Reading:
+    def __init__(self, decoder: Decoder, request: Request, envelope: Envelope | None = None) -> None:
+        self.decoder = decoder
+        self.request = request
+        self._envelope = envelope or Envelope(None)
+
+    def read(self, event: object) -> list[str | CallPiece]:
+        """What there is to show of `event`."""
+        pieces = self.decoder.read(event)
+        if not self.request.stream:
+            return []
+        if self.request.tools is not None:
+            return pieces
+        answers = self.request.mode == "tool"
+        texts = (p if isinstance(p, str) else p.arguments if answers else "" for p in pieces)
+        return [shown for text in texts if (shown := self._envelope.piece(text))]
+
+    def reply(self) -> Reply:
+        reply, request = self.decoder.reply(), self.request
+        at_cap = reply.usage.output_tokens == request.max_tokens
+        calls = reply.calls if request.tools is not None or request.mode == "tool" else ()
+        finish = for_the_asker(reply.finish_reason, at_cap=at_cap, has_calls=bool(reply.calls))
+        if calls and ending_of(finish) == "cut":
+            calls = (*calls[:-1], left_open(calls[-1]))
+        if request.tools is not None:
+            return replace(reply, finish_reason=finish, calls=calls)
+        # The one tool is the answer, so its arguments are the text.
+        answers = [call.arguments for call in calls] or [reply.text or ""]
+        text = "\n".join(map(self._envelope.opened, answers))
+        return replace(reply, text=text, finish_reason=finish, calls=())
