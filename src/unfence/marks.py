@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
+from unfence.errors import TargetError
 from unfence.target_of import TargetOf
 
 if TYPE_CHECKING:
@@ -31,6 +32,31 @@ def _same(value: object) -> object:
 
 
 @dataclass(frozen=True)
+class Compiler:
+    """A program that checks syntax and fails on an error: `Compiler(["luac", "-p", "{file}"])`.
+
+    `{file}` stands for a file that holds the code; without it, the code is the program's standard input.
+    """
+
+    command: Sequence[str]
+    _: KW_ONLY
+    suffix: str = ""
+    """Of that file's name, such as ".lua"."""
+    timeout: float = 10.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "command", command_words(self.command, self.timeout))
+
+
+def command_words(command: Sequence[str], timeout: float) -> tuple[str, ...]:
+    if isinstance(command, str) or not command:
+        raise TargetError(f'a command is a list of words, such as ["luac", "-p"]; got {command!r}')
+    if not timeout > 0:
+        raise TargetError(f"timeout takes a number of seconds above 0; got {timeout!r}")
+    return tuple(map(str, command))
+
+
+@dataclass(frozen=True)
 class Code(_FieldMark, TargetOf[str]):
     """Source code that passes its language's gate: a target, or `Annotated[str, Code(...)]` on a field."""
 
@@ -44,6 +70,10 @@ class Code(_FieldMark, TargetOf[str]):
     queries_only: bool = False
     allow_elided: bool = False
     gate: bool = True
+    compiler: bool | Compiler = False
+    """The language's own tool is the gate, or the one given."""
+    connection: Any = None
+    """A DB-API connection to SQLite or PostgreSQL, which gives the tables and judges each query."""
 
     def __post_init__(self) -> None:
         names = (self.defines,) if isinstance(self.defines, str) else tuple(self.defines)

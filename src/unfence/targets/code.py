@@ -5,10 +5,13 @@ from __future__ import annotations
 import dataclasses
 from typing import Any
 
+from unfence import judges
+from unfence.code.preview import CodePreview
 from unfence.code.reader import CodeReader
-from unfence.marks import Code
+from unfence.errors import TargetError
+from unfence.marks import Code, Compiler
 from unfence.options import Reading
-from unfence.reply.growing import GrowingBlock
+from unfence.reply.growing import GrowingReply
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Trail
 from unfence.targets.protocol import Preview, Target
@@ -20,26 +23,39 @@ class CodeTarget(Target[str]):
 
     def __init__(self, given: Code) -> None:
         super().__init__(given)
-        self.reader = CodeReader(given)
+        self.reader = CodeReader(given, judges.gate_for)
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> str:
         return self.reader.read(scan, pick=reading.pick, repair=reading.repair, trail=trail)
 
     def preview(self, limits: Limits) -> Preview:
-        return GrowingBlock()
+        return GrowingReply(lambda: CodePreview(self.given.language))
 
     def instructions(self) -> str:
         code: Code = self.given
-        sentences = [f"Answer with the complete {code.dialect or code.language} code in one fenced block."]
+        dialect, ddl = code.dialect, code.ddl
+        if code.connection is not None:
+            from unfence.judges.connections import database_of
+
+            database = database_of(code.connection)
+            dialect, ddl = database.dialect, database.tables()
+        sentences = [f"Answer with the complete {dialect or code.language} code in one fenced block."]
         if code.defines:
             sentences.append(f"It must define {', '.join(code.defines)}.")
         if code.queries_only:
             sentences.append("It must only read, and change nothing.")
-        tables = f"The tables are:\n{code.ddl.strip()}\n\n" if code.ddl else ""
+        tables = f"The tables are:\n{ddl.strip()}\n\n" if ddl else ""
         return tables + " ".join(sentences)
 
     def stored(self) -> StoredTarget:
-        return StoredTarget.of("code", f"{self.given.language} code", dataclasses.asdict(self.given))
+        """A log may come from anywhere, so it names no program and holds no connection."""
+        options = {field.name: getattr(self.given, field.name) for field in dataclasses.fields(self.given)}
+        compiler, connection = options.pop("compiler"), options.pop("connection")
+        if compiler:
+            options["compiler"] = "own" if isinstance(compiler, Compiler) else True
+        if connection is not None:
+            options["connection"] = True
+        return StoredTarget.of("code", f"{self.given.language} code", options)
 
     def to_text(self, value: Any) -> str:
         return str(value)
@@ -49,4 +65,8 @@ target_for = CodeTarget
 
 
 def restored(definition: dict[str, Any]) -> Code:
+    if "connection" in definition:
+        raise TargetError("the log keeps no connection to a database; give the target again")
+    if definition.get("compiler", True) is not True:
+        raise TargetError("the log keeps no command of your own compiler; give the target again")
     return Code(**definition)

@@ -77,6 +77,9 @@ def test_broken_sql_is_refused(sql, dialect):
         ("postgres", "SELECT a FROM t GROUP BY a UNION SELECT a FROM u JOIN v ON true WHERE b"),
         ("postgres", "INSERT INTO t SELECT a FROM u ORDER BY a ON CONFLICT (a) DO UPDATE SET a = 1 WHERE b"),
         ("postgres", "UPDATE t SET (a, b) = (1, 2), c = DEFAULT"),
+        ("postgres", "CREATE EXTENSION IF NOT EXISTS pgcrypto"),
+        ("postgres", "ALTER TABLE t ENABLE ROW LEVEL SECURITY"),
+        ("postgres", "ALTER TYPE mood ADD VALUE 'b'"),
         ("tsql", "DELETE t WHERE a = 1"),
         ("sqlite", "CREATE TRIGGER g AFTER INSERT ON t BEGIN DELETE FROM u; END; SELECT ?, :a"),
     ],
@@ -89,10 +92,10 @@ def test_valid_sql_is_returned_as_written(dialect, sql, caplog):
 @pytest.mark.parametrize(
     ("dialect", "sql"),
     [
-        ("postgres", "CREATE EXTENSION IF NOT EXISTS pgcrypto"),
+        (None, "CREATE EXTENSION IF NOT EXISTS pgcrypto"),
         ("postgres", "DO $$ BEGIN PERFORM 1; END $$"),
-        ("postgres", "ALTER TABLE t ENABLE ROW LEVEL SECURITY"),
-        ("postgres", "ALTER TYPE mood ADD VALUE 'b'"),
+        (None, "ALTER TABLE t ENABLE ROW LEVEL SECURITY"),
+        (None, "ALTER TYPE mood ADD VALUE 'b'"),
         ("mysql", "CREATE PROCEDURE p() BEGIN IF 1 THEN SELECT 1; END IF; END"),
         ("sqlite", "SELECT my_function(1)"),
     ],

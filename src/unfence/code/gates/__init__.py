@@ -2,51 +2,60 @@
 
 from __future__ import annotations
 
+from unfence.code import languages
 from unfence.code.gates.base import Gate, OpenGate
 from unfence.errors import TargetError
-from unfence.marks import Code
+from unfence.marks import Code, Compiler
 
-_DOCUMENTS = ("json", "toml", "yaml")
-_GRAMMARS = ("javascript", "typescript", "go", "rust", "java", "c", "cpp", "bash", "solidity")
-LANGUAGES = ("python", "sql", *_DOCUMENTS, *_GRAMMARS)
+LANGUAGES = tuple(name for name, record in languages.LANGUAGES.items() if record.gate)
 
 
 def gate_for(target: Code, language: str) -> Gate:
-    """Each gate's module is loaded here, so that a program pays only for its own language."""
-    _check_options(target, language)
+    """The gate that does no I/O. Each one's module is loaded here, so a program pays only for its own."""
+    check_options(target, language)
     if not target.gate:
         return OpenGate(language)
-    if language == "python":
-        from unfence.code.gates.python import PythonGate
+    match languages.language_named(language).gate:
+        case "python":
+            from unfence.code.gates.python import PythonGate
 
-        return PythonGate(language)
-    if language == "sql":
-        from unfence.code.gates.sql import SqlGate
+            return PythonGate(language)
+        case "sql":
+            from unfence.code.gates.sql.gate import SqlGate
 
-        return SqlGate(target)
-    if language in _DOCUMENTS:
-        from unfence.code.gates.documents import DocumentGate
+            return SqlGate(target)
+        case "document":
+            from unfence.code.gates.documents import DocumentGate
 
-        return DocumentGate(language)
-    if language in _GRAMMARS:
-        from unfence.code.gates.grammars import GrammarGate
+            return DocumentGate(language)
+        case "grammar":
+            from unfence.code.gates.grammars import GrammarGate
 
-        return GrammarGate(language)
+            return GrammarGate(language)
     raise TargetError(
-        f"there is no gate for {target.language!r}; use one of {', '.join(LANGUAGES)}, or "
-        f"Code({target.language!r}, gate=False) with a check= of your own"
+        f"there is no gate for {target.language!r}; use one of {', '.join(LANGUAGES)}, a compiler= of your "
+        f"own, or Code({target.language!r}, gate=False) with a check="
     )
 
 
-def _check_options(target: Code, language: str) -> None:
+def check_options(target: Code, language: str) -> None:
+    record = languages.language_named(language)
     for_sql = [name for name in ("dialect", "ddl", "queries_only") if getattr(target, name)]
+    for_sql += ["connection"] * (target.connection is not None)
+    needy = for_sql + [name for name in ("defines", "compiler") if getattr(target, name)]
     if not all(isinstance(name, str) and name.strip() for name in target.defines):
         raise TargetError(f"defines takes names; got {list(target.defines)!r}")
     if not all(isinstance(text, str | None) for text in (target.dialect, target.ddl)):
         raise TargetError("dialect and ddl take text: the dialect's name, and CREATE TABLE statements")
-    if not target.gate and (needy := for_sql + ["defines"] * bool(target.defines)):
+    if not isinstance(target.compiler, bool | Compiler):
+        raise TargetError(f"compiler takes True or a Compiler([...]); got {target.compiler!r}")
+    if not target.gate and needy:
         raise TargetError(f"{needy[0]} needs the gate; leave out gate=False")
-    if for_sql and language != "sql":
+    if for_sql and record.gate != "sql":
         raise TargetError(f"{for_sql[0]} is for SQL, not for {target.language}")
-    if target.defines and language in ("sql", *_DOCUMENTS):
+    if for_sql and isinstance(target.compiler, Compiler):
+        raise TargetError(f"{for_sql[0]} needs the gate for SQL; give your own tool as a check=")
+    if target.ddl is not None and target.connection is not None:
+        raise TargetError("give the tables as ddl or by a connection, not both")
+    if target.defines and record.gate and not record.is_program:
         raise TargetError(f"defines is for programming languages, not for {target.language}")

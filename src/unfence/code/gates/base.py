@@ -19,6 +19,7 @@ _DEFINITION = re.compile(
     r"(?:lambda\b|function\b|(?:\([^()\n]*+\)|\w++) *+=>))",
     re.MULTILINE,
 )
+LONGEST_CODE = 2_000_000
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
@@ -44,6 +45,7 @@ class Gate:
     """A gate keeps no state between calls. This base knows definitions only by their keywords."""
 
     judges = True
+    longest: float = LONGEST_CODE
 
     def __init__(self, language: str) -> None:
         self.language = language
@@ -54,12 +56,23 @@ class Gate:
         return self
 
     def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
+        if len(code) > self.longest:
+            return [Flaw(None, f"the code is longer than {self.longest:,} characters", "too_large")]
         if ("\0" in code or not code.isascii()) and (found := _NOT_TEXT.search(code)):
             return [Flaw(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
         return self._faults(code, defines)
 
     def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         raise NotImplementedError
+
+    def lacking(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+        """The names that valid code does not define, though this gate may be unable to parse it."""
+        faults = self.judge(code, defines)
+        if self.judges and all(fault.kind in ("invalid", "unchecked") for fault in faults):
+            return [fault for fault in faults if fault.kind == "invalid"]
+        names = [definition.name for definition in self.definitions(code)]
+        known = {*names, *(name.rpartition(".")[2] for name in names)}
+        return [undefined(name, names) for name in defines if name.replace("::", ".") not in known]
 
     def mendable(self, code: str) -> list[Edit]:
         """What `sanitize` would change, less what the language's own parser finds to be in a literal."""
@@ -101,6 +114,9 @@ class OpenGate(Gate):
     judges = False
 
     def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
+        return []
+
+    def mendable(self, code: str) -> list[Edit]:
         return []
 
 

@@ -50,13 +50,15 @@ class GrammarGate(Gate):
         try:
             from tree_sitter import Language
 
-            grammar = import_module(f"tree_sitter_{language}")
+            grammar = import_module(f"tree_sitter_{language.replace('csharp', 'c_sharp')}")
         except ImportError:
             raise TargetError(
                 f"the gate for {language} needs the extra unfence[languages]: install unfence with it, "
                 "for example with pip install '.[languages]' in unfence's folder"
             ) from None
         variants = ("language_typescript", "language_tsx") if language == "typescript" else ("language",)
+        if language == "php":
+            variants = ("language_php",)
         if language == "solidity":  # Its wheel still hands the grammar over in the old way.
             warnings.filterwarnings("ignore", "int argument support", DeprecationWarning, __name__)
         self._grammars = [Language(getattr(grammar, variant)()) for variant in variants]

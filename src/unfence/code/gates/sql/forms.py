@@ -1,19 +1,15 @@
-"""The outward form of SQL statements: where each ends, and what is malformed though sqlglot takes it."""
+"""What is malformed in an SQL statement though sqlglot takes it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 from sqlglot import exp
-from sqlglot.tokenizer_core import Token, TokenType
 
 from unfence.code.gates.base import Flaw
-from unfence.code.languages import without_literals
-from unfence.code.select.code_or_prose import SQL_VERBS
+from unfence.code.gates.sql.statement import Statement
+from unfence.code.languages.statements import SQL_VERBS
 
 _OBJECTS = (
     "TABLE|VIEW|INDEX|SCHEMA|DATABASE|SEQUENCE|TYPE|DOMAIN|EXTENSION|FUNCTION|PROCEDURE|PROC|ROUTINE|TRIGGER"
@@ -74,8 +70,7 @@ _FORMS = [
         ("(?:GRANT|REVOKE) ", r".* (?:TO|FROM) \S", "expected TO or FROM, and a role"),
     )
 ]
-_TOKEN = re.compile(r"[\w$@#]+|\"+|\S")
-_ROUTINE = re.compile(rf"(?:CREATE|ALTER) (?:(?:{_MODIFIERS}) )*(?:TRIGGER|PROCEDURE|PROC|FUNCTION|EVENT) ")
+ROUTINE = re.compile(rf"(?:CREATE|ALTER) (?:(?:{_MODIFIERS}) )*(?:TRIGGER|PROCEDURE|PROC|FUNCTION|EVENT) ")
 _VERBS = frozenset(("(", *SQL_VERBS.split("|")))
 _SENTENCE = re.compile(r"[A-Z][a-z]++(?>(?:,? [a-z]++){2,})[.!]?\s*+")
 _CLAUSES = ("FROM", "WHERE", "HAVING", "UNION", ")", ",", "")
@@ -88,66 +83,6 @@ _CLAUSE = re.compile(
     r"|SELECT|FROM|CONFLICT|UPDATE|DELETE|INSERT|WHEN|TTL|\| >)(?= )"
 )
 _LAST_WORD = re.compile(r"\n([A-Z][a-z]{2,}+)\s*+\Z")
-_EXPLAIN = re.compile(
-    r"EXPLAIN (?:\( (?!SELECT)[^()]*\) |(?:ANALYZE|VERBOSE|(?:QUERY )?PLAN|FOR|FORMAT = \w+) )*"
-)
-_CHANGING = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Into, exp.Create, exp.Drop, exp.Lock)
-
-
-@dataclass
-class Statement:
-    text: str
-    start: int
-    tokens: list[Token]
-    is_procedural: bool
-    """It has statements inside it, as a trigger has."""
-    tree: exp.Expr | None = None
-
-    @cached_property
-    def _found(self) -> list[re.Match[str]]:
-        return list(_TOKEN.finditer(without_literals(self.text, "sql")))
-
-    @cached_property
-    def words(self) -> list[str]:
-        """In upper case; strings and quoted names are runs of quotes."""
-        return [word[0].upper() for word in self._found] or [""]
-
-    @cached_property
-    def outline(self) -> str:
-        return " ".join(self.words) + " "
-
-    @property
-    def explained_at(self) -> int:
-        """Where the statement begins that an EXPLAIN is about; for any other, its own start."""
-        prefix = _EXPLAIN.match(self.outline)
-        count = prefix[0].count(" ") if prefix else 0
-        return self.place(count) if count < len(self.words) else self.start
-
-    def place(self, word: int) -> int:
-        return self.start + (self._found[min(word, len(self._found) - 1)].start() if self._found else 0)
-
-
-def statements(code: str, tokens: list[Token]) -> Iterator[Statement]:
-    """Splits at semicolons, but not at those between a routine's BEGIN and END."""
-    first = depth = 0
-    is_routine: bool | None = None
-    for index, token in enumerate([*tokens, None]):
-        if token is None or (token.token_type == TokenType.SEMICOLON and depth <= 0):
-            if index > first:
-                start = tokens[first].start
-                text = code[start : token.start if token else len(code)]
-                yield Statement(text, start, tokens[first:index], bool(is_routine))
-            first, depth, is_routine = index + 1, 0, None
-        elif token.token_type == TokenType.BEGIN:
-            if is_routine is None:
-                head = " ".join(each.text.upper() for each in tokens[first : first + 12]) + " "
-                is_routine = bool(_ROUTINE.match(head))
-            depth += is_routine
-        elif depth and token.token_type == TokenType.CASE:
-            depth += tokens[index - 1].token_type != TokenType.END
-        elif depth and token.token_type == TokenType.END:
-            following = tokens[index + 1].text.upper() if index + 1 < len(tokens) else ""
-            depth -= following not in ("IF", "LOOP", "WHILE", "REPEAT")
 
 
 def malformed(statement: Statement, dialect: str) -> Flaw | None:
@@ -155,7 +90,7 @@ def malformed(statement: Statement, dialect: str) -> Flaw | None:
     if words[0] == "DELIMITER":
         return Flaw(statement.start, "DELIMITER is for the mysql client; use plain semicolons")
     if words[0] not in _VERBS or (words[0] == "FROM" and dialect != "duckdb"):
-        return Flaw(statement.start, f"a statement cannot begin with {statement.tokens[0].text[:40]!r}")
+        return Flaw(statement.start, f"a statement cannot begin with {statement.name(0)[:40]!r}")
     if isinstance(statement.tree, exp.Show | exp.Set | exp.Use | None) and _SENTENCE.fullmatch(
         statement.text
     ):
@@ -169,7 +104,7 @@ def malformed(statement: Statement, dialect: str) -> Flaw | None:
         return Flaw(statement.start, "expected a query in these brackets")
     if words[0] == "DELETE" and "FROM" not in words and dialect in _DELETE_NEEDS_FROM:
         return Flaw(statement.place(1), "expected FROM")
-    return _missing_expression(statement, dialect) or _misplaced_clause(statement) or _misread(statement)
+    return _missing_expression(statement, dialect) or _misplaced_clause(statement) or misread(statement)
 
 
 def _missing_expression(statement: Statement, dialect: str) -> Flaw | None:
@@ -203,15 +138,21 @@ def _misplaced_clause(statement: Statement) -> Flaw | None:
     return None
 
 
-def _misread(statement: Statement) -> Flaw | None:
-    """What sqlglot makes a tree of, though it is not what a database or the writer would mean."""
+def may_be_misread(statement: Statement) -> bool:
+    """Whether a statement that a database's own grammar takes needs its tree for `misread`."""
+    return statement.words[0] == "INSERT" or bool(_LAST_WORD.search(statement.text))
+
+
+def misread(statement: Statement) -> Flaw | None:
+    """What has a tree, though it is not what a database or the writer would mean."""
     tree, words = statement.tree, statement.words
     if isinstance(tree, exp.Update) and any(isinstance(each, exp.Column) for each in tree.expressions):
         return Flaw(statement.start, "expected = and a value for each column after SET")
     if isinstance(tree, exp.Insert) and isinstance(tree.this, exp.Schema):
         columns = len(tree.this.expressions)
-        for row in tree.expression.expressions if isinstance(tree.expression, exp.Values) else ():
-            if "ROW" not in words and len(row.expressions) != columns:
+        is_plain = isinstance(tree.expression, exp.Values) and " VALUES ROW " not in statement.outline
+        for row in tree.expression.expressions if is_plain else ():
+            if len(row.expressions) != columns:
                 return Flaw(statement.start, f"a row has {len(row.expressions)} values for {columns} columns")
     if tree is not None and words[-2:-1] != ["AS"] and (word := _LAST_WORD.search(statement.text)):
         aliases = tree.find_all(exp.Alias, exp.TableAlias)
@@ -219,17 +160,3 @@ def _misread(statement: Statement) -> Flaw | None:
         if is_alias and words.count(word[1].upper()) == 1:
             return Flaw(statement.start + word.start(1), "this word is not part of the statement")
     return None
-
-
-def changes_something(statement: Statement) -> Flaw | None:
-    """For `queries_only`. What cannot be seen into is refused too."""
-    tree = statement.tree
-    if "/*!" in statement.text:
-        return Flaw(statement.start, "only queries are allowed, and MySQL runs a /*! comment", "invalid")
-    if isinstance(tree, exp.Query | exp.Values):
-        if (change := tree.find(*_CHANGING)) is None:
-            return None
-        word = "a lock" if isinstance(change, exp.Lock) else change.key.upper()
-        at = statement.words.index(word) if word in statement.words else 0
-        return Flaw(statement.place(at), f"only queries are allowed, and this one holds {word}", "invalid")
-    return Flaw(statement.start, f"only queries are allowed, not {statement.words[0]}", "invalid")

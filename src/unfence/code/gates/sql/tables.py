@@ -6,20 +6,25 @@ function, a view of `*`), any column may come from it. Case is ignored.
 
 from __future__ import annotations
 
+import heapq
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from sqlglot import exp
 
 from unfence.code.gates.base import Flaw
-from unfence.code.gates.sql_forms import Statement
+from unfence.code.gates.sql.statement import MOST_FAULTS, Statement
 
 Columns = frozenset[str] | None
 """None where they are not known."""
 
 _SCOPES = (exp.Select, exp.Update, exp.Delete, exp.Insert, exp.Merge, exp.SetOperation, exp.Create, exp.Alter)
+_MOST_SOURCES = 1000
+_NAMES_TABLES = re.compile(r"(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|TABLE|\() ")
+_NOT_COLUMNS = ("CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK")
 _CATALOGS = ("information_schema", "pg_", "sqlite_", "sys", "mysql", "performance_schema")
 _BUILT_IN_COLUMN = re.compile("rowid|oid|ctid|xmin|xmax|rownum|sysdate|systimestamp|current_\\w+|default")
 
@@ -36,32 +41,45 @@ class Tables:
         tree = statement.tree
         if tree is None:
             self._assume(statement)
-            return []
+            unread = [Flaw(statement.start, "the names in this statement could not be read", "unchecked")]
+            return unread if _NAMES_TABLES.match(statement.explained.outline) else []
+        if (
+            len(list(tree.find_all(exp.Table, exp.Subquery, exp.Unnest, exp.AlterColumn, exp.Drop)))
+            > _MOST_SOURCES
+        ):
+            return [Flaw(statement.start, f"the statement names over {_MOST_SOURCES:,} tables", "too_large")]
         if isinstance(tree, exp.Create | exp.Alter | exp.Drop):
             if tree.args.get("kind") not in ("TABLE", "VIEW", "INDEX"):
                 return []
-            unknown = list(self._apply(tree))
+            unknown = list(islice(self._apply(tree), MOST_FAULTS))
         elif isinstance(tree, (*_SCOPES, exp.Subquery, exp.TruncateTable)):
             if (into := tree.args.get("into")) and isinstance(into.this, exp.Table):
                 self.columns[into.this.name.lower()] = _outputs(tree)
-            unknown = list(_Names(self, tree).unknown())
+            unknown = list(islice(_Names(self, tree).unknown(), MOST_FAULTS))
         else:
             return []
         return [Flaw(_place(node, statement), message, "invalid") for node, message in unknown]
 
     def _assume(self, statement: Statement) -> None:
-        """After a statement that could not be read, nothing is held against the table that it names."""
-        words = [token.text.lower() for token in statement.tokens[:16]]
-        kind = next((at for at, word in enumerate(words) if word in ("table", "view")), None)
-        if kind is None or words[0] not in ("create", "alter"):
+        """After a statement that has no tree, only a plain list of columns is held against its table."""
+        words = statement.words
+        at = next((at + 1 for at, word in enumerate(words[:16]) if word in ("TABLE", "VIEW")), None)
+        if at is None or words[0] not in ("CREATE", "ALTER"):
             return
-        if words[0] == "alter" and not {"ADD", "RENAME", "CHANGE"}.intersection(statement.words):
-            return
-        rest = [word for word in words[kind + 1 :] if word not in ("if", "not", "exists", "only")]
-        while rest[1:2] == ["."]:
-            rest = rest[2:]
-        if rest and "CONSTRAINT" not in statement.words[: kind + 8]:
-            self.columns[rest[0]] = None
+        while words[at : at + 1] in (["IF"], ["NOT"], ["EXISTS"], ["ONLY"]):
+            at += 1
+        while words[at + 1 : at + 2] == ["."]:
+            at += 2
+        name, rest = statement.name(at).lower(), words[at + 1 :]
+        if words[0] == "CREATE":
+            is_plain = rest[:1] == ["("] and not {"LIKE", "INHERITS", "SELECT"}.intersection(rest)
+            self.columns[name] = frozenset(_first_words(statement, at + 1)) if is_plain else None
+        elif rest[:2] == ["RENAME", "TO"]:
+            self.columns[statement.name(at + 3).lower()] = self.columns.pop(name, None)
+        elif {"ADD", "RENAME", "CHANGE"}.intersection(rest) and not {"CONSTRAINT", "IDENTITY"} & set(
+            rest[:8]
+        ):
+            self.columns[name] = None
 
     def _apply(self, tree: exp.Create | exp.Alter | exp.Drop) -> Iterator[tuple[exp.Expr, str]]:
         table = tree.find(exp.Table)
@@ -79,8 +97,13 @@ class Tables:
         else:
             if tree.args["kind"] != "INDEX":
                 table = tree.this.find(exp.Table) or table
-                if not (tree.args.get("exists") and table.name.lower() in self.columns):
-                    self.columns[table.name.lower()] = _created_columns(tree)
+                name, created = table.name.lower(), _created_columns(tree)
+                if name in self.columns and table.db:
+                    # Schema names are ignored, so two tables of one name are taken as one.
+                    earlier = self.columns[name]
+                    self.columns[name] = created and earlier and created | earlier
+                elif not (tree.args.get("exists") and name in self.columns):
+                    self.columns[name] = created
             yield from _Names(self, tree).unknown()
 
     def _alter(self, name: str, tree: exp.Alter) -> Iterator[tuple[exp.Expr, str]]:
@@ -108,7 +131,7 @@ class Tables:
                 yield from _Names(self, reference).unknown()
 
     def no_table(self, name: str) -> str:
-        return f"there is no table {name} (the tables are {_listed(frozenset(self.columns))})"
+        return f"there is no table {name} (the tables are {_listed(self.columns)})"
 
 
 class _Names:
@@ -235,12 +258,23 @@ def _created_columns(tree: exp.Create) -> Columns:
     return frozenset(names) or _outputs(tree.expression)
 
 
+def _first_words(statement: Statement, bracket: int) -> Iterator[str]:
+    """Of each item in the list that opens at a word."""
+    depth = 0
+    for at, word in enumerate(statement.words[bracket:-1], bracket):
+        depth += (word == "(") - (word == ")")
+        if not depth:
+            return
+        if depth == 1 and word in ("(", ",") and statement.words[at + 1] not in _NOT_COLUMNS:
+            yield statement.name(at + 1).lower()
+
+
 def _no_column(name: str, known: frozenset[str]) -> str:
     return f"there is no column {name}" + (f" (the columns are {_listed(known)})" if known else "")
 
 
-def _listed(names: frozenset[str]) -> str:
-    return ", ".join(sorted(names)[:40]) + (", ..." if len(names) > 40 else "")
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(heapq.nsmallest(40, names)) + (", ..." if len(names) > 40 else "")
 
 
 def _place(node: exp.Expr, statement: Statement) -> int:

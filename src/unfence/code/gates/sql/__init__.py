@@ -1,0 +1,1 @@
+"""SQL: PostgreSQL and SQLite by their own parsers, the other dialects by sqlglot."""

@@ -1,0 +1,89 @@
+"""PostgreSQL, by the server's own scanner and grammar (libpg_query).
+
+Its parse tree is never asked for: writing that out recurses in C, and a long expression ends the process.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import postgast
+from postgast import pg_query_pb2 as kinds
+
+from unfence.code.gates.base import Flaw
+from unfence.code.gates.sql.statement import Script, Statement
+from unfence.code.sanitize import Edit, edited
+
+_MOST_OPERATORS = 10_000
+_OPERATOR = re.compile(
+    r"[-+*/<>=~!@#%^&|`?:]++|\b(?i:IS|ISNULL|NOTNULL|IN|AT|COLLATE|OPERATOR|ANY|ALL|SOME)\b"
+)
+_COMMENTS = (kinds.SQL_COMMENT, kinds.C_COMMENT)
+_QUOTED = (kinds.SCONST, kinds.USCONST, kinds.BCONST, kinds.XCONST, kinds.UIDENT)
+# What a driver fills in before the server sees the text.
+_PLACEHOLDER = re.compile(r"(?<![\w)\]\":\[])(?:%s\b|%\(\w++\)s\b|:[^\W\d]\w*+|\?(?![|&])(?<!@\?))")
+PARAMETER = re.compile(r"(?<![\w$])\$(?:\d++|\$*+)")
+"""Matches `$1`, or a driver's placeholder, in a statement's bare text."""
+_BETWEEN_STATEMENTS = re.compile(r"[\s;]*+", re.ASCII)
+_HAS_A_BODY = re.compile(r'DO |CREATE (?:OR REPLACE )?(?:FUNCTION|PROCEDURE) .* AS "')
+_LONGEST_MESSAGE = 120
+
+
+def read(code: str) -> Script:
+    try:
+        bare = _bare(code)
+        if any(len(_OPERATOR.findall(part)) > _MOST_OPERATORS for part in bare.split(";")):
+            return [Flaw(None, f"a statement has more than {_MOST_OPERATORS:,} operators", "too_large")], []
+        texts, bare = _split(code, bare)
+    except postgast.PgQueryError as error:
+        if error.message.startswith(("memory exhausted", "stack depth")):
+            return [Flaw(None, "the statement is nested too deeply", "too_large")], []
+        message = error.message.partition("\n")[0][:_LONGEST_MESSAGE]
+        return [Flaw(min(error.cursorpos - 1, len(code)) if error.cursorpos else None, message)], []
+    except UnicodeDecodeError:  # Its message was cut in the middle of a character.
+        return [Flaw(None, "syntax error")], []
+    statements = list(_located(texts, code, bare))
+    return [fault for statement in statements for fault in _remarks(statement)], statements
+
+
+def _bare(code: str) -> str:
+    source, parts, position = code.encode(), [], 0
+    for token in postgast.scan(code).tokens:
+        if token.token in _COMMENTS or token.token in _QUOTED or source.startswith(b'"', token.start):
+            length = len(source[token.start : token.end].decode())
+            parts += (
+                source[position : token.start].decode(),
+                length * (" " if token.token in _COMMENTS else '"'),
+            )
+            position = token.end
+    return "".join(parts) + source[position:].decode()
+
+
+def _split(code: str, bare: str) -> tuple[list[str], str]:
+    """`?` and `%` are operators too, so they are taken as placeholders only if the code needs that."""
+    try:
+        return postgast.split(code), bare
+    except postgast.PgQueryError:
+        spans = [found.span() for found in _PLACEHOLDER.finditer(bare)]
+        if not spans:
+            raise
+    texts = postgast.split(edited(code, [Edit("", start, end, "0" * (end - start)) for start, end in spans]))
+    return texts, edited(bare, [Edit("", start, end, "$" * (end - start)) for start, end in spans])
+
+
+def _located(texts: list[str], code: str, bare: str) -> Iterator[Statement]:
+    end = 0
+    for text in texts:
+        gap = _BETWEEN_STATEMENTS.match(bare, end)
+        assert gap is not None
+        start, end = gap.end(), gap.end() + len(text)
+        yield Statement(code[start:end], start, bare[start:end])
+
+
+def _remarks(statement: Statement) -> Iterator[Flaw]:
+    if _HAS_A_BODY.match(statement.outline):
+        yield Flaw(statement.start, "the body is a string, which the SQL parser does not read", "unchecked")
+    # The server would give rows without columns, which nobody asks for.
+    elif statement.words[:2] in (["SELECT"], ["SELECT", "FROM"]):
+        yield Flaw(statement.start, "expected an expression after 'SELECT'")
