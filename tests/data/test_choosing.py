@@ -12,7 +12,7 @@ TAGS = {"type": "object", "properties": {"tags": {"type": "array", "items": {"ty
     ("reply", "target", "value"),
     [
         ('I counted {"n": 2} of them.', TALLY, {"n": 2}),
-        ('Like {"n": 0}, so:\n{"n": 2}\nNot {"n": 9}, mind.', TALLY, {"n": 2}),
+        ('Like {"n": 0}, so:\n{"n": 2}\nYes, {"n": 2}.', TALLY, {"n": 2}),
         ('For example: {"n": 0}\n```json\n{"n": 2}\n```', TALLY, {"n": 2}),
         ('Not {"n": 0} but ```json {"n": 2} ```', TALLY, {"n": 2}),
         ('Not {"n": 0}.\n<answer>{"n": 2}</answer>', TALLY, {"n": 2}),
@@ -67,6 +67,7 @@ def test_chosen(reply, target, value):
         ('{"type": "object", "properties": {"tags": {"type": "array"}}}', TAGS, "no_answer"),
         ('{"type": "object", "title": "The tags"}', {"type": "object", "title": "The tags"}, "no_answer"),
         ('{"n": 1}\n{"n": 2}', TALLY, "ambiguous"),
+        ('Like {"n": 0}, so:\n{"n": 2}\nNot {"n": 9}, mind.', TALLY, "ambiguous"),
         ('Either {"n": 1} or {"n": 2}.', TALLY, "ambiguous"),
         ('Format:\n{"tags": []}\nAnswer: {"tags": ["a"]}', TAGS, "ambiguous"),
         ('{"n": 1}\nSorry, I meant:\n{"n": 2}', TALLIES, "ambiguous"),

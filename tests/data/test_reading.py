@@ -204,5 +204,6 @@ def test_a_syntax_error_has_a_line_a_column_and_feedback():
     assert [(problem.line, problem.column) for problem in error.problems] == [(3, 12)]
     assert error.feedback == (
         "Your reply has a syntax error. Send it again, corrected:\n"
-        '- line 3, column 12: "3/5" is an expression, not a JSON value; write its result in: "stars": 3/5'
+        '- line 3, column 12: "3/5" is not a JSON value; put text in double quotes, '
+        'and write a number as one plain number in: "stars": 3/5'
     )

@@ -9,7 +9,10 @@ from typing import Any
 
 from jiter import from_json
 
+from unfence.data.select.choose import ANSWER_TO_COME
 from unfence.data.select.find import OPENERS, openers
+from unfence.data.select.sought import Sought
+from unfence.data.select.structures import may_hold_structure
 from unfence.data.syntax.escapes import may_hold_latex
 from unfence.reply.reasoning import may_hold_markers
 
@@ -19,9 +22,9 @@ _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
 _LONG_NUMBER = b"0" * 200
 
 
-def read_clean(reply: str) -> tuple[Any, bytes, int, int] | None:
+def read_clean(reply: str, sought: Sought) -> tuple[Any, bytes, int, int] | None:
     """The value, its text and its span."""
-    span = _only_value(reply)
+    span = _only_value(reply, sought)
     if span is None:
         return None
     start, end = span
@@ -34,7 +37,7 @@ def read_clean(reply: str) -> tuple[Any, bytes, int, int] | None:
     return None if may_hold_latex(body) or may_hold_markers(reply) else (value, text, start, end)
 
 
-def _only_value(reply: str) -> tuple[int, int] | None:
+def _only_value(reply: str, sought: Sought) -> tuple[int, int] | None:
     """Where a value may stand on its own lines, if nothing in the prose around it could be another."""
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
@@ -56,6 +59,12 @@ def _only_value(reply: str) -> tuple[int, int] | None:
     if after.lstrip().startswith(("}", "]", ",", *_QUOTES)):
         return None
     if "\n(" in before or before.startswith("(") or (after != "\n```" and openers(after)):
+        return None
+    if (
+        end - start == 3
+        or may_hold_structure(f"{before}\n{after}", sought)
+        or ANSWER_TO_COME.search(after[-80:])
+    ):
         return None
     return start, end
 

@@ -10,8 +10,10 @@ from unfence.data.coerce.validate import (
     TypeValidator,
 )
 from unfence.data.select import lone_scalars
+from unfence.data.select.candidate import Candidate
 from unfence.data.select.choose import choose
-from unfence.data.select.find import Candidate, find_candidates
+from unfence.data.select.find import find_candidates
+from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut
 from unfence.errors import Problem, ReplyError
 from unfence.options import Reading
@@ -29,15 +31,17 @@ class DataReader:
         self.coercer = coercer
         self.validator = coercer.validator
         self.shape = coercer.shape
-        shapes = self.shape.everything()
-        self.keys = frozenset(key for shape in shapes for key in shape.by_key)
-        self.code_fields = [shape.code for shape in shapes if shape.code]
+        self.sought = Sought(self.shape)
+        self.keys = self.sought.keys
+        self.code_fields = [shape.code for shape in self.shape.everything() if shape.code]
         # A type's exact test already refuses infinity and extra depth, unless part of the type is open.
         self._bounded = not self.validator.plain and _is_bounded(self.shape)
 
-    def read_clean(self, reply: str, context: Any, limits: Limits) -> tuple[Any, Span] | None:
+    def read_clean(
+        self, reply: str, context: Any, limits: Limits, *, repair: bool = False
+    ) -> tuple[Any, Span] | None:
         """The value of a reply that needs nothing mended, or None."""
-        clean = fast.read_clean(reply)
+        clean = fast.read_clean(reply, self.sought)
         if clean is None:
             return None
         value, text, start, end = clean
@@ -77,17 +81,16 @@ class DataReader:
             self._refuse_closer_in_value(scan.reply, scan.lone_closer_end, limits)
         if scalar := lone_scalars.whole_scalar(scan.text, self.shape, repair=repair):
             return scalar
-        found = find_candidates(scan, self.keys, limits.depth, repair=repair)
-        if len(found) == 1 and self.shape.by_key and found[0].stands_alone:
-            if self.coercer.has_only_own_keys(found[0].value):
-                return found[0]
-        if scalars := lone_scalars.fenced_scalars(scan.text, self.shape, repair=repair):
-            found = sorted([*found, *scalars], key=lambda candidate: candidate.span)
-        return choose(found, scan, self.shape, pick, trail, self.validator.schema)
+        found = find_candidates(scan, self.sought, limits.depth, trail, repair=repair)
+        if self.sought.takes_scalar:
+            found += lone_scalars.fenced_scalars(scan.text, repair=repair)
+            found += lone_scalars.labels_on_lines(scan.text, self.shape)
+            found.sort(key=lambda candidate: candidate.span)
+        return choose(found, scan, self.sought, pick, trail, self.validator.schema)
 
     def _refuse_closer_in_value(self, reply: str, closer_end: int, limits: Limits) -> None:
         """If the closer may stand in a string, what follows it may be a piece of that value."""
-        for each in find_candidates(Scan(reply, reply), self.keys, limits.depth, repair=True):
+        for each in find_candidates(Scan(reply, reply), self.sought, limits.depth, Trail(), repair=True):
             if each.span.start < closer_end <= each.span.end and (
                 not each.fault or isinstance(each.fault, Cut)
             ):
@@ -105,15 +108,20 @@ def _is_bounded(root: Shape) -> bool:
 
 
 def _has_closing_mark(candidate: Candidate, text: str) -> bool:
-    if any(repair.name in ("missing_closer", "run_of_items") for repair in candidate.repairs):
+    if candidate.is_run or _lacks_its_end(candidate):
         return False
-    closed = candidate.place.parts is not None or candidate.place.body is not None
-    return closed or "```" in text[candidate.span.end :]
+    return _is_closed(candidate) or "```" in text[candidate.span.end :]
 
 
 def _is_closed_and_last(candidate: Candidate, text: str) -> bool:
-    closed = candidate.place.parts is not None or candidate.place.body is not None
     rest = text[candidate.span.end :].strip()
-    if any(repair.name == "missing_closer" for repair in candidate.repairs):
-        return False
-    return rest == "```" or (closed and not rest)
+    return not _lacks_its_end(candidate) and (rest == "```" or (_is_closed(candidate) and not rest))
+
+
+def _lacks_its_end(candidate: Candidate) -> bool:
+    return candidate.open_ended or any(repair.name == "missing_closer" for repair in candidate.repairs)
+
+
+def _is_closed(candidate: Candidate) -> bool:
+    place = candidate.place
+    return place.parts is not None or place.body is not None or place.end < candidate.span.end

@@ -8,17 +8,20 @@ from itertools import pairwise
 from unfence.data.coerce import wrappers
 from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.select import resemblance
-from unfence.data.select.find import Candidate
+from unfence.data.select.candidate import LOOK_BACK, Candidate
+from unfence.data.select.rivals import is_empty, rivals_of
+from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.values import same_value, show
+from unfence.data.values import show
 from unfence.errors import Problem, ReplyError
 from unfence.reply.scan import Scan
 from unfence.result import PassedKind, PassedOver, Pick, Repair, Span, Trail
 from unfence.schema.shape import Shape
 
 _BETWEEN_ITEMS = re.compile(r"(?>(?:```\w*+|</?\w++>|[\s,;*-]|\d++[.)])*)")
-_ANSWER_TO_COME = re.compile(r"(?:```\w++|:\s*+```|:)\s*+\Z")
+ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
+_POINT = re.compile(r"\s|[-*•+|] |\d++[.)] ")
 _COMMA = re.compile(r"\s*+,\s*+")
 _DOTS = re.compile(r"[\s,]*+(?:\.\.\.|…)")
 _QUOTED = re.compile(r"[\"'{\s](\w[\w -]{0,80}?)(?=\\?[\"']?\s?[:=])")
@@ -26,10 +29,12 @@ _MOST_NAMED = 5
 
 
 def choose(
-    candidates: list[Candidate], scan: Scan, shape: Shape, pick: Pick, trail: Trail, schema: object
+    candidates: list[Candidate], scan: Scan, sought: Sought, pick: Pick, trail: Trail, schema: object
 ) -> Candidate:
     """`schema`: the target, if it is a JSON Schema."""
-    text = scan.text
+    text, shape = scan.text, sought.shape
+    like_prose = [each for each in candidates if each.like_prose]
+    candidates = [each for each in candidates if not each.like_prose]
     if len(candidates) > 1 and pick == "auto" and "array" in shape.kinds:
         candidates = _with_runs_joined(candidates, scan, shape)
     alike = []
@@ -52,10 +57,11 @@ def choose(
     trail.span = chosen.span
     if not chosen.fault:
         _refuse_a_part(chosen, strangers, scan, shape)
-    if pick == "auto":
-        _refuse_rivals(chosen, best, alike, scan, shape)
-    if not chosen.stands_alone and not chosen.fault:
-        _refuse_example(chosen, strangers, scan, shape)
+    if pick == "auto" and not chosen.fault:
+        _refuse_cut(chosen, alike, scan)
+        if is_empty(chosen.value):
+            _refuse_doubtful_empty(chosen, strangers, scan, sought)
+        _refuse_rivals(chosen, rivals_of(chosen, best, alike, strangers, like_prose, shape), scan)
     return chosen
 
 
@@ -98,21 +104,21 @@ def _why_it_lost(candidate: Candidate, best: list[Candidate], pick: Pick) -> tup
     return "another answer" if pick == "auto" else f"not the {pick}", "not_picked"
 
 
-def _refuse_rivals(
-    chosen: Candidate, best: list[Candidate], alike: list[Candidate], scan: Scan, shape: Shape
-) -> None:
-    if chosen.fault or len(alike) == 1:
-        return
-    last = alike[-1].fault
-    if isinstance(last, Cut):
-        raise ReplyError("truncated", [Problem.at(scan.reply, last.offset, last.message)], scan.reply)
-    # An item outside the list may belong to it.
-    rivals = alike if wrappers.is_item(chosen.value, shape) or _is_run(chosen) else best
-    different = [each for each in rivals if not same_value(each.value, chosen.value)]
-    if different:
+def _refuse_cut(chosen: Candidate, alike: list[Candidate], scan: Scan) -> None:
+    """The answer may have been still to come."""
+    end = len(scan.text.rstrip())
+    fault = alike[-1].fault
+    if ANSWER_TO_COME.search(scan.text, max(chosen.span.end, end - 40), end):
+        fault = Cut(end, "the reply stops where its answer would start")
+    if isinstance(fault, Cut):
+        raise ReplyError("truncated", [Problem.at(scan.reply, fault.offset, fault.message)], scan.reply)
+
+
+def _refuse_rivals(chosen: Candidate, rivals: list[Candidate], scan: Scan) -> None:
+    if rivals:
         problems = [Problem.at(scan.reply, chosen.span.start, "one answer starts here")] + [
             Problem.at(scan.reply, each.span.start, "a different answer starts here")
-            for each in different[:_MOST_NAMED]
+            for each in rivals[:_MOST_NAMED]
         ]
         raise ReplyError("ambiguous", problems, scan.reply)
 
@@ -123,20 +129,21 @@ def _refuse_a_part(chosen: Candidate, strangers: list[Candidate], scan: Scan, sh
     comma = _COMMA.match(scan.text, end)
     if comma and any(each.span.start == comma.end() for each in strangers):
         chosen.fault = Unreadable(end - 1, "the answer closes here, but more of it follows")
-    elif (dots := _DOTS.match(scan.text, end)) and (_is_run(chosen) or wrappers.is_item(chosen.value, shape)):
+    elif (dots := _DOTS.match(scan.text, end)) and (chosen.is_run or wrappers.is_item(chosen.value, shape)):
         chosen.fault = Unreadable(dots.end() - 1, "dots stand for items that are left out; write them all")
 
 
-def _refuse_example(chosen: Candidate, strangers: list[Candidate], scan: Scan, shape: Shape) -> None:
-    """A value in a sentence may only show the format, with the answer cut off or under other keys."""
-    end = len(scan.text.rstrip())
-    if _ANSWER_TO_COME.search(scan.text, max(chosen.span.end, end - 40), end):
-        problem = Problem.at(scan.reply, end, "the reply stops where its answer would start")
-        raise ReplyError("truncated", [problem], scan.reply)
-    parts = chosen.value.values() if isinstance(chosen.value, dict) else chosen.value
-    standing = [each for each in strangers if each.stands_alone]
-    if standing and not any(parts):
-        raise _no_answer(standing, standing, scan, shape)
+def _refuse_doubtful_empty(chosen: Candidate, strangers: list[Candidate], scan: Scan, sought: Sought) -> None:
+    """An empty value in a sentence may only show the format, and one in a list of points be a field."""
+    if chosen.stands_alone:
+        return
+    if standing := [each for each in strangers if each.stands_alone]:
+        raise _no_answer(standing, standing, scan, sought.shape)
+    *earlier, line = scan.text[max(0, chosen.span.start - LOOK_BACK) : chosen.span.start].split("\n")
+    is_field = _POINT.match(line) or any(": " in each for each in earlier[-1:])
+    if not chosen.labelled or (is_field and not sought.is_answer_label(line.strip(" *:："))):
+        message = "got only an empty value inside other text; give the answer by itself"
+        raise ReplyError("no_answer", [Problem.at(scan.reply, chosen.span.start, message)], scan.reply)
 
 
 def _no_answer(
@@ -154,10 +161,6 @@ def _no_answer(
             found = "only the keys " + ", ".join(map(show, list(stranger.value)[:_MOST_NAMED]))
     problem = Problem.at(scan.reply, start, f"got {found}; expected {shape.wanted}")
     return ReplyError("no_answer", [problem], scan.reply)
-
-
-def _is_run(candidate: Candidate) -> bool:
-    return bool(candidate.repairs) and candidate.repairs[0].name == "run_of_items"
 
 
 def _with_runs_joined(candidates: list[Candidate], scan: Scan, shape: Shape) -> list[Candidate]:

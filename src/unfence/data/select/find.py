@@ -1,18 +1,18 @@
-"""Finds the candidates: the outermost objects and arrays of a reply, whole or broken."""
+"""Finds the candidates: the outermost values of a reply, whole or broken."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
+from unfence.data.select.candidate import LOOK_BACK, Candidate, starts_line
+from unfence.data.select.sought import Sought
+from unfence.data.select.structures import MARK, Structures
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.json_reader import Reader
-from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import INVISIBLE, SCALAR
 from unfence.reply.scan import Scan
-from unfence.result import Repair, Span
+from unfence.result import PassedOver, Repair, Span, Trail
 
 _QUOTE = "[\"'“”„‘`]"
 _SPACE = rf"[\s{INVISIBLE}]*+"
@@ -27,86 +27,127 @@ OPENERS = {
     "[": re.compile(rf"\[(?:(?<![\w\\]\[)|(?<=json\[))(?={_SPACE}(?:{_STARTS_ARRAY}))"),
 }
 _TUPLE = re.compile(r"""\((?<![^\n]\()(?=\s*+(?:["'(\[{]|-?\d[\d.]*+\s*+,)(?P<words>))""")
-_LINE_START = re.compile(rf"(?:\A|\n|```[\w-]*+|<\w++>)(?>(?:[^\S\n]|[{INVISIBLE}])*)\Z")
 _LINE_END = re.compile(rf"(?>(?:[^\S\n]|[,;.{INVISIBLE}])*)(?:\n|\Z|```|</\w|/[/*]|\#)")
 _AFTER_LABEL = re.compile(r"[:：][\s*`]*+\Z")
 _AFTER_KEY = re.compile(r"(?:\A|[\n,])\s*+\"[^\"\n]*+\"\s*+:\s*+\Z")
 _CITATION = re.compile(r"\[\d++\]")
 _STRAY_CLOSERS = re.compile(r"(?>(?:\s*+[}\]])+)(?=[^\S\n]*+(?:[\n,`]|\Z))")
-# After the root has closed: a key, an item, or the rest of a string.
+# After the root has closed: a key, an item, an operator, or the rest of a string.
 _GOES_ON = re.compile(
     r"""
       \s*+ ,? \s*+ (?: "[^"\n]*+" | '[^'\n]*+' ) \s*+ :
     | \s*+ , (?: \s*+ (?://|\#) [^\n]{0,500}+ )? \s*+ (?: "[^"\n]*+" | \w++ ) \s*+ :
       (?: \s*+ ["'\[{] | [^\n{}]{0,500}+ (?: \s*+ } | (?<=,) ) )
     | \s*+ , \s*+ (?: ["'] | -?\d | \.\.\. ) [^\n\[\]{]*+ (?: \] | \Z )
+    | [^\S\n]*+ (?: [+|] [^\S\n]*+ [\[{] | \* [ ]? \d )
     | [^\n{\["]*+ (?>(?: "[^\n{\["]*+" [^\n{\["]*+ )*) " \s*+ (?: [}\]] | ,\s*+" )
     """,
     re.VERBOSE,
 )
 _IN_BROKEN_VALUE = re.compile(r'"(?>(?:[^"\\\n]|\\.)*)"?|[{}\[\]()]|^[^\S\n]*+```', re.MULTILINE)
-_LOOK_BACK = 200
+_CLOSER_AND_FENCE = re.compile(r"[}\]]\s*+```[^\S\n]*+(?:\n|\Z)")
+_ONLY_A_BOX = re.compile(r"\s{0,200}+\[ \]\Z")
 
 
-@dataclass(slots=True)
-class Candidate:
-    span: Span
-    value: Any
-    """Of a broken one, the part that was read."""
-    place: Place
-    repairs: list[Repair] = field(default_factory=list)
-    fault: Unreadable | None = None
-    stands_alone: bool = True
-    """It is fenced or has its own lines."""
-    labelled: bool = False
-    """It follows a colon and ends its line."""
-
-
-def find_candidates(scan: Scan, keys: Collection[str], max_depth: int, *, repair: bool) -> list[Candidate]:
-    text = scan.text.rstrip()
-    # Strings are read from the reply itself, so that nothing set aside by mistake is lost from one.
-    source = scan.reply[: len(text)]
+def find_candidates(
+    scan: Scan, sought: Sought, max_depth: int, trail: Trail, *, repair: bool
+) -> list[Candidate]:
+    """In the order of the reply. Lists in `trail` what holds a value that is no candidate."""
+    finder = _Finder(scan, sought, max_depth, repair)
+    text = finder.text
     found = []
+    structures = None
     pos = 0
     # Most replies start with their object, and then only what follows it needs a search.
     first = OPENERS["{"].match(text, len("```json\n") if text.startswith("```json\n") else 0)
     ahead = [first] if first else openers(text)
-    while ahead:
-        opener = min(ahead, key=re.Match.start)
-        start = opener.start()
-        if start < pos:
-            ahead.remove(opener)
-            if following := opener.re.search(text, pos):
-                ahead.append(following)
-            continue
+    while text[pos : pos + 5] not in ("", "\n```"):
+        ahead = [
+            later for each in ahead if (later := each if each.start() >= pos else each.re.search(text, pos))
+        ]
+        opener = min(ahead, key=re.Match.start, default=None)
+        start = opener.start() if opener else len(text)
+        if mark := MARK.search(text, pos, start + 1):
+            structures = structures or Structures(scan, sought, max_depth, finder.end_of_value)
+            pos = structures.enter(mark)
+            if start < pos:
+                trail.passed_over.append(PassedOver(Span(start, pos), "inside something else", "nested"))
+        elif opener is None:
+            break
+        else:
+            candidate, pos = finder.candidate(opener)
+            if candidate:
+                found.append(candidate)
+        if first and pos > first.start():
+            first, ahead = None, openers(text, pos) if len(text) > pos + 4 else []
+    if structures and (others := structures.candidates()):
+        found = sorted(found + others, key=lambda each: each.span)
+    return found
+
+
+class _Finder:
+    def __init__(self, scan: Scan, sought: Sought, max_depth: int, repair: bool) -> None:
+        self.text = scan.text.rstrip()
+        # Strings are read from the reply itself, so that nothing set aside by mistake is lost from one.
+        self._source = scan.reply[: len(self.text)]
+        self._finished = scan.finished
+        self._new_reader = partial(Reader, sought.keys, max_depth, keep_latex=repair)
+
+    def candidate(self, opener: re.Match[str]) -> tuple[Candidate | None, int]:
+        """What an opener starts, unless that is prose, and where the search goes on."""
+        text, start = self.text, opener.start()
         like_data, words = opener.lastgroup == "data", opener.lastgroup == "words"
-        pos = start + 1
-        before = text[max(0, start - _LOOK_BACK) : start]
-        starts_line = _starts_line(before)
+        before = text[max(0, start - LOOK_BACK) : start]
+        first_on_line = starts_line(text, start)
         fenced = "```" in before[-20:]
-        if (words and not starts_line) or before.endswith("\\"):
-            continue
+        if (words and not first_on_line) or before.endswith("\\"):
+            return None, start + 1
         # Prose is full of parentheses: a tuple must start the reply or a fence.
         if opener.re is _TUPLE and before.strip() and not fenced:
-            continue
-        reader = Reader(keys, max_depth, keep_latex=repair)
-        candidate = _read(reader, text, source, start, scan.finished, like_data=like_data)
-        pos = max(pos, candidate.span.end)
-        is_last = text[pos : pos + 5] in ("", "\n```")
-        ends_line = is_last or isinstance(candidate.fault, Cut) or _LINE_END.match(text, pos) is not None
-        candidate.stands_alone = starts_line and (ends_line or (like_data and candidate.fault is not None))
+            return None, start + 1
+        candidate = self._read(start, like_data=like_data, fenced=fenced)
+        end = max(start + 1, candidate.span.end)
+        ends_line = isinstance(candidate.fault, Cut) or _LINE_END.match(text, end) is not None
+        candidate.stands_alone = first_on_line and (ends_line or (like_data and candidate.fault is not None))
         if not candidate.stands_alone:
             candidate.labelled = ends_line and _AFTER_LABEL.search(before) is not None
         if not candidate.fault and ":" in before and '"' in before and _AFTER_KEY.search(before):
             candidate.fault = Unreadable(start, "the { that opens the object is missing")
             candidate.stands_alone = True
-        if not _is_prose(candidate, text, words=words, fenced=fenced):
-            found.append(candidate)
-        if is_last:
-            break
-        if opener is first:
-            ahead = openers(text, pos)
-    return found
+        if fenced and candidate.stands_alone:
+            return candidate, end
+        candidate.like_prose = _is_like_prose(candidate, text)
+        return None if _is_prose(candidate, text, words=words) else candidate, end
+
+    def end_of_value(self, start: int) -> int | None:
+        pattern = OPENERS.get(self.text[start : start + 1], _TUPLE)
+        opener = pattern.match(self.text, start)
+        return (
+            self._read(start, like_data=opener.lastgroup == "data", fenced=False).span.end if opener else None
+        )
+
+    def _read(self, start: int, *, like_data: bool, fenced: bool) -> Candidate:
+        text, reader = self.text, self._new_reader()
+        fault = None
+        try:
+            reader.read(self._source, start, finished=self._finished)
+            end = _end_of_whole(reader, text)
+        except Cut as cut:
+            fault, end = self._cut_or_broken(cut, reader, fenced), cut.offset
+        except Unreadable as broken:
+            fault, end = broken, _end_of_broken(text, start, broken.offset, like_data)
+        fault = fault and fault.with_traceback(None)
+        return Candidate(Span(start, end), reader.value, reader.place, reader.repairs, fault)
+
+    def _cut_or_broken(self, cut: Cut, reader: Reader, fenced: bool) -> Unreadable:
+        """A reply that closes its bracket, and then its fence or its turn, was not cut."""
+        text = self.text
+        is_closed = self._finished and text.endswith(("}", "]"))
+        if not (is_closed or (fenced and _CLOSER_AND_FENCE.search(text, max(0, reader.pos - LOOK_BACK)))):
+            return cut
+        if text[reader.pos : reader.pos + 1] in ('"', "'", "“"):
+            return Unreadable(reader.pos, 'this string is never closed; write a quote inside a string as \\"')
+        return Unreadable(reader.pos, "the brackets do not match")
 
 
 def openers(text: str, pos: int = 0) -> list[re.Match[str]]:
@@ -120,30 +161,16 @@ def openers(text: str, pos: int = 0) -> list[re.Match[str]]:
     return found
 
 
-def _starts_line(before: str) -> bool:
-    line = before[before.rfind("\n") + 1 :]
-    return not line.strip() or _LINE_START.search(line) is not None
-
-
-def _read(
-    reader: Reader, text: str, source: str, start: int, finished: bool, *, like_data: bool
-) -> Candidate:
-    try:
-        reader.read(source, start, finished=finished)
-        end = reader.pos
-        if stray := _STRAY_CLOSERS.match(text, end):
-            if reader.guessed_closer:
-                raise Unreadable(stray.end() - 1, "the brackets do not match")
-            reader.repairs.append(Repair("stray_closer", end + len(stray[0]) - len(stray[0].lstrip())))
-            end = stray.end()
-        if not text.startswith("\n```", end) and _GOES_ON.match(text, end):
-            raise Unreadable(end - 1, "the answer closes here, but more of it follows")
-    except Unreadable as fault:
-        end = fault.offset if isinstance(fault, Cut) else _end_of_broken(text, start, fault.offset, like_data)
-        return Candidate(
-            Span(start, end), reader.value, reader.place, reader.repairs, fault.with_traceback(None)
-        )
-    return Candidate(Span(start, end), reader.value, reader.place, reader.repairs)
+def _end_of_whole(reader: Reader, text: str) -> int:
+    end = reader.pos
+    if stray := _STRAY_CLOSERS.match(text, end):
+        if reader.guessed_closer:
+            raise Unreadable(stray.end() - 1, "the brackets do not match")
+        reader.repairs.append(Repair("stray_closer", end + len(stray[0]) - len(stray[0].lstrip())))
+        end = stray.end()
+    if not text.startswith("\n```", end) and _GOES_ON.match(text, end):
+        raise Unreadable(end - 1, "the answer closes here, but more of it follows")
+    return end
 
 
 def _end_of_broken(text: str, start: int, fault: int, like_data: bool) -> int:
@@ -167,16 +194,21 @@ def _end_of_broken(text: str, start: int, fault: int, like_data: bool) -> int:
     return len(text)
 
 
-def _is_prose(candidate: Candidate, text: str, *, words: bool, fenced: bool) -> bool:
-    """`[1]` and `[]` in a sentence; `[see above]` and `[0, 1)` anywhere but in a fence."""
-    if fenced and candidate.stands_alone:
-        return False
+def _is_prose(candidate: Candidate, text: str, *, words: bool) -> bool:
+    """`[see above]`, `[0, 1)`, a link and a checkbox."""
+    start, end = candidate.span
     if words:
         if isinstance(candidate.fault, Cut):
             return False
         return not candidate.stands_alone or len(candidate.value) < (1 if candidate.fault else 2)
-    if candidate.stands_alone:
+    if text.startswith("[ ]", start) and not _ONLY_A_BOX.match(text):
+        return True
+    if candidate.stands_alone or not isinstance(candidate.value, list):
         return False
-    if candidate.fault:
-        return isinstance(candidate.value, list) and text[candidate.span.end - 1] == ")"
+    return text[end - 1] == ")" if candidate.fault else text.startswith("](", end - 1)
+
+
+def _is_like_prose(candidate: Candidate, text: str) -> bool:
+    if candidate.stands_alone or candidate.fault:
+        return False
     return bool(_CITATION.fullmatch(text, *candidate.span)) or not (candidate.value or candidate.labelled)

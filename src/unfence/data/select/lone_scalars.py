@@ -1,11 +1,11 @@
-"""A scalar as the answer: it must be the whole reply, or the whole of a fenced block."""
+"""A scalar as the answer: the whole reply, the whole of a fenced block, or a label alone on the last line."""
 
 from __future__ import annotations
 
 import re
 
-from unfence.data.coerce.scalars import fits
-from unfence.data.select.find import Candidate
+from unfence.data.coerce.scalars import convert, fits
+from unfence.data.select.candidate import Candidate
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Unreadable, cut_in_string
 from unfence.data.syntax.place import Place
@@ -17,9 +17,9 @@ from unfence.schema.shape import Shape
 
 _LONGEST_LABEL = 200
 _DECORATION = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+(.*?)[\s*_`\"'”’.!。]*")
+_LINE = re.compile(r"(?m)^[^\S\n]*+(?P<bullet>(?:[-*•]|\d++[.)]) ++(?=\S))?(?P<body>[^\n]++)")
 _ONE_WORD = re.compile(r"[\w.+-]++")
 _LABELLED_KINDS = ("enum", "boolean", "integer", "number", "decimal")
-_NOT_SCALAR = frozenset({"any", "object", "array", "null"})
 _SCALAR_START = frozenset("\"'“‘-+.0123456789tfnTFN`~")
 
 
@@ -42,13 +42,35 @@ def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
     return _scalar(body, start, repair) or (_label(body, start, shape) if takes_label else None)
 
 
-def fenced_scalars(text: str, shape: Shape, *, repair: bool) -> list[Candidate]:
+def fenced_scalars(text: str, *, repair: bool) -> list[Candidate]:
     """For a target that takes a scalar: the blocks among prose that hold one and nothing else."""
-    if shape.kinds <= _NOT_SCALAR or "```" not in text:
+    if "```" not in text:
         return []
     bodies = [(block.text.strip(), block.start) for block in blocks(text) if block.closed]
     found = (_scalar(body, max(start, text.find(body, start)), repair) for body, start in bodies if body)
     return [candidate for candidate in found if candidate]
+
+
+def labels_on_lines(text: str, shape: Shape) -> list[Candidate]:
+    """If the last line is a label, every line that is one: a list of the options chooses none of them."""
+    if shape.kinds.isdisjoint(_LABELLED_KINDS):
+        return []
+    last_start = text.rstrip().rfind("\n") + 1
+    if not last_start or not _label_line(_LINE.match(text, last_start), shape):
+        return []
+    return [label for line in _LINE.finditer(text) if (label := _label_line(line, shape))]
+
+
+def _label_line(line: re.Match[str] | None, shape: Shape) -> Candidate | None:
+    label = line and _label(line["body"].rstrip(), line.start("body"), shape)
+    if not (line and label):
+        return None
+    # `- 5` may be a negative number, and `5.` the start of a numbered list.
+    if label.value[-1].isdigit() and (line["bullet"] or line["body"].rstrip().endswith(".")):
+        label.fault = Unreadable(line.start("body"), "write the number alone")
+    scalars = (each for each in shape.alternatives if each.kind in _LABELLED_KINDS)
+    is_label = any(fits(label.value, each) or convert(label.value, label.value, each) for each in scalars)
+    return label if is_label else None
 
 
 def _scalar(body: str, start: int, repair: bool) -> Candidate | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from json.decoder import scanstring  # type: ignore[attr-defined]
 
@@ -21,6 +22,8 @@ _INVALID = re.compile(rf"\\(?={_NOT_JSON})")
 _INVALID_OR_RARE = re.compile(rf"\\(?=[bf]|{_NOT_JSON})")
 _NEEDLESS = re.compile(r"\\(?=['_])")
 _UNICODE = re.compile(r"\\u")
+_PYTHON = re.compile(rf"\\(?:x[01789a-f]{_HEX}|U000{_HEX}{{5}})")
+_NO_BREAK_SPACE = re.compile(r"\\xa0")
 _UNUSUAL = re.compile(r'\\(?!["/]|[nt][^a-z])')
 _BROKEN_UNICODE = re.compile(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
 _TWO_FOLDERS = re.compile(r"\\[\w.-]{2,}+(?: [A-Z(]|\\\w)")
@@ -42,8 +45,10 @@ def may_hold_latex(text: str) -> bool:
     return bool(_CERTAIN_LATEX.search(text) or _DOUBTFUL_LATEX.search(text))
 
 
-def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = True) -> str:
-    """The value of a string whose body stands at `offset`."""
+def decode(
+    body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = True, python: bool = False
+) -> str:
+    """The value of a string whose body stands at `offset`. `python`: the answer is written with `'`."""
     try:
         controls = body.encode().translate(None, _NOT_CONTROL)
     except UnicodeEncodeError as error:
@@ -58,6 +63,10 @@ def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = 
     unicode = _UNICODE.search(work)
     if unicode and (broken := _BROKEN_UNICODE.search(work)):
         raise Unreadable(offset + broken.start(), "\\u must be followed by four hexadecimal digits")
+    if keep_latex and (escape := (_PYTHON if python else _NO_BREAK_SPACE).search(work)):
+        if not _INVALID.search(escape.re.sub("", work)):
+            repairs.append(Repair("python_escape", offset + escape.start()))
+            return decode(escape.re.sub(_as_json_escape, work).replace(_PAIR, "\\\\"), offset, [])
     if keep_latex:
         work = _keep_latex(work, offset, repairs)
     if invalid := _INVALID.search(work):
@@ -69,6 +78,10 @@ def decode(body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = 
         repairs.append(Repair("needless_escape", offset + needless.start()))
         work = _NEEDLESS.sub("", work)
     return _unescaped(work, offset, unicode)
+
+
+def _as_json_escape(escape: re.Match[str]) -> str:
+    return json.dumps(chr(int(escape[0][2:], 16)))[1:-1]
 
 
 def _unescaped(work: str, offset: int, unicode: re.Match[str] | None) -> str:

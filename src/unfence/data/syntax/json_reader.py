@@ -11,7 +11,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from unfence.data.syntax import quotes
+from unfence.data.syntax import elision, quotes
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
@@ -32,26 +32,36 @@ _BARE_KEY = re.compile(
 )
 _NOTHING_MORE = re.compile(r'"?\s*+\Z')
 _COMMENT = re.compile(r"/\*.*?\*/|(?://|#)[^\n]*+", re.DOTALL)
-_ELISION = re.compile(
-    r"(?i)\A\W{1,3}\s*+(?:\.\.\.|…|etc\b)"
-    r"|\b(?:and so on|omitted|elided|truncated|brevity|rest of the|\d+ more"
-    r"|(?:add|insert) more|(?:more|other|remaining|additional|further) \w+s\W*(?:here|follow|\Z))"
-)
+_LIST_IN_BRACES = re.compile(r"""\s*+(?:"([^"\n]++)"|'([^'\n]++)')\s*+,\s*+["']""")
 _CLOSING_FENCE = re.compile(r"```+[^\S\n]*+(?:\n|\Z)")
 _AFTER_CLOSER = re.compile(
-    rf"{GAP}(?:,?{GAP}(?:(?P<closer>[}}\]])|(?P<key>(?:\"[^\"\n]*+\"|'[^'\n]*+'|(?<=[\s,])\w++)\s*+:))|(?P<item>,))?"
+    rf"{GAP}(?:,?{GAP}(?:(?P<closer>[}}\]])|(?P<key>(?:\"[^\"\n]*+\"|'[^'\n]*+'|(?<=[\s,])\w++)\s*+:))|(?P<item>,|\())?"
 )
 
 
 class _Frame:
     """A container that is still open."""
 
-    __slots__ = ("closer", "comma", "doubled", "key", "place", "twin", "value")
+    __slots__ = (
+        "bare",
+        "closer",
+        "comma",
+        "comments",
+        "doubled",
+        "is_object",
+        "key",
+        "place",
+        "twin",
+        "value",
+    )
 
-    def __init__(self, opener: str, pos: int) -> None:
-        self.closer = _CLOSER_OF[opener]
-        self.value: Any = {} if opener == "{" else []
-        self.place = Place(pos, pos, {} if opener == "{" else [])
+    def __init__(self, closer: str, pos: int, is_object: bool) -> None:
+        self.closer = closer
+        self.is_object = is_object
+        self.value: Any = {} if is_object else []
+        self.place = Place(pos, pos, {} if is_object else [])
+        self.comments: list[elision.Comment] = []
+        self.bare: dict[int, int] = {}
         self.key = ""
         self.comma = -1
         """The offset of a comma that no value has followed yet."""
@@ -75,6 +85,8 @@ class Reader:
         self._expected = _VALUE
         self._last_was_bare = False
         self._more_may_come = False
+        self._other_quotes = ""
+        """The quotes, other than JSON's, that have delimited a string so far."""
 
     @property
     def open_containers(self) -> list[tuple[Any, str]]:
@@ -94,7 +106,7 @@ class Reader:
         stack = self._stack
         size = len(text)
         if not stack:
-            pos = self._open(text[pos], pos)
+            pos = self._open(text, pos)
         while stack:
             if pos < size and text[pos] in " \n\t\r":
                 pos = _SPACE.match(text, pos).end()  # type: ignore[union-attr]
@@ -114,7 +126,7 @@ class Reader:
                     pos = self._take_key(plain[1], _VALUE, plain.end())
             elif char in "}])":
                 pos = self._close(text, pos)
-            elif (char in "/#`，" or not "!" <= char <= "~") and (end := self._gap(text, pos)) is not None:
+            elif (char in "/#`;" or not "!" <= char <= "~") and (end := self._gap(text, pos)) is not None:
                 pos = end
             elif expected == _VALUE:
                 pos = self._value(text, pos)
@@ -128,8 +140,12 @@ class Reader:
 
     def _gap(self, text: str, pos: int) -> int | None:
         """Passes what may stand between tokens. None if a token starts here after all."""
+        frame = self._stack[-1]
         if text[pos] == "，":
             self._repair("full_width_punctuation", pos)
+            return self._comma(pos)
+        if text[pos] == ";" and self._expected == _COMMA and text[pos - 1] in ")]}":
+            self._repair("semicolon", pos)
             return self._comma(pos)
         if text.startswith("```", pos):
             self._close_all(pos, _CLOSING_FENCE.match(text, pos) is not None)
@@ -146,8 +162,7 @@ class Reader:
             if text.startswith("/*", pos):
                 raise Cut(len(text))
             return None
-        if _ELISION.search(comment[0]):
-            raise Unreadable(pos, "a comment stands for values that are left out; write them all")
+        frame.comments.append(elision.read_comment(comment, len(frame.value), after_comma=frame.comma >= 0))
         self._repair("comment", pos)
         return comment.end()
 
@@ -157,11 +172,11 @@ class Reader:
         if plain := _PLAIN_KEY.match(text, pos):
             return self._take_key(plain[1], _VALUE, plain.end())
         if char in quotes.CLOSERS:
-            end = quotes.next_quote(text, pos + 1, char) + 1
+            end = quotes.key_end(text, pos)
             if end == 0:
                 raise Cut(len(text))
-            if char != '"':
-                self._repair("quote_style", pos)
+            if char != '"' or text[end - 1] != '"':
+                self._other_quote(text[end - 1], pos)
             key = decode(text[pos + 1 : end - 1], pos + 1, self.repairs, keep_latex=self._keep_latex)
         elif char == "{" and not frame.value and not frame.doubled:
             self._repair("doubled_braces", pos)
@@ -198,7 +213,7 @@ class Reader:
     def _value(self, text: str, pos: int) -> int:
         char = text[pos]
         if char in _CLOSER_OF:
-            return self._open(char, pos)
+            return self._open(text, pos)
         if char in quotes.CLOSERS:
             return self._string(text, pos)
         if scalar := read_scalar(text, pos, self.repairs):
@@ -207,52 +222,68 @@ class Reader:
                 raise Cut(end)
             self._add(value, Place(pos, end))
             return end
+        frame = self._stack[-1]
         word, end = read_bare_text(text, pos)
         self._repair("missing_quote" if text[end] == '"' else "bare_value", pos)
         if text[end] == '"':
             # After a quoted string, this could as well be the rest of that string.
-            if " " in word or (self._stack[-1].value and self._stack[-1].closer != "}"):
+            if " " in word or (frame.value and not frame.is_object):
                 raise Unreadable(end, "this quote opens no string and closes none")
             end += 1
+        elif not frame.is_object:
+            frame.bare[len(frame.value)] = pos
         self._add(word, Place(pos, end))
         self._last_was_bare = True
         return end
 
     def _string(self, text: str, pos: int) -> int:
         frame = self._stack[-1]
-        start, body_end, end = quotes.plain_string(text, pos, frame.closer)
+        start, body_end, end = quotes.plain_string(text, pos, frame.closer, mixed="”" in self._other_quotes)
         if body_end < 0:
-            keys = frame.place.parts if frame.closer == "}" else ()
-            around = quotes.Surroundings(frame.closer, self._target_keys, keys, frame.key)
+            keys = frame.place.parts if frame.is_object else ()
+            around = quotes.Surroundings(frame.closer, frame.is_object, self._target_keys, keys, frame.key)
             body_end, end = quotes.string_end(text, pos, around, self.repairs)
             if self._more_may_come and _NOTHING_MORE.match(text, end):
                 raise Cut(len(text))
         elif self._more_may_come and end == len(text):
             raise Cut(end)
-        if text[pos] != '"' or start > pos + 1:
-            self._repair("quote_style", pos)
-        value = decode(text[start:body_end], start, self.repairs, keep_latex=self._keep_latex)
+        if text[pos] != '"' or start > pos + 1 or text[body_end] == "”":
+            self._other_quote(text[body_end], pos)
+        python = "'" in self._other_quotes
+        value = decode(text[start:body_end], start, self.repairs, keep_latex=self._keep_latex, python=python)
         self._add(value, Place(pos, end, body=(start, body_end)))
         return end
 
-    def _open(self, opener: str, pos: int) -> int:
+    def _other_quote(self, quote: str, pos: int) -> None:
+        self._repair("quote_style", pos)
+        if quote not in self._other_quotes:
+            self._other_quotes += quote
+
+    def _open(self, text: str, pos: int) -> int:
         if len(self._stack) >= self._max_depth:
             raise Unreadable(pos, f"nested more than {self._max_depth} levels deep", "too_large")
-        frame = _Frame(opener, pos)
+        opener = text[pos]
+        is_object = opener == "{"
         if opener == "(":
             self._repair("tuple", pos)
+        elif is_object and (first := _LIST_IN_BRACES.match(text, pos + 1)):
+            # After one of the target's keys, the comma more likely stands for a colon.
+            if (first[1] or first[2]) not in self._target_keys:
+                self._repair("braces_for_list", pos)
+                is_object = False
+        frame = _Frame(_CLOSER_OF[opener], pos, is_object)
         if self._stack:
             self._attach(frame.value, frame.place)
         else:
             self.value, self.place = frame.value, frame.place
         self._stack.append(frame)
-        self._expected = _KEY if opener == "{" else _VALUE
+        self._expected = _KEY if is_object else _VALUE
         return pos + 1
 
     def _attach(self, value: object, place: Place) -> None:
         frame = self._stack[-1]
         frame.comma = -1
-        if frame.closer == "}":
+        if frame.is_object:
             frame.value[frame.key] = value
             frame.place.parts[frame.key] = place
         else:
@@ -276,8 +307,8 @@ class Reader:
     def _comma(self, pos: int) -> int:
         frame = self._stack[-1]
         if self._expected == _COMMA:
-            self._expected = _KEY if frame.closer == "}" else _VALUE
-        elif self._expected == _KEY or (frame.closer != "}" and not frame.value and frame.comma < 0):
+            self._expected = _KEY if frame.is_object else _VALUE
+        elif self._expected == _KEY or (not frame.is_object and not frame.value and frame.comma < 0):
             self._repair("stray_comma", pos)
         else:
             raise self._missing_value(pos)
@@ -286,10 +317,11 @@ class Reader:
 
     def _missing_comma(self, text: str, pos: int) -> None:
         frame = self._stack[-1]
-        if frame.closer == "}":
+        if frame.is_object:
             self._expected = _KEY
         else:
-            delimited = text[pos] in quotes.CLOSERS or text[pos] in "{[" or read_scalar(text, pos, [])
+            openers = "{[(" if isinstance(frame.value[-1], list) else "{["
+            delimited = text[pos] in quotes.CLOSERS or text[pos] in openers or read_scalar(text, pos, [])
             on_new_line = "\n" in text[frame.place.parts[-1].end : pos]
             # Words beside a quoted item may be part of it, or prose.
             if not (on_new_line if self._last_was_bare else delimited):
@@ -301,12 +333,12 @@ class Reader:
 
     def _missing_value(self, pos: int) -> Unreadable:
         frame = self._stack[-1]
-        what = f"the key {show(frame.key)} has no value" if frame.closer == "}" else "an item is missing"
+        what = f"the key {show(frame.key)} has no value" if frame.is_object else "an item is missing"
         return Unreadable(pos, what)
 
     def _close(self, text: str, pos: int) -> int:
         frame = self._stack[-1]
-        if frame.closer == "}" and self._expected in (_COLON, _VALUE):
+        if frame.is_object and self._expected in (_COLON, _VALUE):
             raise self._missing_value(pos)
         end = pos + 1
         if text[pos] != frame.closer:
@@ -330,7 +362,10 @@ class Reader:
         wanted = after["closer"] or ("}" if after["key"] else "]" if after["item"] else None)
         top, parent, grandparent = (stack[-n].closer if n <= len(stack) else None for n in (1, 2, 3))
         # `[}` is no evidence of an empty list.
-        if ")" not in (top, text[pos]) and stack[-1].value and not stack[-1].doubled:
+        items = stack[-1].value
+        # `[0, 1)` is an interval, and `("a"]` no tuple.
+        is_row = isinstance(items, list) and len(items) > 1 and any(type(each) is str for each in items[-3:])
+        if items and (is_row or ")" not in (top, text[pos])) and not stack[-1].doubled:
             self.guessed_closer = True
             if wanted == parent:
                 self._repair("wrong_closer", pos)
@@ -350,15 +385,19 @@ class Reader:
         if not (finished and complete):
             raise Cut(pos)
         frame = self._stack[-1]
-        end = max(
-            part.end for part in (frame.place.parts.values() if frame.closer == "}" else frame.place.parts)
-        )
+        end = max(part.end for part in (frame.place.parts.values() if frame.is_object else frame.place.parts))
         while self._stack:
             self._repair("missing_closer", end)
             self._pop(end)
 
     def _pop(self, end: int) -> None:
-        frame = self._stack.pop()
+        frame = self._stack[-1]
+        if frame.comments:
+            elision.check_comments(frame.comments, len(frame.value), in_object=frame.is_object)
+        if frame.bare:
+            is_root = len(self._stack) == 1
+            elision.check_bare_items(frame.bare, frame.value, is_tuple=frame.closer == ")", is_root=is_root)
+        self._stack.pop()
         if frame.comma >= 0 and frame.closer != ")":
             self._repair("trailing_comma", frame.comma)
         frame.place.end = end

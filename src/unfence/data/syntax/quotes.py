@@ -22,21 +22,30 @@ _QUOTE = "[\"'`“”„‘’]"
 _NOT_ESCAPED = {
     opener: re.compile(rf"[{closers}]") for opener, closers in CLOSERS.items() if len(closers) > 1
 }
-_PLAINLY_NEXT = re.compile(r",|\s*+[}\]]")
+_PLAINLY_NEXT = re.compile(r",(?P<word>(?=\s*+\w))?|\s*+[}\])]")
+_CURLY_END = re.compile(r'"[^"“”„\n]*+”(?=\s*+[,，}\]])')
+_CURLY_KEY_END = re.compile(r'"[^"“”„\n]++”(?=\s*+[:：])(?![^"\n]*+"\s*+:)')
+# A straight quote after these ends a typographic quotation, or gives the inches after the feet.
+_WANTS_A_QUOTE = re.compile(r"""(?:„[^"“”„]*+|“[^"“”]*+|\d['’] ?\d[\d.]*+)\Z""")
+_LONGEST_QUOTATION = 300
 _BEFORE_QUOTATION = frozenset(" \t\n([{=:,`")
 
 _KEY = rf"(?:\"(?P<key>(?>(?:[^\"\\]|\\.){{0,200}}))\"|{_QUOTE}(?>(?:[^\\\"'`”’]|\\.){{0,200}}){_QUOTE})"
 _NEXT_MEMBER = re.compile(rf"{GAP}(?>(?:[,，]{GAP})*)(?:{_KEY}|(?<=[\s,，])(?P<bare>[\w$-]++))\s*+[:：]")
 _NEXT_CLOSER = re.compile(
-    rf"{GAP}(?>(?:[,，]{GAP})*)(?P<closer>[}}\])])(?P<sound>{GAP}(?:[,}}\])]|```|\Z)|\s*\n)?"
+    rf"{GAP}(?>(?:[,，]{GAP})*)(?P<closer>[}}\])])(?P<sound>{GAP}(?:[,，}}\])]|```|\Z)|\s*\n)?"
 )
 _NEXT_COMMA = re.compile(rf"{GAP}[,，]{GAP}(?P<value>{_QUOTE}|[{{\[]|{SCALAR}\s*+[,\])])?")
 _NEXT_WITHOUT_COMMA = re.compile(rf"(?=[\s/]){GAP}(?:{_QUOTE}|[{{\[]|{SCALAR}(?:\s*+[,\])\"\n]|\s++[-\d]))")
 _NEXT_END = re.compile(rf"{GAP},?{GAP}(?:\Z|```\s*?(?:\n|\Z))")
+_NEXT_ROW = re.compile(r",?[^\S\n]*+\n\s*+[(\[\]{]")
 _LINE_ENDS = re.compile(r"[^\S\n]*+\n")
 _NEXT_OPERATOR = re.compile(rf"\s*+\+(?:[\w.()]++\+)?\s*+{_QUOTE}|\s++[+*]\s")
+_NEXT_COMMENT = re.compile(r'(?:[ \t]*+//|[ \t]++#)(?>(?:[^"\n]*+"[^"\n]*+"){1,20})[^"\n]*+\n')
+_NEXT_AFTER_ODD_SEPARATOR = re.compile(r'\s*+[;；、|/&]\s*+"')
 _KEY_STARTS = re.compile(
-    rf"(?P<key>[\w$ -]{{1,80}}+){_QUOTE}\s*+:(?P<member>\s*+(?:(?:\"[^\"\n]*+\"|{SCALAR})\s*+[,}}]|[{{\[]))?"
+    rf"(?P<key>[\w$ -]{{1,80}}+){_QUOTE}\s*+[:：]"
+    rf"(?P<member>\s*+(?:(?:\"[^\"\n]*+\"|{SCALAR})\s*+[,}}]|[{{\[]))?"
 )
 _TWO_READINGS = 'the quotes can be read in two ways; write a quote inside a string as \\"'
 
@@ -47,6 +56,7 @@ class Surroundings:
 
     closer: str
     """Of its container."""
+    in_object: bool
     target_keys: Collection[str]
     keys_so_far: Collection[str]
     key: str
@@ -68,8 +78,19 @@ def next_quote(text: str, start: int, opener: str) -> int:
         start = quote + 1
 
 
-def plain_string(text: str, pos: int, closer: str) -> tuple[int, int, int]:
-    """The start and end of the body, and the end, of the string at `pos`. The ends are -1 if in doubt."""
+def key_end(text: str, pos: int) -> int:
+    """Where the quoted key at `pos` ends, or 0."""
+    curly = _CURLY_KEY_END.match(text, pos)
+    return curly.end() if curly else next_quote(text, pos + 1, text[pos]) + 1
+
+
+def plain_string(text: str, pos: int, closer: str, *, mixed: bool) -> tuple[int, int, int]:
+    """The start and end of the body, and the end, of the string at `pos`. The ends are -1 if in doubt.
+
+    `mixed`: curly quotes have delimited a string before, so one may close a straight quote.
+    """
+    if mixed and (curly := _CURLY_END.match(text, pos)):
+        return pos + 1, curly.end() - 1, curly.end()
     opener = text[pos]
     quote = next_quote(text, pos + 1, opener)
     if quote == pos + 1 and text.startswith(opener, quote + 1):
@@ -82,8 +103,14 @@ def plain_string(text: str, pos: int, closer: str) -> tuple[int, int, int]:
         raise cut_in_string(text)
     following = _PLAINLY_NEXT.match(text, quote + 1)
     if following and following[0][-1] in (",", closer) and text[quote - 1] not in _BEFORE_QUOTATION:
-        return pos + 1, quote, quote + 1
+        if following["word"] is None or not _is_wanted(text, pos, quote):
+            return pos + 1, quote, quote + 1
     return pos + 1, -1, -1
+
+
+def _is_wanted(text: str, start: int, quote: int) -> bool:
+    """Whether the text of the string that opens at `start` calls for this quote."""
+    return _WANTS_A_QUOTE.search(text, max(start + 1, quote - _LONGEST_QUOTATION), quote) is not None
 
 
 def string_end(text: str, start: int, around: Surroundings, repairs: list[Repair]) -> tuple[int, int]:
@@ -100,7 +127,9 @@ def string_end(text: str, start: int, around: Surroundings, repairs: list[Repair
         opens = text[quote - 1] in _BEFORE_QUOTATION and quote > start + 1
         if quoting:
             passed_an_end = _ends_quotation(text, quote, around, open_braces > 0) or passed_an_end
-        elif _closes(text, quote, around, opens=opens, plain=not inner):
+        elif _closes(text, start, quote, around, opens=opens, plain=not inner):
+            if len(inner) == 1 and not around.in_object and _may_end_an_item(text, start, inner[0]):
+                raise Unreadable(inner[0], _TWO_READINGS, "ambiguous")
             if inner:
                 repairs.append(Repair("inner_quote", inner[0]))
             return quote, pos
@@ -108,6 +137,8 @@ def string_end(text: str, start: int, around: Surroundings, repairs: list[Repair
             end = _end_before_key(text, start, key, around, open_braces > 0, len(inner))
             if end is not None:
                 repairs += [Repair("inner_quote", first) for first in inner[:1]]
+                if text[end - 1] == "”" and "“" not in text[start:end]:
+                    return end - 1, end
                 repairs.append(Repair("missing_quote", end))
                 return end, end
         if not (opener in "'‘" and text[quote - 1].isalpha() and text[pos : pos + 1].isalpha()):
@@ -118,18 +149,30 @@ def string_end(text: str, start: int, around: Surroundings, repairs: list[Repair
     raise cut_in_string(text)
 
 
-def _closes(text: str, quote: int, around: Surroundings, *, opens: bool, plain: bool) -> bool:
+def _may_end_an_item(text: str, start: int, quote: int) -> bool:
+    """In `["pear" quince"]` the second item may only lack its opening quote. `3" nail` is a measure."""
+    is_measure = text[quote - 1].isdigit()
+    return text.startswith('" ', quote) and not is_measure and not _is_wanted(text, start, quote)
+
+
+def _closes(text: str, start: int, quote: int, around: Surroundings, *, opens: bool, plain: bool) -> bool:
     """Whether a quote outside any quotation closes the string. `plain`: it is the first that could."""
     pos = quote + 1
-    in_object = around.closer == "}"
+    in_object = around.in_object
     if in_object and _NEXT_MEMBER.match(text, pos):
         return True
     if closer := _NEXT_CLOSER.match(text, pos):
         if closer["closer"] == around.closer:
             return closer["sound"] is not None or (plain and not opens) or (plain and _is_last(text, closer))
-        if plain and not opens and closer["closer"] != ")":
+        if plain and not opens and (closer["closer"] != ")" or (not in_object and _ends_row(text, closer))):
             return True
     elif comma := _NEXT_COMMA.match(text, pos):
+        if (
+            not comma["value"]
+            and text[comma.end() : comma.end() + 1].isalnum()
+            and _is_wanted(text, start, quote)
+        ):
+            return False
         if plain and not opens:
             return True
         if not in_object:
@@ -142,6 +185,10 @@ def _closes(text: str, quote: int, around: Surroundings, *, opens: bool, plain: 
         return plain or "`" in text[pos : pos + 40]
     if plain and _NEXT_OPERATOR.match(text, pos):
         raise Unreadable(pos, "an expression is not a JSON value; write its result")
+    if plain and not opens and _NEXT_COMMENT.match(text, pos):
+        return True
+    if plain and not opens and _NEXT_AFTER_ODD_SEPARATOR.match(text, pos):
+        raise Unreadable(pos, "only a comma may separate values")
     if following := _NEXT_WITHOUT_COMMA.match(text, pos):
         if plain and (not opens or "\n" in following[0]):
             return True
@@ -152,6 +199,11 @@ def _closes(text: str, quote: int, around: Surroundings, *, opens: bool, plain: 
     return False
 
 
+def _ends_row(text: str, closer: re.Match[str]) -> bool:
+    """Whether a parenthesis closes a list by mistake: its line ends, and a bracket starts the next."""
+    return _NEXT_ROW.match(text, closer.end("closer")) is not None
+
+
 def _is_last(text: str, closer: re.Match[str]) -> bool:
     """Whether no quote follows on the closer's line, as one would if the closer were quoted."""
     return '"' not in text[closer.end() : closer.end() + 200].partition("\n")[0]
@@ -160,7 +212,7 @@ def _is_last(text: str, closer: re.Match[str]) -> bool:
 def _ends_quotation(text: str, quote: int, around: Surroundings, in_braces: bool) -> bool:
     """Checks a quote that ends a quotation. Returns whether it could also have closed the string."""
     pos = quote + 1
-    if around.closer != "}":
+    if not around.in_object:
         comma = _NEXT_COMMA.match(text, pos)
         if comma and comma["value"] and not in_braces:
             raise Unreadable(quote, _TWO_READINGS, "ambiguous")
@@ -188,12 +240,13 @@ def _end_before_key(
     end -= after_comma
     if (
         separated
-        and around.closer == "}"
+        and around.in_object
         and key["member"]
         and not repeated
         and (known or not around.target_keys)
         and inner_quotes % 2 == 0
-        and text[end - 1] not in '\\"' + "”’'}]" * after_comma
+        and text[end - 1] not in '\\"' + "’'}]" * after_comma
+        and not (after_comma and text[end - 1] == "”" and "“" in text[start:end])
         and end > start + 1
     ):
         return end

@@ -41,6 +41,7 @@ _EXPRESSION = re.compile(
     r"(?!\d{4}-\d\d-\d\d\Z)(?=.+?[-+*/^×÷ ])[-+*/^×÷%().\d ]+\Z"
     r"|.*?(?: [+/=] |[\w)] ?(?:\*|\|\|?) ?[\w(])|(?:new )?[\w.]++\("
 )
+_MORE_AFTER_HASH = re.compile(r"[ \t]++#\S")
 _HOLDS_KEY = re.compile(r":(?:\s|\Z)|\s[^\W\d]\w*+:(?!//)")
 
 
@@ -81,7 +82,11 @@ def read_bare_text(text: str, pos: int) -> tuple[str, int]:
     if _NO_VALUE.fullmatch(word):
         raise Unreadable(pos, f"{show(word)} is not a JSON value; write the value itself")
     if _EXPRESSION.match(word):
-        raise Unreadable(pos, f"{show(word)} is an expression, not a JSON value; write its result")
+        # `555-1234` and `3/5` may as well be a phone number and a rating.
+        advice = "put text in double quotes, and write a number as one plain number"
+        raise Unreadable(pos, f"{show(word)} is not a JSON value; {advice}")
+    if _MORE_AFTER_HASH.match(text, pos + len(word)):
+        raise Unreadable(pos, f"{show(word)} is followed by #; put a string in double quotes")
     if _HOLDS_KEY.search(word) or not word.isprintable() or word[0] == "\\" or word[-1] in "'’`\\;":
         raise Unreadable(pos, f"{show(word)} is not a JSON value; put a string in double quotes")
     return word, pos + len(word)

@@ -1,0 +1,141 @@
+"""The outermost elements of a reply: fields of the answer, a wrapper around it, or something else."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+from unfence.data.select.candidate import Candidate, starts_line
+from unfence.data.select.sought import Sought
+from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.data.syntax.place import Place
+from unfence.data.syntax.tag_reader import OPENING_TAG, Element, Tags
+from unfence.reply.scan import Scan
+from unfence.result import Repair, Span
+
+_OPENING_TAG = re.compile(OPENING_TAG)
+_UNFINISHED_TAG = re.compile(r"\s*+<[^<>]*+\Z")
+
+
+class Elements:
+    """`is_one_value`: whether the text between two offsets is one JSON value, or one fenced block."""
+
+    def __init__(
+        self, scan: Scan, sought: Sought, max_depth: int, is_one_value: Callable[[int, int], bool]
+    ) -> None:
+        self._scan = scan
+        self._sought = sought
+        self._max_depth = max_depth
+        self._is_one_value = is_one_value
+        self._found: list[Candidate] = []
+        self._siblings: list[Element] = []
+        self._unclosed: re.Match[str] | None = None
+        """A tag that starts a line and never closes, and so may have been cut."""
+
+    @cached_property
+    def _tags(self) -> Tags:
+        # From the reply itself, since a field may be named like a tag for reasoning.
+        return Tags(self._scan.reply, self._max_depth)
+
+    def enter(self, start: int) -> int:
+        """Where the search goes on after the `<` at `start`: past an element, unless it is only a wrapper."""
+        text, sought = self._scan.text, self._sought
+        tag = _OPENING_TAG.match(text, start)
+        # In a sentence, `<b>` and a space only name the tag.
+        if tag is None or (text[tag.end() : tag.end() + 1] in " `" and not starts_line(text, start)):
+            return start + 1
+        element = self._tags.at.get(start)
+        if element is None:
+            return self._enter_unclosed(tag)
+        is_label = sought.is_answer_label(element.name)
+        holds_value = self._is_one_value(element.content_start, element.content_end)
+        children = self._tags.children(element) or []
+        if sought.outer.names(element.name):
+            takes_container = sought.outer.under(element.name).takes("object", "array")
+            if is_label and holds_value and not takes_container and not self._has_fields():
+                return element.content_start
+        elif self._holds_fields(children):
+            self._add(element, element, partial(self._tags.read, element, sought.wanted), {})
+            return element.end
+        elif is_label and sought.takes_scalar and not (holds_value or children):
+            self._add(element, element, partial(self._tags.read, element, sought.wanted), "")
+            return element.end
+        elif (is_label or holds_value or len(children) == 1) and not self._has_fields():
+            return element.content_start
+        self._siblings.append(element)
+        return element.end
+
+    def candidates(self) -> list[Candidate]:
+        fields = self._fields()
+        if not fields:
+            return self._found
+        first, last = fields[0], fields[-1]
+        read = partial(self._tags.record, fields, Place(first.start, last.end), self._sought.outer)
+        candidate = self._add(first, last, read, {first.name: None})
+        candidate.open_ended = True
+        if self._unclosed or _UNFINISHED_TAG.match(self._scan.text, last.end):
+            candidate.fault = self._never_closed(self._unclosed.start() if self._unclosed else last.end)
+        return self._found
+
+    def _has_fields(self) -> bool:
+        return bool(self._siblings) and self._sought.outer.names(self._siblings[-1].name)
+
+    def _enter_unclosed(self, tag: re.Match[str]) -> int:
+        text, name = self._scan.text, tag["name"]
+        if not (starts_line(text, tag.start()) or text[tag.start() - 1] == ">"):
+            return tag.end()
+        self._unclosed = self._unclosed or tag
+        if not self._sought.outer.names(name) or self._sought.is_answer_label(name):
+            return tag.end()
+        span = Span(tag.start(), len(text))
+        self._found.append(Candidate(span, {name: None}, Place(*span), fault=self._never_closed(span.start)))
+        return span.end
+
+    def _never_closed(self, offset: int) -> Unreadable:
+        return (Unreadable if self._scan.finished else Cut)(offset, "a tag is never closed")
+
+    def _holds_fields(self, children: list[Element]) -> bool:
+        sought = self._sought
+        if sought.wanted.takes("array") and children:
+            items = (self._tags.children(child) or [child] for child in children)
+            return any(sought.outer.names(each.name) for fields in items for each in fields)
+        return any(sought.outer.names(child.name) for child in children)
+
+    def _fields(self) -> list[Element]:
+        """The elements that are named for a key, with those that stand right beside them."""
+        names = self._sought.outer.names
+        if not any(names(each.name) for each in self._siblings):
+            return []
+        runs: list[list[Element]] = []
+        for element in sorted([*self._siblings, *self._set_aside()], key=lambda each: each.start):
+            if runs and self._tags.after_space(runs[-1][-1].end) == element.start:
+                runs[-1].append(element)
+            else:
+                runs.append([element])
+        return [each for run in runs if any(names(each.name) for each in run) for each in run]
+
+    def _set_aside(self) -> list[Element]:
+        """Fields such as `<reasoning>`, which the scanner took for reasoning as a whole."""
+        text = self._scan.text
+        found = []
+        end = 0
+        for start in sorted(start for start in self._tags.at if text[start] == " "):
+            if start >= end:
+                element = self._tags.at[start]
+                end = element.end
+                if self._sought.outer.names(element.name) and start >= (self._scan.lone_closer_end or 0):
+                    found.append(element)
+        return [each for each in found if each.start <= self._tags.after_space(self._siblings[-1].end)]
+
+    def _add(self, first: Element, last: Element, read: Callable[[], Any], stand_in: object) -> Candidate:
+        span = Span(first.start, last.end)
+        candidate = Candidate(span, stand_in, Place(*span), [Repair("tags", span.start)])
+        candidate.stands_alone = starts_line(self._scan.text, span.start)
+        try:
+            candidate.value, candidate.place = read()
+        except Unreadable as fault:
+            candidate.fault = fault.with_traceback(None)
+        self._found.append(candidate)
+        return candidate

@@ -1,0 +1,160 @@
+"""Runs of `key: value` lines: which are YAML and which are prose, and where they end."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from unfence.data.select.candidate import Candidate
+from unfence.data.select.sought import Sought
+from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.data.syntax.place import Place
+from unfence.reply.scan import Scan
+from unfence.result import Repair, Span
+from unfence.schema.shape import plain_name
+
+_KEY = r"(?P<key>[^\W\d][\w-]*+(?>(?: [\w-]++){0,3}))"
+KEY_LINE = rf"(?P<indent>[ \t]*+)(?P<dash>[-*] ++)?(?:\*\*)?{_KEY}(?:\*\*)?:(?:\*\*)?(?!\S)"
+_KEY_LINE = re.compile(f"(?m)^{KEY_LINE}")
+_FIRST_KEY = re.compile(KEY_LINE)
+_LINE = re.compile(r"(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<indent>[ \t]*+)(?P<text>[^\n]*+)\n?")
+_IDENTIFIER = re.compile(r"[a-z_][\w-]*+")
+_BLOCK_SCALAR = re.compile(r": [|>][-+\d]{0,2}[ \t\r]*+(?:\n|\Z)")
+_CONTAINER = re.compile(r"\s*+[{\[]")
+_SENTENCE = re.compile(r"(?s).{40}|.*[.!?,:;。！？]\Z")
+
+
+@dataclass(slots=True)
+class Record:
+    start: int
+    end: int
+    is_structure: bool
+    """It is no prose, so nothing inside it is a candidate."""
+    keys: list[str]
+    """Those of its keys that are the target's, however they are spelt."""
+    is_list: bool
+    next_line: re.Match[str]
+
+
+def may_hold_record(prose: str, sought: Sought) -> bool:
+    """A quick test that errs towards yes."""
+    for line in _KEY_LINE.finditer(prose):
+        if plain_name(line["key"]) in sought.names or _IDENTIFIER.fullmatch(line["key"]):
+            return True
+    return _BLOCK_SCALAR.search(prose) is not None
+
+
+def find_record(scan: Scan, line_start: int, sought: Sought) -> Record | None:
+    """The lines that belong with the key line at `line_start`."""
+    text = scan.text
+    first = _FIRST_KEY.match(text, line_start)
+    if first is None or not _is_key(first, sought) or _introduces_answer(first, sought):
+        return None
+    # What was blanked out before the first key is no indent.
+    start = first.end("indent") if scan.reply[line_start : first.end("indent")].strip() else line_start
+    indent, is_list = first.end("indent") - start, bool(first["dash"])
+    line = _line_at(text, start)
+    takes_items = is_list or not text[first.end() : line.end()].strip()
+    has_own_key = plain_name(first["key"]) in sought.names
+    end = line.end("text")
+    while (line := _line_at(text, line.end()))["text"]:
+        depth, body = len(line["indent"]), line["text"]
+        if depth < indent or (depth == indent and body.startswith("```")):
+            break
+        is_part = body[0] in "]}" or (body[0] == "#" and not line["gap"])
+        if depth == indent and not is_part and not (takes_items and body.startswith(("- ", "* "))):
+            key = _FIRST_KEY.match(text, line.start("indent"))
+            if key is None or is_list or key["dash"] or _introduces_answer(key, sought):
+                break
+            is_own = plain_name(key["key"]) in sought.names
+            # A paragraph of its own with another key is a note in prose.
+            if line["gap"] and not (has_own_key and (is_own or _has_parts(key, line))):
+                break
+            if not has_own_key and takes_items and end == first.end():
+                return None  # A heading.
+            has_own_key = has_own_key or is_own
+            takes_items = not text[key.end() : line.end()].strip()
+        end = line.end("text")
+    keys = [first["key"], *(each["key"] for each in _KEY_LINE.finditer(text, first.end(), end))]
+    own = [key for key in keys if plain_name(key) in sought.names]
+    if len(set(own)) < 2 and sought.keys.isdisjoint(own):
+        own = []
+    is_structure = bool(own or _BLOCK_SCALAR.search(text, start, end)) or (
+        len(keys) > 1 and all(map(_IDENTIFIER.fullmatch, keys))
+    )
+    return Record(start, end, is_structure, own, is_list, line)
+
+
+def _line_at(text: str, pos: int) -> re.Match[str]:
+    return _LINE.match(text, pos)  # type: ignore[return-value]
+
+
+def _is_key(line: re.Match[str], sought: Sought) -> bool:
+    return " " not in line["key"] or plain_name(line["key"]) in sought.names
+
+
+def _has_parts(key: re.Match[str], line: re.Match[str]) -> bool:
+    following = _line_at(key.string, line.end())
+    return len(following["indent"]) > len(line["indent"]) and bool(following["text"])
+
+
+def _introduces_answer(line: re.Match[str], sought: Sought) -> bool:
+    """`Answer: {...}`, unless that is a field which takes such a value."""
+    if not (_CONTAINER.match(line.string, line.end()) and sought.is_answer_label(line["key"])):
+        return False
+    return not (sought.outer.names(line["key"]) and sought.outer.under(line["key"]).takes("object", "array"))
+
+
+def read_record(
+    record: Record, scan: Scan, sought: Sought, max_depth: int, *, fenced: bool
+) -> Candidate | None:
+    """None if it is prose after all. `fenced`: it stands in a block without a language."""
+    candidate = read_yaml_at(scan, record.start, record.end, sought, max_depth)
+    value, following = candidate.value, record.next_line
+    is_one_line = "\n" not in scan.text[record.start : record.end]
+    candidate.stands_alone = is_exact = not sought.keys.isdisjoint(record.keys)
+    candidate.open_ended = not (fenced and following["text"].startswith("```"))
+    if candidate.fault:
+        keys = dict.fromkeys(record.keys)
+        candidate.value = [keys] if record.is_list else keys
+        return candidate if is_exact and not is_one_line else None
+    if _is_markdown(value) or (is_one_line and not _is_whole_answer(value, sought)):
+        return None
+    if candidate.open_ended and following["text"] and (not following["gap"] or _ends_in_a_sentence(value)):
+        message = "this may be more of the value above; write the answer as JSON, in a fenced block"
+        candidate.fault = Unreadable(following.start("text"), message)
+    elif fenced and candidate.open_ended and not (following["text"] or scan.finished):
+        candidate.fault = Cut(record.end)
+    return candidate
+
+
+def read_yaml_at(scan: Scan, start: int, end: int, sought: Sought, max_depth: int) -> Candidate:
+    from unfence.data.syntax.yaml_reader import read_yaml
+
+    try:
+        value, place = read_yaml(scan.reply, start, end, sought.wanted, sought.names, max_depth)
+    except Unreadable as fault:
+        return Candidate(Span(start, end), {}, Place(start, end), fault=fault.with_traceback(None))
+    return Candidate(Span(place.start, place.end), value, place, [Repair("yaml", place.start)])
+
+
+def _is_markdown(value: Any) -> bool:
+    """`- name: ...` and `- age: ...` are bullet points, not two items."""
+    if not isinstance(value, list) or not all(isinstance(item, dict) and len(item) == 1 for item in value):
+        return False
+    return len({key for item in value for key in item}) > 1
+
+
+def _is_whole_answer(value: Any, sought: Sought) -> bool:
+    """One line is prose with a colon in it, unless it is all that the target asks for."""
+    members = value[0] if isinstance(value, list) and value else value
+    if not isinstance(members, dict) or not sought.has_required_keys(members):
+        return False
+    return not (sought.has_required_keys({}) and all(isinstance(each, str) for each in members.values()))
+
+
+def _ends_in_a_sentence(value: Any) -> bool:
+    while value and isinstance(value, dict | list):
+        value = next(reversed(value.values())) if isinstance(value, dict) else value[-1]
+    return isinstance(value, str) and not value.endswith("\n") and _SENTENCE.match(value) is not None

@@ -1,0 +1,109 @@
+"""The structures in a reply that are not JSON: blocks of other languages, elements and YAML.
+
+What stands inside one is never a candidate. YAML and elements may be candidates themselves.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cached_property
+
+from unfence.data.select import records
+from unfence.data.select.candidate import Candidate
+from unfence.data.select.elements import Elements
+from unfence.data.select.sought import Sought
+from unfence.data.syntax.faults import Cut
+from unfence.reply.fences import Block, fenced_blocks
+from unfence.reply.scan import Scan
+
+_NO_LANGUAGE = (None, "markdown", "text")
+_TAGGED_FENCE = r"(?:```|~~~)(?!json)[ \t]*+[\w{]"
+MARK = re.compile(rf"(?m)(?P<tag><[^\W\d])|(?P<fence>{_TAGGED_FENCE})|^{records.KEY_LINE}")
+_TAG_OR_FENCE = re.compile(rf"<[^\W\d]|{_TAGGED_FENCE}")
+_SPACE = re.compile(r"\s*+")
+
+
+def may_hold_structure(prose: str, sought: Sought) -> bool:
+    """A quick test that errs towards yes."""
+    return bool(_TAG_OR_FENCE.search(prose)) or (":" in prose and records.may_hold_record(prose, sought))
+
+
+class Structures:
+    """`end_of_value`: where the JSON value that opens at an offset ends, if one does."""
+
+    def __init__(
+        self, scan: Scan, sought: Sought, max_depth: int, end_of_value: Callable[[int], int | None]
+    ) -> None:
+        self._scan = scan
+        self._sought = sought
+        self._max_depth = max_depth
+        self._end_of_value = end_of_value
+        self._elements = Elements(scan, sought, max_depth, self._is_one_value)
+        self._found: list[Candidate] = []
+        self._prose_until = 0
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return fenced_blocks(self._scan.text)
+
+    def enter(self, mark: re.Match[str]) -> int:
+        """Where the search goes on after a match of `MARK`."""
+        if mark["tag"]:
+            return self._elements.enter(mark.start())
+        end = self._enter_block(mark) if mark["fence"] else self._enter_record(mark.start())
+        return max(end, mark.end() - 1)
+
+    def candidates(self) -> list[Candidate]:
+        return self._found + self._elements.candidates()
+
+    def _enter_block(self, mark: re.Match[str]) -> int:
+        text, sought = self._scan.text, self._sought
+        block = self._block_reaching(mark.end())
+        if block is None or block.start <= mark.start() or text.find("\n", mark.end(), block.start - 1) >= 0:
+            return 0
+        language = block.language
+        if language in _NO_LANGUAGE or self._is_one_value(block.start, block.end):
+            return 0
+        if language in ("xml", "html") and text.startswith("<", self._after_space(block.start)):
+            return 0
+        if language == "yaml" and sought.keys:
+            candidate = records.read_yaml_at(self._scan, block.start, block.end, sought, self._max_depth)
+            if not (block.closed or self._scan.finished):
+                candidate.fault = Cut(block.end)
+            if candidate.fault and sought.wanted.takes("array"):
+                candidate.value = []
+            candidate.open_ended = not block.closed
+            self._found.append(candidate)
+        return block.end
+
+    def _enter_record(self, start: int) -> int:
+        record = records.find_record(self._scan, start, self._sought) if start >= self._prose_until else None
+        if record is None:
+            return 0
+        if not record.is_structure:
+            self._prose_until = record.end
+            return 0
+        if record.keys:
+            block = self._block_reaching(start)
+            fenced = block is not None and block.start <= start
+            if found := records.read_record(record, self._scan, self._sought, self._max_depth, fenced=fenced):
+                self._found.append(found)
+        return record.end
+
+    def _block_reaching(self, offset: int) -> Block | None:
+        index = bisect_left(self._blocks, offset, key=lambda block: block.end)
+        return self._blocks[index] if index < len(self._blocks) else None
+
+    def _is_one_value(self, start: int, end: int) -> bool:
+        text = self._scan.text
+        start = self._after_space(start)
+        if text.startswith("```", start):
+            block = self._block_reaching(start)
+            return block is not None and not text[block.end : end].strip("` \t\r\n")
+        value_end = self._end_of_value(start) if start < end else None
+        return value_end is not None and not text[value_end:end].strip(";, \t\r\n")
+
+    def _after_space(self, pos: int) -> int:
+        return _SPACE.match(self._scan.text, pos).end()  # type: ignore[union-attr]

@@ -1,0 +1,64 @@
+"""Notations without types. Their scalars are text until the target says what is wanted."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from unfence.schema.shape import ANY, Shape, plain_name
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_NULLS = ("null", "Null", "NULL", "~")
+_TRUTHS = {"true": True, "false": False}
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """The shapes that a part of the answer may have. None of them is a union."""
+
+    shapes: tuple[Shape, ...]
+
+    @staticmethod
+    def of(*shapes: Shape | None) -> Wanted:
+        found = (each for shape in shapes if shape for each in shape.alternatives)
+        return Wanted(tuple(dict.fromkeys(found)) or (ANY,))
+
+    def takes(self, *kinds: str) -> bool:
+        return any(shape.kind in kinds for shape in self.shapes)
+
+    def names(self, key: str) -> bool:
+        name = plain_name(key)
+        return any(name in shape.by_plain_name for shape in self.shapes)
+
+    def under(self, key: str) -> Wanted:
+        """One item may stand for a list, and a key that is not known may be a wrapper."""
+        name = plain_name(key)
+        shapes = self.shapes + Wanted.of(*(shape.items for shape in self.shapes)).shapes
+        fields = (shape.by_key.get(key) or shape.by_plain_name.get(name) for shape in shapes)
+        found = [each.shape for each in fields if each] or [each.values for each in shapes if each.values]
+        return Wanted.of(*found or (ANY, *(each for each in self.shapes if each.kind in ("object", "array"))))
+
+    def item(self, index: int) -> Wanted:
+        """A list may stand for an object that holds one."""
+        held = Wanted.of(*(shape.fields[0].shape for shape in self.shapes if len(shape.fields) == 1))
+        lists = (shape for shape in self.shapes + held.shapes if shape.kind == "array")
+        return Wanted.of(*(s.first_items[index] if index < len(s.first_items) else s.items for s in lists))
+
+    def typed(self, text: str) -> Any:
+        """What unquoted text means here. What stays text may still be converted when it is fitted."""
+        if any(text in shape.options for shape in self.shapes):
+            return text
+        if text in _NULLS or (text == "None" and self.takes("null")):
+            return None
+        if not text:
+            return "" if self.takes("string") and not self.takes("null") else None
+        if text.lower() in _TRUTHS and self.takes("boolean", "enum", "any"):
+            return _TRUTHS[text.lower()]
+        if self.takes("integer", "number", "enum", "any") and (number := _NUMBER.fullmatch(text)):
+            if not number.lastindex:
+                return int(text)
+            if math.isfinite(float(text)) and (self.takes("number") or not self.takes("string")):
+                return float(text)
+        return text
