@@ -10,6 +10,7 @@ PYTHON = Code("python")
 ADD = "def add(a, b):\n    return a + b"
 SUB = "def sub(a, b):\n    return a - b"
 FIXED = "def add(a, b):\n    return b + a"
+BETTER = "A better version:\n"
 BROKEN = "def add(a, b:\n    return a + b"
 
 
@@ -37,14 +38,15 @@ CHOSEN = {
         fence(ADD) + fence("TWO = add(1, 1)") + fence("def two():\n    return TWO"),
         f"{ADD}\n\nTWO = add(1, 1)\n\ndef two():\n    return TWO",
     ),
-    "redefined": (fence(ADD) + fence(FIXED), FIXED),
+    "redefined": (fence(ADD) + BETTER + fence(FIXED), FIXED),
     "broken, then redefined": (fence(BROKEN) + fence(FIXED), FIXED),
     "redefined, needing an import": (
-        fence("import math\ndef f(): return 1") + fence("def f(): return math.pi"),
+        fence("import math\ndef f(): return 1") + BETTER + fence("def f(): return math.pi"),
         "import math\ndef f(): return 1\n\ndef f(): return math.pi",
     ),
     "only the indent corrected": (
         fence("def f():\n    for x in y:\n        g()\n        h()")
+        + "Corrected:\n"
         + fence("def f():\n    for x in y:\n        g()\n    h()"),
         "def f():\n    for x in y:\n        g()\n    h()",
     ),
@@ -54,12 +56,12 @@ CHOSEN = {
         "rows = load()\n\nrows = rows[1:]\n\nprint(rows)",
     ),
     "a step that is no correction": (
-        fence("start()") + "A fixed-size log should be kept:\n" + fence("log(9)"),
-        "start()\n\nlog(9)",
+        fence("log = start()") + "A fixed-size log should be kept:\n" + fence("log.keep(9)"),
+        "log = start()\n\nlog.keep(9)",
     ),
     "only the last step corrected": (
-        fence("start()") + fence("log(1)") + "Oops:\n" + fence("log(2)") + "Sorry:\n" + fence("log(3)"),
-        "start()\n\nlog(3)",
+        fence("import log") + fence("log(1)") + "Oops:\n" + fence("log(2)") + "Sorry:\n" + fence("log(3)"),
+        "import log\n\nlog(3)",
     ),
     "functions with no name of their own": (
         fence("@f.register\ndef _(x: int): return 1") + fence("@f.register\ndef _(x: str): return 2"),
@@ -70,10 +72,10 @@ CHOSEN = {
         f"import os\n\n{FIXED}\n\n# Run.\nserve(add)",
     ),
     "redefined after the first has run": (
-        fence(f"{ADD}\n{SUB}\nprint(add(1, 2))") + fence(FIXED),
+        fence(f"{ADD}\n{SUB}\nprint(add(1, 2))") + BETTER + fence(FIXED),
         f"{FIXED}\n\n{SUB}\nprint(add(1, 2))",
     ),
-    "a remark on the wrong one": (fence(ADD) + "That does not work.\n" + fence(FIXED), FIXED),
+    "a remark on the wrong one": (fence(ADD) + "That does not work. Try this:\n" + fence(FIXED), FIXED),
     "the wrong one mended": (fence(ADD) + "This fixes the original code:\n" + fence(FIXED), FIXED),
     "unwritten body": (fence(ADD) + fence("def add(a, b):\n    raise NotImplementedError"), ADD),
     "quoted line by line": (fence(ADD) + fence("def add(a, b):") + fence("return a + b"), ADD),
@@ -103,7 +105,7 @@ REFUSED = {
     "broken solution": (fence(BROKEN) + fence("print(add(1, 2))"), "syntax"),
     "broken untagged solution": (fence(BROKEN, "") + fence("print(add(1, 2))"), "syntax"),
     "broken unfenced solution": (f"{BROKEN}\n" + fence("print(add(1, 2))"), "syntax"),
-    "broken correction": (fence(ADD) + fence(BROKEN), "syntax"),
+    "broken correction": (fence(ADD) + BETTER + fence(BROKEN), "syntax"),
     "broken part": (fence("import (math") + fence(ADD), "syntax"),
     "prose inside the block": (fence(f"{ADD}\nThis adds them."), "syntax"),
     "another language inside": (f"```python\n{ADD}\n```bash\nls\n```", "syntax"),
@@ -154,7 +156,14 @@ def test_picks(pick, expected):
 
 
 def test_what_lost_is_listed_with_its_reason():
-    reply = fence("pip install x", "sh") + fence(ADD) + fence(FIXED) + fence("add(1, 2)") + fence("3", "")
+    reply = (
+        fence("pip install x", "sh")
+        + fence(ADD)
+        + BETTER
+        + fence(FIXED)
+        + fence("add(1, 2)")
+        + fence("3", "")
+    )
     result = try_parse(reply, PYTHON)
     assert reply[slice(*result.span)] == FIXED
     assert [(reply[slice(*loser.span)], loser.reason) for loser in result.passed_over] == [
@@ -185,7 +194,7 @@ def test_a_missing_end_needs_evidence_that_the_model_had_finished(reply, options
 
 def test_a_later_definition_takes_the_place_of_the_first():
     old = "int one() { return 0; }\nint main() { return one(); }"
-    reply = fence(f"#include <stdio.h>\n{old}", "c") + fence("int one() { return 1; }", "c")
+    reply = fence(f"#include <stdio.h>\n{old}", "c") + BETTER + fence("int one() { return 1; }", "c")
     expected = "#include <stdio.h>\n\nint one() { return 1; }\n\nint main() { return one(); }"
     assert parse(reply, Code("c")) == expected
 

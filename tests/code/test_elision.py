@@ -1,6 +1,6 @@
 import pytest
 
-from unfence import Code, parse, try_parse
+from unfence import Code, parse, phrases, try_parse
 
 
 @pytest.mark.parametrize(
@@ -41,4 +41,42 @@ def test_a_comment_for_omitted_code_is_refused(language, template, comment):
     ],
 )
 def test_a_comment_that_describes_code_is_kept(code):
+    assert parse(code, Code("python")) == code
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "# ... 기존 코드 ...\n    return x",
+        "# … bestehender Code\n    return x",
+        "# (... остальной код)\n    return x",
+        "x += 1\n    # resto del código...",
+        "...  # sin cambios",
+        "x += 1\n    ...\n    return x",
+    ],
+)
+def test_dots_show_omitted_code_in_any_language(body, monkeypatch):
+    monkeypatch.setattr(phrases, "PHRASES", {purpose: {} for purpose in phrases.PHRASES})
+    assert try_parse(f"```python\ndef f(x):\n    {body}\n```", Code("python")).error.kind == "invalid"
+
+
+@pytest.mark.parametrize(
+    "comment", ["나머지 코드는 동일", "其余代码保持不变", "既存のコードはそのまま", "以下省略"]
+)
+def test_words_show_omitted_code_where_there_are_no_dots(comment):
+    assert try_parse(f"function f() {{\n  // {comment}\n  return 1;\n}}", Code("js")).error.kind == "invalid"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "# ... and so it is sorted.\nx = 1",
+        "# 불러오는 중...\nx = 1",
+        "# 나머지를 구한다\nx = 5 % 2",
+        'def f():\n    """Does it."""\n    ...',
+        "def f(): ...  # type: ignore",
+        "class A(Protocol):\n    def f(self): ...  # Called once",
+    ],
+)
+def test_dots_that_leave_nothing_out_are_kept(code):
     assert parse(code, Code("python")) == code

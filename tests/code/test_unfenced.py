@@ -120,7 +120,7 @@ def test_prose_is_no_answer_where_any_words_parse(language, reply):
     [
         ("python", f"improt os\n{ADD}"),
         ("python", f"{ADD}\nretrun 1"),
-        ("python", f"{ADD}\nThen:\nprnt 1\nx = 2"),
+        ("python", "import os\nThen:\nprnt 1\nx = os.sep"),
         ("python", "def f():\n    x = 1\nNow return it\n    return x"),
         ("python", "def f():\n    x = 1\n    Now return it\n    return x"),
         ("python", "x = (1,\nThat is all."),
@@ -139,3 +139,35 @@ def test_prose_is_no_answer_where_any_words_parse(language, reply):
 )
 def test_a_broken_line_is_not_dropped_as_prose(language, reply):
     assert try_parse(reply, Code(language)).error.kind == "syntax"
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ('"SELECT a\nFROM t"', "SELECT a\nFROM t"),
+        ("'SELECT a FROM t;'", "SELECT a FROM t;"),
+        ("“SELECT a FROM t WHERE b = 'x'”", "SELECT a FROM t WHERE b = 'x'"),
+        ('Question: Which?\r\nSQLQuery: "SELECT \\"a\\"\\nFROM t"\r\nSQLResult:', 'SELECT "a"\nFROM t'),
+        ('SQLQuery: "SELECT "a" FROM "t""', 'SELECT "a" FROM "t"'),
+    ],
+)
+def test_a_query_is_taken_out_of_its_quotes(reply, expected):
+    result = try_parse(reply, Code("sql"))
+    assert (result.value, [repair.name for repair in result.repairs]) == (expected, ["quoted_code"])
+    assert not try_parse(reply, Code("sql"), repair=False).ok
+
+
+@pytest.mark.parametrize("reply", ['[\n"SELECT 1"\n]', '"DELETE FROM t', '"DELETE FROM t"\nWHERE a = 1'])
+def test_a_query_in_quotes_must_be_all_there_is(reply):
+    assert not try_parse(reply, Code("sql")).ok
+
+
+@pytest.mark.parametrize("label", ["SQLResult:", "결과:", "结果：", "这条语句返回所有的行。"])
+def test_a_label_on_the_last_line_is_prose(label):
+    assert parse(f"SELECT a FROM t\n{label}", Code("sql")) == "SELECT a FROM t"
+
+
+@pytest.mark.parametrize("wrapping", ["{}", "```\n{}\n```", "Run:\n```bash\n{}\n```\nDone."])
+def test_a_fence_inside_a_here_document_is_text(wrapping):
+    script = "cat > a.md <<END\nUse:\n```\nmake\n```\nEND"
+    assert parse(wrapping.format(script), Code("bash")) == script

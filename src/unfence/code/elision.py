@@ -1,69 +1,88 @@
-"""Comments that stand for code which the model left out."""
+"""Comments and dots that stand for code which the model left out.
+
+Dots show it in any human language. Words are a further reason, where there are none.
+"""
 
 from __future__ import annotations
 
 import re
 
+from unfence import phrases
 from unfence.code.gates.base import Flaw
-from unfence.code.languages import literals
+from unfence.code.languages import language_named, literals, without_literals
 
-_CODE = (
-    r"(?:code|methods?|functions?|class(?:es)?|imports?|implementation|logic|file|script|program|module|fields"
-    r"|routes|tests|cases|handlers|properties|columns|config(?:uration)?|contract|component|query|body)"
-)
-_OTHER = r"(?:(?:the )?rest of|(?:the |all |your )?(?:remaining|other|existing|previous|original|more))"
-_SAME = (
-    r"(?:(?:remains?|stays?|is|are) )?"
-    r"(?:unchanged|(?:the )?same(?: as (?:before|above))?|as (?:before|above|is|it was)|omitted)"
-)
-_SOME_CODE = rf"{_OTHER} (?:\w+ ){{0,3}}{_CODE}"
-# The whole comment must say so: "other values remain unchanged" describes what the code does.
-_ELISION = re.compile(
-    rf"(?:keep )?(?:{_SOME_CODE}|(?:the )?rest|everything else|(?:the )?{_CODE}) {_SAME}(?: here)?"
-    rf"|(?:the )?rest of (?:the |your )(?:\w+ ){{0,2}}{_CODE}(?: goes| follows)?(?: here)?"
-    rf"|{_SOME_CODE} (?:goes |go )?here|(?:\w+ ){{0,4}}omitted for brevity|same as before"
-    r"|(?:todo )?(?:implement|fill in) the rest"
-)
-_AFTER_DOTS = re.compile(rf"|{_SOME_CODE}.*|(?:the )?rest\b.*|{_SAME}|(?:and )?so on|etc|snip")
-_PLACEHOLDER = re.compile(
-    rf"(?:todo )?(?:(?:add|insert|put|write) )?(?:your |the )?(?:\w+ )?{_CODE} (?:goes )?here"
-)
-_NOTHING_FOLLOWS = re.compile(r"\s*+(?:pass\b|\.\.\.|\}|\Z)")
-_CLUE = re.compile(r"\.\.|…|rest|here|same|unchanged|omitted| as ")
+_DOTS = ("...", "…", "⋯", "。。。", "・・・")
+_STOPS = (".", "!", ":", ",", "。")
 _COMMENT = re.compile(r"(?:#|//|--|/\*)[^\n]*")
+_FOR_A_TOOL = re.compile(r"(?:type|pyright|mypy|pragma|pylint|fmt|ruff):|noqa")
+_MEANT_TO_BE_EMPTY = re.compile(r"\bProtocol\b|abstractmethod|@(?:\w++\.)?overload")
+_NOTHING_FOLLOWS = re.compile(r"\s*+(?:pass\b|\.\.\.|\}|\Z)")
+_DOTS_ALONE = re.compile(r"^[ \t]*+(\.\.\.)[ \t]*+$", re.MULTILINE)
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST = 120
+_FARTHEST = 2000
+_MESSAGE = "this {} stands for code that is left out; write all of it"
 
 
 def elisions(code: str, language: str) -> list[Flaw]:
+    flaws = _dots_among_statements(code, language) if "..." in code else []
     # Nearly all code is cleared without being lexed.
-    if language == "python" and "#" not in code:
-        return []
     if not any(_elides(code, comment) for comment in _COMMENT.finditer(code)):
-        return []
-    return [
-        Flaw(literal.start(), "this comment stands for code that is left out; write all of it", "invalid")
-        for literal in literals(language).finditer(code)
-        if literal.lastgroup == "comment" and _elides(code, literal)
+        return flaws
+    comments = [each for each in literals(language).finditer(code) if each.lastgroup == "comment"]
+    has_stubs = bool(_MEANT_TO_BE_EMPTY.search(code))
+    return flaws + [
+        Flaw(each.start(), _MESSAGE.format("comment"), "invalid")
+        for each in comments
+        if _elides(code, each, has_stubs)
     ]
 
 
-def _elides(code: str, comment: re.Match[str]) -> bool:
-    text = comment[0].lower()
-    if len(text) > _LONGEST or not _CLUE.search(text):
+def _dots_among_statements(code: str, language: str) -> list[Flaw]:
+    """`...` is a statement in Python. As a whole body it is a stub; after other statements it is a gap."""
+    if language_named(language).kind != "program" or not _DOTS_ALONE.search(code):
+        return []
+    bare = without_literals(code, language)
+    return [
+        Flaw(dots.start(1), _MESSAGE.format("line"), "invalid")
+        for dots in _DOTS_ALONE.finditer(bare)
+        if bare[max(0, dots.start() - _FARTHEST) : dots.start()].rstrip('" \t\n')[-1:] not in ":,[("
+    ]
+
+
+def _elides(code: str, comment: re.Match[str], has_stubs: bool = False) -> bool:
+    if len(comment[0]) > _LONGEST:
         return False
-    words = " ".join(_WORD.findall(text))
-    if _PLACEHOLDER.fullmatch(words):
-        return bool(_NOTHING_FOLLOWS.match(code, comment.end()))
+    text = comment[0].strip("#/*<!-> \t\r\n")
+    if text[:1] in "([（" and text[-1:] in ")]）":
+        text = text[1:-1].strip()
     *earlier, own = code[max(0, comment.start() - 200) : comment.start()].split("\n")
-    # Beside whole code or among other comments, such words abbreviate a remark or a sample of output.
-    if own.strip() and not own.rstrip().endswith(("...", "pass", "{", "[", "(", ":")):
-        return False
-    if _ELISION.fullmatch(words):
+    own, above = own.strip(), earlier[-1].strip() if earlier else ""
+    if (
+        own.endswith("...")
+        and own[:-3].rstrip()[-1:] in ":"
+        and not has_stubs
+        and not _FOR_A_TOOL.match(text)
+    ):
         return True
-    dots = text.strip("#/*-()[] \t")
-    if not words:
-        return dots in ("...", "…") and not (earlier and earlier[-1].lstrip().startswith(text[0]))
-    return (dots.startswith(("...", "…")) or dots.endswith(("...", "…"))) and bool(
-        _AFTER_DOTS.fullmatch(words)
+    words = " ".join(_WORD.findall(text))
+    is_a_body = own.endswith(("...", "pass")) or (not own and above.endswith((":", "{")))
+    is_empty = bool(_NOTHING_FOLLOWS.match(code, comment.end()))
+    if phrases.pattern("placeholder").fullmatch(words):
+        return is_empty or own == "pass"
+    # Beside whole code or among other comments, such words abbreviate a remark or a sample of output.
+    if own and not own.endswith(("...", "pass", "{", "[", "(", ":")):
+        return False
+    opens, closes = text.startswith(_DOTS), text.endswith(_DOTS)
+    sign, below = comment[0][0], code[comment.end() : comment.end() + 200].lstrip()
+    # "... and so it is sorted." goes on from an earlier comment.
+    is_a_sentence = not closes and (
+        comment[0].rstrip().endswith(_STOPS) or below.startswith(sign) or own[-1:] == ":"
     )
+    has_dots = (opens and not is_a_sentence) or (closes and is_empty)
+    if (opens and closes and words) or (has_dots and not above.startswith(sign)):
+        return True
+    if phrases.pattern("code_left_out").fullmatch(words):
+        return True
+    may_be_a_gap = opens or closes or (is_a_body and (is_empty or bool(own)))
+    return may_be_a_gap and bool(phrases.pattern("more_code").fullmatch(words))

@@ -23,6 +23,8 @@ class Piece(NamedTuple):
     """Its fence names the wanted language."""
     closed: bool = True
     filename: str | None = None
+    quoted: bool = False
+    """It stands in the reply as a string."""
     indent: int = 0
     """What was taken off each line, beyond the fence's own margin."""
 

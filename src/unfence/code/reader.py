@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from unfence.code.elision import elisions
 from unfence.code.gates import gate_for
 from unfence.code.gates.base import Flaw, Gate
-from unfence.code.languages import canonical, without_literals
+from unfence.code.languages import language_named, statement, without_literals
 from unfence.code.pieces import Piece, joined, places
 from unfence.code.sanitize import Edit, edited, offset_before
 from unfence.code.select.choose import Chooser
-from unfence.code.select.code_or_prose import statement
 from unfence.code.select.find import blocks_around_code, candidates
+from unfence.code.select.next_turn import next_turn
+from unfence.code.select.second_thoughts import refuse_second_thoughts
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.marks import Code
 from unfence.reply.fences import Block
 from unfence.reply.scan import Scan
-from unfence.result import Pick, Repair, Span, Trail
+from unfence.result import PassedOver, Pick, Repair, Span, Trail
 
 _CLOSER_AND_NO_MORE = re.compile(r"[\s>]*+(?:`++|~++|</code>(?:</pre>)?)\s*+")
 _MOST_PROBLEMS = 50
@@ -31,7 +33,8 @@ class CodeReader:
         if not isinstance(target.language, str) or not target.language.strip():
             raise TargetError(f'Code takes the name of a language, such as "python"; got {target.language!r}')
         self._target = target
-        self._language = canonical(target.language)
+        self._record = language_named(target.language)
+        self._language = self._record.name
         self._gate = gate_for(target, self._language)
 
     def read(self, scan: Scan, *, pick: Pick, repair: bool, trail: Trail) -> str:
@@ -49,13 +52,24 @@ class CodeReader:
     def _choose(self, scan: Scan, pick: Pick, trail: Trail) -> list[Piece]:
         wanted = self._target.defines
         blocks = blocks_around_code(scan.text, self._language)
-        found = candidates(scan, blocks, self._gate.offline, wanted, trail.passed_over)
+        lost: list[PassedOver] = []
+        found = candidates(scan, blocks, self._gate.offline, wanted, lost)
+        if len(found) > 1 or scan.cut or scan.unknown_ending:
+            spans = sorted([*(each.piece.span for each in found), *(each.span for each in lost)])
+            turn = next_turn(scan.reply[: len(scan.text)], spans)
+            if turn is not None:
+                trail.passed_over.append(
+                    PassedOver(Span(turn, len(scan.reply)), "a made-up turn", "other_turn")
+                )
+                ended = replace(scan, text=scan.text[:turn], finished=True, cut=False, unknown_ending=False)
+                return self._choose(ended, pick, trail)
+        trail.passed_over += lost
         last = blocks[-1] if blocks else None
         # Nothing that comes later could change which block is the first.
         may_be_settled = pick == "first" and last is not None and not scan.cut
         if not may_be_settled:
             self._refuse_if_cut(scan, last, len(blocks) > 1, trail)
-        chosen = Chooser(self._gate.offline, scan.text, trail.passed_over, wanted).choose(found, pick)
+        chosen = Chooser(scan.text, trail.passed_over, wanted).choose(found, pick)
         if may_be_settled and not (chosen and chosen[0].closed):
             self._refuse_if_cut(scan, last, len(blocks) > 1, trail)
         if not chosen:
@@ -63,6 +77,10 @@ class CodeReader:
             only = f", only {', '.join(tags[:5])}" if tags else ""
             raise ReplyError("no_answer", [Problem(f"there is no {self._language} code in the reply{only}")])
         trail.span = Span(chosen[0].start, max([piece.end for piece in chosen]))
+        if scan.unknown_ending and (last is None or last.end < trail.span.end):
+            raise _truncated(scan.text, "the reply ended for an unknown reason, perhaps early")
+        if pick == "auto":
+            refuse_second_thoughts(scan.text, chosen, self._record)
         return chosen
 
     def _refuse_if_cut(self, scan: Scan, last: Block | None, follows_another: bool, trail: Trail) -> None:
@@ -71,8 +89,6 @@ class CodeReader:
             if last is not None and last.closed and _CLOSER_AND_NO_MORE.fullmatch(text, last.end):
                 return
             reason = "the reply reached the limit of tokens"
-        elif last is None and scan.unknown_ending and text.strip():
-            reason = "the reply ended for an unknown reason, perhaps early"
         elif last is None or last.closed:
             return
         elif scan.finished:
@@ -82,11 +98,17 @@ class CodeReader:
             return  # A stray fence, with at most prose after it.
         else:
             reason = "the code block is never closed"
-        raise ReplyError("truncated", [Problem.at(text, len(text.rstrip()), reason)])
+        raise _truncated(text, reason)
 
     def _judge(self, pieces: list[Piece], text: str, repair: bool, trail: Trail) -> str:
-        if self._language == "sql" and repair:
-            pieces = [_terminated(piece, trail) for piece in pieces[:-1]] + pieces[-1:]
+        if self._record.kind == "query" and repair:
+            pieces = [_terminated(piece, self._language, trail) for piece in pieces[:-1]] + pieces[-1:]
+        if pieces[0].quoted:
+            if not repair:
+                raise ReplyError(
+                    "syntax", [Problem.at(text, pieces[0].start - 1, "the code stands in quotes")]
+                )
+            trail.repairs.append(Repair("quoted_code", pieces[0].start - 1))
         code = joined(pieces)
         faults = self._gate.judge(code, self._target.defines)
         changes: list[Edit] = []
@@ -108,9 +130,13 @@ class CodeReader:
         return code
 
 
-def _terminated(statements: Piece, trail: Trail) -> Piece:
+def _truncated(text: str, reason: str) -> ReplyError:
+    return ReplyError("truncated", [Problem.at(text, len(text.rstrip()), reason)])
+
+
+def _terminated(statements: Piece, language: str, trail: Trail) -> Piece:
     """The end of its block ended the last statement; joined to the next block, it needs a semicolon."""
-    last = len(without_literals(statements.text, "sql").rstrip())
+    last = len(without_literals(statements.text, language).rstrip())
     if statements.text[last - 1 : last] == ";":
         return statements
     trail.repairs.append(Repair("missing_semicolon", statements.end))

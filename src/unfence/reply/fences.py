@@ -29,6 +29,8 @@ _CODE_TAG = re.compile(
     r"(?:[ \t]*+\r?\n)?",
     re.MULTILINE,
 )
+_CLOSING_TAG = re.compile(r"^</code>\s*+\Z", re.MULTILINE)
+_HERE_DOCUMENT = re.compile(r"<<-? ?['\"]?[A-Z]{2}")
 _INLINE = re.compile(r"[\s\ufeff]*+(``?)(?!`)(?:(\w++)\r?\n)?((?>(?:[^`]++|(?!\1)`)+))\1\s*+")
 
 
@@ -49,7 +51,10 @@ def blocks(reply: str | None) -> list[Block]:
     """The code blocks of a reply, in order. With no fence, the whole text is one block."""
     if not reply or reply.isspace():
         return []
-    return fenced_blocks(reply) or [_block(reply, Info(), int(reply[0] == "\ufeff"), len(reply))]
+    from unfence.reply.file_names import with_names  # Its patterns are compiled only where they are needed.
+
+    found = fenced_blocks(reply) or [_block(reply, Info(), int(reply[0] == "\ufeff"), len(reply))]
+    return with_names(reply, found)
 
 
 def fenced_blocks(text: str) -> list[Block]:
@@ -149,6 +154,8 @@ class _Scanner:
                 index = self._closer(opener, info, start, index)
                 closed = index < len(marks)
                 end = _content_end(marks[index]) if closed else len(text)
+                if not closed and (tag := _CLOSING_TAG.search(text, start)) and "<code" not in text[start:]:
+                    closed, end = True, tag.start()
                 margin = opener.margin if info.code_at is None else None
                 yield _block(text, info, start, max(start, end), closed, margin)
                 index += 1
@@ -174,7 +181,7 @@ class _Scanner:
         return info.code_at is None or (info.language is not None and self._after_colon(mark))
 
     def _after_colon(self, mark: _Mark) -> bool:
-        return self.text.endswith((":", ": "), 0, mark.start)
+        return self.text[max(0, mark.start - 5) : mark.start].rstrip(" ").endswith((":", "："))
 
     def _stands_apart(self, opener: _Mark, info: Info, closer: _Mark) -> bool:
         """Whether code between two runs on one line is a block, and not a word of a sentence."""
@@ -234,7 +241,7 @@ class _Scanner:
         start, self.lexed_to = self.lexed_to, marks[index].end
         if not _LONG_LITERAL.search(self.text, start, at):
             return index
-        pattern = literals(info.language or "")
+        pattern = literals(info.language or ("bash" if _HERE_DOCUMENT.search(self.text, start, at) else ""))
         for literal in pattern.finditer(self.text, start, at + 1):
             if literal.start() < at < literal.end():
                 self.lexed_to = (pattern.match(self.text, literal.start()) or literal).end()

@@ -25,6 +25,8 @@ class Language:
     """How a line begins that is surely code."""
     like_a_label: str | None = None
     """Code that could be taken for a label in prose, such as `Answer: ...`."""
+    clause: str | None = None
+    """How a line begins that would change what other code does, though it is no statement alone."""
     also_reads: str | None = None
     """A language whose code is valid in this one."""
     hash_comments: bool = False
@@ -66,7 +68,7 @@ _RECORDS = (
         "sql", "query",
         "postgres postgresql pgsql psql plpgsql mysql mariadb sqlite sqlite3 tsql t-sql mssql plsql "
         "bigquery googlesql snowflake duckdb sparksql", "sql",
-        gate="sql", literals=lexing.SQL, statement=statements.SQL,
+        gate="sql", literals=lexing.SQL, statement=statements.SQL, clause=statements.SQL_CLAUSE,
     ),
     Language(
         "json", "document", "jsonc json5", "json",
@@ -101,7 +103,7 @@ _RECORDS = (
     _braces("cpp", "c++ cc cxx hpp", "cpp cc cxx hpp hh hxx h", lexing.C, also_reads="c", overloads=True),
     Language(
         "bash", "shell", "sh shell zsh shellscript", "sh bash",
-        gate="grammar", literals=lexing.BASH, statement=statements.BASH,
+        gate="grammar", literals=lexing.BASH, statement=statements.BASH, clause=r"\$ (?=\S)",
         hash_comments=True, bare_strings=True, redefines=True,
     ),
     _braces("solidity", "sol", "sol", lexing.SOLIDITY, overloads=True),

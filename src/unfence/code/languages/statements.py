@@ -39,6 +39,12 @@ SQL = (
     r"(?=.*[*=(;_<>]|(?>(?:\w++, *+)*)\w++\s++from \w++[ \r]*+$)(?!.*[.:!?][ \r]*+$)"
     r"|(?:commit|rollback);?[ \r]*+$))"
 )
+SQL_CLAUSE = (
+    r"(?=(?i:(?:where|and|or|having|on|set|(?:\w++ ){0,2}join)\s.*?(?:[=<>]|\s(?:is|in|like|between"
+    r"|exists)\s)"
+    r"|(?:order|group) by \w|(?:limit|offset) \d|(?:union|except|intersect)(?: all)?\s++select\b"
+    r"|returning \S))"
+)
 YAML = (
     r"(?!(?:Note|Explanation|Sorry|(?:Error|Answer|Response): (?:I|Sorry))\b(?!.*\n[ \w-]++:))"
     r"(?:- |---|(?:\"[^\"\n]*+\"|'[^'\n]*+'|[^\s:#*]++(?: [^\s:]++){0,2}):[ \t]++\S|[^\s:#*]++:[ \r]*+$"

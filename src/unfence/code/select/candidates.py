@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from unfence.code.gates.base import Definition, Gate
-from unfence.code.languages import without_literals
+from unfence.code.languages import language_named, literals, statement, without_literals
 from unfence.code.pieces import Piece
 from unfence.code.sanitize import legible
-from unfence.code.select.code_or_prose import is_command, is_only_words, statement
+from unfence.code.select.code_or_prose import is_command, is_only_words, is_sentences
 from unfence.code.select.introductions import Introduction
-
-PROGRAMS = frozenset(
-    ("python", "javascript", "typescript", "go", "rust", "java", "c", "cpp", "bash", "solidity")
-)
-"""The languages in which several blocks can be parts of one answer."""
+from unfence.code.select.statements import Statement, split_statements
 
 _NAME = re.compile(r"[\w$]+")
 _NOT_A_VARIABLE = re.compile(r"\.[\w$]++|\b\w++=(?!=)")
-_ASSIGNED = re.compile(r"^(?:const |let |var )?([\w$]++(?>(?:, \w++)*))(?:: [^=\n]++)? *=(?!=)", re.MULTILINE)
+_FIELD_OF_A_STRING = re.compile(r"(?<=\{)[^{}\n]*+(?=\})")
+_SHELL_VARIABLE = re.compile(r"\$\{?(\w+)")
 _BINDS = re.compile(
     r"^[ \t]*+[\w, ]++=(?!=)|\b(?:def|function) \w++\([^()]*+\)"
     r"|\b(?:for|as|let|const|var|lambda) [\w$]++(?>(?:, ?\w++)*)",
     re.MULTILINE,
 )
-_IMPORT = re.compile(r"^(?:import|from|#include|use|using|package|pragma)\b(.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:import|from|#include|use|using|package|pragma)\b([^#\n]*)", re.MULTILINE)
 _KEYWORDS = frozenset(
     ["as", "const", "def", "for", "from", "function", "import", "lambda", "let", "var", "int", "str", "self"]
 )
@@ -35,10 +33,6 @@ _STUB = re.compile(
 )
 _METHOD = re.compile(r"(?>(?:@.*\n)*)(?:async )?def \w++\((?:self|cls)\b")
 _SESSION = re.compile(r">>>|In \[\d+\]|Traceback \(|\$ |> \w")
-_RUNS = re.compile(
-    r"^(?!(?:def|class|async|import|from|function|export|const|let|var)\b|[\w.]++ *+(?:=|\(\) *+\{))[^\W\d]",
-    re.MULTILINE,
-)
 _NO_INTRODUCTION = Introduction()
 
 
@@ -46,54 +40,77 @@ class CodeCandidate:
     def __init__(self, piece: Piece, gate: Gate) -> None:
         self.piece = piece
         self.gate = gate
+        self.language = language_named(gate.language)
         self.text = legible(piece.text, gate.language)
         self.introduction = _NO_INTRODUCTION
 
     def why_not_code(self) -> str | None:
         """What the piece is, if it could not be the answer even on its own."""
-        text, language = self.text, self.gate.language
+        text, language = self.text, self.language
         if not text or text.isspace():
             return "empty"
-        if language in PROGRAMS and _SESSION.match(text):
+        if language.is_program and _SESSION.match(text):
             return "a session or its output"
-        if language in PROGRAMS and language != "bash" and is_command(text, language):
+        if language.kind == "program" and is_command(text, language.name):
             return "a command"
-        if not self.gate.judges or statement(language).search(text):
+        if statement(language.name).search(text):
             return None
+        if not self.gate.judges:
+            may_be_words = self.piece.tagged or language.kind == "text"
+            return "prose" if not may_be_words and is_sentences(text, language.name) else None
         if not self.piece.tagged:
             return "output"
-        if language in ("json", "yaml") or (language == "sql" and text[:3].isupper()):
-            # A scalar is for the gate to judge, and so is a keyword that may be misspelt.
-            return None if self.bare.strip() else "prose"
+        if language.scalars or language.kind == "shell" or (language.kind == "query" and text[:3].isupper()):
+            # A scalar is for the gate to judge, and so is a command or a keyword that may be misspelt.
+            is_a_sentence = (
+                language.kind == "shell" and is_sentences(text, language.name) and "." not in text[:-1]
+            )
+            return None if self.bare.strip() and not is_a_sentence else "prose"
         return "prose" if is_only_words(self.bare) else None
+
+    @cached_property
+    def bare(self) -> str:
+        return without_literals(self.text, self.language.name)
 
     @cached_property
     def definitions(self) -> list[Definition]:
         return self.gate.definitions(self.text)
 
     @cached_property
+    def statements(self) -> list[Statement]:
+        return split_statements(self.text, self.bare, self.definitions, self.language.name)
+
+    @cached_property
     def defined(self) -> set[str]:
         return {definition.name for definition in self.definitions}
 
-    @property
+    @cached_property
     def unique(self) -> set[str]:
         """What it defines that a program can hold only once."""
-        if self.gate.language in ("cpp", "java", "solidity") and self.introduction.says_overload:
+        if self.language.overloads and self.introduction.says("overload"):
             return set()
-        return self.defined - ({"init"} if self.gate.language == "go" else {"_"})
-
-    @property
-    def runs(self) -> bool:
-        """Whether statements follow its first definition at the top level."""
-        return bool(self.definitions and _RUNS.search(self.bare, self.definitions[0].end))
+        return self.defined - {self.language.repeatable_name}
 
     @cached_property
-    def bare(self) -> str:
-        return without_literals(self.text, self.gate.language)
+    def runs(self) -> bool:
+        return any(each.runs for each in self.statements)
+
+    @cached_property
+    def acts(self) -> bool:
+        """Whether it does more than to demonstrate what it defines."""
+        return any(each.runs and not (self.defined and each.only_shows) for each in self.statements)
+
+    @cached_property
+    def _evaluated(self) -> str:
+        """The code without its literals, but with the fields of its strings."""
+        strings = (each[0] for each in literals(self.language.name).finditer(self.text) if not each.lastgroup)
+        return " ".join(
+            [self.bare, *(field for each in strings for field in _FIELD_OF_A_STRING.findall(each))]
+        )
 
     @cached_property
     def names(self) -> set[str]:
-        return set(_NAME.findall(self.bare))
+        return set(_NAME.findall(self._evaluated))
 
     @cached_property
     def imported(self) -> set[str]:
@@ -102,20 +119,19 @@ class CodeCandidate:
     @cached_property
     def assigned(self) -> set[str]:
         """The variables that it sets at its top level."""
-        return _names_in(_ASSIGNED.findall(self.bare))
+        return {name for each in self.statements for name in each.assigned}
 
-    @property
+    @cached_property
     def updated(self) -> set[str]:
         """The variables that it first sets from their own earlier value: `rows = rows[1:]`."""
         first: dict[str, bool] = {}
-        for line in self.bare.split("\n"):
-            if found := _ASSIGNED.match(line):
-                used = _names_in([_NOT_A_VARIABLE.sub(" ", line[found.end() :])])
-                for name in _NAME.findall(found[1]):
-                    first.setdefault(name, name in used)
+        for each in self.statements:
+            used = _variables_in(each.bare.partition("=")[2]) if each.assigned else set()
+            for name in each.assigned:
+                first.setdefault(name, name in used)
         return {name for name, is_update in first.items() if is_update}
 
-    @property
+    @cached_property
     def provided(self) -> set[str]:
         return self.imported | self.assigned
 
@@ -127,7 +143,9 @@ class CodeCandidate:
     @cached_property
     def needed(self) -> set[str]:
         """Roughly, the names that it uses and must get from elsewhere."""
-        return _names_in([_NOT_A_VARIABLE.sub(" ", self.bare)]) - self.bound - self.provided - self.defined
+        if self.language.kind == "shell":
+            return set(_SHELL_VARIABLE.findall(self.text)) - self.bound - self.assigned
+        return (_variables_in(self._evaluated) - self.bound - self.provided - self.defined) | self.updated
 
     def continues(self, first: CodeCandidate) -> bool:
         """Whether it belongs inside other code: it is indented further than the first piece, or a method."""
@@ -139,5 +157,17 @@ class CodeCandidate:
         return len(self.definitions) == 1 and bool(_STUB.match(self.bare, self.definitions[0].start))
 
 
-def _names_in(texts: list[str]) -> set[str]:
+class Ambiguous(Exception):
+    """Two pieces cannot both be the answer, and nothing shows which is. The chooser words the error."""
+
+    def __init__(self, candidates: Sequence[CodeCandidate], reason: str) -> None:
+        self.candidates = candidates
+        self.reason = reason
+
+
+def _variables_in(bare: str) -> set[str]:
+    return _names_in([_NOT_A_VARIABLE.sub(" ", bare)])
+
+
+def _names_in(texts: Iterable[str]) -> set[str]:
     return set(_NAME.findall(" ".join(texts))) - _KEYWORDS

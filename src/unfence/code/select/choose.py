@@ -1,30 +1,31 @@
 """Decides which pieces of a reply are the answer, by their looks and not by whether they pass.
 
 So a broken solution stays the answer, and is refused; a valid usage example never takes its place.
+The prose is asked only where structure alone would refuse, or for a further reason to refuse. So in a
+language whose words are not known, the outcome is the same or a refusal.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-from unfence.code.gates.base import Gate
 from unfence.code.pieces import Piece
-from unfence.code.select.candidates import PROGRAMS, CodeCandidate
+from unfence.code.select.candidates import Ambiguous, CodeCandidate
+from unfence.code.select.corrections import corrected
 from unfence.code.select.introductions import Introduction
-from unfence.code.select.usage_examples import repeats, usage_examples
+from unfence.code.select.joining import are_separate_files, first_apart, refuse_if_denied
+from unfence.code.select.redefinitions import replaced, require_evidence, spliced
+from unfence.code.select.repeats import repeats
+from unfence.code.select.usage_examples import FRAGMENT, NOT_CODE, usage_examples
 from unfence.errors import Problem, ReplyError
+from unfence.phrases import says
 from unfence.result import PassedKind, PassedOver, Pick
 
-_FILE_HEAD = re.compile(r"^(?:package \w|#!/|pragma solidity)", re.MULTILINE)
-_PUBLIC_CLASS = re.compile(r"^public (?:\w+ )?class ", re.MULTILINE)
-_BINDING_IMPORT = re.compile(r"^(?:import .* from |use \w|const .*= require\().*", re.MULTILINE)
-_REPLACED = "replaced by a later block"
+_LONGEST_AFTERWORD = 300
 
 
 class Chooser:
-    def __init__(self, gate: Gate, reply: str, passed_over: list[PassedOver], wanted: Sequence[str]) -> None:
-        self.language = gate.language
+    def __init__(self, reply: str, passed_over: list[PassedOver], wanted: Sequence[str]) -> None:
         self.reply = reply
         self.passed_over = passed_over
         self.wanted = wanted
@@ -38,29 +39,103 @@ class Chooser:
             candidate.introduction = Introduction(self.reply, end, candidate.piece.start)
             end = candidate.piece.end
         candidates = self._keep(candidates, [each.why_not_code() for each in candidates], "not_code")
-        if len(candidates) > 1 and pick != "all":
-            candidates = self._keep(candidates, usage_examples(candidates, self.wanted), "example")
         if len(candidates) <= 1 or pick == "all":
             return [candidate.piece for candidate in candidates]
         if pick != "auto":
-            largest = max(candidates, key=lambda candidate: len(candidate.piece.text))
-            picked = {"first": candidates[0], "last": candidates[-1], "largest": largest}[pick]
-            self._keep(
-                candidates,
-                [None if each is picked else f"not the {pick} block" for each in candidates],
-                "not_picked",
-            )
-            return [picked.piece]
+            return [self._picked(candidates, pick).piece]
+        try:
+            return self._answer(candidates)
+        except Ambiguous as doubt:
+            second = doubt.candidates[1]
+            blocks = f"{len(doubt.candidates)} blocks of {second.language.name}"
+            message = f"there are {blocks}, and {doubt.reason} (send one block)"
+            raise ReplyError("ambiguous", [Problem.at(self.reply, second.piece.start, message)]) from None
+
+    def _picked(self, candidates: list[CodeCandidate], pick: Pick) -> CodeCandidate:
+        candidates = self._without_examples(candidates, usage_examples(candidates, self.wanted))
+        largest = max(candidates, key=lambda candidate: len(candidate.piece.text))
+        picked = {"first": candidates[0], "last": candidates[-1], "largest": largest}[pick]
+        reasons = [None if each is picked else f"not the {pick} block" for each in candidates]
+        return self._keep(candidates, reasons, "not_picked")[0]
+
+    def _answer(self, candidates: list[CodeCandidate]) -> list[Piece]:
+        candidates = self._of_one_named_file(candidates)
         candidates = self._keep(candidates, repeats(candidates), "repeat")
-        if len(candidates) > 1 and self.language not in PROGRAMS:
-            raise self._ambiguous(candidates, "only one can be the answer")
+        if len(candidates) > 1:
+            reasons = usage_examples(candidates, self.wanted)
+            _refuse_if_changed(candidates, reasons)
+            candidates = self._without_examples(candidates, reasons)
+        if len(candidates) == 1:
+            return [candidates[0].piece]
+        if candidates[0].language.is_program:
+            return self._program(candidates)
+        if candidates[0].language.kind == "query":
+            candidates = self._without_replaced(candidates, corrected(candidates))
+        if len(candidates) > 1:
+            raise Ambiguous(candidates, "only one can be the answer")
+        return [candidates[0].piece]
+
+    def _program(self, candidates: list[CodeCandidate]) -> list[Piece]:
         for later in candidates[1:]:
             if later.continues(candidates[0]):
-                raise self._ambiguous([candidates[0], later], "the second belongs somewhere inside the first")
-            if later.introduction.says_wrong:
-                raise self._ambiguous([candidates[0], later], "the second is said to be the wrong one")
-        candidates = self._one_file(self._keep(candidates, self._replaced(candidates), "replaced"))
-        return self._spliced(candidates)
+                raise Ambiguous([candidates[0], later], "the second belongs somewhere inside the first")
+            if later.introduction.warns:
+                raise Ambiguous([candidates[0], later], "the second is said to be the wrong one")
+        if require_evidence(candidates):
+            candidates = self._without_replaced(candidates, replaced(candidates))
+        needs_corrections = len(candidates) > 1 and first_apart(candidates, self.wanted) is not None
+        if needs_corrections:
+            candidates = self._without_replaced(candidates, corrected(candidates))
+        if len(candidates) > 1 and are_separate_files(candidates):
+            candidates = self._holder([[each] for each in candidates])
+        if len(candidates) == 1:
+            return [candidates[0].piece]
+        if apart := first_apart(candidates, self.wanted):
+            pair = candidates[:2] if apart is candidates[0] else [candidates[0], apart]
+            raise Ambiguous(pair, "nothing shows that they are one program")
+        refuse_if_denied(candidates, corrected=needs_corrections)
+        return spliced(candidates, self.reply, self.passed_over)
+
+    def _of_one_named_file(self, candidates: list[CodeCandidate]) -> list[CodeCandidate]:
+        """A block without a name goes with the file before it."""
+        names = [each.piece.filename for each in candidates]
+        if len(set(names) - {None}) < 2:
+            return candidates
+        files: dict[str | None, list[CodeCandidate]] = {}
+        current = None
+        for name, each in zip(names, candidates, strict=True):
+            current = name or current
+            files.setdefault(current, []).append(each)
+        return self._holder(list(files.values()))
+
+    def _holder(self, files: list[list[CodeCandidate]]) -> list[CodeCandidate]:
+        """Of several files, the one that defines all that is wanted."""
+        wanted = set(self.wanted)
+        holders = [
+            file for file in files if wanted and wanted <= set().union(*(each.defined for each in file))
+        ]
+        if len(holders) != 1:
+            raise Ambiguous([file[0] for file in files], "they are separate files")
+        others = [each for file in files if file is not holders[0] for each in file]
+        self._keep(others, ["another file"] * len(others), "other_file")
+        return holders[0]
+
+    def _without_examples(
+        self, candidates: list[CodeCandidate], reasons: list[str | None]
+    ) -> list[CodeCandidate]:
+        for each, reason in zip(candidates, reasons, strict=True):
+            if reason:
+                kind: PassedKind = "not_code" if reason in NOT_CODE else "example"
+                self.passed_over.append(PassedOver(each.piece.span, reason, kind))
+        return [each for each, reason in zip(candidates, reasons, strict=True) if not reason]
+
+    def _without_replaced(
+        self, candidates: list[CodeCandidate], reasons: list[str | None]
+    ) -> list[CodeCandidate]:
+        end = candidates[-1].piece.end
+        if says("retraction", self.reply[end : end + _LONGEST_AFTERWORD]):
+            raise Ambiguous(candidates, "the last seems to be taken back")
+        return self._keep(candidates, reasons, "replaced")
 
     def _keep(
         self, candidates: list[CodeCandidate], reasons: Sequence[str | None], kind: PassedKind
@@ -73,97 +148,11 @@ class Chooser:
                 kept.append(candidate)
         return kept
 
-    def _replaced(self, candidates: list[CodeCandidate]) -> list[str | None]:
-        """A piece is replaced if later ones define all that it does, and need nothing else of it."""
-        reasons: list[str | None] = []
-        defined: set[tuple[str | None, str]] = set()
-        needed: set[str] = set()
-        later: CodeCandidate | None = None
-        said = candidates[-1].introduction  # Of the very next piece, even if that one is replaced.
-        for candidate in reversed(candidates):
-            own = {(candidate.piece.filename, name) for name in candidate.unique}
-            if later is None:
-                replaced = False
-            elif candidate.defined:
-                is_edited = said.says_edit and candidate.runs and not later.runs
-                is_covered = own <= defined and candidate.unique == candidate.defined
-                replaced = is_covered and needed.isdisjoint(candidate.provided) and not is_edited
-            else:
-                replaced = self._is_corrected(candidate, later, said)
-            reasons.append(_REPLACED if replaced else None)
-            said = candidate.introduction
-            if not replaced and candidate is not candidates[0]:
-                later = candidate
-                defined |= own
-                needed -= candidate.provided
-                needed |= candidate.needed
-        return reasons[::-1]
 
-    def _is_corrected(self, script: CodeCandidate, later: CodeCandidate, said: Introduction) -> bool:
-        """For code that defines nothing, only the prose can tell a second part from a second try."""
-        if later.defined:
-            return False
-        builds_on = not script.provided.isdisjoint(later.needed | later.updated)
-        if said.says_correction:
-            if builds_on or later.text.count("\n") + 1 < script.text.count("\n") / 2:
-                raise self._ambiguous([script, later], "the second corrects only a part of the first")
-            return True
-        if script.introduction.says_wrong:
-            raise self._ambiguous([script, later], "the first is said to be the wrong one")
-        stands_alone = not builds_on and (
-            script.assigned & later.assigned
-            or said.hints_at_alternative
-            or said.is_parallel_to(script.introduction)
-        )
-        if stands_alone or said.says_alternative:
-            raise self._ambiguous([script, later], "they seem to be alternatives")
-        return False
-
-    def _one_file(self, candidates: list[CodeCandidate]) -> list[CodeCandidate]:
-        if len(candidates) == 1:
-            return candidates
-        files = {each.piece.filename for each in candidates} - {None}
-        begins_again = any(_FILE_HEAD.search(each.text) for each in candidates[1:])
-        classes = sum(bool(_PUBLIC_CLASS.search(each.text)) for each in candidates if self.language == "java")
-        # Joined, these would declare a name twice, and the grammars would not notice.
-        imports = [line for each in candidates for line in set(_BINDING_IMPORT.findall(each.text))]
-        if len(files) <= 1 and not begins_again and classes <= 1 and len(imports) == len(set(imports)):
-            return candidates
-        holders = [each for each in candidates if self.wanted and each.defined.issuperset(self.wanted)]
-        if len(holders) != 1:
-            raise self._ambiguous(candidates, "they are separate files")
-        return self._keep(
-            candidates, [None if each is holders[0] else "another file" for each in candidates], "other_file"
-        )
-
-    def _spliced(self, candidates: list[CodeCandidate]) -> list[Piece]:
-        """Puts a block that defines something again in the place of the first definition."""
-        homes: dict[str, CodeCandidate] = {}
-        clashes = set()
-        for candidate in candidates:
-            clashes |= {(homes[name], candidate) for name in candidate.unique if name in homes}
-            homes |= dict.fromkeys(candidate.unique, candidate)
-        # In these a second definition takes over, unless the first has run by then.
-        takes_over = self.language in ("python", "bash")
-        if all(takes_over and (new.runs or not old.runs) for old, new in clashes):
-            return [candidate.piece for candidate in candidates]
-        old, new = min(clashes, key=lambda pair: (pair[1].piece.start, pair[0].piece.start))
-        outdated = [each for each in old.definitions if each.name in new.defined]
-        starts = {each.start for each in outdated}
-        lost = {each.name for each in old.definitions if each.start in starts} - new.defined
-        extent = old.gate.extent(old.text, outdated[0])
-        is_plain = len(clashes) == len(starts) == 1 and not lost and old.text == old.piece.text
-        if extent is None or not is_plain or (new.imported and not takes_over):
-            raise self._ambiguous([old, new], "they define some of the same names")
-        start, end = extent
-        before, gone, after = (
-            old.piece.part(self.reply, *span)
-            for span in ((0, start), (start, end), (end, len(old.piece.text)))
-        )
-        self.passed_over.append(PassedOver(gone.span, _REPLACED, "replaced"))
-        parts = {old: [before, new.piece, after], new: []}
-        return [piece for each in candidates for piece in parts.get(each, [each.piece]) if piece.text]
-
-    def _ambiguous(self, candidates: list[CodeCandidate], reason: str) -> ReplyError:
-        message = f"there are {len(candidates)} blocks of {self.language}, and {reason} (send one block)"
-        return ReplyError("ambiguous", [Problem.at(self.reply, candidates[1].piece.start, message)])
+def _refuse_if_changed(candidates: list[CodeCandidate], reasons: list[str | None]) -> None:
+    """Lines for the inside of a function may correct it, so they are left out only as an optional extra."""
+    for each, reason in zip(candidates[1:], reasons[1:], strict=True):
+        said = each.introduction
+        is_corrected = reason and said.says("correction") and not said.says("output")
+        if is_corrected or (reason == FRAGMENT and not said.says("optional")):
+            raise Ambiguous([candidates[0], each], "the second seems to change a part of the first")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 
-from unfence.code.languages import NAMES, language_named
-from unfence.code.languages import statement as statement
+from unfence.code.languages import NAMES, language_named, statement
 from unfence.code.languages.statements import SQL_VERBS as SQL_VERBS
 
 _WORD = r"[^\W\d_][\w'’-]*+"
 _MARKDOWN = re.compile(
-    r"(?:\d++[.)]|[-*•>]) +\S|\*\*\w|`[^`\n]++`[ :,.]|[\u2600-\u27bf\U0001f300-\U0001faff]"
+    r"\[INST\]|(?:\d++[.)]|[-*•>]) +\S|\*\*\w|`[^`\n]++`[ :,.]|[\u2600-\u27bf\U0001f300-\U0001faff]"
     r"|(?:-{3,}+|={3,}+|\*{3,}+|\[/?[A-Z]++\]|</?[a-z_]++>)\s*+$"
 )
 _HEADING = re.compile(r"#{1,6} +\S")
@@ -18,6 +17,7 @@ _SENTENCE_START = re.compile(rf"(?=[^a-z]){_WORD}(?:[,.:!?]*+ ++[^\s=+*/<>|&%]|[
 _MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
 _SHOUTED = re.compile(r"[A-Z_]{3,}+ ")
 _CODE_SIGN = re.compile(r"=|\w\(|\$[A-Za-z{(]")
+_PUNCTUATION_OF_CODE = re.compile(r"[=(\[{<|]|\.\w")
 _KEYWORD = re.compile(r"(?i:return|print|import|from|raise|yield|break|continue|pass|export|throw)\b")
 _NAMED_LINE = re.compile(r"[A-Z][a-z]++(?: \w++){0,3}:")
 _ONLY_WORDS = re.compile(r"(?>(?:[\w\s,.:!?/\"`]|\((?<!\w\()[\w\s]*+\))*)")
@@ -41,11 +41,21 @@ def is_prose(line: str, language: str) -> bool:
         return True
     if _SHOUTED.match(line) and last not in ".:!?":
         return False  # A macro, a command, or a keyword that may be misspelt.
+    if line[0].isalpha() and not line[0].isascii() and not _PUNCTUATION_OF_CODE.search(line):
+        return True  # Many scripts have no capitals, no spaces or no full stop.
     if not _SENTENCE_START.match(line):
         return bool(_MANY_WORDS.match(line))
     if last in ".:!?。：" or not _CODE_SIGN.search(line):
         return True
     return bool(_NAMED_LINE.match(line) or _MANY_WORDS.search(line))
+
+
+def is_sentences(text: str, language: str) -> bool:
+    """Whether text holds nothing but prose, for a language of which nothing more may be known."""
+    lines = filter(None, map(str.strip, text.split("\n")))
+    return all(
+        is_prose(line, language) and not _CODE_SIGN.search(line) and not line.isupper() for line in lines
+    )
 
 
 def may_be_a_slip(line: str, following: str, language: str) -> bool:

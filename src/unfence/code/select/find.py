@@ -7,16 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from unfence.code.gates.base import Gate
-from unfence.code.languages import NAMES, language_named, literals
+from unfence.code.languages import NAMES, language_named, literals, statement, without_literals
 from unfence.code.pieces import Piece
 from unfence.code.select.candidates import CodeCandidate
-from unfence.code.select.code_or_prose import statement
-from unfence.code.select.unfenced import code_among_prose
+from unfence.code.select.unfenced import code_among_prose, quoted_queries
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Span
 
-_ALSO_READS = {"typescript": "javascript", "cpp": "c"}
 _LONG_COMMENT = re.compile(r'^(?:r?"""|/\*)', re.MULTILINE)
 _LITERAL_SIGN = re.compile(r"[\"#|]|'['`]|/[/*]|<<")
 
@@ -26,8 +24,8 @@ def blocks_around_code(text: str, language: str) -> list[Block]:
     blocks = fenced_blocks(text)
     if not blocks or not language_named(language).statement:
         return blocks
-    if "markdown" in [block.language for block in blocks]:
-        blocks = [inner for block in blocks for inner in _unwrapped(text, block)]
+    if len(blocks) == 1 and blocks[0].language == "markdown":
+        blocks = _unwrapped(text, blocks[0])
     first = blocks[0]
     fence = (
         max(text.rfind("```", 0, first.start), text.rfind("~~~", 0, first.start))
@@ -43,13 +41,15 @@ def blocks_around_code(text: str, language: str) -> list[Block]:
     literal = next((each for each in literals(language).finditer(text, start) if each.end() > fence), None)
     if literal is None or literal.start() >= fence or literal[0][0] == "`":
         return blocks
-    never_closed = literal.end() == len(text) and not text.endswith(('"', "'"))
+    never_closed = (literals(language).match(f"{text}\n ", literal.start()) or literal).end() > len(text)
     return blocks if never_closed else []
 
 
 def _unwrapped(text: str, block: Block) -> list[Block]:
     """Some models put their whole reply, fences and all, in a block of Markdown."""
-    wraps = block.language == "markdown" and block.closed
+    wraps = (
+        block.closed and "\n" not in text[: block.start].strip() and not text[block.end :].strip("`~ \t\r\n")
+    )
     inner = fenced_blocks(text[block.start : block.end]) if wraps else []
     return [replace(each, start=block.start + each.start, end=block.start + each.end) for each in inner] or [
         block
@@ -62,6 +62,10 @@ def candidates(
     text, language = scan.text, gate.language
     found = [] if blocks else _unfenced(scan, len(text), gate)
     others = []
+    if len(blocks) > 1 and any(f".{each}" in text for each in language_named(language).extensions.split()):
+        from unfence.reply.file_names import with_names
+
+        blocks = with_names(text, blocks)
     for block in blocks:
         if block.start == 0:
             found += _unfenced(scan, block.end, gate)
@@ -76,6 +80,7 @@ def candidates(
     rescued = []
     if blocks and not any(gate.shows_a_definition(each.text) for each in found):
         rescued = _last_resort(text, blocks, others, gate, found, wanted)
+    if blocks and (rescued := rescued or _unfenced_versions(text, blocks, gate, found)):
         found = sorted(found + rescued, key=lambda candidate: candidate.piece.start)
     if others:
         taken = {candidate.piece.end for candidate in rescued}
@@ -95,7 +100,14 @@ def _unfenced(scan: Scan, end: int, gate: Gate) -> list[CodeCandidate]:
         start = first  # What looks like an indent is a blanked token.
     if not language_named(gate.language).statement:
         return [CodeCandidate(Piece.cut(text, start, end), gate)]
-    return [CodeCandidate(piece, gate) for piece in code_among_prose(text, start, end, gate.language)]
+    quoted = language_named(gate.language).kind == "query" and list(quoted_queries(text[:end], gate.language))
+    if quoted:
+        # What follows may be another query, but the lines of these are no further candidates.
+        quoted += code_among_prose(text, quoted[-1].end + 1, end, gate.language)
+        quoted[:0] = code_among_prose(text, start, text.rfind("\n", 0, quoted[0].start), gate.language)
+    return [
+        CodeCandidate(piece, gate) for piece in quoted or code_among_prose(text, start, end, gate.language)
+    ]
 
 
 def _last_resort(
@@ -108,14 +120,15 @@ def _last_resort(
 ) -> list[CodeCandidate]:
     """With no definition in the wanted blocks, the solution may be mis-tagged, or outside the fences."""
     language = gate.language
+    record = language_named(language)
     code = [candidate for candidate in found if not candidate.why_not_code()]
-    kin = [block for block in others if block.language == _ALSO_READS.get(language)]
+    kin = [block for block in others if block.language == record.also_reads]
     if kin and not code:
         return [CodeCandidate(Piece.of(block, text, tagged=True), gate) for block in kin]
     if not gate.judges:
         return []
     pieces = [piece for gap in _gaps(text, blocks) for piece in code_among_prose(text, *gap, language)]
-    pieces += [Piece.of(block, text, tagged=False) for block in others]
+    pieces += [Piece.of(block, text, tagged=False) for block in others if not _holds_as_text(block, gate)]
     spares = [CodeCandidate(piece, gate) for piece in pieces]
     if code:
         # Broken or not, what the blocks call is the solution, and they are its usage examples.
@@ -124,9 +137,34 @@ def _last_resort(
     return [
         spare
         for spare in spares
-        if (spare.defined or (language == "sql" and not spare.why_not_code()))
+        if (spare.defined or (record.kind == "query" and not spare.why_not_code()))
         and all(fault.kind != "syntax" for fault in gate.judge(spare.text))
     ]
+
+
+def _holds_as_text(block: Block, gate: Gate) -> bool:
+    """Whether a block's code stands in a fence of its own or in a string, such as a here-document."""
+    if "```" in block.text or "~~~" in block.text:
+        return True
+    bare = without_literals(block.text, block.language or "")
+    return gate.shows_a_definition(block.text) and not gate.shows_a_definition(bare)
+
+
+def _unfenced_versions(
+    text: str, blocks: list[Block], gate: Gate, found: list[CodeCandidate]
+) -> list[CodeCandidate]:
+    """After the blocks, a definition or a query may be given again with no fence."""
+    start = text.find("\n", blocks[-1].end + 2) + 1
+    if not start or not found or not gate.judges:
+        return []
+    is_query = found[0].language.kind == "query"
+    if not (
+        statement(gate.language).search(text, start) if is_query else gate.shows_a_definition(text[start:])
+    ):
+        return []
+    later = [CodeCandidate(piece, gate) for piece in code_among_prose(text, start, len(text), gate.language)]
+    defined = set().union(*(each.defined for each in found))
+    return [each for each in later if (is_query or each.defined & defined) and not gate.judge(each.text)]
 
 
 def _gaps(text: str, blocks: list[Block]) -> Iterator[tuple[int, int]]:

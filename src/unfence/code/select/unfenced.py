@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from unfence.code.languages import literals
+from unfence.code.languages import language_named, literals, statement
 from unfence.code.pieces import Piece
 from unfence.code.sanitize import legible
-from unfence.code.select.code_or_prose import is_prose, may_be_a_slip, statement
+from unfence.code.select.code_or_prose import is_prose, may_be_a_slip
 
 _LINE = re.compile(r"^[ \t]*+(?=\S)(.*)", re.MULTILINE)
 _LABEL = re.compile(
@@ -21,12 +21,21 @@ _LABEL = re.compile(
     r"|[A-Z][a-z']*+,?(?: [\w'’]++,?){1,20})\**:\**[ \t]++"
     r"|(?:python|javascript|sql) (?=def |function |SELECT )"
 )
-_TYPED_NAME = re.compile(r"\w++: (?:[A-Z]\w*+|int|str|float|bool|list|dict)\b[^=(\n]*+=")
+_QUOTED = re.compile(
+    rf"(?:\A\s*+|^(?:{_LABEL.pattern}))"
+    r"(?:\"((?>(?:[^\"\\]|\\[\"\\nt])*))\"|\"([^\\\n]*)\"|'([^'\\]*+)'|“([^“”\\]*+)”)[.;]?[ \t\r]*+$",
+    re.MULTILINE,
+)
+_ESCAPED = {'\\"': '"', "\\\\": "\\", "\\n": "\n", "\\t": "\t"}
+_ESCAPE = re.compile(r"\\.")
 _BACKTICKED = re.compile(r"`([^`\n]++)`\.?\s*+")
 _TAGGED = re.compile(r"(?i)[<\[](sql|query|python|answer|solution)[>\]] *+(.+)[<\[]/\1[>\]]\s*+")
 _SUBHEADING = re.compile(r"#{2,6} \S.*+\s++(.*)")
 _SQL_CONDITION = re.compile(r"(?i)(?!.*[.:!?]\s*+$)\w++ \S++ (?:[<>]|is (?:not )?null|like '|in \(|between )")
-_SQL_AFTERWORD = re.compile(r"[A-Z][A-Za-z]*+:\s|[A-Z][a-z']++,? \S++ .*[a-z][.:!?]\s*+$")
+_SQL_AFTERWORD = re.compile(
+    r"(?![a-z])[^\W\d]++(?::(?:\s|$)|：)|[A-Z][a-z']++,? \S++ .*[a-z][.:!?]\s*+$"
+    r"|[^\x00-\x7f][^=<>'\"]*+(?<=[.:。：])\s*+$"
+)
 _SQL_CLAUSE = re.compile(
     r"(?i:from|where|join|left|right|inner|outer|full|cross|on|and|or|group|order|having|limit|offset|union"
     r"|except|intersect|set|values|returning|when|then|else|end|add|as|window|qualify)\b"
@@ -39,6 +48,17 @@ def code_among_prose(text: str, start: int, end: int, language: str) -> Iterator
     if start < end:
         for first, last in _runs(text[start:end], language):
             yield Piece.cut(text, start + first, start + last)
+
+
+def quoted_queries(text: str, language: str) -> Iterator[Piece]:
+    """A query in quotes, which opens the reply or follows a label."""
+    for found in _QUOTED.finditer(text):
+        group = found.lastindex or 0
+        if statement(language).match(found[group]):
+            piece = Piece.cut(text, *found.span(group))._replace(quoted=True)
+            if group == 1:
+                piece = piece._replace(text=_ESCAPE.sub(lambda each: _ESCAPED[each[0]], piece.text))
+            yield piece
 
 
 def _runs(text: str, language: str) -> Iterator[tuple[int, int]]:
@@ -81,12 +101,13 @@ def _after_label(line: str, language: str) -> tuple[int, int] | None:
     if (tagged := _TAGGED.fullmatch(line)) and statement(language).match(tagged[2]):
         return tagged.span(2)
     label = _LABEL.match(line)
-    if label is None or language == "yaml" or (language == "python" and _TYPED_NAME.match(line)):
+    record = language_named(language)
+    if label is None or (record.like_a_label and re.match(record.like_a_label, line)):
         return None
     quoted = _BACKTICKED.fullmatch(line, label.end())
     start, end = quoted.span(1) if quoted else (label.end(), len(line))
     code = line[start:end]
-    if (language == "bash" and not quoted) or code.rstrip().endswith("."):
+    if (record.kind == "shell" and not quoted) or code.rstrip().endswith("."):
         return None
     return (start, end) if statement(language).match(code) else None
 
@@ -102,9 +123,10 @@ def _heads_prose(text: str, at: int, language: str) -> bool:
 def _goes_on(text: str, end: int, at: int, line: str, language: str) -> bool:
     """Whether a line that is not indented, and may look like words, belongs to the code above it."""
     adjoins = text.count("\n", end, at) < 2
-    if language == "yaml":
+    record = language_named(language)
+    if record.kind == "document" and record.bare_strings:
         return adjoins and ": " in line
-    if language != "sql":
+    if record.kind != "query":
         below = _LINE.match(text, at + len(line) + 1)
         return adjoins and may_be_a_slip(line, below[1] if below else "", language)
     if text[max(0, end - 80) : end].rstrip().endswith(";"):

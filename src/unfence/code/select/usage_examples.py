@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
-from unfence.code.select.candidates import PROGRAMS, CodeCandidate
-from unfence.code.select.code_or_prose import is_command, is_data, statement
+from unfence.code.languages import statement
+from unfence.code.select.candidates import CodeCandidate
+from unfence.code.select.code_or_prose import is_command, is_data
 
 _EXPORTS = re.compile(r"(?>(?:\s*+(?:export (?:default )?|module\.exports *+=)[\w\s,{};]++)+)")
 _CONSTANTS = re.compile(r"const \([^()]*+\)")
 _USAGE = "a usage example"
-_MOST_TRIES = 8
+_OUTPUT, _DATA, _COMMAND, _BROKEN = "output", "sample data", "a command", "untagged, and not valid"
+NOT_CODE = (_OUTPUT, _DATA, _COMMAND, _BROKEN)
+FRAGMENT = "lines for the inside of a function"
+_CHANGES = re.compile(r"^([\w$]++)(?:\.\w++|\[[^\]\n]*+\])* *+=(?!=)", re.MULTILINE)
+_LEAVES_A_FUNCTION = re.compile(r"^(?:return|yield)\b", re.MULTILINE)
 
 
 def usage_examples(candidates: list[CodeCandidate], wanted: Sequence[str]) -> list[str | None]:
     """For each candidate, why it is no part of the answer; None if it may be."""
-    language = candidates[0].gate.language
-    if language == "sql":
+    language = candidates[0].language
+    if language.kind == "query":
         return [None] * len(candidates)
-    if language not in PROGRAMS and not any(each.definitions for each in candidates):
+    if not language.is_program and not any(each.definitions for each in candidates):
         any_tagged = any(each.piece.tagged for each in candidates)
-        return ["output" if any_tagged and not each.piece.tagged else None for each in candidates]
+        return [_OUTPUT if any_tagged and not each.piece.tagged else None for each in candidates]
     solutions = [each for each in candidates if each.definitions]
     if len(solutions) > 1:
         written = {name for each in solutions if not each.is_stub for name in each.defined}
@@ -31,6 +37,23 @@ def usage_examples(candidates: list[CodeCandidate], wanted: Sequence[str]) -> li
     return reasons if None in reasons else [None] * len(reasons)
 
 
+class _Names:
+    """The names of a growing list of candidates. Most replies never need them, so they are found late."""
+
+    def __init__(self, names_of: Callable[[CodeCandidate], set[str]]) -> None:
+        self._names_of = names_of
+        self._waiting: list[CodeCandidate] = []
+        self._names: set[str] = set()
+
+    def add(self, candidate: CodeCandidate) -> None:
+        self._waiting.append(candidate)
+
+    def among(self, names: set[str]) -> set[str]:
+        while self._waiting:
+            self._names |= self._names_of(self._waiting.pop())
+        return names & self._names
+
+
 class _Judge:
     """Goes through the candidates in order, and remembers what the examples among them have set."""
 
@@ -38,98 +61,89 @@ class _Judge:
         self, candidates: list[CodeCandidate], solutions: list[CodeCandidate], wanted: Sequence[str]
     ) -> None:
         self.solutions = set(solutions)
-        self.last_solution = solutions[-1].piece.start if solutions else -1
         self.defined = {name.rpartition(".")[2] for each in solutions for name in each.defined}
         self.wanted = wanted
         self.any_tagged = any(each.piece.tagged for each in candidates)
         self.has_script = bool(solutions) or any(each.text.startswith("#!") for each in candidates)
-        self.examples: list[CodeCandidate] = []
+        self.filenames = {each.piece.filename for each in candidates[:1] if each.piece.filename}
         self.kept: list[CodeCandidate] = []
-        self.private: set[str] = set()
-        self.public: set[str] = set()
-        self.needed: set[str] | None = None
+        self.public = _Names(lambda each: each.provided)
+        self.functions_own = _Names(lambda each: each.bound)
+        self.examples_own = _Names(lambda each: each.assigned)
+
+    @cached_property
+    def lacking(self) -> set[str]:
+        """What the solutions use and none of them sets or imports."""
+        needed = set().union(*(each.needed for each in self.solutions))
+        return needed.difference(self.defined, *(each.provided for each in self.solutions))
 
     def why_aside(self, candidate: CodeCandidate) -> str | None:
         reason = None if candidate in self.solutions else self._reason(candidate)
         if reason is None:
             self.kept.append(candidate)
+            self.public.add(candidate)
+            self.functions_own.add(candidate)
         elif reason == _USAGE:
-            self.examples.append(candidate)
+            self.examples_own.add(candidate)
         return reason
 
     def _reason(self, candidate: CodeCandidate) -> str | None:
-        piece, gate = candidate.piece, candidate.gate
         if candidate.definitions:
             return "a signature without its body"
+        if self.kept and self.solutions and _LEAVES_A_FUNCTION.search(candidate.bare):
+            return None if candidate.continues(self.kept[-1]) else FRAGMENT
         if not self.defined.isdisjoint(candidate.names):
-            declares = _EXPORTS.fullmatch(candidate.bare) or _CONSTANTS.fullmatch(candidate.bare)
-            return None if declares or self._sets_what_is_needed(candidate) else _USAGE
-        if gate.language == "bash" and self._runs_the_script(candidate):
-            return "a command"
-        unlike_code = not statement(gate.language).search(candidate.text)
-        if self.kept and (unlike_code or (self.solutions and is_data(candidate.bare))):
-            return "output"
-        if unlike_code and is_data(candidate.bare):
-            return "sample data"
-        says_output = self.kept and candidate.introduction.says_output
-        if not piece.tagged and says_output and (self.any_tagged or self.solutions):
-            return "output"
-        doubtful = says_output or (self.any_tagged and not piece.tagged)
-        if doubtful and gate.judge(candidate.text):
-            return "output" if says_output else f"untagged, and not {gate.language}"
+            return None if self._is_a_part(candidate) else _USAGE
+        if reason := self._why_not_code(candidate):
+            return reason
         if not self.solutions or (self.kept and candidate.continues(self.kept[-1])):
             return None
-        return self._why_fragment(candidate)
+        unknown = candidate.needed - self.public.among(candidate.needed)
+        if self.examples_own.among(unknown):
+            return _USAGE
+        return FRAGMENT if self.functions_own.among(unknown) else None
+
+    def _is_a_part(self, candidate: CodeCandidate) -> bool:
+        """Code that uses a definition is no example if it exports it, changes it or completes it."""
+        if _EXPORTS.fullmatch(candidate.bare) or _CONSTANTS.fullmatch(candidate.bare):
+            return True
+        if not self.defined.isdisjoint(_CHANGES.findall(candidate.bare)):
+            return True
+        if "=" not in candidate.bare and not candidate.imported:
+            return False
+        is_wanted = any(name not in self.defined and name in candidate.assigned for name in self.wanted)
+        return is_wanted or not self.lacking.isdisjoint(
+            candidate.provided - self.public.among(candidate.provided)
+        )
+
+    def _why_not_code(self, candidate: CodeCandidate) -> str | None:
+        language, tagged = candidate.language, candidate.piece.tagged
+        is_shell = language.kind == "shell"
+        if is_shell and self._runs_the_script(candidate):
+            return _COMMAND
+        unlike_code = not is_shell and not statement(language.name).search(candidate.text)
+        if self.kept and (unlike_code or (self.solutions and not is_shell and is_data(candidate.bare))):
+            return _OUTPUT
+        if unlike_code and is_data(candidate.bare):
+            return _DATA
+        says_output = self.kept and candidate.introduction.says("output")
+        is_untagged = not tagged and bool(self.any_tagged or self.solutions)
+        if says_output and is_untagged and self._stands_alone(candidate):
+            return _OUTPUT
+        if not (says_output or (self.any_tagged and not tagged)) or not candidate.gate.judge(candidate.text):
+            return None
+        if says_output:
+            return _OUTPUT
+        return None if self.functions_own.among(candidate.needed) else _BROKEN
+
+    def _stands_alone(self, candidate: CodeCandidate) -> bool:
+        """Whether it could not be joined to the other blocks, whatever the prose says."""
+        is_linked = self.public.among(candidate.needed) or self.lacking & candidate.provided
+        return not is_linked and bool(candidate.runs or candidate.assigned)
 
     def _runs_the_script(self, candidate: CodeCandidate) -> bool:
         if candidate.text.startswith("#!"):
             return False
-        return (self.has_script and candidate.introduction.says_usage) or is_command(candidate.text, "bash")
-
-    def _sets_what_is_needed(self, candidate: CodeCandidate) -> bool:
-        """`TABLE = build()` is no example if it is wanted, or if a later definition uses it."""
-        comes_before = candidate.piece.start < self.last_solution
-        if comes_before and self.needed is None:
-            self.needed = set().union(*(each.needed for each in self.solutions))
-        if comes_before and not candidate.assigned.isdisjoint(self.needed or ()):
-            return True
-        return any(name not in self.defined and name in candidate.assigned for name in self.wanted)
-
-    def _why_fragment(self, candidate: CodeCandidate) -> str | None:
-        """Code that uses a function's own variables, or an example's, cannot run as part of the answer."""
-        for each in self.kept:
-            self.public |= each.provided
-            self.private |= each.bound
-        for each in self.examples:
-            self.private |= each.assigned
-        self.kept, self.examples = self.kept[-1:], []
-        if any(name in self.private and name not in self.public for name in candidate.needed):
-            return "a fragment or a usage example"
-        return None
-
-
-def repeats(candidates: list[CodeCandidate]) -> list[str | None]:
-    """An explanation quotes the code again, whole or a few lines at a time."""
-    seen: list[str] = []
-    starts: dict[str, list[int]] = {}
-    reasons: list[str | None] = []
-    for candidate in candidates:
-        lines = [line.rstrip() for line in candidate.piece.text.split("\n") if line.strip()]
-        tries = starts.get(lines[0].lstrip(), [])[-_MOST_TRIES:]
-        is_repeat = any(_same(seen[at : at + len(lines)], lines) for at in tries)
-        if is_repeat and not candidate.introduction.says_correction:
-            reasons.append("repeats earlier code")
-            continue
-        reasons.append(None)
-        for line in lines:
-            starts.setdefault(line.lstrip(), []).append(len(seen))
-            seen.append(line)
-    return reasons
-
-
-def _same(earlier: list[str], lines: list[str]) -> bool:
-    """The same lines, all moved by the same amount: in Python, moving one of them changes the code."""
-    if len(earlier) != len(lines):
-        return False
-    pairs = list(zip(earlier, lines, strict=True))
-    return all(a.lstrip() == b.lstrip() for a, b in pairs) and len({len(a) - len(b) for a, b in pairs}) == 1
+        if is_command(candidate.text, candidate.language.name):
+            return self.has_script or any(name in candidate.text for name in self.filenames)
+        return self.has_script and candidate.introduction.says("usage") and self._stands_alone(candidate)
