@@ -14,14 +14,15 @@ if TYPE_CHECKING:
     from unfence.client.settings import Options
     from unfence.code.sanitize import sanitize
     from unfence.files import Changes, Files
-    from unfence.marks import Code, Quoted, Synonyms
+    from unfence.judges.command_check import CommandCheck
+    from unfence.marks import Code, Compiler, Quoted, Synonyms
     from unfence.options import ParseOptions
     from unfence.parsing import parse, try_parse
     from unfence.reply.fences import Block, blocks
     from unfence.reply.reply import Reply
     from unfence.result import Evidence, Limits, PassedOver, Pick, Repair, Result, Span
-    from unfence.schema.advice import Advice, lint
-    from unfence.schema.flat import Flat, flatten
+    from unfence.schema.flatten import Flat, flatten
+    from unfence.schema.lint import Advice, lint
     from unfence.streaming import Item, Stream
     from unfence.target_of import TargetOf
     from unfence.targets.prepare import prepare
@@ -37,14 +38,15 @@ _HOMES = {
     "client.settings": ("Options",),
     "code.sanitize": ("sanitize",),
     "files": ("Changes", "Files"),
-    "marks": ("Code", "Quoted", "Synonyms"),
+    "judges.command_check": ("CommandCheck",),
+    "marks": ("Code", "Compiler", "Quoted", "Synonyms"),
     "options": ("ParseOptions",),
     "parsing": ("parse", "try_parse"),
     "reply.fences": ("Block", "blocks"),
     "reply.reply": ("Reply",),
     "result": ("Evidence", "Limits", "PassedOver", "Pick", "Repair", "Result", "Span"),
-    "schema.advice": ("Advice", "lint"),
-    "schema.flat": ("Flat", "flatten"),
+    "schema.lint": ("Advice", "lint"),
+    "schema.flatten": ("Flat", "flatten"),
     "streaming": ("Item", "Stream"),
     "target_of": ("TargetOf",),
     "targets.prepare": ("prepare",),
@@ -61,6 +63,8 @@ __all__ = [
     "Changes",
     "Client",
     "Code",
+    "CommandCheck",
+    "Compiler",
     "Done",
     "Evidence",
     "Files",

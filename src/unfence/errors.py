@@ -9,9 +9,16 @@ from typing import Any, Literal
 
 Kind = Literal["no_answer", "truncated", "ambiguous", "syntax", "invalid", "check", "refused", "too_large"]
 BackendKind = Literal["too_long", "rejected", "unsupported", "busy", "timeout", "unreachable", "failed"]
+Blame = Literal["request", "account", "service", "unclear"]
 Path = tuple[str | int, ...]
 
 _MOST_PROBLEMS_TOLD = 20
+_USUAL_BLAME: dict[BackendKind, Blame] = {
+    "too_long": "request",
+    "rejected": "request",
+    "unsupported": "request",
+    "timeout": "unclear",
+}
 # The problems follow, since a small model acts best on what it read last.
 _REQUESTS: dict[Kind, str] = {
     "no_answer": "Your reply holds no answer in the wanted form. Send the answer alone",
@@ -104,8 +111,8 @@ class TargetError(UnfenceError):
 class BackendError(UnfenceError):
     """The model could not be asked. `retryable` says whether the same call may work later.
 
-    `too_long` (for the model's context), `rejected` and `unsupported` (the mode) are about one request;
-    the other kinds are about the service. `retry_after` is the wait that it asked for, in seconds.
+    `retry_after` is the wait that the service asked for, in seconds. `blame` says whose fault it is:
+    `unclear` (a 500, a dropped connection, a timeout) may be the service's or this one request's.
     """
 
     def __init__(
@@ -115,11 +122,13 @@ class BackendError(UnfenceError):
         retryable: bool = False,
         kind: BackendKind = "failed",
         retry_after: float | None = None,
+        blame: Blame | None = None,
     ) -> None:
         super().__init__(message)
         self.retryable = retryable
         self.kind: BackendKind = kind
         self.retry_after = retry_after
+        self.blame: Blame = blame or _USUAL_BLAME.get(kind, "service")
 
 
 class ReplyError(UnfenceError):

@@ -86,6 +86,7 @@ def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
                 dialect=dialect,
                 ddl=tables,
                 queries_only=queries_only,
+                compiler=compiler,
             )
         elif defines or dialect or ddl or queries_only:
             raise click.UsageError("--defines, --dialect, --ddl and --queries-only go with --code")

@@ -14,9 +14,6 @@ from unfence.reply.reply import Usage
 
 T_co = TypeVar("T_co", covariant=True)
 
-# The rest are about the service or the account, so that each later prompt would fail alike.
-_OF_ONE_PROMPT = ("too_long", "rejected", "unsupported", "busy", "timeout")
-
 
 @dataclass(frozen=True)
 class Outcome(Generic[T_co]):
@@ -71,7 +68,7 @@ class Queue:
         except AttemptsExhausted as error:
             return Outcome(error=error, usage=sum((each.usage for each in error.attempts), Usage()))
         except Exception as error:  # An empty cell, or the user's validator, must not cost the other results.
-            if isinstance(error, BackendError) and error.kind not in _OF_ONE_PROMPT:
+            if isinstance(error, BackendError) and error.blame in ("account", "service"):
                 self._fatal = Outcome(error=error)
             return Outcome(error=error)
         return Outcome(run, usage=run.usage)

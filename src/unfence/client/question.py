@@ -21,7 +21,7 @@ from unfence.reply.reply import Reply
 from unfence.reply.scan import scan_reply
 from unfence.result import Result, Trail
 from unfence.schema.describe import tell_shape
-from unfence.schema.nodes import follow, takes_only_objects
+from unfence.schema.model import Schema, takes_only_objects
 from unfence.streaming import Item, Stream, items_of
 from unfence.targets.prepare import prepared
 
@@ -100,7 +100,7 @@ class Question:
             value = json.loads(reply.text or "", strict=False)
         except (ValueError, RecursionError):
             return False
-        required = follow(self.schema, self.schema or {}).get("required", ())
+        required = Schema(self.schema or {}).required
         return not required or (isinstance(value, dict) and value.keys() >= set(required))
 
     def watcher(self, mode: Mode, *, items: bool) -> Watcher:

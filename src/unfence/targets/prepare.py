@@ -57,7 +57,10 @@ def _key(target: object) -> Hashable:
         try:
             return marshal.dumps(target, 2)
         except ValueError:
-            return repr(target)
+            from unfence.schema.model import within_stack
+
+            with within_stack():
+                return repr(target)
     if target is None or isinstance(target, TargetOf):
         return target
     if type(target) in (str, int, float, bool):
