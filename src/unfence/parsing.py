@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 from unfence.checking import checked, not_async, run_check
-from unfence.errors import Problem, ReplyError
+from unfence.errors import Problem, ReplyError, TargetError
+from unfence.evidence import NEEDS_SOURCE
 from unfence.options import DEFAULT_LIMITS, Check, ParseOptions, Reading
 from unfence.reply.ending import ending_of
 from unfence.reply.reply import Reply
@@ -133,6 +134,8 @@ def _read(
     if source is not None and not isinstance(source, str):
         raise TypeError(f"source is the text that the answer is drawn from; got {type(source).__name__}")
     if text is not None:
+        if source is None and target.needs_source:
+            raise TargetError(NEEDS_SOURCE)
         if len(text) > limits.size:
             problem = Problem(f"the reply has {len(text):,} characters; the limit is {limits.size:,}")
             raise ReplyError("too_large", [problem], text)

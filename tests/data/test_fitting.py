@@ -422,3 +422,75 @@ def test_a_json_schema_is_fitted_through_references():
     assert unfence.parse('{"riskLevel": "LOW"}', schema) == {"risk_level": "low"}
     error = unfence.try_parse('{"risk_level": "meh"}', schema).error
     assert str(error) == 'invalid: risk_level: got "meh"; use one of "low", "high" or null'
+
+
+def test_null_for_an_optional_key_of_a_json_schema_is_left_out():
+    fields = {
+        "n": {"type": "integer"},
+        "note": {"type": ["string", "null"]},
+        "rank": {"enum": ["None", "Top"]},
+    }
+    result = unfence.try_parse('{"n": null, "note": null, "rank": None}', {"properties": fields})
+    assert result.value == {"note": None, "rank": "None"}
+    assert ("null_for_optional", ("n",)) in [(each.name, each.path) for each in result.repairs]
+    assert not unfence.try_parse('{"n": null}', {"properties": fields}, repair=False).ok
+    assert not unfence.try_parse('{"n": null}', {"properties": fields, "required": ["n"]}).ok
+    assert not unfence.try_parse('{"findings": null}', Report).ok
+
+
+class Shop(BaseModel):
+    title: str
+    subtitle: str = ""
+    capacity: int = 0
+    description: str = ""
+    tags: list[str] = []
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "meant"),
+    [
+        ("desc", '"a"', "description"),
+        ("sub_titel", '"a"', "subtitle"),
+        ("city", '"Ely"', None),
+        ("owners", '["a"]', None),
+    ],
+)
+def test_a_wrong_key_is_pointed_only_to_a_field_of_like_name(key, value, meant):
+    error = unfence.try_parse(f'{{"{key}": {value}, "title": "a"}}', Shop).error
+    [told] = [problem.message for problem in error.problems if problem.path == (key,)]
+    assert (f'if it is "{meant}"' in told) if meant else "if it is" not in told
+
+
+@pytest.mark.parametrize(("leaf", "told"), [("-1", "at least 0"), ('"x"', "expected an integer")])
+def test_a_bad_leaf_under_a_recursive_union_is_one_problem(leaf, told):
+    branches = [{"properties": {"of": {"$ref": "#"}, name: {}}, "type": "object"} for name in "ab"]
+    schema = {"anyOf": [{"type": "integer", "minimum": 0}, *branches]}
+    [problem] = unfence.try_parse('{"of":' * 60 + leaf + "}" * 60, schema).error.problems
+    assert problem.path == ("of",) * 60
+    assert told in problem.message
+
+
+class Not(BaseModel):
+    op: Literal["not"]
+    of: "Not | Neg | int"
+
+
+class Neg(BaseModel):
+    op: Literal["neg"]
+    of: "Not | Neg | int"
+
+
+def test_a_bad_leaf_under_a_recursive_union_of_types_is_one_problem():
+    [problem] = unfence.try_parse('{"op": "neg", "of":' * 40 + '"x"' + "}" * 40, Not | Neg).error.problems
+    assert problem.path == ("of",) * 40
+
+
+def test_a_list_that_holds_itself_is_not_put_around_a_value_without_end():
+    schema = {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}
+    assert unfence.try_parse('[["x"]]', schema).error.kind == "invalid"
+
+
+def test_a_union_that_two_members_fit_or_none_says_so():
+    schema = {"properties": {"n": {"oneOf": [{"minimum": 5}, {"multipleOf": 2}]}}}
+    assert "n: got 6; must fit only one of" in str(unfence.try_parse('{"n": 6}', schema).error)
+    assert "n: got 3; must be at least 5" in str(unfence.try_parse('{"n": 3}', schema).error)

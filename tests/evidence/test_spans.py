@@ -1,7 +1,7 @@
 import pickle
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 import unfence
 
@@ -35,6 +35,17 @@ def test_a_path_of_the_value_leads_to_what_the_model_wrote(reply):
     assert result.span_of("stops[0].nights") is None
     assert not result.evidence
     assert "evidence" not in result.to_dict()
+
+
+class Guest(BaseModel, validate_by_name=True):
+    full_name: str = Field(alias="fullName")
+    age: int = Field(validation_alias="years")
+
+
+@pytest.mark.parametrize("reply", ['[{"fullName": "Al", "years": 3}]', '[{"full_name": "Al", "age": 3},]'])
+def test_paths_have_the_keys_that_the_type_writes(reply):
+    result = pickle.loads(pickle.dumps(unfence.try_parse(reply, list[Guest], source="Al, 3")))
+    assert list(result.evidence) == [(0, key) for key in result.to_dict()["value"][0]]
 
 
 def test_a_part_of_json_in_a_string_has_the_span_of_the_string():

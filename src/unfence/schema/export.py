@@ -62,6 +62,8 @@ def compiled(schema: dict[str, Any]) -> Any:
         return jsonschema_rs.validator_for(plain, validate_formats=True, offline=True)
     except (TypeError, ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
         reason = str(error).partition("\n")[0]
+        if "recursion" in reason.lower() and not hasattr(error, "instance_path"):
+            reason = "it is nested too deeply"
         path = tuple(getattr(error, "instance_path", ()))
         if path[-1:] == ("type",):
             reason = f"{json.dumps(getattr(error, 'instance', None))} is no type; use {_TYPES}"

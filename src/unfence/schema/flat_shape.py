@@ -15,19 +15,18 @@ _NULL = Shape("null")
 class FlatShape(Shape):
     """An object that others were merged into."""
 
-    null_is_absent: set[str] = field(default_factory=set)
+    record: Record | None = None
     misplaced: dict[str, str] = field(default_factory=dict)
     """Keys that may hold part of the answer where it will not be read, and what to do instead."""
     closed_prefixes: list[str] = field(default_factory=list)
     """Of the merged objects that refuse unknown keys."""
 
-    def faults(self, keys: list[str]) -> Iterator[tuple[str, str]]:
-        """The keys that may not be passed over as unknown, and why."""
-        for key in keys:
-            if key in self.misplaced:
-                yield key, f"is not a known key; {self.misplaced[key]}"
-            elif key.startswith(tuple(self.closed_prefixes)) and plain_name(key) not in self.by_plain_name:
-                yield key, "is not a known key; leave it out"
+    def fault_of_key(self, key: str) -> str | None:
+        if key in self.misplaced:
+            return f"is not a known key; {self.misplaced[key]}"
+        if key.startswith(tuple(self.closed_prefixes)) and plain_name(key) not in self.by_plain_name:
+            return "is not a known key; leave it out"
+        return None
 
 
 def flat_shape(layout: Layout, nested: Shape) -> Shape:
@@ -48,6 +47,7 @@ def _record(record: Record, nested: Shape) -> FlatShape:
         custom=nested.custom,
         unknown_keys=nested.unknown_keys,
         fills_defaults=nested.fills_defaults,
+        record=record,
     )
     flat.fields = tuple(_fields(record, nested, flat, "", may_vanish=False, custom=False))
     for key, part in record.parts.items():
@@ -84,11 +84,11 @@ def _fields(
             )
             continue
         shape = flat_shape(part.inner, shape)
-        if optional and not part.nullable:
-            flat.null_is_absent.add(part.name)
+        if null_is_absent := optional and not part.nullable:
             shape = Shape("union", members=(shape, _NULL))
         shape = replace(shape, custom=True) if custom else shape
-        yield Field(prefix + (own.name if own else key), _keys(part, own, group), shape, not optional)
+        name = prefix + (own.name if own else key)
+        yield Field(name, _keys(part, own, group), shape, not optional, null_is_absent=null_is_absent)
 
 
 def _keys(leaf: Leaf, own: Field | None, group: Group) -> tuple[str, ...]:

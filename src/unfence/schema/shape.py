@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from unfence.errors import TargetError
+from unfence.errors import Path, TargetError
 from unfence.marks import Code, Quoted
 
 ShapeKind = Literal[
@@ -28,6 +28,8 @@ ShapeKind = Literal[
 ]
 
 _SEPARATORS = re.compile(r"[\s_-]+")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[ _-](?=[^\W\d_])")
+_MOST_LISTED = 300
 _WANTED = {
     "any": "a JSON object or array",
     "null": "null",
@@ -47,6 +49,11 @@ def plain_name(name: str) -> str:
     return _SEPARATORS.sub("", name).casefold()
 
 
+def plain_label(label: str) -> str:
+    """The same for `In Progress` and `in_progress`."""
+    return _BETWEEN_WORDS.sub(" ", label.strip()).casefold()
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     name: str
@@ -56,6 +63,9 @@ class Field:
     required: bool
     deep_paths: tuple[tuple[str | int, ...], ...] = ()
     """Its aliases that lead into a nested value."""
+    dumped_as: str | None = None
+    """Its key in the validated value's plain form."""
+    null_is_absent: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -78,6 +88,10 @@ class Shape:
 
     items: Shape | None = None
     first_items: tuple[Shape, ...] = ()
+    validate_items: Callable[..., Any] | None = None
+    """Of a type: validates JSON text as a list of its items, with none of the list's own rules."""
+    item_place: Path | None = None
+    """Of a JSON Schema: where the schema of its items stands."""
 
     fields: tuple[Field, ...] = ()
     unknown_keys: Literal["kept", "dropped", "refused"] = "kept"
@@ -104,6 +118,28 @@ class Shape:
             found[name] = each if found.get(name, each) is each else None
         return found
 
+    def fault_of_key(self, key: str) -> str | None:
+        """Why a key that is no field's may not be passed over as unknown."""
+        return None
+
+    @cached_property
+    def tags(self) -> dict[str, Any]:
+        """The keys that have one allowed value."""
+        return {each.keys[0]: each.shape.options[0] for each in self.fields if len(each.shape.options) == 1}
+
+    @cached_property
+    def scalar_options(self) -> frozenset[tuple[type, Any]]:
+        """Each with its type, since `true` is not `1`."""
+        return frozenset((type(each), each) for each in self.options if not isinstance(each, dict | list))
+
+    @cached_property
+    def options_by_label(self) -> dict[str, list[Any]]:
+        return _by_label((str(each), each) for each in self.options)
+
+    @cached_property
+    def synonyms_by_label(self) -> dict[str, list[Any]]:
+        return _by_label(self.synonyms.items())
+
     @cached_property
     def alternatives(self) -> tuple[Shape, ...]:
         """The members of a union, however nested; any other shape is its own."""
@@ -124,16 +160,25 @@ class Shape:
         if self.kind == "union":
             return " or ".join(dict.fromkeys(member.wanted for member in self.alternatives))
         if self.kind == "enum":
-            options = ", ".join(json.dumps(option, ensure_ascii=False) for option in self.options)
+            options = _listed(self.options)
             return options if len(self.options) == 1 else f"one of {options}"
         if self.fields:
-            keys = ", ".join(json.dumps(each.keys[0], ensure_ascii=False) for each in self.fields)
+            keys = _listed([each.keys[0] for each in self.fields])
             return f"a JSON object with the key{'s' * (len(self.fields) > 1)} {keys}"
         return _WANTED[self.kind]
 
     @cached_property
     def holds_quoted(self) -> bool:
         return any(shape.quoted for shape in self.everything())
+
+    @cached_property
+    def may_branch(self) -> bool:
+        """Whether a union of several containers holds itself. A validator tries each at each level."""
+        return any(
+            sum(shape in each.everything() for each in shape.alternatives) > 1
+            for shape in self.everything()
+            if len(shape.members) > 1
+        )
 
     def item(self, index: int) -> Shape | None:
         return self.first_items[index] if index < len(self.first_items) else self.items
@@ -158,6 +203,18 @@ class Shape:
 
 
 ANY = Shape()
+
+
+def _listed(values: Sequence[Any]) -> str:
+    shown = ", ".join(json.dumps(each, ensure_ascii=False) for each in values[:_MOST_LISTED])
+    return shown if len(values) <= _MOST_LISTED else f"{shown} and {len(values) - _MOST_LISTED:,} more"
+
+
+def _by_label(spellings: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for spelling, meaning in spellings:
+        found.setdefault(plain_label(spelling), []).append(meaning)
+    return found
 
 
 def quotable(shape: Shape, mark: str) -> Shape:

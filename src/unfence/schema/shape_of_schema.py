@@ -69,6 +69,7 @@ class _Builder:
         elif kind == "array":
             shape.first_items = tuple(self.shape(item, quoted) for item in schema.first_items)
             shape.items = ANY if schema.items.forbidden else self.shape(schema.items, quoted)
+            shape.item_place = None if schema.items.free else schema.items.place
         elif kind == "object":
             self._fill_object(shape, schema)
         if quoted and kind not in ("array", "null"):

@@ -122,12 +122,14 @@ class _Builder:
         if kind == "generator":
             raise TargetError("Pydantic validates an Iterable only as it is consumed; use a list")
         if kind in ("list", "set", "frozenset", "deque"):
-            return Shape("array", strict=strict, items=self._optional(node.get("items_schema"), config))
+            return self._list(node.get("items_schema") or core_schema.any_schema(), config, strict)
         if kind == "tuple":
             items = tuple(self._shape(item, config) for item in node["items_schema"])
             repeated = node.get("variadic_item_index")
             if repeated is None:
                 return Shape("array", strict=strict, first_items=items)
+            if len(items) == 1:
+                return self._list(node["items_schema"][0], config, strict)
             rest = items[repeated] if repeated == len(items) - 1 else ANY
             return Shape("array", strict=strict, first_items=items[:repeated], items=rest)
         if kind in ("arguments", "named-tuple"):
@@ -152,6 +154,10 @@ class _Builder:
             typed = keys.kind not in ("any", "string", "union") and not keys.custom
             return Shape("object", strict=strict, values=values, keys=keys if typed else None)
         return ANY if kind == "any" else Shape(custom=True)
+
+    def _list(self, item: Any, config: Node, strict: bool) -> Shape:
+        alone = self._alone(core_schema.list_schema(item), config)
+        return Shape("array", strict=strict, items=self._shape(item, config), validate_items=alone)
 
     def _optional(self, node: Node | None, config: Node) -> Shape:
         return ANY if node is None else self._shape(node, config)
@@ -193,7 +199,14 @@ class _Builder:
         deep_paths = tuple(tuple(path) for path in paths if len(path) > 1)
         shape = ANY if deep_paths else self._shape(node["schema"], config)
         required = node.get("required", True) and node["schema"]["type"] != "default"
-        return Field(name, tuple(dict.fromkeys(keys)), shape, required, deep_paths)
+        return Field(
+            name,
+            tuple(dict.fromkeys(keys)),
+            shape,
+            required,
+            deep_paths,
+            node.get("serialization_alias") or name,
+        )
 
     def _alone(self, node: Any, config: Any) -> Any:
         @cache

@@ -8,15 +8,16 @@ from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from unfence.data.coerce.coercer import Coercer
-from unfence.data.coerce.locate import locate_clean
+from unfence.data.coerce.items import ItemCoercer
+from unfence.data.coerce.locate import as_dumped, locate_clean
 from unfence.data.coerce.validate import validator_for
 from unfence.data.reader import DataReader
-from unfence.errors import TargetError
+from unfence.errors import Path, TargetError
 from unfence.marks import Code
 from unfence.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan
-from unfence.result import Limits, Trail
+from unfence.result import Limits, Locate, Located, Trail
 from unfence.schema.export import json_schema_of
 from unfence.schema.nodes import without_marks
 from unfence.targets.prepare import prepared
@@ -31,9 +32,19 @@ class DataTarget(Target[Any]):
         super().__init__(given)
         self.reader = reader
         self.needs_source = reader.coercer.needs_source
+        self._items = ItemCoercer(reader.coercer)
+        fields = [each for shape in reader.shape.everything() for each in shape.fields]
+        self._may_rename = (
+            any(each.keys != (each.dumped_as,) for each in fields) and not reader.validator.plain
+        )
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
-        return self.reader.read(scan, reading, trail)
+        value = self.reader.read(scan, reading, trail)
+        trail.locate = self._as_dumped(trail.locate)
+        return value
+
+    def item(self, path: Path, value: Any, reading: Reading) -> Any:
+        return self._items.coerce(path, value, reading)
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
         clean = self.reader.read_clean(reply, context, limits)
@@ -41,7 +52,7 @@ class DataTarget(Target[Any]):
             return NOT_QUICK
         if trail is not None:
             trail.span = clean[1]
-            trail.locate = partial(locate_clean, reply, clean[1].start, limits.depth)
+            trail.locate = self._as_dumped(partial(locate_clean, reply, clean[1].start, limits.depth))
         return clean[0]
 
     def text_of(self, reply: Reply) -> str | None:
@@ -56,7 +67,11 @@ class DataTarget(Target[Any]):
 
     @cached_property
     def schema(self) -> dict[str, Any] | None:
+        from unfence.schema.named_members import with_named_members
+
         schema = json_schema_of(self.given)
+        if schema and not self.reader.validator.plain:
+            schema = with_named_members(schema, self.reader.shape)
         return without_marks(schema) if schema and self.needs_source else schema
 
     def instructions(self) -> str:
@@ -67,6 +82,9 @@ class DataTarget(Target[Any]):
 
     def stored(self) -> StoredTarget:
         return self._stored
+
+    def _as_dumped(self, locate: Locate | None) -> Locate | None:
+        return partial(_locate_as_dumped, self.given, locate) if locate and self._may_rename else locate
 
     @cached_property
     def _flat(self) -> Target[Any]:
@@ -99,6 +117,12 @@ def target_for(given: object) -> DataTarget:
 
 def restored(definition: dict[str, Any]) -> dict[str, Any]:
     return definition
+
+
+def _locate_as_dumped(given: object, locate: Locate) -> dict[Path, Located]:
+    target = prepared(given)
+    assert isinstance(target, DataTarget)
+    return as_dumped(locate(), target.reader.shape)
 
 
 def _gate_field(code: Code, text: str, repair: bool, trail: Trail) -> str:

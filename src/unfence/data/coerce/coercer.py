@@ -24,18 +24,22 @@ from unfence.schema.shape import Shape
 
 _MOST_LOCATED = 50
 """Finding a line and column costs a pass over the reply."""
+_MOST_BEFORE_VALIDATING = 200
+"""A validator's error for a wrong option lists all the options."""
 
 
 class Coercer:
-    def __init__(self, validator: Validator, gate_code: CodeGate, fitter: type[Fitter] = Fitter) -> None:
+    def __init__(self, validator: Validator, gate_code: CodeGate, *, always_fit: bool = False) -> None:
+        """`always_fit`: the validator takes some values that are not of its shape."""
         self.validator = validator
         self.gate_code = gate_code
         self.shape = validator.shape
-        self._fitter = fitter
-        # Another fitter may change what the validator would take as it stands.
         self.needs_source = self.shape.holds_quoted
-        self._may_skip_fitting = fitter is Fitter and not self.needs_source
+        self._may_skip_fitting = not (always_fit or self.needs_source)
         self._root_keys = frozenset(self.shape.by_key)
+
+    def with_validator(self, validator: Validator) -> Coercer:
+        return Coercer(validator, self.gate_code, always_fit=not self._may_skip_fitting)
 
     def has_only_own_keys(self, value: Any) -> bool:
         return type(value) is dict and value.keys() <= self._root_keys and "properties" not in value
@@ -59,7 +63,7 @@ class Coercer:
         if validator.plain and self.is_exact(value):
             trail.locate = partial(locate, value, place)
             return value
-        fitter = self._fitter(text, self.gate_code, reading.limits.depth, reading.repair, reading.context)
+        fitter = Fitter(text, self.gate_code, reading.limits.depth, reading.repair, reading.context)
         if wrapped := wrappers.unwrap(value, shape):
             if not (validator.plain and validator.accepts(value) and wrappers.is_whole(value, shape)):
                 trail.repairs.append(Repair("wrapper", place.start, ()))
@@ -107,7 +111,15 @@ class Coercer:
         told = {problem.path for problem in problems}
         return fitted, result, problems + [each for each in quotes.problems if each.path not in told]
 
+    def _worth_validating(self, fitted: Fitted) -> bool:
+        """Whether to ask the validator for more problems than fitting found."""
+        if self.validator.plain:
+            return len(fitted.problems) <= _MOST_BEFORE_VALIDATING or self.validator.accepts(fitted.value)
+        return len(fitted.problems) <= _MOST_BEFORE_VALIDATING and not self.shape.may_branch
+
     def _validated(self, fitted: Fitted, shape: Shape, context: Any) -> tuple[Any, list[Problem]]:
+        if fitted.problems and not self._worth_validating(fitted):
+            return None, fitted.problems
         try:
             if shape is not self.shape and shape.validate_alone:
                 result = validate_alone(shape, fitted.value, context)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -24,10 +25,12 @@ from unfence.data.syntax.place import Place
 from unfence.errors import Path, Problem, ReplyError
 from unfence.marks import Code
 from unfence.result import Repair, Trail
-from unfence.schema.shape import ANY, Shape
+from unfence.schema.shape import ANY, Field, Shape
 
 CodeGate = Callable[[Code, str, bool, Trail], str]
 """Unfences and gates the text of a `Code` field, repairing it or not."""
+
+_FENCED = re.compile(r"\s*```(?:json)?\s*+(.*)```\s*+", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -41,6 +44,7 @@ class Fitter:
     """Leave a value as it is where the user's own validator sees it first."""
     left_to_custom: bool = False
     _out: Fitted = field(default_factory=Fitted)
+    _listing: set[tuple[Place, Shape]] = field(default_factory=set)
     _trials: dict[tuple[Place, Shape, Path, bool], Fitted] = field(default_factory=dict)
 
     def fit(self, value: Any, place: Place, shape: Shape, path: Path = (), custom: bool = False) -> Fitted:
@@ -80,13 +84,21 @@ class Fitter:
             self._repair(converted.repair, place, path)
             return converted.value
         if kind in ("array", "object") and not shape.strict and value is not None:
-            if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-                return self._json_in_string(value, place, shape, path)
-            if kind == "array" and shape.items and value != "" and value != {} and len(path) < self.max_depth:
-                self._repair("one_item_list", place, path)
-                listed = Place(place.start, place.end, [place])
-                self._out.moves.append((path, listed))
-                return self._array([value], listed, shape, path, custom)
+            if isinstance(value, str):
+                text = (fenced[1] if (fenced := _FENCED.fullmatch(value)) else value).strip()
+                # A block of code may be the one item of a list of strings.
+                is_item = fenced and shape.items and "string" in shape.items.kinds and text[:1] != "["
+                if text.startswith(("{", "[")) and not is_item:
+                    return self._json_in_string(text, value, place, shape, path)
+            if path and wrappers.repeats_key(value, path[-1], shape):
+                return self._out.take(self._unwrap_key(value, place, shape, path))
+            if (
+                kind == "array"
+                and shape.items
+                and value not in ("", {})
+                and (place, shape) not in self._listing
+            ):
+                return self._one_item_list(value, place, shape, path, custom)
             if isinstance(value, list) and not path and (only := wrappers.only_list(shape)):
                 self._repair("bare_list", place, path)
                 key = only.keys[0]
@@ -98,24 +110,32 @@ class Fitter:
         self._out.problems.append(misfit(value, shape, path))
         return value
 
-    def _json_in_string(self, text: str, place: Place, shape: Shape, path: Path) -> Any:
-        text = text.strip()
+    def _one_item_list(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> list[Any]:
+        self._repair("one_item_list", place, path)
+        listed = Place(place.start, place.end, [place])
+        self._out.moves.append((path, listed))
+        # Or a list that holds itself would be put around the value without end.
+        self._listing.add((place, shape))
+        fitted = self._array([value], listed, shape, path, custom)
+        self._listing.remove((place, shape))
+        return fitted
+
+    def _json_in_string(self, text: str, value: str, place: Place, shape: Shape, path: Path) -> Any:
         reader = Reader(shape.by_key, self.max_depth - len(path))
         try:
             reader.read(text, 0)
         except Unreadable:
-            return self._refuse(text, shape, path)
+            return self._refuse(value, shape, path)
         if reader.pos < len(text):
-            return self._refuse(text, shape, path)
+            return self._refuse(value, shape, path)
         inside = replace(self, text=text, _trials={}).fit(reader.value, reader.place, shape, path)
         self._repair("json_in_string", place, path)
         repairs = [Repair(r.name, place.start, r.path or path) for r in (*reader.repairs, *inside.repairs)]
         return self._out.take(replace(inside, repairs=repairs, not_latex=[], moves=[]))
 
     def _array(self, value: list[Any], place: Place, shape: Shape, path: Path, custom: bool) -> list[Any]:
-        first, rest = shape.first_items, shape.items or ANY
         return [
-            self._fit(item, item_place, first[index] if index < len(first) else rest, (*path, index), custom)
+            self._fit(item, item_place, shape.item(index) or ANY, (*path, index), custom)
             for index, (item, item_place) in enumerate(zip(value, place.parts, strict=True))
         ]
 
@@ -132,6 +152,9 @@ class Fitter:
         for key, item in value.items():
             item_place = place.parts[key]
             own = matched.fields.get(key)
+            if item is None and own and self._is_null_for_optional(own, shape, item_place):
+                self._repair("null_for_optional", item_place, (*path, key))
+                continue
             if own and key not in shape.by_key:
                 self._repair("key_spelling", item_place, (*path, key))
                 key = own.keys[0]
@@ -147,6 +170,13 @@ class Fitter:
                 item, item_place, own.shape if own else shape.values or ANY, (*path, key), custom
             )
         return fitted
+
+    def _is_null_for_optional(self, own: Field, shape: Shape, place: Place) -> bool:
+        """Only in a JSON Schema, where no default takes the place of what is left out."""
+        spelt = self.text[place.start : place.end]
+        return not (own.required or shape.fills_defaults) and not any(
+            fits(None, each) or convert(None, spelt, each) for each in own.shape.alternatives
+        )
 
     def _key(
         self, key: str, value: dict[str, Any], fitted: dict[str, Any], place: Place, shape: Shape, path: Path
@@ -165,9 +195,11 @@ class Fitter:
         return spelt
 
     def _unwrapped(self, value: Any, place: Place, shape: Shape, path: Path) -> Fitted | None:
-        """Below the root, a wrapper is a tool call or has the member's own name."""
+        """Below the root, a wrapper is a tool call or has the name of the member or of its own field."""
         if not isinstance(value, dict):
             return None
+        if wrappers.repeats_key(value, path[-1], shape):
+            return self._unwrap_key(value, place, shape, path)
         is_call = wrappers.is_call(value, shape)
         wrapped = wrappers.unwrap(value, shape) if is_call or len(value) == 1 else None
         if wrapped is None or not (is_call or wrapped.named):
@@ -187,6 +219,12 @@ class Fitter:
         if not unnamed.problems and unnamed is not fitted:
             return Fitted(value, problems=[misfit(inner, wrapped.shape, path)], unions=[path])
         return unnamed
+
+    def _unwrap_key(self, value: dict[str, Any], place: Place, shape: Shape, path: Path) -> Fitted:
+        [(key, inner)] = value.items()
+        self._repair("wrapper", place, path)
+        self._out.moves.append((path, place.parts[key]))
+        return self.fit(inner, place.parts[key], shape, path)
 
     def _code(self, code: str, place: Place, target: Code, path: Path) -> str:
         if place.body:

@@ -7,15 +7,18 @@ import copy
 import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import getitem
 from typing import Any
 
 from unfence.data.coerce.wrappers import is_whole
 from unfence.data.values import same_value, show
-from unfence.schema.shape import Field, Shape, plain_name
+from unfence.schema.shape import Field, Shape, plain_label, plain_name
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+")
+_LONGEST_NAME = 64
+_MOST_COMPARED = 50
+"""More unknown keys than this, beside more absent fields than this, are refused unseen."""
 
 
 @dataclass(slots=True)
@@ -35,7 +38,11 @@ def match_keys(value: dict[str, Any], shape: Shape, *, custom: bool) -> Matched:
     for key in value:
         if own := shape.by_key.get(key):
             matched.fields[key] = own
-            _hold(own, key, value, holders, matched)
+            # Such a null ends as a default, so it must not hide an unknown key that holds the real value.
+            if not (own.null_is_absent and value[key] is None):
+                _hold(own, key, value, holders, matched)
+        elif fault := shape.fault_of_key(key):
+            matched.faults.append((key, fault))
         else:
             strangers.append(key)
     for own in shape.fields:
@@ -53,7 +60,7 @@ def match_keys(value: dict[str, Any], shape: Shape, *, custom: bool) -> Matched:
                 _hold(like, key, value, holders, matched)
                 continue
         matched.unknown.append(key)
-    if shape.fills_defaults and shape.unknown_keys != "refused":
+    if matched.unknown and shape.fills_defaults and shape.unknown_keys != "refused":
         _guard_defaults(value, shape, [each for each in shape.fields if each not in holders], matched)
     return matched
 
@@ -75,11 +82,34 @@ def _guard_defaults(value: dict[str, Any], shape: Shape, absent: list[Field], ma
             if len(absent) < len(shape.fields) - len(matched.fields):
                 unknown = matched.unknown = [key for key in unknown if key in prepared]
     defaulted = [each for each in absent if not each.required]
-    for key in unknown:
-        if held := next((each for each in defaulted if _seems_to_hold(key, value[key], each)), None):
-            matched.faults.append((key, f"is not a known key; if it is {show(held.keys[0])}, use that name"))
+    no_such_key = f"is not a known key; expected {shape.wanted}"
+    if min(len(unknown), len(defaulted)) > _MOST_COMPARED:
+        matched.faults.append((unknown[0], no_such_key))
+        return
+    for key in unknown if defaulted else ():
+        parts = _all_parts(key, value[key])
+        if any(_seems_to_hold(parts, each) for each in defaulted):
+            meant = _meant(key, absent) if len(matched.faults) < _MOST_COMPARED else None
+            pointer = meant and f"is not a known key; if it is {show(meant.keys[0])}, use that name"
+            matched.faults.append((key, pointer or no_such_key))
     if unknown and len(defaulted) == len(shape.fields) and not matched.faults and not shape.values:
-        matched.faults.append((unknown[0], f"is not a known key; expected {shape.wanted}"))
+        matched.faults.append((unknown[0], no_such_key))
+
+
+def _meant(key: str, absent: list[Field]) -> Field | None:
+    """The field whose name `key` misspells or shortens. A model that is pointed to a field fills it."""
+    key = key[:_LONGEST_NAME]
+    alike = {
+        each: ratio
+        for each in absent
+        for name in [each.keys[0]]
+        if (ratio := SequenceMatcher(None, plain_name(key), plain_name(name)).ratio()) >= 0.8
+        or plain_name(name).startswith(plain_name(key) or " ")
+        or _share_words(key, name)
+    }
+    best = max(alike.values(), default=0)
+    closest = [each for each, ratio in alike.items() if ratio == best]
+    return closest[0] if len(closest) == 1 else None
 
 
 def _guard_deep_alias(value: dict[str, Any], own: Field, matched: Matched) -> None:
@@ -103,13 +133,12 @@ def _all_parts(key: str | None, value: object) -> list[tuple[str | None, object]
     return parts
 
 
-def _seems_to_hold(key: str, value: object, own: Field) -> bool:
+def _seems_to_hold(parts: list[tuple[Any, object]], own: Field) -> bool:
     """Whether an unknown key, or anything under it, looks like the model's way of giving a field."""
     shapes = own.shape.alternatives
     shapes += tuple(item for shape in shapes if shape.items for item in shape.items.alternatives)
     names = {plain_name(name) for name in (own.name, *own.keys)}
-    labels = {str(option).lower() for shape in shapes for option in shape.options}
-    for part_key, part in _all_parts(key, value):
+    for part_key, part in parts:
         if part_key and plain_name(part_key) in names:
             return True
         is_list = isinstance(part, list) or (isinstance(part, str) and part.startswith("["))
@@ -117,26 +146,36 @@ def _seems_to_hold(key: str, value: object, own: Field) -> bool:
             return True
         if part and isinstance(part, dict) and any(s.kind == "object" and is_whole(part, s) for s in shapes):
             return True
-    if isinstance(value, str) and value.lower() in labels:
+    key, value = parts[0]
+    if isinstance(value, str) and any(plain_label(value) in shape.options_by_label for shape in shapes):
         return True
-    return any(_like_names(key, name) for name in (own.name, *own.keys))
+    return any(_like_names(key[:_LONGEST_NAME], name) for name in {own.name, *own.keys})
 
 
+@lru_cache(maxsize=1024)
+def _words(name: str) -> frozenset[str]:
+    return frozenset(
+        word.lower().removesuffix("s") for word in _WORD.findall(name) if word not in ("is", "has")
+    )
+
+
+def _share_words(first: str, second: str) -> bool:
+    these, those = _words(first), _words(second)
+    return bool(these and those) and (these <= those or those <= these)
+
+
+@lru_cache(maxsize=4096)
 def _like_names(first: str, second: str) -> bool:
-    first = first[:64]
-    words = [
-        {word.lower().removesuffix("s") for word in _WORD.findall(name) if word not in ("is", "has")}
-        for name in (first, second)
-    ]
-    for these, name in zip(words, (second, first), strict=True):
+    for these, name in ((_words(first), second), (_words(second), first)):
         if these and all(len(word) > 3 and word in name.lower() for word in these):  # `unsafe`, `is_safe`
             return True
-    if all(words) and (words[0] <= words[1] or words[1] <= words[0]):
-        return True
     short, long = sorted((plain_name(first), plain_name(second)), key=len)
     if len(short) >= 3 and short[0] == long[0]:
         letters = iter(long)
         if all(letter in letters for letter in short):  # An abbreviation: `qty`, `desc`.
             return True
-    matcher = SequenceMatcher(None, short, long)
-    return matcher.real_quick_ratio() >= 0.75 and matcher.ratio() >= 0.75
+    # The letters in common bound the ratio, and cost far less to count.
+    may_be_close = 2 * sum(map(long.__contains__, short)) >= 0.75 * (len(short) + len(long))
+    return _share_words(first, second) or (
+        may_be_close and SequenceMatcher(None, short, long).ratio() >= 0.75
+    )

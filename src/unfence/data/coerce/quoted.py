@@ -13,10 +13,10 @@ from unfence.data.coerce.scalars import fits, is_number
 from unfence.data.coerce.unions import possible_members
 from unfence.data.values import show
 from unfence.errors import Path, Problem, TargetError
+from unfence.evidence import NEEDS_SOURCE
 from unfence.evidence.source import source_of
 from unfence.schema.shape import Shape
 
-NEEDS_SOURCE = "the target has Quoted values, so it needs the text that they are quoted from: pass source="
 _LEFT_OUT: Any = object()
 
 
@@ -42,7 +42,7 @@ class QuoteCheck:
             return {key: item for key, item in held.items() if item is not _LEFT_OUT}
         if isinstance(value, list):
             return [
-                self.checked(item, [shape.item(index) or shape for shape in shapes], (*path, index))
+                self.checked(item, _shapes_of_item(index, shapes), (*path, index))
                 for index, item in enumerate(value)
             ]
         return self._scalar(value, shapes, path) if isinstance(value, str) or is_number(value) else value
@@ -61,6 +61,11 @@ class QuoteCheck:
         rule = "must be copied exactly from the given text" + ", or be null if it is not there" * nullable
         self.problems.append(Problem.breaking(rule, show(value), path))
         return value
+
+
+def _shapes_of_item(index: int, shapes: list[Shape]) -> Iterable[Shape]:
+    """The user's code may make one string of a list."""
+    return (item for shape in shapes if (item := shape.item(index) or (shape if shape.custom else None)))
 
 
 def _shapes_at(key: str, value: dict[str, Any], members: list[Shape]) -> Iterable[Shape]:

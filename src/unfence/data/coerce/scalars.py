@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from unfence.schema.shape import Shape
+from unfence.schema.shape import Shape, plain_label
 
 _MOST_DIGITS = 400
 _NUMERAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
 _DOT_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}\.000")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[ _-](?=[^\W\d_])")
 
 
 class Converted(NamedTuple):
@@ -61,7 +61,9 @@ def fits(value: object, shape: Shape) -> bool:
         case "time":
             return isinstance(value, str) and not is_numeral(value)
         case "enum":
-            return any(type(value) is type(option) and value == option for option in shape.options)
+            if isinstance(value, dict | list):
+                return value in shape.options
+            return (type(value), value) in shape.scalar_options
         case "array":
             return isinstance(value, list)
         case "object":
@@ -111,32 +113,24 @@ def _integer(value: object, spelt: str) -> int | None:
     return int(number) if number == number.to_integral_value() else None
 
 
-def _plain_label(label: str) -> str:
-    return _BETWEEN_WORDS.sub(" ", label.strip()).casefold()
-
-
 def _option(value: object, spelt: str, shape: Shape) -> Converted | None:
-    label = _plain_label(spelt)
-    found: list[Converted] = []
-    if not shape.strict:
-        number = _digits(value, spelt, whole=False)
-        for option in shape.options:
-            if isinstance(option, str):
-                # A bare `None` is the word; JSON's `null` is no label.
-                if _plain_label(option) == label and (value, spelt) != (None, "null"):
-                    found.append(
-                        Converted(option, "number_as_string" if is_number(value) else "enum_spelling")
-                    )
-            elif isinstance(option, bool):
-                if isinstance(value, str) and _TRUTHS.get(label) is option:
-                    found.append(Converted(option, "as_boolean"))
-            elif is_number(option) and number and Decimal(number) == Decimal(repr(option)):
-                found.append(
-                    Converted(option, "string_as_number" if isinstance(value, str) else "whole_number")
-                )
+    label = plain_label(spelt)
+    found = [] if shape.strict else list(_respelt(value, spelt, label, shape))
     if not found:
         if spelt in shape.synonyms:
             return Converted(shape.synonyms[spelt], "synonym")
-        meanings = {meaning for synonym, meaning in shape.synonyms.items() if _plain_label(synonym) == label}
-        found = [Converted(meaning, "synonym") for meaning in meanings]
+        found = [Converted(meaning, "synonym") for meaning in set(shape.synonyms_by_label.get(label, ()))]
     return found[0] if len(found) == 1 else None
+
+
+def _respelt(value: object, spelt: str, label: str, shape: Shape) -> Iterator[Converted]:
+    for option in shape.options_by_label.get(label, ()):
+        # A bare `None` is the word; JSON's `null` is no label.
+        if isinstance(option, str) and (value, spelt) != (None, "null"):
+            yield Converted(option, "number_as_string" if is_number(value) else "enum_spelling")
+    if isinstance(value, str) and (bool, _TRUTHS.get(label)) in shape.scalar_options:
+        yield Converted(_TRUTHS[label], "as_boolean")
+    if digits := _digits(value, spelt, whole=False):
+        for number in (int(Decimal(digits)), float(digits)):
+            if (type(number), number) in shape.scalar_options and Decimal(repr(number)) == Decimal(digits):
+                yield Converted(number, "string_as_number" if isinstance(value, str) else "whole_number")

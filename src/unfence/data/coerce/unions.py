@@ -57,14 +57,8 @@ def fit_union(value: Any, union: Shape, path: Path, fit: Callable[[Shape], Fitte
     return first
 
 
-def _tags(member: Shape) -> dict[str, Any]:
-    return {each.keys[0]: each.shape.options[0] for each in member.fields if len(each.shape.options) == 1}
-
-
 def _agrees(value: dict[str, Any], member: Shape) -> bool:
-    return all(
-        str(value.get(key, tag)).casefold() == str(tag).casefold() for key, tag in _tags(member).items()
-    )
+    return all(str(value.get(key, tag)).casefold() == str(tag).casefold() for key, tag in member.tags.items())
 
 
 def possible_members(value: dict[str, Any], members: list[Shape]) -> list[Shape]:
@@ -87,9 +81,9 @@ def _wrong_tag(
     """A tag that is no member's is one problem, which lists them all."""
     if any(_agrees(value, each) for each in members) or any(not fit(each).problems for each in members):
         return None
-    for key in _tags(members[0]):
-        if key in value and all(key in _tags(each) for each in members):
-            tags = Shape("enum", options=tuple(dict.fromkeys(_tags(each)[key] for each in members)))
+    for key in members[0].tags:
+        if key in value and all(key in each.tags for each in members):
+            tags = Shape("enum", options=tuple(dict.fromkeys(each.tags[key] for each in members)))
             if not fits(value[key], tags):
                 return Fitted(value, problems=[misfit(value[key], tags, (*path, key))], unions=[path])
     return None

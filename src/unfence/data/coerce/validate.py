@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import json
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from unfence.data.values import show
 from unfence.errors import Path, Problem, TargetError
-from unfence.schema.constraints import WORDED, rules_of
-from unfence.schema.export import compiled
-from unfence.schema.model import Schema
 from unfence.schema.shape import ANY, Shape
 
-if TYPE_CHECKING:
-    import jsonschema_rs
+MISSING = "is missing; it is required"
+UNKNOWN = "is not a known key; leave it out"
 
 
 class Invalid(Exception):
@@ -36,11 +34,18 @@ class Validator(Protocol):
     def accepts(self) -> Callable[[Any], bool]:
         """Whether the data needs no fitting. False if in doubt. Runs none of the user's code."""
 
+    def of_one_item(self, listed: Shape) -> Validator:
+        """Validates a list of one item of `listed`, which is a part of `shape`, by the item's rules alone."""
+
 
 def validator_for(target: object) -> Validator:
     if target is None:
         return AnyJson()
-    return SchemaValidator(target) if isinstance(target, dict) else TypeValidator(target)
+    if not isinstance(target, dict):
+        return TypeValidator(target)
+    from unfence.data.coerce.schema_validator import SchemaValidator
+
+    return SchemaValidator(target)
 
 
 class AnyJson:
@@ -54,60 +59,8 @@ class AnyJson:
     def accepts(self, value: Any) -> bool:
         return True
 
-
-class SchemaValidator:
-    plain = True
-
-    def __init__(self, schema: dict[str, Any]) -> None:
-        from unfence.schema.shape_of_schema import shape_of_schema
-
-        self._compiled = compiled(schema)
-        # A copy, since the caller may change the dict and this object is cached.
-        self.schema = json.loads(json.dumps(schema))
-        self.shape = shape_of_schema(Schema(self.schema))
-        self.accepts: Callable[[Any], bool] = self._compiled.is_valid
-
-    def validate(self, value: Any, context: Any) -> Any:
-        if self.accepts(value):
-            return value
-        raise Invalid(
-            [each for error in self._compiled.iter_errors(value) for each in _schema_problems(error)]
-        )
-
-
-def _schema_problems(error: jsonschema_rs.ValidationError) -> Iterator[Problem]:
-    path = tuple(error.instance_path)
-    details: Any = error.kind.as_dict()
-    if error.kind.name == "required":
-        yield Problem("is missing; it is required", (*path, details["property"]))
-    elif error.kind.name in ("additionalProperties", "unevaluatedProperties"):
-        yield from (
-            Problem("is not a known key; leave it out", (*path, key)) for key in details["unexpected"]
-        )
-    elif closest := _closest_member(details.get("context"), len(path)):
-        yield from (problem for each in closest for problem in _schema_problems(each))
-    elif error.kind.name in WORDED:
-        [rule] = rules_of({error.kind.name: next(iter(details.values()), True)})
-        yield Problem.breaking(f"must be {rule}"[:500], show(error.instance), path)
-    else:
-        whole = json.dumps(error.instance, ensure_ascii=False, separators=(",", ":"))
-        yield Problem(error.message.replace(whole, show(error.instance), 1)[:500], path)
-
-
-def _closest_member(members: Any, depth: int) -> Any:
-    """Of a union's failures, those of the member of the right type that has the fewest."""
-    if not members or not all(members):
-        return None
-    right_type = [
-        errors
-        for errors in members
-        if not any(e.kind.name in ("type", "const", "enum") and len(e.instance_path) == depth for e in errors)
-    ]
-    return min(
-        right_type,
-        key=lambda errors: (any(e.kind.name == "const" for e in errors), len(errors)),
-        default=None,
-    )
+    def of_one_item(self, listed: Shape) -> Validator:
+        return self
 
 
 class TypeValidator:
@@ -142,6 +95,13 @@ class TypeValidator:
     def validate(self, value: Any, context: Any) -> Any:
         return _validate_as_type(self.validate_text, value, context, ())
 
+    def of_one_item(self, listed: Shape) -> Validator:
+        assert listed.validate_items is not None
+        one = copy.copy(self)
+        one.shape, one.validate_text = Shape("array", items=listed.items), listed.validate_items
+        one.accepts = lambda _: False
+        return one
+
 
 def validate_alone(member: Shape, value: Any, context: Any, path: Path = ()) -> Any:
     """The value as one member of a union. Raises `Invalid`."""
@@ -162,9 +122,9 @@ def _validate_as_type(validate_text: Callable[..., Any], value: Any, context: An
 def _type_problem(error: Any, value: Any, above: Path) -> Problem:
     path = above + _path_in(value, error["loc"], is_missing=error["type"] == "missing")
     if error["type"] == "missing":
-        return Problem("is missing; it is required", path)
+        return Problem(MISSING, path)
     if error["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        return Problem("is not a known key; leave it out", path)
+        return Problem(UNKNOWN, path)
     message = error["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
     if isinstance(error["input"], dict | list):
         return Problem(message, path)

@@ -6,15 +6,15 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from unfence import phrases
 from unfence.data.coerce.scalars import fits, is_number
 from unfence.errors import Path
 from unfence.schema.shape import Field, Shape, plain_name
 
-_WRAPPER_WORDS = frozenset({"answer", "data", "json", "output", "properties", "response", "result", "value"})
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _CALL_KEYS = frozenset({"name", "id", "type", "index", "call_id", "tool", "function", *_ARGUMENT_KEYS})
 _CALL_HOLDERS = frozenset({"function", "tool_calls", *_ARGUMENT_KEYS})
-_NOT_AN_ANSWER = re.compile(r"(?i)error|exception|warning|example|sample|refusal|schema|template")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^A-Za-z\s_-]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,20 +87,60 @@ def unwrap(value: object, shape: Shape) -> Wrapped | None:
         named = _named(name, shape)
         # Among several tools, a call to yet another one is no answer.
         tools = sum(each.kind == "object" and each.name is not None for each in shape.alternatives)
-        if named is None and tools > 1 and name.lower() not in _WRAPPER_WORDS:
+        if named is None and tools > 1 and not _says_answer(name):
             return None
         return _wrapped(arguments, path, named, shape)
     if not isinstance(value, dict) or len(value) != 1:
         return None
     [(key, inner)] = value.items()
-    if is_whole(value, shape) or is_item(value, shape) or _NOT_AN_ANSWER.match(key):
+    if is_whole(value, shape) or is_item(value, shape):
         return None
     named = _named(key, shape)
-    nameless = not any(each.name for each in shape.alternatives) and key[:1].isupper()
-    holds_the_list = isinstance(inner, list) and "array" in shape.kinds
-    if named or nameless or holds_the_list or key.lower() in _WRAPPER_WORDS:
+    if named or _says_answer(key) or _names_the_items(key, shape) or _holds_records(key, inner, shape):
         return _wrapped(inner, (key,), named, shape)
     return None
+
+
+def repeats_key(value: object, key: object, shape: Shape) -> bool:
+    """Whether a field's object or list comes under that field's key once more."""
+    if not (isinstance(value, dict) and len(value) == 1 and isinstance(value.get(key), dict | list)):
+        return False
+    return not is_whole(value, shape) and not is_item(value, shape) and is_whole(value[key], shape)
+
+
+def _says_answer(key: str) -> bool:
+    words = _WORD.findall(key)
+    return bool(words) and all(map(phrases.pattern("wrapper").fullmatch, words))
+
+
+def _names_the_items(key: str, shape: Shape) -> bool:
+    names = (item.name for each in shape.alternatives if each.items for item in each.items.alternatives)
+    return any(
+        plain_name(key) in (name, f"{name}s", f"{name}es", f"{name[:-1]}ies", f"{name}list")
+        for name in map(plain_name, filter(None, names))
+    )
+
+
+def _holds_records(key: str, inner: object, shape: Shape) -> bool:
+    """Whether what stands under a key that says nothing shows by its own keys that it is the answer.
+
+    An empty list or a list of strings never does: it may as well be the errors. Nor does anything under a
+    key in another script than the target's keys, which is a remark and no name.
+    """
+    if isinstance(inner, list):
+        values, shapes = inner, [each.items for each in shape.alternatives if each.items]
+    elif key[:1].isupper() and not any(each.name for each in shape.alternatives):
+        values, shapes = [inner], [shape]  # The model has made up a name for a schema without one.
+    else:
+        return False
+    records = [each for shape in shapes for each in shape.alternatives if each.fields]
+    records = [each for each in records if each.fields[0].name.isascii() == key.isascii()]
+    return (
+        bool(values)
+        and isinstance(values[0], dict)
+        and any(known_keys(values[0], each) for each in records)
+        and not phrases.says("not_an_answer", key)
+    )
 
 
 def _wrapped(value: object, path: Path, named: Shape | None, target: Shape) -> Wrapped | None:
