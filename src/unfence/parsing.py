@@ -128,7 +128,7 @@ def _read(
     options: tuple[Pick, bool, Any, Limits, str | None],
     trail: Trail | None,
 ) -> Any:
-    pick, _, context, limits, source = options
+    pick, repair, context, limits, source = options
     if pick not in target.picks:
         raise ValueError(f'pick is "auto", "first", "last", "largest" or, for code, "all"; got {pick!r}')
     if source is not None and not isinstance(source, str):
@@ -140,7 +140,9 @@ def _read(
             problem = Problem(f"the reply has {len(text):,} characters; the limit is {limits.size:,}")
             raise ReplyError("too_large", [problem], text)
         if source is None and (finish_reason is None or ending_of(finish_reason) == "finished"):
-            if (value := target.read_quickly(text, context, limits, trail)) is not NOT_QUICK:
+            # No trail tells the target that it may repair, and that nobody asks what it did.
+            quick_trail = trail if repair else trail or Trail()
+            if (value := target.read_quickly(text, context, limits, quick_trail)) is not NOT_QUICK:
                 return value
     trail = trail or Trail()
     try:

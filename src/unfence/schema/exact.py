@@ -73,7 +73,7 @@ class _Builder:
 
     def _array(self, shape: Shape) -> CoreSchema:
         items = {*shape.first_items, *([shape.items] if shape.items else [])}
-        return core.list_schema(self.schema(items.pop())) if len(items) == 1 else _NEVER
+        return core.list_schema(self.schema(items.pop()), fail_fast=True) if len(items) == 1 else _NEVER
 
     def _object(self, shape: Shape) -> CoreSchema:
         if not shape.fields and shape.values:

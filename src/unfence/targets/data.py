@@ -47,7 +47,7 @@ class DataTarget(Target[Any]):
         return self._items.coerce(path, value, reading)
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
-        clean = self.reader.read_clean(reply, context, limits)
+        clean = self.reader.read_clean(reply, context, limits, repair=trail is None)
         if clean is None:
             return NOT_QUICK
         if trail is not None:
