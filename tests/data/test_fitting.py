@@ -14,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PositiveInt,
     RootModel,
     StrictInt,
     field_validator,
@@ -472,17 +473,18 @@ def test_a_bad_leaf_under_a_recursive_union_is_one_problem(leaf, told):
 
 class Not(BaseModel):
     op: Literal["not"]
-    of: "Not | Neg | int"
+    of: "Not | Neg | PositiveInt"
 
 
 class Neg(BaseModel):
     op: Literal["neg"]
-    of: "Not | Neg | int"
+    of: "Not | Neg | PositiveInt"
 
 
-def test_a_bad_leaf_under_a_recursive_union_of_types_is_one_problem():
-    [problem] = unfence.try_parse('{"op": "neg", "of":' * 40 + '"x"' + "}" * 40, Not | Neg).error.problems
-    assert problem.path == ("of",) * 40
+@pytest.mark.parametrize("leaf", ['"x"', "-1"])
+def test_a_bad_leaf_under_a_recursive_union_of_types_is_found(leaf):
+    error = unfence.try_parse('{"op": "neg", "of":' * 40 + leaf + "}" * 40, Not | Neg).error
+    assert {problem.path for problem in error.problems} == {("of",) * 40}
 
 
 def test_a_list_that_holds_itself_is_not_put_around_a_value_without_end():

@@ -30,20 +30,22 @@ _WORDS = {
     **{unicodedata.normalize("NFD", sign): value for sign, value in _KOREAN.items()},
 }
 _ENGLISH = "|".join(word for word in _WORDS if word.isascii())
+_INITIALS = "".join(sorted({word[0] for word in _WORDS if word.isascii()}))
 _HAN = "".join(word for word in _WORDS if len(word) == 1)
 _HANGUL = "|".join(unicodedata.normalize("NFD", sign) for sign in _KOREAN)
 
 _DIGITS = r"[0-9]+(?:[.,][0-9]+|'[0-9]{3}(?![0-9]))*"
-_NUMERAL = re.compile(rf"(?:(?<![\w.])\.(?=[0-9]))?{_DIGITS}(?:e[-+]?[0-9]{{1,3}}(?!\w))?")
-_SPACED = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}(?: [0-9]{3}){1,6}(?:[.,][0-9]+)?(?![0-9])")
+_NUMERAL = re.compile(rf"(?=[0-9.])(?:(?<![\w.])\.(?=[0-9]))?{_DIGITS}(?:e[-+]?[0-9]{{1,3}}(?!\w))?")
+_SPACED = re.compile(r"[1-9](?<![0-9.,].)[0-9]{0,2}(?: [0-9]{3}){1,6}(?:[.,][0-9]+)?(?![0-9])")
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}(?:([.,'])[0-9]{2,3}(?=\2))*([.,'])[0-9]{3})(?:(?!\3)[.,]([0-9]+))?")
 _MINUS = re.compile(r"(?<![0-9a-z)%-])-[$€£¥₩]?\Z")
 _AMOUNT = r"(?<![0-9.,])[0-9]{1,9}(?:,[0-9]{3})?(?:\.[0-9]{1,9})?"
 _IN_WORDS = re.compile(
+    rf"(?=[0-9{_INITIALS}{_HAN}])(?:"  # Only for speed.
     rf"(?:{_AMOUNT} (?=hundred|thousand|[mb]illion)|\b)(?:{_ENGLISH})\b"
     rf"(?:(?:(?:(?<=hundred)|(?<=thousand)) and |(?<=ty)-| )(?:{_ENGLISH})\b){{0,20}}"
     rf"|(?:{_AMOUNT}(?:[十百千万萬亿億]|(?:{_HANGUL})(?![\u11a8-\u11ff]))|[{_HAN}])"
-    rf"(?:[{_HAN}]|(?:{_HANGUL})(?![\u11a8-\u11ff])| ?{_AMOUNT}(?={_HANGUL}|[{_HAN}])|{_AMOUNT}){{0,20}}"
+    rf"(?:[{_HAN}]|(?:{_HANGUL})(?![\u11a8-\u11ff])| ?{_AMOUNT}(?={_HANGUL}|[{_HAN}])|{_AMOUNT}){{0,20}})"
 )
 _PIECE = re.compile(rf"[0-9][0-9.,]*|(?:{_ENGLISH})\b|[{_HAN}]|{_HANGUL}")
 

@@ -104,6 +104,8 @@ class Shape:
     validate_alone: Callable[..., Any] | None = None
     """Of a union's member: validates JSON text, with a `context`, as that member."""
     members: tuple[Shape, ...] = ()
+    discriminated: bool = False
+    """The validator tries one member only."""
 
     @cached_property
     def by_key(self) -> dict[str, Field]:
@@ -175,9 +177,9 @@ class Shape:
     def may_branch(self) -> bool:
         """Whether a union of several containers holds itself. A validator tries each at each level."""
         return any(
-            sum(shape in each.everything() for each in shape.alternatives) > 1
+            sum(shape in each.everything() for each in shape.members) > 1
             for shape in self.everything()
-            if len(shape.members) > 1
+            if len(shape.members) > 1 and not shape.discriminated
         )
 
     def item(self, index: int) -> Shape | None:

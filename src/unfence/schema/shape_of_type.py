@@ -171,7 +171,8 @@ class _Builder:
             self._like(self._shape(each, config), validate_alone=self._alone(each, config))
             for each in nodes.values()
         )
-        return Shape("union", members=members, custom=callable(node.get("discriminator")))
+        by = node.get("discriminator")
+        return Shape("union", members=members, custom=callable(by), discriminated=by is not None)
 
     def _object(self, node: Node, config: Node) -> Shape:
         declared = node["fields"]

@@ -35,7 +35,9 @@ class Coercer:
         self.gate_code = gate_code
         self.shape = validator.shape
         self.needs_source = self.shape.holds_quoted
-        self._may_skip_fitting = not (always_fit or self.needs_source)
+        # Fitting finds a bad leaf at once, where Pydantic would try every member at every level.
+        self._may_branch = not validator.plain and self.shape.may_branch
+        self._may_skip_fitting = not (always_fit or self.needs_source or self._may_branch)
         self._root_keys = frozenset(self.shape.by_key)
 
     def with_validator(self, validator: Validator) -> Coercer:
@@ -115,7 +117,7 @@ class Coercer:
         """Whether to ask the validator for more problems than fitting found."""
         if self.validator.plain:
             return len(fitted.problems) <= _MOST_BEFORE_VALIDATING or self.validator.accepts(fitted.value)
-        return len(fitted.problems) <= _MOST_BEFORE_VALIDATING and not self.shape.may_branch
+        return len(fitted.problems) <= _MOST_BEFORE_VALIDATING and not self._may_branch
 
     def _validated(self, fitted: Fitted, shape: Shape, context: Any) -> tuple[Any, list[Problem]]:
         if fitted.problems and not self._worth_validating(fitted):

@@ -54,14 +54,14 @@ def _list_at(path: Path, root: Shape) -> Shape | None:
     bare = [] if path or "array" in root.kinds else filter(None, map(only_list, root.alternatives))
     shapes = [each.shape for each in bare] or [root]
     for key in map(str, path):
-        shapes = [
-            own.shape if (own := each.by_key.get(key) or each.by_plain_name.get(plain_name(key))) else held
-            for shape in shapes
-            for each in shape.alternatives
-            if (held := each if each is ANY else each.values) or plain_name(key) in each.by_plain_name
-        ]
-    lists = [each for shape in shapes if shape for each in shape.alternatives if each.items or each is ANY]
+        shapes = [held for shape in shapes for each in shape.alternatives if (held := _under(key, each))]
+    lists = [each for shape in shapes for each in shape.alternatives if each.items or each is ANY]
     return lists[0] if len(set(lists)) == 1 and not lists[0].first_items else None
+
+
+def _under(key: str, shape: Shape) -> Shape | None:
+    own = shape.by_key.get(key) or shape.by_plain_name.get(plain_name(key))
+    return own.shape if own else ANY if shape is ANY else shape.values
 
 
 def _written(value: Any) -> str:

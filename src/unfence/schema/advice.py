@@ -1,3 +1,0 @@
-from unfence.schema.lint import Advice, lint
-
-__all__ = ["Advice", "lint"]

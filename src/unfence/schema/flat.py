@@ -1,3 +1,0 @@
-from unfence.schema.flatten import Flat, flatten
-
-__all__ = ["Flat", "flatten"]
