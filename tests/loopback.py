@@ -18,6 +18,8 @@ class Response:
     headers: dict = field(default_factory=lambda: {"content-type": "application/json"})
     then: str = "end"
     gap: float = 0
+    slow_headers: int = 0
+    """Interim responses before the real one, a hundredth of a second apart."""
 
 
 def json_response(body, status=200, **headers):
@@ -66,6 +68,17 @@ def anthropic(*blocks, stop="end_turn"):
     return json_response({"type": "message", "content": content, "stop_reason": stop, "usage": usage})
 
 
+def responses(*output, status="completed"):
+    items = [
+        {"type": "message", "content": [{"type": "output_text", "text": item}]}
+        if isinstance(item, str)
+        else item
+        for item in output
+    ]
+    usage = {"input_tokens": 11, "output_tokens": 7}
+    return json_response({"object": "response", "status": status, "output": items, "usage": usage})
+
+
 def error(status, message, headers=None, **details):
     return json_response({"error": {"message": message, **details}}, status, **(headers or {}))
 
@@ -86,6 +99,10 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.responses = list(responses)
         self.context_limit = context_limit
+        self.pages = {}
+        """What GET gives, by path."""
+        self.paths = []
+        self.ports = []
         self.bodies = []
         self.headers = []
         self.connections = set()
@@ -119,8 +136,16 @@ class _Handler(BaseHTTPRequestHandler):
         finally:
             self.server.connections.discard(self)
 
+    def do_GET(self):
+        self._send(self.server.pages.get(self.path.partition("?")[0]) or error(404, "no such page"))
+
     def do_POST(self):
-        response = self._next(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        self._send(self._next(json.loads(self.rfile.read(int(self.headers["content-length"])))))
+
+    def _send(self, response):
+        for _ in range(response.slow_headers):
+            self.wfile.write(b"HTTP/1.1 102 Processing\r\n\r\n")
+            time.sleep(0.01)
         self.send_response(response.status)
         for name, value in {**response.headers, "transfer-encoding": "chunked"}.items():
             self.send_header(name, value)
@@ -140,6 +165,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/api/show":
             facts = {"general.architecture": "llama", "llama.context_length": server.context_limit}
             return json_response({"model_info": facts})
+        server.paths.append(self.path)
+        server.ports.append(self.client_address[1])
         server.bodies.append(body)
         server.headers.append(self.headers)
         response = server.responses.pop(0) if len(server.responses) > 1 else server.responses[0]

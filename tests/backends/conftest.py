@@ -6,6 +6,8 @@ import pytest
 from loopback import Server
 
 import unfence
+from unfence.backends.blocking import finish
+from unfence.backends.choose import service_for
 
 
 @pytest.fixture(autouse=True)
@@ -38,3 +40,20 @@ def converse(request):
             return list(client.stream(prompt, target)) if stream else client.run(prompt, target)
 
     return converse
+
+
+@pytest.fixture(params=["sync", "async"])
+def send(request):
+    """Requests to one back end, without a dialogue: all the pieces of the last."""
+
+    async def work(model, server, requests):
+        service = service_for(
+            model, blocking=request.param == "sync", base_url=server.url, api_key=None, sdk_client=None
+        )
+        try:
+            return [[piece async for piece in service.pieces(each)] for each in requests][-1]
+        finally:
+            await service.close()
+
+    run = finish if request.param == "sync" else asyncio.run
+    return lambda model, server, *requests: run(work(model, server, requests))

@@ -3,26 +3,36 @@
 from __future__ import annotations
 
 import asyncio
+import os
+import re
 import threading
-import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from typing import Any
 
 import httpx2
 
 from unfence.backends.blocking import settled
-from unfence.backends.failures import ServiceFault, cleaned, foreign, timed_out
+from unfence.backends.deadline import Deadline, opened_async, opened_blocking
+from unfence.backends.failures import ServiceFault, foreign, lost, timed_out, unsendable_key
+from unfence.backends.http import LARGEST_BODY, BodyTooLarge, Events
 from unfence.backends.protocol import MODES, Mode, Piece, Request
 from unfence.backends.reading import Reading
+from unfence.backends.thoughts import remember
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
 from unfence.reply.wire.decoder import BadResponse, ErrorEvent
 
 _LEAST_CAP = 256
-_TIME_TO_CONNECT = 10
+_TIME_TO_LIST = 30
+# What a request can do without, since the reply is checked anyway, and how a service names each.
+_WISHES = {
+    "logprobs": re.compile(r"log_?probs", re.I),
+    "parallel": re.compile(r"parallel_tool", re.I),
+    "required": re.compile(r"tool[_ ]choice", re.I),
+}
 
 
 class Remote(ABC):
@@ -34,6 +44,9 @@ class Remote(ABC):
         self.blocking = blocking
         self._clients: dict[asyncio.AbstractEventLoop | None, Any] = {}
         self._lock = threading.Lock()
+        self._process = os.getpid()
+        self._refused: frozenset[str] = frozenset()
+        """The parameters that this model has turned down."""
 
     @abstractmethod
     def connect(self) -> Any: ...
@@ -43,27 +56,42 @@ class Remote(ABC):
         """What to send, and how to read what comes back."""
 
     @abstractmethod
-    def events(self, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
-        """The reply's JSON events; None only shows that time passes.
+    def events(self, body: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
+        """The reply's JSON events. Raises a `ServiceFault` for an error that the server sends."""
 
-        Raises a `ServiceFault` for what the server says, and a `BackendError` for a failed connection.
-        """
+    @abstractmethod
+    async def listed(self, deadline: Deadline) -> list[str]:
+        """The service's own names for its models."""
 
     @abstractmethod
     def error(self, fault: ServiceFault, request: Request) -> BackendError: ...
+
+    @abstractmethod
+    def unreachable(self, cause: Exception) -> str:
+        """What to tell when no connection can be made."""
 
     @property
     @abstractmethod
     def address(self) -> object: ...
 
-    async def mended(self, fault: ServiceFault, request: Request, sent: dict[str, Any]) -> Request | None:
+    @abstractmethod
+    def keys(self) -> list[object]:
+        """What no message may show."""
+
+    async def mended(
+        self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
+    ) -> Request | None:
         """A request that avoids the fault, if there is one."""
         if fault.about_cap and request.max_tokens > _LEAST_CAP:
             return replace(request, max_tokens=request.max_tokens // 2)
         return None
 
-    async def answered(self, request: Request, reply: Reply) -> None:  # noqa: B027
+    async def answered(self, request: Request, reply: Reply, deadline: Deadline) -> None:  # noqa: B027
         """A chance to learn from the request that got through."""
+
+    def forked(self) -> None:
+        """A connection that two processes share gives one of them the other's answer."""
+        self._clients, self._lock = {}, threading.Lock()
 
     @property
     def client(self) -> Any:
@@ -76,45 +104,100 @@ class Remote(ABC):
             return self._clients[loop]
 
     async def close(self) -> None:
-        if client := self._clients.pop(self._loop(), None):
+        loop = self._loop()
+        if client := self._clients.pop(loop, None):
             await settled((getattr(client, "aclose", None) or client.close)())
 
-    async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
-        while True:
-            body, reading = self.body(request)
-            # The clients' own timeouts start again with every byte.
-            deadline = time.monotonic() + (request.timeout or float("inf"))
+    async def models(self) -> list[str]:
+        with self._told(Request([], timeout=_TIME_TO_LIST)):
             try:
-                async with aclosing(self.events(body, request)) as events:
-                    async for event in events:
-                        if time.monotonic() > deadline:
-                            raise timed_out(self.name, request)
-                        for piece in () if event is None else reading.read(event):
-                            yield piece
-                reply = reading.reply()
-                break
-            except ErrorEvent as event:
-                raise self.error(ServiceFault(200, event.body), request) from None
+                return await self.listed(Deadline(_TIME_TO_LIST))
             except ServiceFault as fault:
-                mended = None if fault.status == 200 else await self.mended(fault, request, body)
-                if mended is None:
-                    raise self.error(fault, request) from None
-                request = mended
-            except BadResponse:
-                raise foreign(self.name, self.address) from None
-        await self.answered(request, reply)
+                raise self.error(fault, Request([])) from None
+
+    async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
+        deadline = Deadline(request.timeout)
+        with self._told(request):
+            while True:
+                request = _without(request, self._refused)
+                body, reading = self.body(request)
+                try:
+                    async with aclosing(self.events(body, deadline)) as events:
+                        async for event in events:
+                            for piece in reading.read(event):
+                                yield piece
+                    reply = reading.reply()
+                    break
+                except ErrorEvent as event:
+                    fault = ServiceFault(200, event.body)
+                except ServiceFault as raised:
+                    fault = raised
+                if (written := fault.models_own()) is not None:
+                    reply = reading.as_asked(written)
+                    break
+                request = await self._next_try(fault, request, body, deadline)
+            await self.answered(request, reply, deadline)
+        remember(self.name, reply.calls, reading.decoder.thoughts)
         yield reply
 
+    async def exchange(
+        self, send: Callable[[], Any], deadline: Deadline, *, lines: bool = False, server_sent: bool = False
+    ) -> AsyncGenerator[Any]:
+        """The events in the response that `send` gives with its body unread."""
+        async with (opened_blocking if self.blocking else opened_async)(send, deadline) as (response, chunks):
+            # Some servers answer a stream with one whole reply, or with an error.
+            server_sent &= "json" not in response.headers.get("content-type", "")
+            async with aclosing(Events(response, lines=lines, server_sent=server_sent).of(chunks)) as events:
+                async for event in events:
+                    yield event
+
+    async def _next_try(
+        self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
+    ) -> Request:
+        if fault.status != 200:  # Nothing has been shown yet.
+            for wish, sign in _WISHES.items():
+                if sign.search(fault.said) and (plainer := _without(request, {wish})) is not request:
+                    if wish != "logprobs" or request.tools is None:  # Some refuse them only beside tools.
+                        self._refused |= {wish}
+                    return plainer
+            if mended := await self.mended(fault, request, sent, deadline):
+                return mended
+        raise self.error(fault, request)
+
+    @contextmanager
+    def _told(self, request: Request) -> Iterator[None]:
+        """Turns what can go wrong on the way into a `BackendError`."""
+        try:
+            yield
+        except BadResponse:
+            raise foreign(self.name, self.address) from None
+        except BodyTooLarge:
+            message = f"{self.name} sent more than {LARGEST_BODY // 2**20} MiB"
+            raise BackendError(message, blame="unclear") from None
+        except RecursionError:
+            message = f"{self.name}: the request or its reply is nested too deeply"
+            raise BackendError(message, kind="rejected") from None
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            raise BackendError(self.unreachable(error), kind="unreachable", retryable=True) from None
+        except (TimeoutError, httpx2.TimeoutException):
+            raise timed_out(self.name, request) from None
+        except httpx2.LocalProtocolError:
+            raise unsendable_key(self.name) from None
+        except httpx2.RequestError as error:
+            raise lost(self.name, error, self.keys()) from None
+
     def _loop(self) -> asyncio.AbstractEventLoop | None:
+        if self._process != os.getpid():
+            self.forked()
+            self._process = os.getpid()
         return None if self.blocking else asyncio.get_running_loop()
 
 
-def checked_url(url: str, name: str) -> httpx2.URL:
-    with suppress(httpx2.InvalidURL, UnicodeError):
-        if (parsed := httpx2.URL(url)).scheme in ("http", "https") and parsed.host:
-            return parsed
-    raise ValueError(f"the base URL of {name} must be like http://HOST:PORT/PATH; got {cleaned(url)!r}")
-
-
-def timeout_of(request: Request) -> httpx2.Timeout:
-    return httpx2.Timeout(request.timeout, connect=min(request.timeout or _TIME_TO_CONNECT, _TIME_TO_CONNECT))
+def _without(request: Request, wishes: frozenset[str] | set[str]) -> Request:
+    if "logprobs" in wishes and request.logprobs:
+        request = replace(request, logprobs=False)
+    if "required" in wishes and request.tools and request.tools.required:
+        request = replace(request, tools=replace(request.tools, required=False))
+    if "parallel" in wishes and request.tools and not request.tools.parallel:
+        request = replace(request, tools=replace(request.tools, parallel=True))
+    return request

@@ -1,32 +1,92 @@
-"""What went wrong on the wire, as a `BackendError` that holds no key."""
+"""What went wrong on the wire and whose fault it is, as a `BackendError` that holds no key."""
 
 from __future__ import annotations
 
+import json
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import Any
 
-from unfence.backends.protocol import Request
-from unfence.errors import BackendError, BackendKind
+from unfence.backends.protocol import Mode, Request
+from unfence.errors import BackendError, BackendKind, Blame
+from unfence.reply.ending import ABORTED
+from unfence.reply.reply import NativeCall, Reply
 
 _SECRETS = re.compile(
     r"\bsk-[\w*-]{6,}|(?<=Bearer )[^\s'\"]+|(?<=://)[^/\s]+(?=@)|[?&][\w-]{0,30}(?i:key|token)=[^&\s]+"
 )
-_TOO_LONG = re.compile(
-    r"context[_ ](?:length|size|window|limit)|(?:prompt|input) is too long|maximum model length", re.I
-)
-_ABOUT_CAP = re.compile(r"max_(?:completion_|new_)?tokens|in the completion|output tokens", re.I)
-_ABOUT_FORMAT = r"(?<!in)format|schema|grammar|structured|guided"
-_ABOUT_MODE = {
-    "schema": re.compile(_ABOUT_FORMAT + r"|output_config|union type|optional param", re.I),
-    "json": re.compile(_ABOUT_FORMAT + r"|json_object|json mode", re.I),
-    "tool": re.compile(r"tool|function|schema|grammar", re.I),
-}
-# Local servers report a schema that they cannot compile as a fault of their own.
-_FAILED_TO_COMPILE = re.compile(r"invalid json schema|schema conversion|grammar|requires --jinja", re.I)
+_ABOUT_CAP = re.compile(r"max_(?:completion_|new_|output_)?tokens|in the completion|output tokens", re.I)
+_UNPARSED_CALL = re.compile(r"error parsing tool call(?:: raw='(.*)', err=)?", re.S)
 _LONGEST_MESSAGE = 600
+_LONGEST_WAIT = 7 * 24 * 3600.0
+
+_BAD_REQUEST = (400, 413, 422)
+_REFUSAL = (*_BAD_REQUEST, 501)
+_FORMAT = r"(?<!in)format|schema|grammar|structured|guided"
+_NO_IMAGE = r"^(?!.*image).*"
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """It fits an error that has one of its statuses and its words, in one of its modes. Empty means any."""
+
+    kind: BackendKind
+    blame: Blame
+    statuses: Container[int] = ()
+    words: str = ""
+    modes: tuple[Mode, ...] = ()
+
+
+# The first that fits counts. Status 200 is an error in the midst of a reply.
+_RULES = (
+    _Rule("failed", "account", (401, 402)),
+    # Not "billing" or "quota" alone: Groq and Gemini use them for a limit that passes in a minute.
+    _Rule("failed", "account", words=r"credit balance|insufficient[_ ](?:quota|credit|balance)|billing_"),
+    _Rule("failed", "account", words=r"spend[_ ]limit|api usage limit|api key (?:not valid|expired)"),
+    _Rule("failed", "account", words=r"organization has been disabled|location is not supported"),
+    _Rule("rejected", "request", (403, 404), r"flagged|support image input"),
+    _Rule("unsupported", "request", (404,), r"no endpoints found that", ("schema", "tool", "json")),
+    _Rule("failed", "account", (403,)),
+    _Rule("failed", "service", (404,)),
+    _Rule("too_long", "request", (413,)),
+    _Rule("too_long", "request", (429,), r"request too large"),
+    _Rule("busy", "service", (429,)),
+    _Rule(
+        "failed", "service", words=r"(?:unable to|failed to|error) load(?:ing)? (?:the )?model(?! vocabulary)"
+    ),
+    _Rule("failed", "service", words=r"requires more system memory"),
+    _Rule("busy", "service", words=r"runner process has terminated|overloaded"),
+    _Rule("too_long", "request", words=r"context[_ ](?:length|size|window|limit)|maximum model length"),
+    _Rule("too_long", "request", words=r"(?:prompt|input) is too long|input token count.{0,30} exceeds"),
+    # A history whose calls and results do not match says nothing of what the model can do.
+    _Rule(
+        "rejected",
+        "request",
+        _BAD_REQUEST,
+        r"tool_(?:call_id|use_id|result)|role .tool.|no tool (?:call|output)",
+    ),
+    _Rule("unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:{_FORMAT}|output_config)", ("schema",)),
+    _Rule("unsupported", "request", _REFUSAL, r"union type|optional param", ("schema",)),
+    _Rule("unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:{_FORMAT}|json_object|json mode)", ("json",)),
+    _Rule("unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:tool|function|schema|grammar)", ("tool",)),
+    _Rule("rejected", "request", _BAD_REQUEST),
+    # Local servers report a schema that they cannot compile as a fault of their own.
+    _Rule(
+        "unsupported",
+        "request",
+        (),
+        r"invalid json schema|schema conversion|grammar|requires --jinja",
+        ("schema", "tool", "json"),
+    ),
+    _Rule("busy", "unclear", (200, 408, 500, 502, 504)),
+    _Rule("busy", "service", (409, *range(500, 600))),
+    _Rule("failed", "service"),
+)
 
 
 @dataclass
@@ -37,43 +97,57 @@ class ServiceFault(Exception):
     body: object
     headers: Mapping[str, str] = field(default_factory=dict)
 
-    def detail(self, name: str) -> str:
-        error = self.body.get("error", self.body) if isinstance(self.body, dict) else self.body
-        if not isinstance(error, dict):
-            return str(error or "") if name == "message" else ""
-        return str(error.get(name) or (error if name == "message" else ""))
+    @cached_property
+    def _layers(self) -> list[dict[str, Any]]:
+        """The error, and after it the one that a router got from its provider."""
+        layers = [_error_in(self.body)]
+        if isinstance(metadata := layers[0].get("metadata"), dict) and (raw := metadata.get("raw")):
+            with suppress(ValueError, TypeError):
+                raw = json.loads(raw)
+            layers.append(_error_in(raw))
+        return layers
 
-    @property
+    @cached_property
     def message(self) -> str:
-        return self.detail("message")
+        return ": ".join(str(layer.get("message", layer) or "") for layer in self._layers)
+
+    @cached_property
+    def said(self) -> str:
+        """All the words that tell what the error is about, on one line."""
+        marks = (
+            str(layer.get(name) or "")
+            for layer in self._layers
+            for name in ("param", "code", "type", "details")
+        )
+        return " ".join(" ".join(part[: 4 * _LONGEST_MESSAGE] for part in (self.message, *marks)).split())
 
     @property
     def rejected(self) -> bool:
-        return self.status in (400, 413, 422)
+        return self.status in _BAD_REQUEST
 
     @property
     def about_cap(self) -> bool:
         """The cap on output tokens is more than the model, or what is left of its context, allows."""
         return self.rejected and bool(_ABOUT_CAP.search(self.message))
 
+    def models_own(self) -> Reply | None:
+        """What the model wrote, where the service turned its mistake into an error."""
+        for layer in self._layers:
+            written = layer.get("failed_generation")
+            if isinstance(written, str) or layer.get("code") in ("json_validate_failed", "tool_use_failed"):
+                if str(written).startswith("max completion tokens reached"):
+                    return Reply("", "length", raw=self.body)
+                return Reply(str(written or ""), None if written else ABORTED, raw=self.body)
+        if unparsed := _UNPARSED_CALL.match(self.message):  # Ollama does not say which tool was called.
+            calls = (NativeCall("", unparsed[1]),) if unparsed[1] else ()
+            return Reply("", None if calls else ABORTED, raw=self.body, calls=calls)
+        return Reply("", ABORTED, raw=self.body) if "token repeat limit" in self.message else None
+
     def kind(self, request: Request) -> BackendKind:
-        said = " ".join(self.detail(name) for name in ("message", "param", "code"))
-        if self.status in (401, 402, 403, 404) or "insufficient_quota" in (
-            self.detail("code"),
-            self.detail("type"),
-        ):
-            return "failed"
-        if self.status == 413 or (self.status != 429 and _TOO_LONG.search(said)):
-            return "too_long"
-        if about_mode := _ABOUT_MODE.get(request.mode):
-            sign = about_mode if self.rejected or self.status == 501 else _FAILED_TO_COMPILE
-            if sign.search(said) and "image" not in said.lower():
-                return "unsupported"
-        if self.rejected:
-            return "rejected"
-        transient = self.status in (200, 408, 409, 429) or self.status >= 500
-        should_retry = self.headers.get("x-should-retry", str(transient).lower())
-        return "busy" if should_retry == "true" else "failed"
+        kind = self._rule(request).kind
+        if kind in ("busy", "failed") and (advice := self.headers.get("x-should-retry")):
+            return "busy" if advice == "true" and self._rule(request).blame != "account" else "failed"
+        return kind
 
     def error(self, request: Request, name: str, keys: Iterable[object], hint: str = "") -> BackendError:
         kind = self.kind(request)
@@ -84,9 +158,38 @@ class ServiceFault(Exception):
         return BackendError(
             f"{name} {status}{said and f': {said}'}{hint and f'; {hint}'}",
             kind=kind,
+            blame=self._rule(request).blame,
             retryable=kind == "busy",
-            retry_after=_retry_after(self.headers),
+            retry_after=None if (wait := self._wait()) is None else min(wait, _LONGEST_WAIT),
         )
+
+    def _rule(self, request: Request) -> _Rule:
+        code = self._layers[0].get("code")
+        status = code if self.status == 200 and isinstance(code, int) and 400 <= code < 600 else self.status
+        return next(
+            rule
+            for rule in _RULES
+            if (not rule.statuses or status in rule.statuses)
+            and (not rule.modes or request.mode in rule.modes)
+            and re.search(rule.words, self.said, re.I)
+        )
+
+    def _wait(self) -> float | None:
+        for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+            if re.fullmatch(r"[0-9]+(\.[0-9]*)?", given := self.headers.get(name, "")):
+                return float(given) * unit
+        with suppress(ValueError, OverflowError):
+            return max(
+                0.0, parsedate_to_datetime(self.headers.get("retry-after", "")).timestamp() - time.time()
+            )
+        told = re.search(r"(?:retryDelay': '|retry in )([0-9]+(?:\.[0-9]+)?)s", self.said)  # Gemini's ways.
+        return float(told[1]) if told else None
+
+
+def _error_in(body: object) -> dict[str, Any]:
+    error = body[0] if isinstance(body, list) and body else body
+    error = error.get("error") or error if isinstance(error, dict) else error
+    return error if isinstance(error, dict) else {"message": error}
 
 
 def cleaned(text: str, keys: Iterable[object] = ()) -> str:
@@ -105,22 +208,14 @@ def timed_out(name: str, request: Request) -> BackendError:
 
 
 def lost(name: str, cause: object, keys: Iterable[object] = ()) -> BackendError:
-    return BackendError(f"{name} broke off: {cleaned(str(cause), keys)}", kind="busy", retryable=True)
+    return BackendError(
+        f"{name} broke off: {cleaned(str(cause), keys)}", kind="busy", blame="unclear", retryable=True
+    )
 
 
 def unsendable_key(name: str) -> BackendError:
-    return BackendError(f"{name}: the key or a header holds a character that cannot be sent")
+    return BackendError(f"{name}: the key or a header holds a character that cannot be sent", blame="account")
 
 
 def foreign(name: str, where: object) -> BackendError:
     return BackendError(f"{name}: what {cleaned(str(where))} sent is not a chat reply; check the base URL")
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d*)?", given := headers.get(name, "")):
-            return float(given) * unit
-    try:
-        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
-    except ValueError:
-        return None

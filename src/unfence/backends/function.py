@@ -5,12 +5,14 @@ from __future__ import annotations
 import copy
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from typing import Any
 
 from unfence.backends.blocking import is_async, not_async, settled
-from unfence.backends.protocol import Mode, Request
-from unfence.reply.reply import Reply
+from unfence.backends.protocol import Mode, Piece, Request
+from unfence.reply.reply import CallPiece, Reply
+from unfence.reply.wire.formats import AnyDecoder
 
 
 class UsersModel:
@@ -26,26 +28,49 @@ class UsersModel:
         # Nothing is known to enforce a schema, so the model is told its shape.
         self.modes: Sequence[Mode] = getattr(model, "modes", ("text",)) if self._takes_request else ()
 
-    async def pieces(self, request: Request) -> AsyncGenerator[str | Reply]:
+    async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
         # A function that adds to its history must not change ours.
         messages = copy.deepcopy(request.messages)
         argument = replace(request, messages=messages) if self._takes_request else messages
         answer = await self._call(self._function, argument)
         if not isinstance(answer, Iterator | AsyncIterable):
-            yield self._reply(answer)
+            with self._named():
+                reply = Reply.of(answer)
+            yield reply
             return
+        decoder = None
+        async with aclosing(self._each(answer)) as chunks:
+            async for chunk in chunks:
+                pieces = [chunk or ""]
+                if not isinstance(chunk, str | CallPiece | Reply | None):
+                    decoder = decoder or AnyDecoder()
+                    with self._named():
+                        pieces = decoder.read(chunk)
+                for piece in pieces:
+                    if request.tools is not None or not isinstance(piece, CallPiece):
+                        yield piece
+        if decoder is not None:
+            yield decoder.reply()
+
+    async def models(self) -> list[str]:
+        return [self.name]
+
+    async def _each(self, answer: Any) -> AsyncGenerator[Any]:
         if self._blocking and not isinstance(answer, Iterator):
             raise TypeError("the model is async: use AsyncClient")
+        awaited = not self._blocking and isinstance(
+            answer, AsyncIterable
+        )  # LiteLLM's streams are both kinds.
         try:
-            if not isinstance(answer, Iterator):
-                async for piece in answer:
-                    yield piece if isinstance(piece, Reply) else self._text(piece) or ""
+            if awaited:
+                async for chunk in answer:
+                    yield chunk
             else:
-                while (piece := await self._call(next, answer, _END)) is not _END:
-                    yield piece if isinstance(piece, Reply) else self._text(piece) or ""
+                while (chunk := await self._call(next, answer, _END)) is not _END:
+                    yield chunk
         finally:
             # A cancelled caller leaves a sync generator at work in its thread, where it cannot be closed.
-            close = getattr(answer, "aclose", None) or getattr(answer, "close", None)
+            close = (awaited and getattr(answer, "aclose", None)) or getattr(answer, "close", None)
             if close and not getattr(answer, "gi_running", False):
                 await settled(close())
 
@@ -61,16 +86,12 @@ class UsersModel:
 
         return await settled(await asyncio.to_thread(_in_thread, function, *arguments))
 
-    def _reply(self, answer: object) -> Reply:
+    @contextmanager
+    def _named(self) -> Iterator[None]:
         try:
-            return Reply.of(answer)
+            yield
         except TypeError as error:
             raise TypeError(f"the model {self.name} must give a str or a Reply: {error}") from None
-
-    def _text(self, answer: object) -> str | None:
-        if answer is None or isinstance(answer, str):
-            return answer
-        raise TypeError(f"the model {self.name} must give a str or a Reply; got {type(answer).__name__}")
 
 
 _END = object()

@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
 from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import httpx2
 
-from unfence.backends.blocking import each, settled
-from unfence.backends.connection import Remote, checked_url, timeout_of
+from unfence.backends.chat_form import arguments_of, calls_in, image_data, image_url, parts_of, stop_list
+from unfence.backends.connection import Remote
+from unfence.backends.deadline import Deadline
 from unfence.backends.dialects import GRAMMAR, LOOSE, is_cloud_model
 from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
-from unfence.backends.failures import ServiceFault, cleaned, lost, timed_out, unsendable_key
-from unfence.backends.messages import Image, Message, is_text, text_of
+from unfence.backends.failures import ServiceFault, cleaned, unsendable_key
+from unfence.backends.http import checked_url, client_settings
+from unfence.backends.messages import Message, is_text, text_of
 from unfence.backends.ollama_host import is_local, ollama_url
+from unfence.backends.ollama_tools import ollama_tool
 from unfence.backends.protocol import Request, Stuck
 from unfence.backends.reading import Reading
 from unfence.errors import BackendError
-from unfence.reply.reply import CallPiece, Reply
+from unfence.reply.reply import Reply
 from unfence.reply.wire.decoder import BadResponse, field
 from unfence.reply.wire.ollama import OllamaDecoder
-from unfence.schema.nodes import takes_only_objects
+from unfence.schema.model import takes_only_objects
 from unfence.schema.translate import translate
 
 # The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
@@ -41,7 +45,9 @@ _PENALTIES: dict[Stuck | None, dict[str, float]] = {
 }
 _SMALLEST_DEFAULT_CONTEXT = 4096
 _MOST_CHARACTERS_A_TOKEN = 16
-_LOOPED = "token repeat limit"
+_OLDEST = (0, 12, 6)
+"""Older servers ignore `truncate` and `shift`."""
+_DIED_AT_WORK = re.compile(r"runner has unexpectedly stopped|vocabulary required for format")
 _RUNNER_DIED = re.compile(r"runner (?:has unexpectedly stopped|process)|vocabulary required for format")
 
 
@@ -61,6 +67,7 @@ class Ollama(Remote):
         if not (self._key.isascii() and self._key.isprintable()):
             raise unsendable_key(self.name)
         self._cloud = checked_url(self._url, self.name).host == "ollama.com" or is_cloud_model(model)
+        self._version_checked = self._cloud
         self._context = 0
         """The widest context that a call has needed. It stays, since each change reloads the model."""
 
@@ -68,21 +75,30 @@ class Ollama(Remote):
     def address(self) -> str:
         return self._url
 
+    def keys(self) -> list[object]:
+        return [self._key]
+
+    def unreachable(self, cause: Exception) -> str:
+        return cleaned(f"Ollama isn't running at {self._url} ({cause}); start it with: ollama serve")
+
     def connect(self) -> httpx2.Client | httpx2.AsyncClient:
         return (httpx2.Client if self.blocking else httpx2.AsyncClient)(
             base_url=self._url,
             headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
-            # A connection is cheap beside a reply, and a client that is never closed then holds none.
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0),
+            # Beside a blocking call a connection is cheap, and a client that is never closed then holds none.
+            **client_settings(blocking=self.blocking, keep_alive=not self.blocking),
             trust_env=not is_local(self._url),
         )
 
-    def body(self, request: Request) -> tuple[dict[str, Any], _Reading]:
+    def body(self, request: Request) -> tuple[dict[str, Any], Reading]:
         given = dict(request.options)
         body = {name: given.pop(name) for name in _REQUEST_OPTIONS if name in given}
         given = given.pop("options", {}) | given
+        if "stop" in given:
+            given["stop"] = stop_list(given["stop"])
         options: dict[str, Any] = {"num_predict": request.max_tokens}
-        if (request.schema is not None or request.mode == "json") and "repeat_penalty" not in given:
+        wants_json = request.schema is not None or request.tools is not None or request.mode == "json"
+        if wants_json and "repeat_penalty" not in given:
             options |= _PENALTIES[request.stuck]
         if request.temperature is not None:
             options["temperature"] = request.temperature
@@ -92,7 +108,7 @@ class Ollama(Remote):
             options["num_ctx"] = self._context
         body |= {
             "model": self._model,
-            "messages": [_message(message) for message in request.messages],
+            "messages": _messages(request.messages),
             "stream": request.stream,
             "truncate": False,
             "shift": False,
@@ -101,7 +117,12 @@ class Ollama(Remote):
         envelope = Envelope(None)
         if self._cloud and request.mode in ("schema", "json"):
             raise BackendError(f"{self.name}: Ollama's cloud ignores a format", kind="unsupported")
-        if request.mode == "json":
+        if request.tools is not None:
+            tools = request.tools.tools
+            body["tools"] = [
+                ollama_tool(t.name, t.description, translate(t.parameters, LOOSE).schema) for t in tools
+            ]
+        elif request.mode == "json":
             # "json" means an object, and a model that is held to one gives a list's first item alone.
             is_object = request.schema and takes_only_objects(request.schema)
             body["format"] = "json" if is_object else _OBJECT_OR_ARRAY
@@ -109,29 +130,30 @@ class Ollama(Remote):
             body["format"] = translate(request.schema, GRAMMAR).schema
         elif request.schema is not None and request.mode == "tool":
             envelope = Envelope(translate(request.schema, LOOSE).schema)
-            function = {"name": TOOL, "description": TOOL_DESCRIPTION, "parameters": envelope.schema}
-            body["tools"] = [{"type": "function", "function": function}]
-        return body, _Reading(OllamaDecoder(), request, envelope)
+            body["tools"] = [ollama_tool(TOOL, TOOL_DESCRIPTION, envelope.schema or {})]
+        return body, Reading(OllamaDecoder(), request, envelope)
 
-    async def mended(self, fault: ServiceFault, request: Request, sent: dict[str, Any]) -> Request | None:
+    async def mended(
+        self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
+    ) -> Request | None:
         if fault.kind(request) != "too_long" or _is_pinned(request):
             return None
         characters = sum(len(text_of(message)) for message in request.messages)
         tried = sent["options"].get("num_ctx", 0)
-        limit = await self._limit(request)
+        limit = await self._limit(deadline)
         if tried >= limit or characters > limit * _MOST_CHARACTERS_A_TOKEN:
             return None
         needed = max(characters // 4 + request.max_tokens, 2 * (tried or _SMALLEST_DEFAULT_CONTEXT))
         return replace(request, options=_Widened(request.options, num_ctx=min(_power_of_two(needed), limit)))
 
-    async def answered(self, request: Request, reply: Reply) -> None:
+    async def answered(self, request: Request, reply: Reply, deadline: Deadline) -> None:
         if _is_pinned(request):
             return
         needed = request.options.get("num_ctx", 0)
         if reply.finish_reason == "length" and 0 < reply.usage.output_tokens < request.max_tokens:
             # It ran into the end of the context, not into the cap: the next attempt needs more.
             room = _power_of_two(reply.usage.input_tokens + request.max_tokens)
-            needed = min(room, await self._limit(request))
+            needed = min(room, await self._limit(deadline))
         self._context = max(self._context, needed)
 
     def error(self, fault: ServiceFault, request: Request) -> BackendError:
@@ -148,52 +170,49 @@ class Ollama(Remote):
         if isinstance(request.options, _Widened) and (died or "memory" in fault.message):
             hint = f"the prompt is too long: it needs num_ctx {request.options['num_ctx']}"
             return BackendError(f"{error}; {hint}", kind="too_long")
-        if request.mode == "schema" and died:
+        if request.mode == "schema" and _DIED_AT_WORK.search(fault.message):
             return BackendError(str(error), kind="unsupported")
         return error
 
-    def events(self, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
-        return self._post("/api/chat", body, request)
+    async def events(self, body: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
+        if not self._version_checked:
+            await self._check_version(deadline)
+        async with aclosing(self._call("/api/chat", body, deadline)) as events:
+            async for event in events:
+                yield event
 
-    async def _post(self, path: str, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
-        timeout = timeout_of(request)
-        try:
-            call = self.client.build_request("POST", path, json=body, timeout=timeout)
-            response = await settled(self.client.send(call, stream=True))
-            try:
-                rest = b""
-                streamed = response.is_success and body.get("stream")
-                async for data in each(response.iter_bytes() if self.blocking else response.aiter_bytes()):
-                    rest += data
-                    if streamed:
-                        # Not `iter_lines`, which also ends a line at characters that a JSON string may hold.
-                        *lines, rest = rest.split(b"\n")
-                        for line in filter(bytes.strip, lines):
-                            yield _decoded(line)
-                    yield None
-                last = _decoded(rest)
-                if not response.is_success and _LOOPED not in str(last):
-                    raise ServiceFault(response.status_code, last, response.headers)
-                # Half a line is a stream that broke off, which the missing `done` will tell.
-                if last and not (streamed and isinstance(last, str)):
-                    yield last
-            finally:
-                await settled(response.close() if self.blocking else response.aclose())
-        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
-            message = f"Ollama isn't running at {self._url} ({error}); start it with: ollama serve"
-            raise BackendError(cleaned(message), kind="unreachable", retryable=True) from None
-        except httpx2.TimeoutException:
-            raise timed_out(self.name, request) from None
-        except httpx2.RequestError as error:
-            raise lost(self.name, error, [self._key]) from None
+    async def listed(self, deadline: Deadline) -> list[str]:
+        tags = await self._fetch("/api/tags", None, deadline)
+        return [field(model, "name", str) for model in field(tags, "models", list)]
 
-    async def _limit(self, request: Request) -> int:
+    def _call(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> AsyncGenerator[Any]:
+        client = self.client
+        call = client.build_request("POST" if body else "GET", path, json=body, timeout=deadline.for_client())
+        return self.exchange(
+            partial(client.send, call, stream=True), deadline, lines=bool(body and body.get("stream"))
+        )
+
+    async def _fetch(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> Any:
+        [whole] = [event async for event in self._call(path, body, deadline)]
+        return whole
+
+    async def _check_version(self, deadline: Deadline) -> None:
+        """A proxy may not tell the version, and a build from source says 0.0.0: both pass."""
+        with suppress(ServiceFault, BadResponse):
+            told = field(await self._fetch("/api/version", None, deadline), "version", str)
+            if (0, 0, 0) < tuple(map(int, re.findall(r"[0-9]{1,9}", told)[:3])) < _OLDEST:
+                raise BackendError(
+                    f"Ollama {cleaned(told)} cuts a long prompt without a word; "
+                    f"update it to {'.'.join(map(str, _OLDEST))} or newer"
+                )
+        self._version_checked = True
+
+    async def _limit(self, deadline: Deadline) -> int:
         """The longest context that the model has; 0 if the server does not say."""
         try:
-            shown = [
-                event async for event in self._post("/api/show", {"model": self._model}, request) if event
-            ]
-            facts = field(shown[0] if shown else {}, "model_info", dict)
+            facts = field(
+                await self._fetch("/api/show", {"model": self._model}, deadline), "model_info", dict
+            )
             own = f"{facts.get('general.architecture')}.context_length"
             name = (
                 own if own in facts else next((key for key in facts if key.endswith(".context_length")), "")
@@ -217,32 +236,30 @@ def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
 
 
-def _decoded(data: bytes) -> Any:
-    try:
-        return json.loads(data)
-    except ValueError:
-        return data.decode(errors="replace").strip()
+def _messages(messages: list[Message]) -> list[Message]:
+    names: dict[str | None, str] = {}
+    sent = []
+    for message in messages:
+        turn = {**message, "content": text_of(message)}
+        if message["role"] == "developer":
+            turn["role"] = "system"
+        if images := [_image(part) for part in parts_of(message) if not is_text(part)]:
+            turn["images"] = [*message.get("images", ()), *images]
+        if calls := calls_in(message):
+            names |= {call.id: call.name for call in calls if call.id}
+            turn["tool_calls"] = [
+                given | {"function": given["function"] | {"arguments": arguments_of(call)}}
+                for given, call in zip(message["tool_calls"], calls, strict=True)
+            ]
+        if message["role"] == "tool" and (
+            name := turn.pop("name", None) or names.get(turn.get("tool_call_id"))
+        ):
+            turn.setdefault("tool_name", name)
+        sent.append(turn)
+    return sent
 
 
-def _message(message: Message) -> Message:
-    parts = message["content"] if isinstance(message["content"], list) else []
-    images = [*message.get("images", ()), *(_image(part) for part in parts if not is_text(part))]
-    role = "system" if message["role"] == "developer" else message["role"]
-    return {**message, "role": role, "content": text_of(message), **({"images": images} if images else {})}
-
-
-def _image(part: Image | dict[str, Any]) -> str:
-    if isinstance(part, Image):
-        return part.base64
-    link = part.get("image_url", "")
-    if data := re.fullmatch(
-        r"data:image/\w+;base64,(.*)", link["url"] if isinstance(link, dict) else link, re.S
-    ):
+def _image(part: Any) -> str:
+    if data := image_data(image_url(part)):
         return data[1]
     raise BackendError(f"Ollama takes text and Image parts, not this {part['type']!r} part", kind="rejected")
-
-
-class _Reading(Reading):
-    def read(self, event: object) -> list[str | CallPiece]:
-        looped = isinstance(event, dict) and _LOOPED in str(event.get("error"))
-        return super().read({"done": False} if looped else event)

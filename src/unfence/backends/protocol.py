@@ -60,4 +60,7 @@ class Service(Protocol):
 
     def pieces(self, request: Request) -> AsyncGenerator[Piece]: ...
 
+    async def models(self) -> list[str]:
+        """The service's own names for the models that it has."""
+
     async def close(self) -> None: ...

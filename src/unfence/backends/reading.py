@@ -29,7 +29,10 @@ class Reading:
         return [shown for text in texts if (shown := self._envelope.piece(text))]
 
     def reply(self) -> Reply:
-        reply, request = self.decoder.reply(), self.request
+        return self.as_asked(self.decoder.reply())
+
+    def as_asked(self, reply: Reply) -> Reply:
+        request = self.request
         at_cap = reply.usage.output_tokens == request.max_tokens
         calls = reply.calls if request.tools is not None or request.mode == "tool" else ()
         finish = for_the_asker(reply.finish_reason, at_cap=at_cap, has_calls=bool(reply.calls))

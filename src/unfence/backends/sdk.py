@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-import json
 import os
 from abc import abstractmethod
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from importlib import import_module
 from typing import Any, ClassVar
 
 import httpx2
 
 from unfence.backends.blocking import each, settled
-from unfence.backends.connection import Remote, checked_url, timeout_of
-from unfence.backends.failures import ServiceFault, cleaned, lost, timed_out, unsendable_key
+from unfence.backends.connection import Remote
+from unfence.backends.deadline import Deadline
+from unfence.backends.failures import ServiceFault, cleaned, lost, unsendable_key
+from unfence.backends.http import checked_url, client_settings
 from unfence.backends.protocol import Request
 from unfence.errors import BackendError
-from unfence.reply.wire.decoder import BadResponse
+from unfence.reply.wire.decoder import field
 
-# All else goes as `extra_body`, so that an option need not be known to the installed SDK.
-_ARGUMENTS = ("model", "messages", "max_tokens", "stream", "extra_headers", "extra_query")
+# All else goes as `extra_body`: an option need not be known to the installed SDK, which also copies nothing.
+_ARGUMENTS = ("model", "stream", "extra_headers", "extra_query")
 
 
 class SdkRemote(Remote):
     title: ClassVar[str]
     """The name of the SDK's client class; in lower case, of its package and of our extra."""
     other_key_variables: ClassVar[tuple[str, ...]] = ()
+    whole_list: ClassVar[tuple[tuple[str, int], ...]] = ()
+    """The arguments that ask for all the models on one page."""
 
     def __init__(
         self, model: str, *, blocking: bool, base_url: str | None, api_key: str | None, sdk_client: Any
@@ -48,8 +52,8 @@ class SdkRemote(Remote):
             checked_url(self._base_url, self.name)
 
     @abstractmethod
-    def create(self, client: Any) -> Any:
-        """The SDK's method for a chat call."""
+    def route(self, client: Any, body: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """The SDK's resource that takes `body`, and the arguments that it insists on."""
 
     def connect(self) -> Any:
         # The dialogue backs off; the SDK doing so too would multiply the calls.
@@ -59,11 +63,21 @@ class SdkRemote(Remote):
         variables = (self._key_variable, *self.other_key_variables)
         if self._base_url and not (key or any(map(os.environ.get, variables))):
             key = "unset"  # A local server wants none, but the SDK insists.
-        client_class = getattr(self._sdk, self.title if self.blocking else f"Async{self.title}")
+        prefix = "" if self.blocking else "Async"
+        http = getattr(self._sdk, f"Default{prefix}HttpxClient")(**client_settings(blocking=self.blocking))
+        client_class = getattr(self._sdk, prefix + self.title)
         try:
-            return client_class(base_url=self._base_url, api_key=key, max_retries=0)
+            return client_class(base_url=self._base_url, api_key=key, max_retries=0, http_client=http)
         except getattr(self._sdk, f"{self.title}Error"):
             raise self._no_key() from None
+
+    def forked(self) -> None:
+        super().forked()
+        if self._users_client is not None and self.blocking:
+            # It cannot be built again, but a closed pool opens new connections. The parent's stay open.
+            http = self._users_client._client
+            for transport in filter(None, [http._transport, *http._mounts.values()]):
+                transport.close()
 
     async def close(self) -> None:
         if self._users_client is None:
@@ -73,29 +87,60 @@ class SdkRemote(Remote):
     def address(self) -> object:
         return self.client.base_url
 
-    async def events(self, body: dict[str, Any], request: Request) -> AsyncGenerator[Any]:
-        arguments = {name: body[name] for name in _ARGUMENTS if name in body}
-        rest = {name: value for name, value in body.items() if name not in arguments}
+    def events(self, body: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
+        resource, arguments = self.route(self.client, body)
+        arguments |= {name: body[name] for name in _ARGUMENTS if name in body}
+        rest = {name: value for name, value in body.items() if name not in _ARGUMENTS}
+        arguments["extra_body"] = rest
         rest |= rest.pop("extra_body", {})
-        timeout = timeout_of(request)
+        if body["stream"] and "Bedrock" in type(self.client).__name__:
+            return self._translated(self._through_sdk(resource.create, arguments, deadline))
+        return self._raw(resource.with_streaming_response.create, arguments, deadline)
+
+    async def listed(self, deadline: Deadline) -> list[str]:
+        pages = self._raw(self.client.models.with_streaming_response.list, dict(self.whole_list), deadline)
+        return [
+            field(model, "id", str)
+            for page in [p async for p in pages]
+            for model in field(page, "data", list)
+        ]
+
+    def _raw(self, method: Any, arguments: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
+        """The SDK signs and sends. Building its objects from the answer would cost more than all the rest."""
+
+        def send() -> Any:
+            return method(**arguments, timeout=deadline.for_client()).__enter__().http_response
+
+        async def send_async() -> Any:
+            return (await method(**arguments, timeout=deadline.for_client()).__aenter__()).http_response
+
+        sender = send if self.blocking else send_async
+        return self._translated(self.exchange(sender, deadline, server_sent=bool(arguments.get("stream"))))
+
+    async def _through_sdk(
+        self, method: Any, arguments: dict[str, Any], deadline: Deadline
+    ) -> AsyncGenerator[Any]:
+        """Amazon streams in a binary format that only the SDK reads."""
+        stream = await settled(method(**arguments, timeout=deadline.for_client()))
         try:
-            answer = await settled(self.create(self.client)(**arguments, extra_body=rest, timeout=timeout))
-            if not request.stream:
-                yield _plain(answer)
-                return
-            try:
-                async for event in each(answer):
-                    yield _plain(event)
-            finally:
-                await settled(answer.close())
+            async for event in each(stream):
+                deadline.left()
+                yield event.to_dict(warnings=False)
+        finally:
+            await settled(stream.close())
+
+    async def _translated(self, events: AsyncGenerator[Any]) -> AsyncGenerator[Any]:
+        try:
+            async with aclosing(events):
+                async for event in events:
+                    yield event
         except self._sdk.APIStatusError as error:
             raise ServiceFault(error.status_code, error.body, error.response.headers) from None
-        except (self._sdk.APIConnectionError, httpx2.RequestError) as error:
-            raise self._not_through(error, request) from None
-        except self._sdk.APIError as error:
-            raise ServiceFault(200, error.body or error.message) from None
-        except (json.JSONDecodeError, UnicodeDecodeError):
-            raise BadResponse from None
+        except self._sdk.APIConnectionError as error:
+            cause = error.__cause__
+            raise (
+                cause if isinstance(cause, httpx2.RequestError) else lost(self.name, cause, self.keys())
+            ) from None
         except UnicodeEncodeError:
             raise unsendable_key(self.name) from None
         except TypeError as error:  # How Anthropic's SDK says that it has no key.
@@ -105,30 +150,22 @@ class SdkRemote(Remote):
 
     def error(self, fault: ServiceFault, request: Request) -> BackendError:
         hints = {401: f"check {self._key_variable}", 404: "check the model's name and the base URL"}
-        return fault.error(request, self.name, self._keys(), hints.get(fault.status, ""))
+        return fault.error(request, self.name, self.keys(), hints.get(fault.status, ""))
 
-    def _keys(self) -> list[object]:
+    def keys(self) -> list[object]:
         return [getattr(self.client, name, None) for name in ("api_key", "auth_token")]
 
     def _no_key(self) -> BackendError:
-        return BackendError(f"{self.name} needs a key: set {self._key_variable}")
+        return BackendError(f"{self.name} needs a key: set {self._key_variable}", blame="account")
 
-    def _not_through(self, error: Exception, request: Request) -> BackendError:
-        cause = error if isinstance(error, httpx2.RequestError) else error.__cause__ or error
-        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-            message = cleaned(f"{self.name}: cannot reach {self.address} ({cause})", self._keys())
-            return BackendError(message, kind="unreachable", retryable=True)
-        if isinstance(cause, httpx2.TimeoutException):
-            return timed_out(self.name, request)
-        if isinstance(cause, httpx2.LocalProtocolError):
-            return unsendable_key(self.name)
-        return lost(self.name, cause, self._keys())
+    def unreachable(self, cause: Exception) -> str:
+        return cleaned(f"{self.name}: cannot reach {self.address} ({cause})", self.keys())
 
     def _check_users_client(self, rival: str | None) -> None:
         if rival:
             raise ValueError("sdk_client has its own base URL and key: give neither beside it")
         try:
-            self.create(self._users_client)
+            self.route(self._users_client, {})
         except AttributeError:
             raise TypeError(f"{self.name} needs a client of the {self.title} SDK as sdk_client") from None
         if hasattr(self._users_client, "__aenter__") == self.blocking:
