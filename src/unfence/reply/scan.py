@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from unfence.errors import Problem, ReplyError
 from unfence.reply.ending import ending_of
-from unfence.reply.reasoning import find_unsaid, may_hold_markers
+from unfence.reply.reasoning import Aside, find_unsaid, may_hold_markers
 from unfence.reply.reply import Reply
-from unfence.result import Span, Trail
+from unfence.result import Trail
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Scan:
     """Where the reasoning ends, if the prompt had opened it."""
     response: Reply | None = None
     """The service's reply, with the calls and the reasoning that it set apart."""
+    asides: tuple[Aside, ...] = ()
+    """What was blanked out, in order."""
 
 
 def scan_reply(reply: str, finish_reason: str | None, trail: Trail, response: Reply | None = None) -> Scan:
@@ -34,20 +38,42 @@ def scan_reply(reply: str, finish_reason: str | None, trail: Trail, response: Re
     ending = ending_of(finish_reason)
     if ending == "refused":
         raise ReplyError("refused", [Problem(f"the provider ended the reply with {finish_reason}")], reply)
-    text = " " + reply[1:] if reply.startswith("\ufeff") else reply
+    text = _without_bom(reply)
     stopped, lone_closer_end = False, None
+    asides: tuple[Aside, ...] = ()
     if may_hold_markers(text):
-        spans, stopped, lone_closer_end = find_unsaid(text, trail)
-        text = _blanked(text, spans)
+        unsaid = find_unsaid(text)
+        trail.passed_over += unsaid.passed_over
+        if unsaid.open_from is not None:
+            message = "the reasoning never ends, and no answer follows"
+            raise ReplyError("truncated", [Problem.at(text, unsaid.open_from, message)])
+        stopped, lone_closer_end, asides = unsaid.stopped, unsaid.lone_closer_end, tuple(unsaid.asides)
+        text = blanked(text, asides)
     cut = ending == "cut"
     finished = not cut and (stopped or ending == "finished")
-    return Scan(reply, text, finished, cut, ending == "unknown" and not stopped, lone_closer_end, response)
+    unknown = ending == "unknown" and not stopped
+    return Scan(reply, text, finished, cut, unknown, lone_closer_end, response, asides)
 
 
-def _blanked(text: str, spans: list[Span]) -> str:
+def scan_so_far(start: str) -> Scan:
+    """The scan of a reply that is still arriving. It ends where more text could change the reading."""
+    text = _without_bom(start)
+    unsaid = find_unsaid(text, more_may_come=True)
+    text = blanked(text, unsaid.asides)[: unsaid.open_from]
+    return Scan(start[: len(text)], text, unsaid.stopped, False, False, unsaid.lone_closer_end, None, tuple(unsaid.asides))
+
+
+def blanked(text: str, spans: Iterable[tuple[Any, ...]]) -> str:
+    """The text with spaces in place of the spans, which are in order. Offsets and lines are kept."""
     pieces: list[str] = []
     pos = 0
-    for start, end in spans:
-        pieces += text[pos:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))
+    for start, end, *_ in spans:
+        lines = text[start:end].split("\n")
+        pieces += text[pos:start], "\n".join([" " * len(line) for line in lines])
         pos = end
+    pieces.append(text[pos:])
     return "".join(pieces)
+
+
+def _without_bom(reply: str) -> str:
+    return " " + reply[1:] if reply.startswith("\ufeff") else reply

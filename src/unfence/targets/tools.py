@@ -2,80 +2,69 @@
 
 from __future__ import annotations
 
-import dataclasses
-import json
-import re
+from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any
 
-from unfence.errors import Problem, ReplyError
+from unfence.data.coerce.coercer import Coercer
+from unfence.errors import TargetError
 from unfence.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Trail
+from unfence.schema.nodes import without_marks
 from unfence.schema.offer import Offer
-from unfence.targets.prepare import prepared
+from unfence.targets import data
 from unfence.targets.protocol import Preview, Target
 from unfence.targets.stored import StoredTarget
-from unfence.tools import ToolCall, Tools, Turn
-from unfence.tools.definitions import tool_of
-
-
-class _NoPreview:
-    value: Any = None
-
-    def feed(self, chunk: str) -> None:
-        self.value = {"text": "", "calls": []}
-
-    def snapshot(self) -> Any:
-        return self.value
+from unfence.tools import Tools, Turn
+from unfence.tools.definitions import Tool, tool_of
+from unfence.tools.native import with_native_line
+from unfence.tools.reader import TurnReader
 
 
 class ToolsTarget(Target[Turn]):
     def __init__(self, given: Tools) -> None:
         super().__init__(given)
-        self._tools = {tool.definition.name: tool for tool in map(tool_of, given.tools)}
-        self._offer = Offer(tuple(t.definition for t in self._tools.values()), given.required, given.parallel)
+        tools: dict[str, tuple[Tool, Coercer]] = {}
+        for tool in map(tool_of, given.tools):
+            name = tool.definition.name
+            if name in tools:
+                raise TargetError(f"two tools have the name {name}")
+            try:
+                tools[name] = tool, data.target_for(tool.target).reader.coercer
+            except TargetError as error:
+                raise TargetError(f"the tool {name}: {error}") from error
+        self.needs_source = any(coercer.needs_source for _, coercer in tools.values())
+        self._marked = Offer(tuple(tool.definition for tool, _ in tools.values()), given.required, given.parallel)
+        self._reader = TurnReader(self._marked, tools)
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Turn:
-        tagged = re.compile(r"(?s)<tool_call>(.*?)</tool_call>")
-        bodies, text = tagged.findall(scan.text), tagged.sub("", scan.text).strip()
-        if text.startswith("{"):
-            bodies, text = [text], ""
-        calls: list[ToolCall] = []
-        for body in bodies:
-            data = prepared(None).read(Scan(body, body), reading, Trail())
-            for each in data.get("tool_calls", [data]):
-                if (tool := self._tools.get(each.get("name"))) is None:
-                    raise ReplyError("invalid", [Problem("no such tool", ("calls", len(calls), "name"))])
-                inner = json.dumps(each.get("arguments", {}))
-                value = tool.value_of(prepared(tool.target).read(Scan(inner, inner), reading, Trail()))
-                calls.append(
-                    ToolCall(each.get("id") or f"call{len(calls):05}", each["name"], json.loads(inner), value)
-                )
-        if self._offer.required and not calls:
-            raise ReplyError("no_answer", [Problem("call a tool")])
-        return Turn(tuple(calls), text)
+        return self._reader.read(scan, reading, trail)
 
     def text_of(self, reply: Reply) -> str | None:
-        calls = (
-            f'<tool_call>{json.dumps({"id": c.id, "name": c.name})[:-1]}, "arguments": {c.arguments}}}</tool_call>'
-            for c in reply.calls
-        )
-        return "\n".join([reply.text or "", *calls])
+        return with_native_line(reply, reasoning=True)
 
     def preview(self, limits: Limits) -> Preview:
-        return _NoPreview()
+        from unfence.tools.preview import TurnPreview
 
-    @property
+        return TurnPreview(self._reader.names, limits)
+
+    @cached_property
     def offer(self) -> Offer:
-        return self._offer
+        tools = (replace(each, parameters=without_marks(each.parameters)) for each in self._marked.tools)
+        return replace(self._marked, tools=tuple(tools))
 
     def instructions(self) -> str:
         return 'To call tools, answer with JSON only: {"tool_calls": [{"name": ..., "arguments": {...}}]}.'
 
     def stored(self) -> StoredTarget:
-        name = f"tools {', '.join(each.name for each in self._offer.tools)}"
-        return StoredTarget.of("tools", name, dataclasses.asdict(self._offer))
+        return self._stored
+
+    @cached_property
+    def _stored(self) -> StoredTarget:
+        names = ", ".join(each.name for each in self._marked.tools)
+        return StoredTarget.of("tools", f"tools {names}", asdict(self._marked))
 
 
 target_for = ToolsTarget
