@@ -44,7 +44,8 @@ _OWN_TURN = (
     r"|<\|(?:end|call)\|>(?=\s*+<\|(?:start\|>assistant|channel\|>))"
 )
 _CALL_HEAD = (
-    r"<\|python_tag\|>|<\|(?:start\|>assistant|channel\|>\w++) to=(?!assistant)[^\n{]{1,200}?<\|message\|>"
+    r"<\|python_tag\|>"
+    r"|(?:<\|start\|>assistant |<\|channel\|>\w++ |\A ?)to=(?!assistant)[^\n{]{1,200}?<\|message\|>"
 )
 _MARKERS = (
     f"(?P<call>{_CALL_HEAD})|(?P<start>{REASONING_START})|(?P<end>{REASONING_END})|(?P<own>{_OWN_TURN})"

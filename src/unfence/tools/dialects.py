@@ -77,8 +77,11 @@ DIALECTS = (
     ),
     Dialect(
         "Harmony (gpt-oss)",
-        head=rf"(?:<\|start\|>assistant |<\|channel\|>\w++ |commentary |analysis )?to={_NAME}"
-        r"(?:[^\n{]{0,200}?<\|message\|>| ?(?:commentary)? ?(?:json)?(?=\{))",
+        head=rf"<\|(?:start\|>assistant|channel\|>\w++) to={_NAME}[^\n{{]{{0,200}}?<\|message\|>",
+    ),
+    Dialect(
+        "Harmony, less the tokens that the prompt ends with or that a server strips",
+        head=rf"(?:commentary |analysis )?to={_NAME}(?:<[^\n{{]{{0,200}}?<\|message\|>|(?: \w++)?(?=\{{))",
     ),
     Dialect("ReAct", head=rf"Action ?:[ `]*+{_NAME}`?\s++Action Input ?:"),
     Dialect(

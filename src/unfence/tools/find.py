@@ -19,7 +19,7 @@ from unfence.tools.written import Page
 
 _SPOKEN = r"<response>|</response>|<answer>|</answer>"
 _LINE = rf"[^\S\n]*+(?=~~~|{NAME}(?:\(|\s*+(?:\{{|```))|Action:|Observation:|{LINE_MARKER})"
-_INLINE = rf"{MARKER}|{_SPOKEN}|<tool_response>|`|\{{(?=\s*+[\"'\w])|\[(?=[\s\[]*+(?:[{{\"'`(]|{NAME}\())"
+_INLINE = rf"{MARKER}|{_SPOKEN}|<tool_response>|`|\{{(?=\s*+[\"'\w])|\[(?=[\s\[]{{0,80}}+(?:[{{\"'`(]|{NAME}[(,]))"
 EVENT = re.compile(rf"{_INLINE}|\n{_LINE}(?P<line>)")
 """Where prose may end. Every branch starts with one character, which makes the search quick."""
 _FIRST = re.compile(rf"\s*+(?:(?=[<\[{{])|{_LINE})(?P<line>)")
@@ -165,7 +165,7 @@ class Finder:
             return end
         following = "" if ends_line else text[end : end + _LOOK_BACK].lstrip()[:1]
         if in_sentence or (run.kind == "python" and (before or not (ends_line or following.isupper()))):
-            if before or following.isalpha() or following in "-–—:=" or text[start] == "`" or text[end - 1] == ",":
+            if before or following.isalpha() or following in "-–—:=" or text[start] == "`":
                 raise NoCall(end)
         # A server that strips the markers leaves the next sentence glued to the call.
         if not ends_line and (before or run.kind == "python" or not following.isupper()):

@@ -16,10 +16,11 @@ from unfence.tools.written import Page, WrittenCall
 _TOKEN = re.compile(TOKEN)
 _GAP = re.compile(r"(?>(?:\s++|<\?xml[^<>]*+>|</tool_response>)*)")
 _GAP_IN_CODE = re.compile(r"(?>(?:[\s,;]++|(?:#|//)[^\n]*+|<\?xml[^<>]*+>)*)")
-_SEPARATOR = re.compile(r"[^\S\n]*+[,;]")
-_PYTHON = re.compile(rf"(?P<print>print\((?={NAME}\())?(?P<name>{NAME})(?=\()")
+_SEPARATOR = re.compile(r"[^\S\n]*+[,;](?: ?\\(?=\r?\n))?")
+_PYTHON = re.compile(rf"(?P<print>print\((?={NAME}\())?(?P<name>{NAME})[\"']?(?=\()")
 _WITH_KEYWORD = re.compile(r"\(\s*+(?:[\w\\]++\s*+=(?!=)|\{)")
-_LIST_OF_PYTHON = re.compile(rf"\[(?=[\s\[]*+[\"'`]?{NAME}\()")
+_LIST_OF_PYTHON = re.compile(rf"\[(?=[\s\[]{{0,80}}+[\"'`]?{NAME}[\"']?\()")
+_NAME_IN_A_LIST = re.compile(rf"\[\s*+[\"']?(?P<name>{NAME})[\"']?,\s*+[\"']?\w++=")
 _NAME_ALONE = re.compile(rf"(?:Action: *+)?(?P<name>{NAME})(?:\s*+(?P<json>(?=\{{|```))|(?=\s*+(?:{CLOSER})|\r?\n|\Z))")
 _SNAKE_CASE = re.compile(r"[a-z]\w*?[_.][\w.]++")
 _JSON_ARGUMENTS = re.compile(r"\s*+(?P<fence>```(?:json)?\s*+)?(?=\{)")
@@ -70,12 +71,10 @@ class Run:
         while pos < len(text):
             if (after := self._part(pos, end)) is None:
                 break
-            end = after
+            pos = end = after
             if end >= len(text):
                 break
-            if text[end] == "<" and text[end + 1 : end + 2] != "?" and text[end + 1 : end + 8] != "/tool_r":
-                pos = end
-            elif self._in_code or self._brackets:
+            if self._in_code or self._brackets:
                 pos = _GAP_IN_CODE.match(text, end).end()  # type: ignore[union-attr]
             else:
                 if self._awaited < 0 and (separator := _SEPARATOR.match(text, end)):
@@ -123,6 +122,8 @@ class Run:
         if char == "[" and _LIST_OF_PYTHON.match(text, pos):
             self._brackets += 1
             return pos + 1
+        if char == "[" and (listed := _NAME_IN_A_LIST.match(text, pos)) and self._page.names.offered(listed[1]):
+            raise Unreadable(pos, f"put the arguments of {listed[1]} in parentheses after its name")
         if char in "{[":
             return self._json(pos)
         if char == "`" and self._awaited >= 0 and (fence := re.compile(r"```\w*+\s*+").match(text, pos)):

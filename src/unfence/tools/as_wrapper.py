@@ -1,0 +1,138 @@
+"""For a type or a JSON Schema, a call is a wrapper around the answer, and its name selects the member."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from unfence.data.coerce import wrappers
+from unfence.data.coerce.coercer import needs_repairs
+from unfence.data.reader import DataReader
+from unfence.data.syntax.place import Place
+from unfence.data.values import show
+from unfence.errors import Problem, ReplyError
+from unfence.options import Reading
+from unfence.reply.reply import Reply
+from unfence.reply.scan import Scan, blanked
+from unfence.result import PassedOver, Repair, Span, Trail
+from unfence.tools.arguments import plain_arguments
+from unfence.tools.found import Found, find_calls
+from unfence.tools.json_calls import Placer
+from unfence.tools.native import native_line_start, with_native_line
+from unfence.tools.written import Names, WrittenCall
+
+_HOLDERS = ("arguments", "parameters", "args", "input")
+
+
+class CallsAsWrappers:
+    def __init__(self, reader: DataReader) -> None:
+        self._reader = reader
+        shape = reader.shape
+        lists = [each.items for each in shape.alternatives if each.items and "object" in each.items.kinds]
+        self._items = lists[0] if lists else None
+        self._one = shape if "object" in shape.kinds or not lists else lists[0]
+        """The shape of one call's arguments."""
+        members = (member for each in (shape, *lists) for member in each.alternatives)
+        named = {each.name: each for each in members if each.kind == "object" and each.name}
+        self._names = Names(named, self._one)
+
+    def text_of(self, reply: Reply) -> str | None:
+        """A service's calls keep their names and their number, unless neither can matter."""
+        names_matter = len(self._names.shapes) > 1 and reply.calls[0].name not in ("", "answer")
+        if names_matter or len(reply.calls) > 1:
+            return with_native_line(reply, reasoning=False)
+        return "\n".join(filter(None, [reply.text, reply.calls[0].arguments]))
+
+    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
+        found = find_calls(scan, self._names, reading)
+        calls = found.page.calls
+        if self._are_data(calls, scan):
+            return self._reader.read(scan, reading, trail)
+        own = [call for call in calls if self._names.offered(call.name)]
+        own = own or [call for call in calls if self._has_own_keys(call)]
+        beside = None if found.finder.fault else self._answer_beside(found, scan, reading)
+        if beside and not own:
+            trail.passed_over += (PassedOver(run, "calls another tool", "unlike_target") for run in found.finder.runs)
+            return self._reader.read(beside[0], reading, trail)
+        self._refuse_other_tools(calls, scan.reply)
+        found.accept(scan, trail)
+        value = self._value(self._picked(calls, own, reading, trail, scan.reply), scan.reply, reading, trail)
+        if beside and beside[1] != value and reading.pick == "auto":
+            problem = Problem("the reply has one answer in a call and another beside it")
+            raise ReplyError("ambiguous", [problem], scan.reply)
+        return value
+
+    def _are_data(self, calls: list[WrittenCall], scan: Scan) -> bool:
+        """Whether the calls are JSON that the reader of data takes as it is. True if there are none."""
+        if not all(call.in_json for call in calls):
+            return False
+        if scan.cut or not any(call.marked for call in calls):
+            return True
+        return not wrappers.is_call({"name": calls[0].name, "arguments": {}}, self._one)
+
+    def _has_own_keys(self, call: WrittenCall) -> bool:
+        return not isinstance(call.arguments, dict) or wrappers.is_whole(call.arguments, self._one)
+
+    def _answer_beside(self, found: Found, scan: Scan, reading: Reading) -> tuple[Scan, Any] | None:
+        prose = replace(scan, text=blanked(scan.text, found.finder.runs))
+        if "{" in prose.text:
+            with suppress(ReplyError):
+                return prose, self._reader.read(prose, reading, Trail())
+        return None
+
+    def _refuse_other_tools(self, calls: list[WrittenCall], reply: str) -> None:
+        if len(members := self._names.shapes) > 1:
+            for call in calls:
+                if not self._names.offered(call.name) and not wrappers.unwrap(self._wrapped(call)[0], self._one):
+                    message = f"{show(call.name)} is not a tool; call one of {', '.join(map(show, members))}"
+                    raise ReplyError("invalid", [Problem.at(reply, call.start, message)], reply)
+
+    def _picked(
+        self, calls: list[WrittenCall], own: list[WrittenCall], reading: Reading, trail: Trail, reply: str
+    ) -> list[WrittenCall]:
+        if self._items or len(calls) == 1:
+            return calls
+        rivals = own or calls
+        if len(rivals) > 1 and reading.pick == "auto":
+            problem = Problem.at(reply, rivals[1].start, f"got {len(rivals)} calls; make one")
+            raise ReplyError("ambiguous", [problem], reply)
+        largest = max(rivals, key=lambda call: len(repr(call.arguments)))
+        picked = {"last": rivals[-1], "largest": largest}.get(reading.pick, rivals[0])
+        spans = (Span(call.start, call.place.end) for call in calls if call is not picked)
+        trail.passed_over += (PassedOver(span, "another call", "not_picked") for span in spans)
+        return [picked]
+
+    def _value(self, calls: list[WrittenCall], reply: str, reading: Reading, trail: Trail) -> Any:
+        placer = Placer(reply, reading.limits.depth)
+        for call in calls:
+            call.arguments = plain_arguments(call, reply, reading.limits.depth)
+            call.place = placer.placed(call.place)
+        wrapped = [self._wrapped(call) for call in calls]
+        value, place = wrapped[0]
+        is_item = self._one is self._items and (self._names.offered(calls[0].name) or self._has_own_keys(calls[0]))
+        if len(calls) > 1 or is_item:
+            places = [each for _, each in wrapped]
+            value, place = [each for each, _ in wrapped], Place(place.start, places[-1].end, places)
+        elif self._one is self._items:
+            value, place = calls[0].arguments, calls[0].place
+        native_start = native_line_start(reply)
+        if native_start is None or calls[0].start < native_start:
+            if value is calls[0].arguments:
+                trail.repairs.append(Repair("wrapper", calls[0].start, ()))
+            return self._reader.coercer.coerce(value, place, reply, reading, trail)
+        # To take a service's own call apart is no repair.
+        answer = self._reader.coercer.coerce(value, place, reply, reading._replace(repair=True), trail)
+        starts = {each.start for _, each in wrapped}
+        trail.repairs[:] = [r for r in trail.repairs if r.name != "wrapper" or r.offset not in starts]
+        if trail.repairs and not reading.repair:
+            raise needs_repairs("invalid", trail.repairs, reply)
+        return answer
+
+    def _wrapped(self, call: WrittenCall) -> tuple[Any, Place]:
+        """The call as fitting knows it. A target that would take that for data gets the arguments alone."""
+        name, place = self._names.offered(call.name) or call.name, call.place
+        for holder in _HOLDERS:
+            if wrappers.is_call(value := {"name": name, holder: call.arguments}, self._one):
+                return value, Place(call.start, place.end, {"name": place, holder: place})
+        return call.arguments, place

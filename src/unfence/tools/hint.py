@@ -1,0 +1,25 @@
+"""A quick test for calls, so that replies without any never load or run the readers."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+_LINE = r"""[ \t\['"`]*+(?:[\w.]++(?:\(|\r?\n\{|\[ARGS|:[\w:.-]++\{)|Action Input|(?:commentary )?to=|functools)"""
+
+
+def may_hold_calls(text: str) -> bool:
+    """It errs towards yes. Calls in bare JSON do not count, since any reader of JSON finds those."""
+    if ("<" in text or "[TOOL_CALLS]" in text) and _patterns()[0].search(text):
+        return True
+    if text.startswith(("{", "```json\n")) and text.endswith(("}", "}\n```")):
+        return False
+    _, first_line, later_line = _patterns()
+    return bool(first_line.match(text) or later_line.search(text))
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], ...]:
+    from unfence.tools.dialects import MARKER
+
+    return re.compile(f"{MARKER}|<from_service>"), re.compile(_LINE), re.compile(rf"\n{_LINE}")
