@@ -60,7 +60,16 @@ def scan_so_far(start: str) -> Scan:
     text = _without_bom(start)
     unsaid = find_unsaid(text, more_may_come=True)
     text = blanked(text, unsaid.asides)[: unsaid.open_from]
-    return Scan(start[: len(text)], text, unsaid.stopped, False, False, unsaid.lone_closer_end, None, tuple(unsaid.asides))
+    return Scan(
+        start[: len(text)],
+        text,
+        unsaid.stopped,
+        False,
+        False,
+        unsaid.lone_closer_end,
+        None,
+        tuple(unsaid.asides),
+    )
 
 
 def blanked(text: str, spans: Iterable[tuple[Any, ...]]) -> str:

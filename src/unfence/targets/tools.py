@@ -36,7 +36,9 @@ class ToolsTarget(Target[Turn]):
             except TargetError as error:
                 raise TargetError(f"the tool {name}: {error}") from error
         self.needs_source = any(coercer.needs_source for _, coercer in tools.values())
-        self._marked = Offer(tuple(tool.definition for tool, _ in tools.values()), given.required, given.parallel)
+        self._marked = Offer(
+            tuple(tool.definition for tool, _ in tools.values()), given.required, given.parallel
+        )
         self._reader = TurnReader(self._marked, tools)
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Turn:

@@ -53,7 +53,9 @@ class CallsAsWrappers:
         own = own or [call for call in calls if self._has_own_keys(call)]
         beside = None if found.finder.fault else self._answer_beside(found, scan, reading)
         if beside and not own:
-            trail.passed_over += (PassedOver(run, "calls another tool", "unlike_target") for run in found.finder.runs)
+            trail.passed_over += (
+                PassedOver(run, "calls another tool", "unlike_target") for run in found.finder.runs
+            )
             return self._reader.read(beside[0], reading, trail)
         self._refuse_other_tools(calls, scan.reply)
         found.accept(scan, trail)
@@ -84,7 +86,9 @@ class CallsAsWrappers:
     def _refuse_other_tools(self, calls: list[WrittenCall], reply: str) -> None:
         if len(members := self._names.shapes) > 1:
             for call in calls:
-                if not self._names.offered(call.name) and not wrappers.unwrap(self._wrapped(call)[0], self._one):
+                if not self._names.offered(call.name) and not wrappers.unwrap(
+                    self._wrapped(call)[0], self._one
+                ):
                     message = f"{show(call.name)} is not a tool; call one of {', '.join(map(show, members))}"
                     raise ReplyError("invalid", [Problem.at(reply, call.start, message)], reply)
 
@@ -110,7 +114,9 @@ class CallsAsWrappers:
             call.place = placer.placed(call.place)
         wrapped = [self._wrapped(call) for call in calls]
         value, place = wrapped[0]
-        is_item = self._one is self._items and (self._names.offered(calls[0].name) or self._has_own_keys(calls[0]))
+        is_item = self._one is self._items and (
+            self._names.offered(calls[0].name) or self._has_own_keys(calls[0])
+        )
         if len(calls) > 1 or is_item:
             places = [each for _, each in wrapped]
             value, place = [each for each, _ in wrapped], Place(place.start, places[-1].end, places)

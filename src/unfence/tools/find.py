@@ -19,7 +19,9 @@ from unfence.tools.written import Page
 
 _SPOKEN = r"<response>|</response>|<answer>|</answer>"
 _LINE = rf"[^\S\n]*+(?=~~~|{NAME}(?:\(|\s*+(?:\{{|```))|Action:|Observation:|{LINE_MARKER})"
-_INLINE = rf"{MARKER}|{_SPOKEN}|<tool_response>|`|\{{(?=\s*+[\"'\w])|\[(?=[\s\[]{{0,80}}+(?:[{{\"'`(]|{NAME}[(,]))"
+_INLINE = (
+    rf"{MARKER}|{_SPOKEN}|<tool_response>|`|\{{(?=\s*+[\"'\w])|\[(?=[\s\[]{{0,80}}+(?:[{{\"'`(]|{NAME}[(,]))"
+)
 EVENT = re.compile(rf"{_INLINE}|\n{_LINE}(?P<line>)")
 """Where prose may end. Every branch starts with one character, which makes the search quick."""
 _FIRST = re.compile(rf"\s*+(?:(?=[<\[{{])|{_LINE})(?P<line>)")
@@ -120,7 +122,9 @@ class Finder:
     def _text_up_to(self, start: int, no_call: NoCall) -> int:
         text = self._text
         if _IS_MARKER.match(text, start):
-            raise Unreadable(start, "this marker belongs to no call; put one that is only mentioned in backticks")
+            raise Unreadable(
+                start, "this marker belongs to no call; put one that is only mentioned in backticks"
+            )
         if no_call.broken:
             self._broken += 1
             if self._broken_until <= start and self._line_before(start).strip() in ("", "```", "```json"):
@@ -214,14 +218,19 @@ class Finder:
         text = self._text
         if text[start] == "<":
             end = _BEFORE_CODE.match(text, start + len("<tool_response>")).end()  # type: ignore[union-attr]
-            if _IS_MARKER.match(text, end) or '"arguments"' in text[end : end + _LOOK_BACK].partition("\n")[0]:
+            if (
+                _IS_MARKER.match(text, end)
+                or '"arguments"' in text[end : end + _LOOK_BACK].partition("\n")[0]
+            ):
                 return self._leave_out(start, end)
         if not self.runs:
             if text[start] == "<":
                 self._wait()
             return start + 1
         self._wait()
-        self.passed_over.append(PassedOver(Span(start, len(text)), "a result that the model made up", "other_turn"))
+        self.passed_over.append(
+            PassedOver(Span(start, len(text)), "a result that the model made up", "other_turn")
+        )
         return self._leave_out(start, len(text))
 
     def _backticks(self, start: int) -> int:
@@ -261,7 +270,9 @@ class Finder:
                     self._wait()
             else:
                 if (closer := _AFTER_CODE.match(text, end)) is None:
-                    raise Unreadable(end, "this block holds calls and other code; write only calls", "ambiguous")
+                    raise Unreadable(
+                        end, "this block holds calls and other code; write only calls", "ambiguous"
+                    )
                 for call in page.calls[first:]:
                     call.fenced = not call.marked
                 return self._take(run, start, closer.end())

@@ -63,7 +63,9 @@ class Found:
         if not (scan.asides or thought):
             return self.service_reasoning
         spans = [Span(each.start, each.end) for each in scan.asides if each.kind == "reasoning"]
-        written = (without_markers(scan.reply[start:end]).strip() for start, end in filter(None, [*spans, thought]))
+        written = (
+            without_markers(scan.reply[start:end]).strip() for start, end in filter(None, [*spans, thought])
+        )
         return "\n".join(filter(None, [self.service_reasoning, *written]))
 
     def accept(self, scan: Scan, trail: Trail) -> None:
@@ -109,9 +111,7 @@ class Found:
         return None
 
 
-def find_calls(
-    scan: Scan, names: Names, reading: Reading, *, more_may_come: bool = False
-) -> Found:
+def find_calls(scan: Scan, names: Names, reading: Reading, *, more_may_come: bool = False) -> Found:
     reply = scan.reply
     native_start = native.native_line_start(reply)
     end = len(reply) if native_start is None else native_start

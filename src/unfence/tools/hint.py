@@ -5,10 +5,24 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from unfence.reply.scan import Scan
+
 _LINE = r"""[ \t\['"`]*+(?:[\w.]++(?:\(|\r?\n\{|\[ARGS|:[\w:.-]++\{)|Action Input|(?:commentary )?to=|functools)"""
 
 
-def may_hold_calls(text: str) -> bool:
+def scan_may_hold_calls(scan: Scan) -> bool:
+    """Some markers are blanked out with the template's tokens, and some calls start a line only once they are."""
+    return _may_hold_calls(scan.reply) or (bool(scan.asides) and _may_hold_calls(scan.text))
+
+
+def may_follow_a_name(reply: str, start: int) -> bool:
+    """Whether the JSON at `start` may be the arguments of a call."""
+    return (
+        start > 0 and not (start == 8 and reply.startswith("```json")) and _may_hold_calls(reply[: start + 1])
+    )
+
+
+def _may_hold_calls(text: str) -> bool:
     """It errs towards yes. Calls in bare JSON do not count, since any reader of JSON finds those."""
     if ("<" in text or "[TOOL_CALLS]" in text) and _patterns()[0].search(text):
         return True

@@ -153,7 +153,9 @@ def calls_in(value: Any, place: Place, page: Page, *, marked: bool) -> tuple[lis
         holder = next((key for key in _HOLDERS if isinstance(value.get(key), dict | list)), None)
         if holder and not any(isinstance(value.get(key), str) for key in _NAME_KEYS):
             words = [value[key] for key in _WORDS_BESIDE if isinstance(value.get(key), str)]
-            inner = calls_in(value[holder], place.nearest((holder,)), page, marked=holder != "function" or marked)
+            inner = calls_in(
+                value[holder], place.nearest((holder,)), page, marked=holder != "function" or marked
+            )
             if inner is None:
                 return None
             _refuse_other_keys(value, place, {holder, "role", *_WORDS_BESIDE})
@@ -193,7 +195,9 @@ def _call(value: dict[str, Any], place: Place, page: Page, marked: bool) -> Writ
     for holder in _ARGUMENT_KEYS:
         if holder in value and (holder == "arguments" or not _is_own_argument(holder, name, value, page)):
             if len(value) > 2:
-                if not (marked or page.names.offered(name) or value.keys() - _IDLE_KEYS == {name_key, holder}):
+                if not (
+                    marked or page.names.offered(name) or value.keys() - _IDLE_KEYS == {name_key, holder}
+                ):
                     return None
                 _refuse_other_keys(value, place, {name_key, holder})
             elif not (marked or name_key == "name" or holder == "arguments" or page.names.offered(name)):
@@ -232,7 +236,9 @@ def _refuse_other_keys(value: dict[str, Any], place: Place, known: set[str]) -> 
     """Such a key may be an argument in the wrong place."""
     for key, each in value.items():
         if key not in known and key not in _IDLE_KEYS and each is not None:
-            message = f'{show(key)} is no key of a call; write "name", and put every argument under "arguments"'
+            message = (
+                f'{show(key)} is no key of a call; write "name", and put every argument under "arguments"'
+            )
             raise Unreadable(place.nearest((key,)).start, message)
 
 

@@ -25,7 +25,17 @@ _PIECE_OF_A_MARKER = re.compile(
 _START_OF_A_LINE = re.compile(
     r"(?:\A[,;]?|\n)[^\S\n]*+(?:Action ?:[^\n]*+\s*+[\w ]*+|(?:commentary |analysis )?(?P<word>[\w.:=\\-]++)\s*+)\Z"
 )
-_WORDS = ("Action", "Observation:", "Thought:", "call:", "declaration:", "to=", "commentary", "functools", "print")
+_WORDS = (
+    "Action",
+    "Observation:",
+    "Thought:",
+    "call:",
+    "declaration:",
+    "to=",
+    "commentary",
+    "functools",
+    "print",
+)
 _MAY_END_REASONING = re.compile(r"[>\]▷:.l=]")
 
 
@@ -73,7 +83,9 @@ class TurnPreview:
         before, last = found.prose()
         shown, held = self._parted(last)
         text = "\n".join(filter(None, [before, shown.lstrip()]))
-        is_plain = found.finder.read_to == len(reply) and not scan.finished and reply.endswith(last[-_LONGEST_HELD:])
+        is_plain = (
+            found.finder.read_to == len(reply) and not scan.finished and reply.endswith(last[-_LONGEST_HELD:])
+        )
         self._held = held if is_plain and shown.strip() else None
         self._in_reasoning = not scan.text.strip() and len(reply) > len(scan.text) + _LONGEST_HELD
         # Only a closing tag with no opening one takes text back, since all before it was reasoning.
@@ -99,5 +111,7 @@ class TurnPreview:
         return shown, prose[len(shown) :]
 
     def _may_start_a_call(self, word: str) -> bool:
-        is_keyword = any(each.startswith(word) or (each[-1] in ":=" and word.startswith(each)) for each in _WORDS)
+        is_keyword = any(
+            each.startswith(word) or (each[-1] in ":=" and word.startswith(each)) for each in _WORDS
+        )
         return is_keyword or self._names.may_become_one(word.partition(":")[0])

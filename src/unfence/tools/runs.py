@@ -21,7 +21,9 @@ _PYTHON = re.compile(rf"(?P<print>print\((?={NAME}\())?(?P<name>{NAME})[\"']?(?=
 _WITH_KEYWORD = re.compile(r"\(\s*+(?:[\w\\]++\s*+=(?!=)|\{)")
 _LIST_OF_PYTHON = re.compile(rf"\[(?=[\s\[]{{0,80}}+[\"'`]?{NAME}[\"']?\()")
 _NAME_IN_A_LIST = re.compile(rf"\[\s*+[\"']?(?P<name>{NAME})[\"']?,\s*+[\"']?\w++=")
-_NAME_ALONE = re.compile(rf"(?:Action: *+)?(?P<name>{NAME})(?:\s*+(?P<json>(?=\{{|```))|(?=\s*+(?:{CLOSER})|\r?\n|\Z))")
+_NAME_ALONE = re.compile(
+    rf"(?:Action: *+)?(?P<name>{NAME})(?:\s*+(?P<json>(?=\{{|```))|(?=\s*+(?:{CLOSER})|\r?\n|\Z))"
+)
 _SNAKE_CASE = re.compile(r"[a-z]\w*?[_.][\w.]++")
 _JSON_ARGUMENTS = re.compile(r"\s*+(?P<fence>```(?:json)?\s*+)?(?=\{)")
 _NO_ARGUMENTS = re.compile(rf"\s*+(?:None\b|null\b)?\s*+(?=(?:{CLOSER}))|[ ]*+None[ ]*+(?=\r?\n|\Z)")
@@ -33,7 +35,9 @@ _STOPS = "the call stops before it is complete"
 class NoCall(Exception):
     """What looked like the start of a run is text, up to `end`."""
 
-    def __init__(self, end: int, *, broken: bool = False, may_go_on: bool = False, settled: bool = False) -> None:
+    def __init__(
+        self, end: int, *, broken: bool = False, may_go_on: bool = False, settled: bool = False
+    ) -> None:
         self.end = end
         self.broken = broken
         """It is JSON that cannot be read, so its real end is not known."""
@@ -46,7 +50,18 @@ class NoCall(Exception):
 class Run:
     """`text` is the reply with reasoning and template tokens blanked out."""
 
-    __slots__ = ("_awaited", "_brackets", "_first", "_in_code", "_leads", "_page", "_text", "kind", "marked", "said")
+    __slots__ = (
+        "_awaited",
+        "_brackets",
+        "_first",
+        "_in_code",
+        "_leads",
+        "_page",
+        "_text",
+        "kind",
+        "marked",
+        "said",
+    )
 
     def __init__(self, page: Page, text: str, *, leads: bool, in_code: bool, marked: bool) -> None:
         self._page = page
@@ -122,7 +137,11 @@ class Run:
         if char == "[" and _LIST_OF_PYTHON.match(text, pos):
             self._brackets += 1
             return pos + 1
-        if char == "[" and (listed := _NAME_IN_A_LIST.match(text, pos)) and self._page.names.offered(listed[1]):
+        if (
+            char == "["
+            and (listed := _NAME_IN_A_LIST.match(text, pos))
+            and self._page.names.offered(listed[1])
+        ):
             raise Unreadable(pos, f"put the arguments of {listed[1]} in parentheses after its name")
         if char in "{[":
             return self._json(pos)
@@ -211,7 +230,11 @@ class Run:
         """Raises its fault if it is a call, going by the part that was read."""
         page = self._page
         like = LIKE_A_CALL.match(page.text, pos)
-        if like and like["name"] and not (page.names.offered(like["name"]) or "arguments" in page.text[pos : pos + 300]):
+        if (
+            like
+            and like["name"]
+            and not (page.names.offered(like["name"]) or "arguments" in page.text[pos : pos + 300])
+        ):
             like = None
         try:
             found = calls_in(broken.value, broken.place, page, marked=sure)

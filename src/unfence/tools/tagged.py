@@ -61,7 +61,9 @@ def read_tagged_arguments(page: Page, call: WrittenCall, start: int, dialect: Di
         else:
             field = field_of(shape, key)
             wanted = field.shape if field else shape.values or ANY
-            is_json = patterns.typed and opener["json"] and "string" in wanted.kinds and wanted.kind == "union"
+            is_json = (
+                patterns.typed and opener["json"] and "string" in wanted.kinds and wanted.kind == "union"
+            )
             value, place = typed(page, begin, end, ANY if is_json else wanted)
         if key in call.arguments:
             refuse_second_value(page, key, call.arguments[key], value, begin)
@@ -102,7 +104,9 @@ def _end_of_value(
             if following := _next_argument(page, call, shape, key, unclosed, plain):
                 return following, following
             return token.start(), token.end()
-    last_line = re.compile(rf"\n(?:{CLOSER})(?:\s*+(?:{CLOSER}))?\s*+\Z").search(text, max(start, len(text) - 80))
+    last_line = re.compile(rf"\n(?:{CLOSER})(?:\s*+(?:{CLOSER}))?\s*+\Z").search(
+        text, max(start, len(text) - 80)
+    )
     if last_line and plain and not (unclosed or page.more_may_come):
         page.repairs.append(Repair("missing_closer", last_line.start()))
         return last_line.start() + 1, last_line.start() + 1
@@ -138,7 +142,9 @@ def typed(page: Page, start: int, end: int, shape: Shape) -> tuple[Any, Place]:
     text = page.text[start:end]
     if shape.kind == "string" or (word := text.strip()) in shape.options:
         return text, Place(start, end)
-    may_be_text = not _TEXT_KINDS.isdisjoint(shape.kinds) or any(word in each.options for each in shape.alternatives)
+    may_be_text = not _TEXT_KINDS.isdisjoint(shape.kinds) or any(
+        word in each.options for each in shape.alternatives
+    )
     begin = start + len(text) - len(text.lstrip())
     repairs_before = len(page.repairs)
     with suppress(Unreadable):
