@@ -30,7 +30,7 @@ class Tags:
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    """The markers are patterns. One that starts with `<` or `\\[` counts anywhere, any other at a line's start."""
+    """Markers are patterns. One that starts with a bracket counts anywhere, any other at a line's start."""
 
     models: str
     opens: tuple[str, ...] = ()
@@ -113,7 +113,8 @@ DIALECTS = (
         "Kimi K3",
         opens=(r"<\|open\|>tools<\|sep\|>",),
         closes=(r"<\|close\|>(?:tools|call|json)<\|sep\|>",),
-        head=rf"<\|open\|>call tool={_QUOTED_NAME}[^<>\n]{{0,80}}+<\|sep\|>(?:<\|open\|>json[^<>\n]{{0,80}}+<\|sep\|>)?",
+        head=rf"<\|open\|>call tool={_QUOTED_NAME}[^<>\n]{{0,80}}+<\|sep\|>"
+        r"(?:<\|open\|>json[^<>\n]{0,80}+<\|sep\|>)?",
         tags=Tags(rf"<\|open\|>argument key={_KEY}{_TYPED}<\|sep\|>", r"<\|close\|>argument<\|sep\|>"),
     ),
     Dialect(
@@ -138,7 +139,7 @@ def _any_of(patterns: list[str]) -> str:
 
 
 def _numbered(index: int, head: str) -> str:
-    return f"(?P<_{index}>{head.replace('(?P<name>', f'(?P<name_{index}>').replace('(?P<id>', f'(?P<id_{index}>')})"
+    return f"(?P<_{index}>" + re.sub(r"(?<=\(\?P<)name|(?<=\(\?P<)id", rf"\g<0>_{index}", head) + ")"
 
 
 _OPENS = [each for dialect in DIALECTS for each in dialect.opens]

@@ -7,11 +7,14 @@ from functools import cache
 
 from unfence.reply.scan import Scan
 
-_LINE = r"""[ \t\['"`]*+(?:[\w.]++(?:\(|\r?\n\{|\[ARGS|:[\w:.-]++\{)|Action Input|(?:commentary )?to=|functools)"""
+_LINE = (
+    r"""[ \t\['"`]*+(?:[\w.]++(?:\(|\r?\n\{|\[ARGS|:[\w:.-]++\{)"""
+    r"|Action Input|(?:commentary )?to=|functools)"
+)
 
 
 def scan_may_hold_calls(scan: Scan) -> bool:
-    """Some markers are blanked out with the template's tokens, and some calls start a line only once they are."""
+    """Some markers are blanked out with the template's tokens, and some calls start a line only then."""
     return _may_hold_calls(scan.reply) or (bool(scan.asides) and _may_hold_calls(scan.text))
 
 

@@ -1,4 +1,4 @@
-"""What a service set apart, as one line after the reply's text, so that the text alone gives the same turn."""
+"""What a service set apart, as one line after the reply's text, so that the text gives the same turn."""
 
 from __future__ import annotations
 

@@ -23,7 +23,8 @@ _PIECE_OF_A_MARKER = re.compile(
     r"(?:<(?![\s\d=])[^<>\n]*+|<(?:[|｜]|\w++_of_turn>)[^\n]*+|[\[{][\s\[{(\"'`]*+[\w./\\-]*+|◁\S*+|`++|~++)\Z"
 )
 _START_OF_A_LINE = re.compile(
-    r"(?:\A[,;]?|\n)[^\S\n]*+(?:Action ?:[^\n]*+\s*+[\w ]*+|(?:commentary |analysis )?(?P<word>[\w.:=\\-]++)\s*+)\Z"
+    r"(?:\A[,;]?|\n)[^\S\n]*+"
+    r"(?:Action ?:[^\n]*+\s*+[\w ]*+|(?:commentary |analysis )?(?P<word>[\w.:=\\-]++)\s*+)\Z"
 )
 _WORDS = (
     "Action",

@@ -112,7 +112,7 @@ class Run:
                 if text[end - 1] == ")" and "," not in text[end:pos]:
                     self._page.repairs.append(Repair("missing_closer", end))
                     return
-        if at_end or re.compile(r"[\w.:<|｜▁\[\"'=/ -]{0,80}+\Z").match(text, pos) and self._awaited >= 0:
+        if at_end or (re.compile(r"[\w.:<|｜▁\[\"'=/ -]{0,80}+\Z").match(text, pos) and self._awaited >= 0):
             raise Cut(len(text), _STOPS)
         hint = "; put a marker that is only mentioned in backticks" if self._awaited >= 0 else ""
         raise Unreadable(pos, f"expected a call, found {show(text[pos : pos + 20])}{hint}")
@@ -295,7 +295,7 @@ class Run:
         elif has_json:
             if not (name in self._page.names.shapes or (self._leads and _SNAKE_CASE.fullmatch(name))):
                 return None
-            if "\n" not in head[0] and not offered or not _JSON_ARGUMENTS.match(self._text, head.end()):
+            if ("\n" not in head[0] and not offered) or not _JSON_ARGUMENTS.match(self._text, head.end()):
                 return None
         elif not (offered and head[0].startswith("Action:")):
             return None
