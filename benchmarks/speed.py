@@ -1,10 +1,11 @@
 """unfence beside its peers, interleaved in one process. Every figure is a ratio within this run.
 
-uv run --group peers python benchmarks/speed.py [--corpus FOLDER] [--only clean,sets,stream,growth,start]
+uv run --group peers python benchmarks/speed.py [--corpus FOLDER] [--only clean,sets,code,stream,growth,start]
 """
 
 import argparse
 import gc
+import json
 import os
 import re
 import subprocess
@@ -61,11 +62,11 @@ def compare(title, parsers, rows, rounds):
 
 
 def clean(_):
-    text = inputs.review(1000)
+    text, target = inputs.review(1000), unfence.prepare(inputs.Review)
     for title, reply in (("clean 1 KB reply", text), ("the same, fenced in prose", inputs.in_prose(text))):
         assert unfence.parse(reply, inputs.Review) == inputs.Review.model_validate_json(text)
         parsers = {
-            "unfence": lambda reply: unfence.parse(reply, inputs.Review),
+            "unfence": lambda reply: unfence.parse(reply, target),
             "model_validate_json": lambda _: inputs.Review.model_validate_json(text),
         }
         compare(title, parsers, [reply] * 200, rounds=100)
@@ -74,29 +75,39 @@ def clean(_):
 def sets(corpus):
     found = inputs.corpus_sets(corpus) if corpus else inputs.generated_sets()
     source = "corpus" if corpus else "generated"
-    for name in ("json-replies", "json-malformed"):
-        # The peers get a validator that is built once; unfence is handed the schema on each call.
-        validate = jsonschema_rs.validator_for(found[name][0]["schema"], validate_formats=True).validate
-        parsers = {"unfence": lambda row: unfence.parse(row["reply"], row["schema"])}
+    for name in ("json-replies", "json-malformed", "nested-replies"):
+        rows = with_validators(found[name])
+        parsers = {"unfence": lambda row: unfence.parse(row[0], row[1])}
         for peer, loads in PEERS.items():
-            parsers[peer] = lambda row, loads=loads, validate=validate: validate(loads(row["reply"]))
-        del parsers["langchain"]
-        compare(f"{name} ({source})", parsers, found[name], rounds=9)
-        slow = {
-            "unfence": parsers["unfence"],
-            "langchain": lambda row, v=validate: v(PEERS["langchain"](row["reply"])),
-        }
-        compare("  every tenth row", slow, found[name][::10], rounds=2)
+            parsers[peer] = lambda row, loads=loads: row[2](loads(row[0]))
+        slow = {name: parsers.pop(name) for name in ("json_repair", "langchain")}
+        compare(f"{name} ({source})", parsers, rows, rounds=9)
+        compare("  every tenth row", {"unfence": parsers["unfence"], **slow}, rows[::10], rounds=2)
+
+
+def with_validators(rows):
+    """Each reply with its prepared target, and with the same schema compiled for the peers."""
+    built = {}
+    for row in rows:
+        key = json.dumps(row["schema"])
+        if key not in built:
+            validator = jsonschema_rs.validator_for(row["schema"], validate_formats=True)
+            built[key] = unfence.prepare(row["schema"]), validator.validate
+    return [(row["reply"], *built[json.dumps(row["schema"])]) for row in rows]
+
+
+def code(corpus):
+    found = (inputs.corpus_sets(corpus) if corpus else inputs.generated_sets())["python-replies"]
+    rows = [
+        (row["reply"], unfence.prepare(unfence.Code("python", defines=[row["defines"]]))) for row in found
+    ]
 
     def recipe(row):
-        block = FENCE.search(row["reply"])
-        compile(block[1] if block else row["reply"], "reply", "exec")
+        block = FENCE.search(row[0])
+        compile(block[1] if block else row[0], "reply", "exec")
 
-    parsers = {
-        "unfence": lambda row: unfence.parse(row["reply"], unfence.Code("python", defines=[row["defines"]])),
-        "fence regex + compile": recipe,
-    }
-    compare(f"python-replies ({source})", parsers, found["python-replies"], rounds=7)
+    parsers = {"unfence": lambda row: unfence.parse(*row), "fence regex + compile": recipe}
+    compare(f"python-replies ({'corpus' if corpus else 'generated'})", parsers, rows, rounds=7)
 
 
 def in_chunks(text, size):
@@ -137,6 +148,7 @@ def growth(_):
     python = unfence.Code("python")
     ways = [
         ("parse", inputs.GROWING_JSON, lambda text: partial(unfence.try_parse, text)),
+        ("keys", inputs.GROWING_NOTATIONS, lambda text: partial(unfence.try_parse, text, inputs.Review)),
         ("stream", inputs.GROWING_JSON, lambda text: partial(streamed, in_chunks(text, 16))),
         ("code", inputs.GROWING_CODE, lambda text: partial(unfence.try_parse, text, python)),
     ]
@@ -171,11 +183,9 @@ def start(_):
 
 
 def main():
-    parts = {part.__name__: part for part in (clean, sets, stream, growth, start)}
+    parts = {part.__name__: part for part in (clean, sets, code, stream, growth, start)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--corpus", help="a folder with json-replies, json-malformed and python-replies.jsonl"
-    )
+    parser.add_argument("--corpus", help="a folder with the four sets of replies, as JSON Lines")
     parser.add_argument("--only", default=",".join(parts))
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")

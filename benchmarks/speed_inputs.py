@@ -56,6 +56,13 @@ def generated_sets():
         reply = f'{{\n  "reasoning": "{reasoning}",\n  "answer": "{rng.randint(1, 99)}"\n}}'
         return {"reply": in_prose(reply), "schema": ANSWER_SCHEMA}
 
+    def nested(n):
+        text = review(1000 + n)
+        return {
+            "reply": in_prose(text[:-2] + ",]}" if n % 5 == 0 else text),
+            "schema": Review.model_json_schema(),
+        }
+
     def function(n):
         body = "".join(f"    total += len(items) * {i}  # {sentence(rng, 4)}\n" for i in range(n))
         code = f"def weigh(items):\n    total = 0\n{body}    return total"
@@ -64,14 +71,14 @@ def generated_sets():
     return {
         "json-replies": [answer(rng.choice(faults) if n % 5 == 0 else " ") for n in range(200)],
         "json-malformed": [answer(rng.choice(faults)) for _ in range(200)],
+        "nested-replies": [nested(n) for n in range(200)],
         "python-replies": [function(rng.randint(3, 15)) for _ in range(200)],
     }
 
 
 def corpus_sets(folder):
-    paths = {
-        name: Path(folder, f"{name}.jsonl") for name in ("json-replies", "json-malformed", "python-replies")
-    }
+    names = ("json-replies", "json-malformed", "nested-replies", "python-replies")
+    paths = {name: Path(folder, f"{name}.jsonl") for name in names}
     return {
         name: [json.loads(line) for line in path.read_bytes().splitlines()] for name, path in paths.items()
     }
@@ -109,6 +116,28 @@ GROWING_JSON = {
     "digits": repeated("1", '{"a": ', "x}"),
     "reasoning tags": repeated("<think>a</think>"),
     "reasoning closers": repeated('"a </think> '),
+}
+GROWING_NOTATIONS = {
+    "YAML list": repeated("- title: a: b\n  line: 1\n", "summary: x\nfindings:\n"),
+    "YAML keys": numbered("k{n}: [a, b]\n", "summary: x\n"),
+    "YAML on one line": repeated("a: ", "line: 1\nsummary: "),
+    "YAML comments": repeated("# a\n", "summary: x\n", "findings: []"),
+    "YAML brackets": repeated("[", "summary: x\nfindings: "),
+    "many records": repeated("summary: x\nfindings: []\n\nSo.\n\n"),
+    "headings": repeated("Step:\n"),
+    "labels in prose": repeated("Step: one\n\n"),
+    "blank lines": repeated("\n", "summary: x", "y"),
+    "elements": repeated("<f><title>a</title><line>1</line></f>", "<findings>", "</findings>"),
+    "many fields": repeated("<summary>a</summary> b "),
+    "many wrappers": repeated('<a>{"summary": "x"}</a>\n'),
+    "open strings in elements": repeated('<a>["x</a>\n'),
+    "open tags": repeated("<a>"),
+    "nested tags": lambda size: "<a>" * (size // 7) + "</a>" * (size // 7),
+    "attributes": repeated('<a b="c" '),
+    "open CDATA": repeated("<![CDATA[", "<summary>"),
+    "blocks of code": repeated('```js\nf({"a": 1})\n```\n'),
+    "open strings in blocks": repeated('```js\n["a\n```\n'),
+    "later mentions": repeated('so {"summary": "x"} ', '{"summary": "x", "findings": []}\n'),
 }
 GROWING_CODE = {
     "long program": repeated("x = 1\n", "```python\n", "```"),

@@ -3,10 +3,12 @@ from unittest import mock
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from json_faults import FRAMES, PIECES, carelessly, containers
+from json_faults import FRAMES, PIECES, carelessly, containers, texts
+from pydantic import BaseModel
 
 import unfence
 from unfence.data import fast
+from unfence.targets.protocol import NOT_QUICK
 
 frames = st.sampled_from(FRAMES)
 noise = st.lists(st.sampled_from([*PIECES, '{"a": 1}', "[1, 2]", "\0", "\ud800", '"a":']), max_size=12).map(
@@ -45,13 +47,87 @@ def test_no_proper_prefix_is_accepted(value, lead, indent):
     assert [text[:end] for end in range(len(text)) if unfence.try_parse(lead + text[:end]).ok] == []
 
 
-@settings(max_examples=300)
-@given(noise, containers, noise, st.sampled_from(TARGETS))
-def test_the_fast_path_agrees_with_the_long_way(before, value, after, target):
-    reply = f"{before}\n{json.dumps(value)}\n{after}"
+class Row(BaseModel):
+    a: int = 0
+    b: str = ""
+    c: list[list[str]] = []
+
+
+# As they are written between quotes: raw line breaks, LaTeX, paths and escapes.
+BODY_PIECES = [
+    *"ab (),:]}'#\n\t",
+    r"\n",
+    r"\"",
+    r"\\",
+    r"\pi",
+    r"\times",
+    r"\neq ",
+    "$",
+    r"C:\Users\tom",
+    r"\u00e9",
+    r"\xa0",
+]
+written = st.lists(st.sampled_from(BODY_PIECES), max_size=4).map(lambda pieces: f'"{"".join(pieces)}"')
+pairs = st.builds(str.format, st.sampled_from(["[{}, {}]", "[{}, {}]", "({}, {})"]), written, written)
+rows = st.builds('{{"a": {}, "b": {},\n "c": [{}]}}'.format, st.integers(), written, pairs)
+ANSWERS = st.one_of(
+    st.tuples(rows, st.sampled_from([Row, Row.model_json_schema()])),
+    st.tuples(rows.map("[{}]".format), st.just(list[Row])),
+    st.tuples(st.lists(st.integers(), max_size=2).map(json.dumps), st.just(list[int])),
+    st.tuples(st.dictionaries(texts, st.integers(), max_size=2).map(json.dumps), st.just(dict[str, int])),
+)
+PROSE = ["", "Here it is.", "결과입니다.", "Step 1: add", "x[0] or {x}", "a < b"]
+TRICKY = [
+    "b: |",
+    "a: 1",
+    "B: x\nA: 2",
+    "<b>",
+    "</b>",
+    "So:",
+    "```js\nf(",
+    '{"a": 1}',
+    "[1]",
+    "x: 1\ny: 2",
+    "...",
+]
+prose = st.one_of(st.sampled_from(PROSE * 8 + TRICKY), st.sampled_from(PROSE), st.sampled_from(PROSE), noise)
+layouts = st.sampled_from(["{}\n{}\n{}", "{}\n```json\n{}\n```\n{}", "{}\r\n```\r\n{}\r\n```\r\n{}"])
+
+
+def outcomes(reply, target):
+    """`try_parse` lists the repairs, so the fast path makes them only for `parse`."""
+    try:
+        value = repr(unfence.parse(reply, target))
+    except unfence.ReplyError as error:
+        value = error.kind
+    return value, unfence.try_parse(reply, target).to_dict()
+
+
+def assert_both_ways_agree(reply, target):
     with mock.patch.object(fast, "read_clean", return_value=None):
-        long_way = unfence.try_parse(reply, target).to_dict()
-    assert unfence.try_parse(reply, target).to_dict() == long_way
+        long_way = outcomes(reply, target)
+    assert outcomes(reply, target) == long_way
+
+
+def test_the_fast_path_agrees_with_the_long_way_for_a_target():
+    taken = []
+
+    @settings(max_examples=300)
+    @given(layouts, prose, ANSWERS, prose)
+    def agrees(layout, before, answer, after):
+        reply, target = layout.format(before, answer[0], after), answer[1]
+        assert_both_ways_agree(reply, target)
+        taken.append(
+            unfence.prepare(target).read_quickly(reply, None, unfence.Limits(), None) is not NOT_QUICK
+        )
+
+    agrees()
+    assert sum(taken) >= len(taken) / 2
+
+
+@given(noise, containers, noise, st.sampled_from(TARGETS))
+def test_the_fast_path_agrees_with_the_long_way_among_noise(before, value, after, target):
+    assert_both_ways_agree(f"{before}\n{json.dumps(value)}\n{after}", target)
 
 
 @settings(max_examples=300)

@@ -49,6 +49,20 @@ REPAIRED = [
     ('{"a": {"b": "x "} /* one */, "c": "y"}', {"a": {"b": "x "}, "c": "y"}, "comment"),
     ('{"a": "(", "b\nc": "d"}', {"a": "(", "b\nc": "d"}, "raw_control_character"),
     ('{"a": 1# one\n}', {"a": 1}, "comment"),
+    ('{"a", "b"}', ["a", "b"], "braces_for_list"),
+    ('[["a"];\n["b"]]', [["a"], ["b"]], "semicolon"),
+    ('[["a", "b"),\n["c", "d"]]', [["a", "b"], ["c", "d"]], "wrong_closer"),
+    (
+        '{"a": "Er rief „halt", dann nichts", "b": 1}',
+        {"a": 'Er rief „halt", dann nichts', "b": 1},
+        "inner_quote",
+    ),
+    ('["she is 5\'4", 50 kg", "x"]', ["she is 5'4\", 50 kg", "x"], "inner_quote"),
+    ('{"a”: "x”, “b”: 1}', {"a": "x", "b": 1}, "quote_style"),
+    ('{"a": "x”, "b": 1}', {"a": "x", "b": 1}, "quote_style"),
+    ('{"a": "x" // or "y"\n}', {"a": "x"}, "comment"),
+    (r'{"a": "5\xa0kg"}', {"a": "5\xa0kg"}, "python_escape"),
+    (r'{"a": "[\x00-\x1f]"}', {"a": r"[\x00-\x1f]"}, "invalid_escape"),
     (r'{"a": "it\'s a\_b"}', {"a": "it's a_b"}, "needless_escape"),
     (r'{"a": "2 \times \frac{1}{2}\nDone"}', {"a": "2 \\times \\frac{1}{2}\nDone"}, "latex_command"),
     (r'{"a": "$a \neq b$, $\nu \to 0$"}', {"a": r"$a \neq b$, $\nu \to 0$"}, "latex_command"),
@@ -85,6 +99,28 @@ def test_refused_with_repairs_off(reply):
 def test_a_plausible_escape_is_not_latex(reply, value):
     result = unfence.try_parse(reply)
     assert (result.value, result.repairs) == ({"a": value}, ())
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ('[("a", 1)\n("b", 2)]', [["a", 1], ["b", 2]]),
+        ('[("a", "b"],\n("c", "d"}\n]', [["a", "b"], ["c", "d"]]),
+        ('[{"a", "b"}, {"c", "d")\n]', [["a", "b"], ["c", "d"]]),
+        (r"['a\x1bb\xa0', '\U0001f600', '\\xa0', 'C:\x64']", ["a\x1bb\xa0", "😀", r"\xa0", r"C:\x64"]),
+        ('[{"a"："the "b""}，{"a"："c"}]', [{"a": 'the "b"'}, {"a": "c"}]),
+    ],
+)
+def test_several_repairs_at_once(reply, value):
+    assert unfence.parse(reply) == value
+
+
+@pytest.mark.parametrize(
+    ("reply", "finish_reason"),
+    [('```json\n{"a": "x\n}\n```\nDone.', None), ('{"a": "x}', "stop"), ('{"a": [1}, "b": {"c": 2}', "stop")],
+)
+def test_a_complete_reply_is_not_called_truncated(reply, finish_reason):
+    assert unfence.try_parse(reply, finish_reason=finish_reason).error.kind == "syntax"
 
 
 def test_a_repair_is_placed():
@@ -139,6 +175,7 @@ REFUSED = {
         '{"a": "Hi "+name+"!"}',
         '{"a": 2*x}',
         '{"a": true|false}',
+        '{"a": [[0, 1), [2, 3)]}',
     ],
     "ambiguous": [
         '{"a": 1, "a": 2}',

@@ -5,6 +5,7 @@ It gives up on anything about which the long way could decide otherwise.
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from jiter import from_json
@@ -13,28 +14,63 @@ from unfence.data.select.choose import ANSWER_TO_COME
 from unfence.data.select.find import OPENERS, openers
 from unfence.data.select.sought import Sought
 from unfence.data.select.structures import may_hold_structure
-from unfence.data.syntax.escapes import may_hold_latex
+from unfence.data.syntax.escapes import as_json, may_need_repair
+from unfence.data.syntax.faults import Unreadable
 from unfence.reply.reasoning import may_hold_markers
 
 _QUOTES = ('"', "'", "“", "‘")
+_ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
 _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
 _LONG_NUMBER = b"0" * 200
 
 
-def read_clean(reply: str, sought: Sought) -> tuple[Any, bytes, int, int] | None:
-    """The value, its text and its span."""
+def read_clean(reply: str, sought: Sought, repair: bool) -> tuple[Any, bytes, int, int] | None:
+    """The value, its text as valid JSON, and its span. `repair`: repairs are allowed, and need no listing."""
     span = _only_value(reply, sought)
-    if span is None:
+    if span is None or may_hold_markers(reply):
         return None
     start, end = span
     body = reply[start:end]
-    try:
-        text = body.encode()
-        value = from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
-    except ValueError:
+    if "\\" not in body or not may_need_repair(body):
+        try:
+            text = body.encode()
+            return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end
+        except ValueError:
+            pass
+    if not repair:
         return None
-    return None if may_hold_latex(body) or may_hold_markers(reply) else (value, text, start, end)
+    try:
+        text = _repaired(body).encode()
+        return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end
+    except (ValueError, Unreadable):
+        return None
+
+
+def _repaired(body: str) -> str:
+    """Repairs line breaks, escapes and tuples, taking every quote that is not escaped for a delimiter."""
+    has_escapes = "\\" in body
+    has_escaped_quote = has_escapes and '\\"' in body
+    if has_escaped_quote:
+        if "\0" in body or "\1" in body:
+            return body
+        body = body.replace("\\\\", "\0").replace('\\"', "\1")
+    parts = body.split('"')
+    if "(" in (between := '"'.join(parts[::2])) and _ONLY_TUPLES.fullmatch(between):
+        parts[::2] = between.replace("(", "[").replace(")", "]").split('"')
+    if has_escapes:
+        for index in range(1, len(parts), 2):
+            part = parts[index]
+            if has_escaped_quote:
+                part = part.replace("\0", "\\\\").replace("\1", '\\"')
+            parts[index] = _with_breaks_escaped(as_json(part) if "\\" in part else part)
+    elif len(parts) > 1:
+        parts[1::2] = _with_breaks_escaped('"'.join(parts[1::2])).split('"')
+    return '"'.join(parts)
+
+
+def _with_breaks_escaped(text: str) -> str:
+    return text.replace("\n", "\\n").replace("\t", "\\t").replace("\r", "\\r")
 
 
 def _only_value(reply: str, sought: Sought) -> tuple[int, int] | None:

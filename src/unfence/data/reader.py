@@ -41,7 +41,7 @@ class DataReader:
         self, reply: str, context: Any, limits: Limits, *, repair: bool = False
     ) -> tuple[Any, Span] | None:
         """The value of a reply that needs nothing mended, or None."""
-        clean = fast.read_clean(reply, self.sought)
+        clean = fast.read_clean(reply, self.sought, repair)
         if clean is None:
             return None
         value, text, start, end = clean

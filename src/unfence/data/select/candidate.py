@@ -12,6 +12,7 @@ from unfence.data.syntax.tokens import INVISIBLE
 from unfence.result import Repair, Span
 
 _LINE_START = re.compile(rf"(?:\A|\n|```[\w-]*+|<\w++>)(?>(?:[^\S\n]|[{INVISIBLE}])*)\Z")
+_KEY = re.compile(r"[\"'{\s](\w[\w -]{0,80}?)(?=\\?[\"']?\s?[:=])")
 LOOK_BACK = 200
 
 
@@ -29,8 +30,14 @@ class Candidate:
     """It follows a colon and ends its line."""
     like_prose: bool = False
     """`[1]` or `[]` in a sentence. It is never the answer, but it may contradict one."""
+    in_aside: bool = False
+    """It stands in an element or a record that is not the answer. It too may only contradict an answer."""
     open_ended: bool = False
     """No mark of its own shows where it ends."""
+
+    def keys_in(self, text: str) -> list[str]:
+        """What looks like a key in its text, for one that could not be read."""
+        return _KEY.findall(text, *self.span)
 
     @property
     def is_run(self) -> bool:

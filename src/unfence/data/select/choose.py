@@ -9,11 +9,11 @@ from unfence.data.coerce import wrappers
 from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.select import resemblance
 from unfence.data.select.candidate import LOOK_BACK, Candidate
-from unfence.data.select.rivals import is_empty, rivals_of
+from unfence.data.select.rivals import is_empty, left_out_of, rivals_of
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.values import show
+from unfence.data.values import same_value, show
 from unfence.errors import Problem, ReplyError
 from unfence.reply.scan import Scan
 from unfence.result import PassedKind, PassedOver, Pick, Repair, Span, Trail
@@ -24,7 +24,6 @@ ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
 _POINT = re.compile(r"\s|[-*•+|] |\d++[.)] ")
 _COMMA = re.compile(r"\s*+,\s*+")
 _DOTS = re.compile(r"[\s,]*+(?:\.\.\.|…)")
-_QUOTED = re.compile(r"[\"'{\s](\w[\w -]{0,80}?)(?=\\?[\"']?\s?[:=])")
 _MOST_NAMED = 5
 
 
@@ -33,8 +32,10 @@ def choose(
 ) -> Candidate:
     """`schema`: the target, if it is a JSON Schema."""
     text, shape = scan.text, sought.shape
-    like_prose = [each for each in candidates if each.like_prose]
-    candidates = [each for each in candidates if not each.like_prose]
+    onlookers = [each for each in candidates if each.like_prose or each.in_aside]
+    if onlookers:
+        candidates = [each for each in candidates if not (each.like_prose or each.in_aside)]
+        onlookers = [each for each in onlookers if _resembles(each, text, sought)]
     if len(candidates) > 1 and pick == "auto" and "array" in shape.kinds:
         candidates = _with_runs_joined(candidates, scan, shape)
     alike = []
@@ -42,7 +43,7 @@ def choose(
     for candidate in candidates:
         if (schema and candidate.value == schema) or echoes_schema(candidate.value, shape):
             trail.passed_over.append(PassedOver(candidate.span, "the schema, echoed", "schema_echo"))
-        elif _resembles(candidate, text, shape):
+        elif _resembles(candidate, text, sought):
             alike.append(candidate)
         else:
             strangers.append(candidate)
@@ -50,10 +51,14 @@ def choose(
     if not alike:
         raise _no_answer(candidates, strangers, scan, shape)
     best = _best_ranked(alike, text) if len(alike) > 1 else alike
+    if pick == "last" and len(alike) > len(best):
+        best = best + rivals_of(
+            best[-1], [], [each for each in alike if each.span > best[-1].span], text, shape
+        )
     chosen = _pick(best, pick)
     for candidate in alike:
         if candidate is not chosen:
-            trail.passed_over.append(PassedOver(candidate.span, *_why_it_lost(candidate, best, pick)))
+            trail.passed_over.append(PassedOver(candidate.span, *_why_it_lost(candidate, chosen, best, pick)))
     trail.span = chosen.span
     if not chosen.fault:
         _refuse_a_part(chosen, strangers, scan, shape)
@@ -61,20 +66,21 @@ def choose(
         _refuse_cut(chosen, alike, scan)
         if is_empty(chosen.value):
             _refuse_doubtful_empty(chosen, strangers, scan, sought)
-        _refuse_rivals(chosen, rivals_of(chosen, best, alike, strangers, like_prose, shape), scan)
+        if len(alike) > 1 or onlookers:
+            best = best + [each for each in onlookers if each.stands_alone or each.labelled]
+            _refuse_rivals(chosen, rivals_of(chosen, best, alike + onlookers, text, shape), scan)
+        if strangers:
+            _refuse_rivals(chosen, left_out_of(chosen.value, strangers, shape), scan)
     return chosen
 
 
-def _resembles(candidate: Candidate, text: str, shape: Shape) -> bool:
-    if resemblance.resembles(candidate.value, shape):
+def _resembles(candidate: Candidate, text: str, sought: Sought) -> bool:
+    if resemblance.resembles(candidate.value, sought.shape):
         return True
-    if candidate.fault is None:
+    if candidate.fault is None or not candidate.stands_alone:
         return False
     # What was read of a broken one may say nothing yet: its other keys, or its place, have to.
-    keys = {key for each in shape.everything() for key in each.by_key} if candidate.stands_alone else set()
-    return any(key in keys for key in _QUOTED.findall(text, *candidate.span)) or (
-        candidate.stands_alone and isinstance(candidate.fault, Cut)
-    )
+    return isinstance(candidate.fault, Cut) or not sought.keys.isdisjoint(candidate.keys_in(text))
 
 
 def _best_ranked(alike: list[Candidate], text: str) -> list[Candidate]:
@@ -98,9 +104,13 @@ def _pick(best: list[Candidate], pick: Pick) -> Candidate:
     return best[0] if pick == "first" else best[-1]
 
 
-def _why_it_lost(candidate: Candidate, best: list[Candidate], pick: Pick) -> tuple[str, PassedKind]:
+def _why_it_lost(
+    candidate: Candidate, chosen: Candidate, best: list[Candidate], pick: Pick
+) -> tuple[str, PassedKind]:
     if not (candidate.stands_alone or candidate.labelled) and any(each.stands_alone for each in best[:2]):
         return "inside a sentence", "mention"
+    if pick == "auto" and not candidate.fault and same_value(candidate.value, chosen.value):
+        return "the same answer again", "repeat"
     return "another answer" if pick == "auto" else f"not the {pick}", "not_picked"
 
 

@@ -23,13 +23,19 @@ class Elements:
     """`is_one_value`: whether the text between two offsets is one JSON value, or one fenced block."""
 
     def __init__(
-        self, scan: Scan, sought: Sought, max_depth: int, is_one_value: Callable[[int, int], bool]
+        self,
+        scan: Scan,
+        sought: Sought,
+        max_depth: int,
+        is_one_value: Callable[[int, int], bool],
+        asides: list[Span],
     ) -> None:
         self._scan = scan
         self._sought = sought
         self._max_depth = max_depth
         self._is_one_value = is_one_value
         self._found: list[Candidate] = []
+        self._asides = asides
         self._siblings: list[Element] = []
         self._unclosed: re.Match[str] | None = None
         """A tag that starts a line and never closes, and so may have been cut."""
@@ -64,19 +70,20 @@ class Elements:
             return element.end
         elif (is_label or holds_value or len(children) == 1) and not self._has_fields():
             return element.content_start
+        elif not self._has_fields():
+            self._asides.append(Span(element.content_start, element.content_end))
         self._siblings.append(element)
         return element.end
 
     def candidates(self) -> list[Candidate]:
-        fields = self._fields()
-        if not fields:
-            return self._found
-        first, last = fields[0], fields[-1]
-        read = partial(self._tags.record, fields, Place(first.start, last.end), self._sought.outer)
-        candidate = self._add(first, last, read, {first.name: None})
-        candidate.open_ended = True
-        if self._unclosed or _UNFINISHED_TAG.match(self._scan.text, last.end):
-            candidate.fault = self._never_closed(self._unclosed.start() if self._unclosed else last.end)
+        if fields := self._fields():
+            first, last = fields[0], fields[-1]
+            read = partial(self._tags.record, fields, Place(first.start, last.end), self._sought.outer)
+            self._add(first, last, read, {first.name: None}).open_ended = True
+        if self._found:
+            last_found = self._found[-1]
+            if unclosed := self._unclosed or _UNFINISHED_TAG.match(self._scan.text, last_found.span.end):
+                last_found.fault = self._never_closed(unclosed.start())
         return self._found
 
     def _has_fields(self) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from unfence.data.select.candidate import LOOK_BACK, Candidate, starts_line
@@ -80,9 +82,24 @@ def find_candidates(
                 found.append(candidate)
         if first and pos > first.start():
             first, ahead = None, openers(text, pos) if len(text) > pos + 4 else []
-    if structures and (others := structures.candidates()):
-        found = sorted(found + others, key=lambda each: each.span)
+    if structures:
+        found += structures.candidates()
+        for aside in structures.asides:
+            found += _in_aside(scan.text[slice(*aside)], aside.start, sought, max_depth)
+        found.sort(key=lambda each: each.span)
     return found
+
+
+def _in_aside(text: str, offset: int, sought: Sought, max_depth: int) -> Iterator[Candidate]:
+    finder = _Finder(Scan(text, text), sought, max_depth, True)
+    pos = 0
+    for opener in sorted(
+        (*OPENERS["{"].finditer(finder.text), *OPENERS["["].finditer(finder.text)), key=re.Match.start
+    ):
+        if opener.start() >= pos:
+            candidate, pos = finder.candidate(opener)
+            if candidate and not candidate.like_prose:
+                yield replace(candidate, span=Span(offset + opener.start(), offset + pos), in_aside=True)
 
 
 class _Finder:

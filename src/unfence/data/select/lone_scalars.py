@@ -18,6 +18,7 @@ from unfence.schema.shape import Shape
 _LONGEST_LABEL = 200
 _DECORATION = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+(.*?)[\s*_`\"'”’.!。]*")
 _LINE = re.compile(r"(?m)^[^\S\n]*+(?P<bullet>(?:[-*•]|\d++[.)]) ++(?=\S))?(?P<body>[^\n]++)")
+_TAG = re.compile(r"</\w|\A<\w++>.")
 _ONE_WORD = re.compile(r"[\w.+-]++")
 _LABELLED_KINDS = ("enum", "boolean", "integer", "number", "decimal")
 _SCALAR_START = frozenset("\"'“‘-+.0123456789tfnTFN`~")
@@ -106,7 +107,7 @@ def _scalar(body: str, start: int, repair: bool) -> Candidate | None:
 
 def _label(body: str, start: int, shape: Shape) -> Candidate | None:
     """`High.` or `**yes**`. Fitting decides whether it is one of the target's."""
-    if len(body) > _LONGEST_LABEL or body.startswith(("{", "[")) or body.endswith(".."):
+    if len(body) > _LONGEST_LABEL or body.startswith(("{", "[")) or _TAG.search(body) or body.endswith(".."):
         return None
     as_written = any(each.kind == "enum" and fits(body, each) for each in shape.alternatives)
     match = re.fullmatch("(.*)", body) if as_written else _DECORATION.fullmatch(body)

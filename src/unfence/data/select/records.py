@@ -68,8 +68,12 @@ def find_record(scan: Scan, line_start: int, sought: Sought) -> Record | None:
             if key is None or is_list or key["dash"] or _introduces_answer(key, sought):
                 break
             is_own = plain_name(key["key"]) in sought.names
-            # A paragraph of its own with another key is a note in prose.
-            if line["gap"] and not (has_own_key and (is_own or _has_parts(key, line))):
+            # A paragraph of its own with another key, or another way of spelling, is a note in prose.
+            is_spelt_alike = (
+                key["key"][0].isupper() == first["key"][0].isupper()
+                or {key["key"], first["key"]} <= sought.keys
+            )
+            if line["gap"] and not (has_own_key and is_spelt_alike and (is_own or _has_parts(key, line))):
                 break
             if not has_own_key and takes_items and end == first.end():
                 return None  # A heading.

@@ -7,7 +7,7 @@ from typing import Any
 from unfence.data.coerce.wrappers import is_item, is_whole
 from unfence.data.select.candidate import Candidate
 from unfence.data.values import same_value
-from unfence.schema.shape import Shape
+from unfence.schema.shape import Field, Shape
 
 _MOST_COMPARED = 20
 """Looking for a value among the parts of the answer costs a pass over it."""
@@ -20,36 +20,45 @@ def is_empty(value: Any) -> bool:
 
 
 def rivals_of(
-    chosen: Candidate,
-    best: list[Candidate],
-    alike: list[Candidate],
-    strangers: list[Candidate],
-    like_prose: list[Candidate],
-    shape: Shape,
+    chosen: Candidate, best: list[Candidate], alike: list[Candidate], text: str, shape: Shape
 ) -> list[Candidate]:
-    """`best`: those of `alike` that rank with the chosen one."""
-    value, empty = chosen.value, is_empty(chosen.value)
+    """Those of `alike` that differ, and that rank with the chosen one (`best`) or come later."""
+    value = chosen.value
     # An item outside the list may belong to it.
-    equals = alike if empty or chosen.is_run or is_item(value, shape) else best
+    equals = alike if is_empty(value) or chosen.is_run or is_item(value, shape) else best
+    equals = [each for each in equals if not each.like_prose]
+    if lacking := set(_empty_lists(value, shape)):
+        ranked = set(map(id, equals))
+        equals += [each for each in alike if id(each) not in ranked and _has_more(each, lacking, shape)]
     rivals = [each for each in equals if each is not chosen and not same_value(each.value, value)]
     ranked = set(map(id, equals))
     later = [
         each
-        for each in alike + like_prose
-        if each.span.start > chosen.span.start and id(each) not in ranked and _may_replace(each, value, shape)
+        for each in alike
+        if each.span.start > chosen.span.start
+        and id(each) not in ranked
+        and _may_replace(each, value, text, shape)
     ]
-    rivals += [each for at, each in enumerate(later) if at >= _MOST_COMPARED or not _is_part(each, value)]
-    lacking = _empty_lists(value, shape)
-    for each in strangers:
-        if each.value and ((empty and each.stands_alone) or any(_fills(each, list_) for list_ in lacking)):
-            rivals.append(each)
-    return rivals
+    return rivals + [
+        each for at, each in enumerate(later) if at >= _MOST_COMPARED or not _is_part(each, value)
+    ]
 
 
-def _may_replace(later: Candidate, value: Any, shape: Shape) -> bool:
+def left_out_of(value: Any, strangers: list[Candidate], shape: Shape) -> list[Candidate]:
+    """Values unlike the target that may be what an empty answer, or an empty list in it, should hold."""
+    empty, lacking = is_empty(value), _empty_lists(value, shape)
+    return [
+        each
+        for each in strangers
+        if each.value
+        and ((empty and each.stands_alone) or any(_fills(each, field.shape) for field in lacking))
+    ]
+
+
+def _may_replace(later: Candidate, value: Any, text: str, shape: Shape) -> bool:
     other = later.value
     if later.fault:
-        return isinstance(other, dict) and isinstance(value, dict) and not value.keys().isdisjoint(other)
+        return isinstance(value, dict) and any(key in value for key in later.keys_in(text))
     both_lists = isinstance(other, list) and isinstance(value, list)
     if both_lists and other and value and (later.like_prose or shape.kind != "any"):
         return type(other[0]) is type(value[0]) or {type(other[0]), type(value[0])} == {int, float}
@@ -68,12 +77,16 @@ def _is_part(later: Candidate, whole: Any) -> bool:
     )
 
 
-def _empty_lists(value: Any, shape: Shape) -> list[Shape]:
+def _empty_lists(value: Any, shape: Shape) -> list[Field]:
     """The list fields that an object leaves empty, or leaves to their defaults."""
     if not isinstance(value, dict):
         return []
     fields = (field for each in shape.alternatives for field in each.fields if "array" in field.shape.kinds)
-    return [field.shape for field in fields if not any(value.get(key) for key in field.keys)]
+    return [field for field in fields if not any(value.get(key) for key in field.keys)]
+
+
+def _has_more(other: Candidate, lacking: set[Field], shape: Shape) -> bool:
+    return isinstance(other.value, dict) and not lacking.issubset(_empty_lists(other.value, shape))
 
 
 def _fills(other: Candidate, field: Shape) -> bool:

@@ -17,6 +17,7 @@ from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
+from unfence.result import Span
 
 _NO_LANGUAGE = (None, "markdown", "text")
 _TAGGED_FENCE = r"(?:```|~~~)(?!json)[ \t]*+[\w{]"
@@ -40,7 +41,9 @@ class Structures:
         self._sought = sought
         self._max_depth = max_depth
         self._end_of_value = end_of_value
-        self._elements = Elements(scan, sought, max_depth, self._is_one_value)
+        self.asides: list[Span] = []
+        """Elements and records that are not the answer. A value in one may still contradict it."""
+        self._elements = Elements(scan, sought, max_depth, self._is_one_value, self.asides)
         self._found: list[Candidate] = []
         self._prose_until = 0
 
@@ -90,6 +93,8 @@ class Structures:
             fenced = block is not None and block.start <= start
             if found := records.read_record(record, self._scan, self._sought, self._max_depth, fenced=fenced):
                 self._found.append(found)
+                return record.end
+        self.asides.append(Span(record.start, record.end))
         return record.end
 
     def _block_reaching(self, offset: int) -> Block | None:

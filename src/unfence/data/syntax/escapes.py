@@ -21,7 +21,6 @@ _INVALID = re.compile(rf"\\(?={_NOT_JSON})")
 # Beside an invalid escape, `\b` and `\f` are a pattern's or a formula's, not control characters.
 _INVALID_OR_RARE = re.compile(rf"\\(?=[bf]|{_NOT_JSON})")
 _NEEDLESS = re.compile(r"\\(?=['_])")
-_UNICODE = re.compile(r"\\u")
 _PYTHON = re.compile(rf"\\(?:x[01789a-f]{_HEX}|U000{_HEX}{{5}})")
 _NO_BREAK_SPACE = re.compile(r"\\xa0")
 _UNUSUAL = re.compile(r'\\(?!["/]|[nt][^a-z])')
@@ -33,40 +32,57 @@ _WINDOWS_PATH = re.compile(
 )
 _CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
 _DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
+_SUSPECT = re.compile(rf"\\(?:{_NOT_JSON}|{latex.CERTAIN}|{latex.DOUBTFUL})")
 _NOT_CONTROL = bytes(range(0x20, 0x100))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def may_hold_latex(text: str) -> bool:
-    """Whether valid JSON could read differently here than in a JSON parser."""
-    if "\\" not in text:
-        return False
-    text = text.replace("\\\\", "")
-    return bool(_CERTAIN_LATEX.search(text) or _DOUBTFUL_LATEX.search(text))
+def may_need_repair(text: str) -> bool:
+    """Whether an escape is invalid, or could read differently here than in a JSON parser."""
+    return _UNUSUAL.search(text) is not None and _SUSPECT.search(text.replace("\\\\", "")) is not None
 
 
 def decode(
     body: str, offset: int, repairs: list[Repair], *, keep_latex: bool = True, python: bool = False
 ) -> str:
     """The value of a string whose body stands at `offset`. `python`: the answer is written with `'`."""
-    try:
-        controls = body.encode().translate(None, _NOT_CONTROL)
-    except UnicodeEncodeError as error:
-        raise Unreadable(offset + error.start, "the string holds half of a character") from None
-    if controls:
-        repairs.append(Repair("raw_control_character", offset + body.find(chr(controls[0]))))
+    if not (body.isascii() and body.isprintable()):
+        try:
+            controls = body.encode().translate(None, _NOT_CONTROL)
+        except UnicodeEncodeError as error:
+            raise Unreadable(offset + error.start, "the string holds half of a character") from None
+        if controls:
+            repairs.append(Repair("raw_control_character", offset + body.find(chr(controls[0]))))
     if "\\" not in body:
         return body
-    work = body.replace("\\\\", _PAIR)
+    work = _valid_escapes(body.replace("\\\\", _PAIR), offset, repairs, keep_latex, python)
+    if '"' in work:
+        work = work.replace('\\"', '"').replace('"', '\\"')
+    value: str = scanstring(_restored(work) + '"', 0, False)[0]
+    if not value.isascii() and "\\u" in body and _SURROGATE.search(value):
+        raise Unreadable(offset + body.index("\\u"), "a \\u escape gives half of a character")
+    return value
+
+
+def as_json(body: str) -> str:
+    """A string's body with the escapes that `decode` reads in it, written as JSON has them."""
+    body.encode()
+    return _restored(_valid_escapes(body.replace("\\\\", _PAIR), 0, [], True, False))
+
+
+def _restored(work: str) -> str:
+    return work.replace(_PAIR, "\\\\").replace(_KEPT, "\\\\")
+
+
+def _valid_escapes(work: str, offset: int, repairs: list[Repair], keep_latex: bool, python: bool) -> str:
     if not _UNUSUAL.search(work):
-        return _unescaped(work, offset, None)
-    unicode = _UNICODE.search(work)
-    if unicode and (broken := _BROKEN_UNICODE.search(work)):
+        return work
+    if broken := _BROKEN_UNICODE.search(work):
         raise Unreadable(offset + broken.start(), "\\u must be followed by four hexadecimal digits")
     if keep_latex and (escape := (_PYTHON if python else _NO_BREAK_SPACE).search(work)):
         if not _INVALID.search(escape.re.sub("", work)):
             repairs.append(Repair("python_escape", offset + escape.start()))
-            return decode(escape.re.sub(_as_json_escape, work).replace(_PAIR, "\\\\"), offset, [])
+            work = escape.re.sub(_as_json_escape, work)
     if keep_latex:
         work = _keep_latex(work, offset, repairs)
     if invalid := _INVALID.search(work):
@@ -77,21 +93,11 @@ def decode(
     if needless := _NEEDLESS.search(work):
         repairs.append(Repair("needless_escape", offset + needless.start()))
         work = _NEEDLESS.sub("", work)
-    return _unescaped(work, offset, unicode)
+    return work
 
 
 def _as_json_escape(escape: re.Match[str]) -> str:
     return json.dumps(chr(int(escape[0][2:], 16)))[1:-1]
-
-
-def _unescaped(work: str, offset: int, unicode: re.Match[str] | None) -> str:
-    if '"' in work:
-        work = work.replace('\\"', '"').replace('"', '\\"')
-    work = work.replace(_PAIR, "\\\\").replace(_KEPT, "\\\\")
-    value: str = scanstring(work + '"', 0, False)[0]
-    if unicode and _SURROGATE.search(value):
-        raise Unreadable(offset + unicode.start(), "a \\u escape gives half of a character")
-    return value
 
 
 def _keep_latex(work: str, offset: int, repairs: list[Repair]) -> str:

@@ -39,6 +39,14 @@ _AFTER_CLOSER = re.compile(
 )
 
 
+class _WrittenFloat(float):
+    def __init__(self, digits: str) -> None:
+        self._digits = digits
+
+    def __str__(self) -> str:
+        return self._digits
+
+
 class _Frame:
     """A container that is still open."""
 
@@ -71,7 +79,15 @@ class _Frame:
 
 
 class Reader:
-    def __init__(self, target_keys: Collection[str], max_depth: int, *, keep_latex: bool = True) -> None:
+    def __init__(
+        self,
+        target_keys: Collection[str],
+        max_depth: int,
+        *,
+        keep_latex: bool = True,
+        keep_digits: bool = False,
+    ) -> None:
+        """`keep_digits`: `str` of a float gives its text, such as `3.10`."""
         self.value: Any = None
         self.place = Place(0, 0)
         self.repairs: list[Repair] = []
@@ -81,6 +97,7 @@ class Reader:
         self._target_keys = target_keys
         self._max_depth = max_depth
         self._keep_latex = keep_latex
+        self._keep_digits = keep_digits
         self._stack: list[_Frame] = []
         self._expected = _VALUE
         self._last_was_bare = False
@@ -220,6 +237,8 @@ class Reader:
             value, end = scalar
             if self._more_may_come and end == len(text):
                 raise Cut(end)
+            if self._keep_digits and type(value) is float and repr(value) != text[pos:end]:
+                value = _WrittenFloat(text[pos:end])
             self._add(value, Place(pos, end))
             return end
         frame = self._stack[-1]

@@ -8,7 +8,7 @@ from typing import Any
 
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.syntax.untyped import Wanted
+from unfence.data.syntax.untyped import Wanted, refuse_placeholder
 from unfence.data.values import same_value, show
 
 _NAME = r"[^\W\d][\w.:-]{0,80}+"
@@ -130,6 +130,7 @@ class Tags:
                 raise Unreadable(start, f"<{element.name}> holds text, where its parts should have tags")
         if cdata := _CDATA.fullmatch(text.strip()):
             return cdata[1], place
+        refuse_placeholder(text, start)
         return wanted.typed(_unescaped(text)), place
 
 

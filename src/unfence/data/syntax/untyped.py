@@ -7,11 +7,19 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from unfence.data.syntax.faults import Unreadable
+from unfence.data.values import show
 from unfence.schema.shape import ANY, Shape, plain_name
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w -]++>")
 _NULLS = ("null", "Null", "NULL", "~")
 _TRUTHS = {"true": True, "false": False}
+
+
+def refuse_placeholder(text: str, offset: int) -> None:
+    if _PLACEHOLDER.fullmatch(text):
+        raise Unreadable(offset, f"{show(text)} is not a value; write the value itself")
 
 
 @dataclass(frozen=True, slots=True)

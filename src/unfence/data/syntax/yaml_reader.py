@@ -10,10 +10,10 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from unfence.data.syntax import elision
-from unfence.data.syntax.escapes import may_hold_latex
+from unfence.data.syntax.escapes import may_need_repair
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.syntax.untyped import Wanted
+from unfence.data.syntax.untyped import Wanted, refuse_placeholder
 from unfence.data.values import same_value, show
 from unfence.schema.shape import plain_name
 
@@ -23,7 +23,6 @@ _PLAIN_VALUE = re.compile(r"""(?m)^[ -]*+[^\s"'\[{#:][^\n:]*+: ++[^\s"'\[{|>&*!#
 _WORD_AND_COLON = re.compile(r"(?<!\w)(\w*+):(?=\s|\Z)")
 _HASH = re.compile(r"(?:(?<=\s)|^)#[^\n]*+")
 _NEXT_IS_KEY = re.compile(r"(?>(?:\s*+#[^\n]*+)*)\s*+[^\s-]")
-_PLACEHOLDER = re.compile(r"\.\.\.|…|<[^<>]*+>")
 
 
 def read_yaml(
@@ -70,6 +69,10 @@ class _Builder:
         value, place = self._node(first, wanted, 0)
         self._pass_comments(end)
         for event in self._events:
+            if isinstance(event, events.DocumentEndEvent) and event.explicit:
+                raise Unreadable(
+                    self._offset + event.start_mark.index, "dots stand for values; write them all"
+                )
             if isinstance(event, events.NodeEvent) and getattr(event, "value", None) != "":
                 raise Unreadable(
                     self._offset + event.start_mark.index, "a second answer starts here", "ambiguous"
@@ -121,10 +124,10 @@ class _Builder:
         self._pass_comments(start)
         written = self._text[start:end].rstrip()
         self._read_to = end if event.style in ("|", ">") else start + len(written)
-        if event.style == '"' and (may_hold_latex(written) or not _is_whole(text)):
+        if event.style == '"' and (may_need_repair(written) or not _is_whole(text)):
             raise Unreadable(start, "a backslash in this string must be doubled")
-        if not event.style and _PLACEHOLDER.fullmatch(text):
-            raise Unreadable(start, f"{show(text)} is not a value; write the value itself")
+        if not event.style and text:
+            refuse_placeholder(text, start)
         return text if event.style else wanted.typed(text), Place(start, start + len(written))
 
     def _rest_of_line(self) -> str:
