@@ -55,11 +55,11 @@ class Draft:
 
     @property
     def is_blank(self) -> bool:
-        return not any(self._keys[each] for each in self._from(self._next[_EDGE]))
+        return not any(self._keys[each] for each in self._in_order())
 
     @property
     def text(self) -> str:
-        text = "".join([self._texts[each] + "\n" for each in self._from(self._next[_EDGE])])
+        text = "".join([self._texts[each] + "\n" for each in self._in_order()])
         return self._bom + (
             text if self._final_newline else text.removesuffix("\n").removesuffix(self._return)
         )
@@ -93,6 +93,9 @@ class Draft:
         self._previous.append(_EDGE)
         return len(self._texts) - 1
 
+    def _in_order(self) -> Iterator[int]:
+        return self._from(self._next[_EDGE])
+
     def _from(self, first: int) -> Iterator[int]:
         while first != _EDGE:
             yield first
@@ -109,21 +112,17 @@ class Draft:
         numbered = self._place_at(edit.line, old) if edit.line and edit.line <= self._lines_read else None
         if numbered and not numbered.repair:
             return numbered
-        if place := self._place_under(edit):
-            return place
         places = [each for each in self._places(old) if not edit.at_end or self._next[each.ids[-1]] == _EDGE]
         if not places:
             raise Refusal(f"the old text is not in the file{self._nearest(old)}")
         best = min(map(_rank, places))
         equals = [place for place in places if _rank(place) == best]
-        if numbered and _rank(numbered) == best:
-            return numbered
-        if len(equals) == 1 and not numbered:
-            return equals[0]
-        starts = {place.ids[0] for place in [*equals, *([numbered] if numbered else [])]}
-        numbers = [
-            str(number) for number, each in enumerate(self._from(self._next[_EDGE]), 1) if each in starts
-        ]
+        pointed_at = [numbered] if numbered else self._under(edit.under, places) if len(places) > 1 else []
+        chosen = pointed_at or equals
+        if len(chosen) == 1 and _rank(chosen[0]) == best:
+            return chosen[0]
+        starts = {place.ids[0] for place in [*equals, *pointed_at]}
+        numbers = [str(number) for number, each in enumerate(self._in_order(), 1) if each in starts]
         raise Refusal(
             f"the old text stands {len(starts)} times in the file, at lines {', '.join(numbers[:5])}; "
             "add lines beside it until it stands once",
@@ -145,23 +144,25 @@ class Draft:
                 if place := self._place_at(first, old):
                     yield place
 
-    def _place_under(self, edit: Edit) -> Place | None:
-        """The first place from the headings on, if the first heading stands once."""
-        heads = (
-            [each for each in self._ids.get(edit.under[0], ())[:100] if self._keys[each]]
-            if edit.under
-            else []
-        )
-        if len(heads) != 1 or edit.at_end:
-            return None
-        waiting = list(reversed(edit.under))
-        for each in self._from(heads[0]):
-            self._spend(1)
-            if waiting and self._keys[each] == waiting[-1]:
-                waiting.pop()
-            if not waiting and (place := self._place_at(each, edit.old)):
-                return place
-        raise Refusal(f"the old text is not in the file below {edit.under[-1][:80]}{self._nearest(edit.old)}")
+    def _under(self, headings: Sequence[str], places: list[Place]) -> list[Place]:
+        """The places that are indented below the headings. Each heading must stand once in the last."""
+        scope = list(self._ids.get(headings[0], ())) if headings else []
+        for heading in headings:
+            self._spend(len(scope))
+            heads = [each for each in scope if self._keys[each] == heading]
+            if len(heads) != 1:
+                return []
+            scope = heads
+            for each in self._from(self._next[heads[0]]):
+                if self._keys[each] and self._indent(each) <= self._indent(scope[0]):
+                    break
+                scope.append(each)
+        self._spend(len(scope))
+        inside = set(scope)
+        return [place for place in places if place.ids[0] in inside]
+
+    def _indent(self, line: int) -> int:
+        return len(self._texts[line]) - len(self._texts[line].lstrip())
 
     def _place_at(self, first: int, old: Sequence[str]) -> Place | None:
         ids = []
@@ -191,7 +192,7 @@ class Draft:
 
     def _nearest(self, old: Sequence[str]) -> str:
         """The stretch that shares most rare lines with the old text, or else most words with one of them."""
-        ids = list(self._from(self._next[_EDGE]))
+        ids = list(self._in_order())
         wanted = {line.strip(): number for number, line in enumerate(old) if line.strip()}
         votes: Counter[int] = Counter()
         for index, each in enumerate(ids):

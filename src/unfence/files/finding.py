@@ -17,7 +17,7 @@ from unfence.files.formats import file_tag, patch_envelope, search_replace, unif
 from unfence.files.formats.lines import MARGIN, Lines, Read
 from unfence.files.paths import Refusal
 from unfence.files.steps import Step
-from unfence.files.unnamed import is_command_or_output, looks_like_code
+from unfence.files.unnamed import is_command_or_output, is_only_about, looks_like_code
 from unfence.reply import file_names
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
@@ -33,6 +33,8 @@ _READERS: dict[str, tuple[str, Callable[[Lines, int, str], Read]]] = {
 _START = re.compile(
     f"^{MARGIN}(?:{'|'.join(f'(?P<{name}>{start})' for name, (start, _) in _READERS.items())})", re.MULTILINE
 )
+_SCRIPT_PATH = re.compile(r"[a-z\d_.-]++(?>(?:/[\w.-]++)+)")
+_CHANGED_LINE = re.compile(r"^[+-](?:[^\s+-]|[ \t]{2})", re.MULTILINE)
 _MASK = "\x1a"
 _WRAPPER = re.compile(
     r"\s*+(?:Index: .*|={20,}|diff -.*|index \w.*|apply_patch <<.*|EOF|PATCH|</?[\w-]++>|\.\.\.)?\s*+"
@@ -130,10 +132,14 @@ class _Finder:
             self.marked = [part for part in self.marked if part.start not in quoted]
             self._mask()
         self._refuse_if_cut()
-        steps, unnamed = [], []
+        self._refuse_lines_outside_a_diff()
+        steps: list[Step] = []
+        unnamed = []
         fence_names: dict[int, str | None] = {}
         for block, before in self._with_text_before():
             self._refuse_unfenced_files(block.start - len(before), before)
+            if steps and steps[-1].end == block.start - len(before):
+                self._refuse_if_closed_early(steps[-1], before, block)
             if parts := self._within(block):
                 self._refuse_loose_lines(block)
                 fence_names |= {part.start: block.filename for part in parts}
@@ -170,6 +176,24 @@ class _Finder:
         if self.scan.unknown_ending and last and last.format == "diff" and last.end >= end:
             raise self._error("truncated", end, "the reply ended for an unknown reason, perhaps early")
 
+    def _refuse_lines_outside_a_diff(self) -> None:
+        """A fence among a hunk's context ends the hunk, and its other changes would be lost in the prose."""
+        starts = [block.start for block in self.blocks]
+        first = next((part.end for part in self.marked if part.format.endswith("diff")), len(self.masked))
+        for line in _CHANGED_LINE.finditer(self.masked, first):
+            index = bisect_right(starts, line.start()) - 1
+            if index < 0 or self.blocks[index].end < line.start():
+                raise self._error("ambiguous", line.start(), "this changed line stands outside every hunk")
+
+    def _refuse_if_closed_early(self, file: Step, between: str, following: Block) -> None:
+        """In a page of Markdown, a bare fence with a line right below it may open the page's own code."""
+        below = between.split("\n", 3)[2:3]
+        is_markdown = (file.path or "").lower().endswith((".md", ".mdx", ".markdown"))
+        if is_markdown and following.language is None and below and below[0].strip():
+            if not file_names.label_in(below[0]) and "````" not in between[:8]:
+                message = f"it is not clear where {file.path} ends; put it between lines of four backticks"
+                raise self._error("ambiguous", file.end, message)
+
     def _refuse_unfenced_files(self, offset: int, prose: str) -> None:
         """A name that no block follows: its code has no fence, or the reply ends there."""
         label = None
@@ -179,7 +203,8 @@ class _Finder:
             if line.strip():
                 label = None if line.lstrip().startswith(("- ", "* ")) else file_names.label_in(line)
             offset += len(line) + 1
-        if label and offset > len(self.masked) and not self.scan.finished:
+        is_at_the_end = offset > len(self.masked) and not self.scan.finished
+        if label and is_at_the_end and label not in self.text[: -len(prose)] and (self.blocks or self.marked):
             raise self._error(
                 "truncated", len(self.text.rstrip()), f"the reply ends before the text of {label}"
             )
@@ -192,10 +217,10 @@ class _Finder:
         language = language_of_path(names.paths[0])
         if language and language.name == "diff":
             return not names.mentioned and not self.exists(names.paths[0])
+        if all(part.format == "tag" for part in self._within(block)):
+            return not names.mentioned or bool(_loose_lines(block))
         if block.language == "diff" or not _loose_lines(block):
             return False
-        if all(part.format == "tag" for part in self._within(block)):
-            return True
         if language and language.literals:
             return _MASK not in without_literals(block.text, language.name)
         return "```" in block.text or not (self.exists(names.paths[0]) or block.text.startswith(_MASK))
@@ -209,16 +234,12 @@ class _Finder:
 
     def _whole_file(self, block: Block, before: str) -> Step | None:
         names = file_names.names_of(block, before)
-        if not names.paths and (path := self._existing_path(file_names.prose_lines(before))):
+        lines = file_names.prose_lines(before)
+        if not names.paths and (path := self._unusual_path(lines, is_a_script=block.text.startswith("#!"))):
             names = file_names.Names((path,))
         if len(names.paths) > 1:
             raise self._two_names(block.start, names.paths)
-        if not names.paths or (
-            names.mentioned
-            and block.language is None
-            and is_command_or_output(block)
-            and self.exists(names.paths[0])
-        ):
+        if not names.paths or is_only_about(names.paths[0], block, names.mentioned):
             return None
         if block.language == "diff" and not names.paths[0].endswith((".diff", ".patch")):
             raise self._error("syntax", block.start, "this diff has no line that begins with + or -")
@@ -226,10 +247,10 @@ class _Finder:
         text = block.text + "\n" if block.text.strip() else ""
         return Step("write", block.start, names.paths[0], text, mentioned=names.mentioned, end=block.end)
 
-    def _existing_path(self, lines: list[str]) -> str | None:
-        """A file that is there may have any name, such as `bin/run` or `My notes.txt`."""
+    def _unusual_path(self, lines: list[str], *, is_a_script: bool = False) -> str | None:
+        """A file that is there may have any name, such as `My notes`; and a script needs no extension."""
         path = file_names.undecorated(lines[-1][: file_names.LONGEST_LINE]) if lines else ""
-        return path if path and self.exists(path) else None
+        return path if self.exists(path) or (is_a_script and _SCRIPT_PATH.fullmatch(path)) else None
 
     def _two_names(self, offset: int, paths: tuple[str, ...]) -> ReplyError:
         message = f"this block is named both {paths[0]} and {paths[1]}; give each file a block of its own"
@@ -251,7 +272,7 @@ class _Finder:
             if first.path is None:
                 since = ends[bisect_right(ends, part.start) - 1]
                 lines = file_names.prose_lines(self.masked[since : part.start])
-                labels = file_names.labels_above(lines) or [self._existing_path(lines) or ""]
+                labels = file_names.labels_above(lines) or [self._unusual_path(lines) or ""]
                 paths = file_names.agreed([fence_names.get(part.start), *labels])
                 mentioned = file_names.mentioned_above(lines)
                 if len(paths) > 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from unfence.code.elision import elisions
@@ -24,10 +25,13 @@ def refuse_elisions(path: str, before: str | None, after: str) -> None:
     code = _plain(after)
     # A file of an unknown language is read with each of the two common kinds of comment.
     for name in (language.name,) if language else ("python", "javascript"):
-        for flaw in elisions(code, name):
-            line = _line_at(code, flaw.offset or 0)
-            if code.count(line) > (before or "").count(line):
-                raise Refusal(_placed(flaw, code))
+        if flaws := elisions(code, name):
+            old = _plain(before or "")
+            were_there = Counter(_line_at(old, flaw.offset or 0) for flaw in elisions(old, name))
+            for flaw in flaws:
+                were_there[line := _line_at(code, flaw.offset or 0)] -= 1
+                if were_there[line] < 0:
+                    raise Refusal(_placed(flaw, code))
 
 
 def refuse_a_part(before: str, after: str, mentioned: bool) -> None:

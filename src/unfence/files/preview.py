@@ -7,10 +7,7 @@ import re
 from unfence.files.formats.lines import FENCE
 from unfence.reply.file_names import LONGEST_LINE, label_in, paths_in
 from unfence.reply.info_string import read_info
-from unfence.reply.reasoning import REASONING_END, REASONING_START
 
-_START = re.compile(REASONING_START)
-_END = re.compile(REASONING_END)
 _EDIT_HEADER = re.compile(r"(?:\+\+\+ (?:b/)?(?!/dev/null)|\*\*\* (?:Add|Update|Delete) File: *+)([^\t\r]++)")
 
 
@@ -23,7 +20,7 @@ class GrowingFiles:
         self._named: str | None = None
         self._path: str | None = None
         self._fences: list[str] = []
-        self._in_reasoning = self._at_first_line = False
+        self._at_first_line = False
 
     def snapshot(self) -> dict[str, str] | None:
         return self.value and dict(self.value)
@@ -36,11 +33,7 @@ class GrowingFiles:
         self._line.append(rest)
 
     def _take(self, line: str) -> None:
-        if not self._fences:
-            if end := _END.search(line):
-                self.value, self._path, self._in_reasoning, line = None, None, False, line[end.end() :]
-            self._in_reasoning = self._in_reasoning or _START.search(line) is not None
-        if self._in_reasoning or (FENCE.fullmatch(line.strip()) and self._takes_fence(line.strip())):
+        if FENCE.fullmatch(line.strip()) and self._takes_fence(line.strip()):
             return
         at_first_line, self._at_first_line = self._at_first_line, False
         if header := _EDIT_HEADER.match(line[:LONGEST_LINE]):

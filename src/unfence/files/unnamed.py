@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 
-from unfence.code.languages import statement
+from unfence.code.languages import language_of_path, statement
 from unfence.code.select.code_or_prose import is_command
 from unfence.reply.fences import Block
 
@@ -34,6 +34,16 @@ def is_command_or_output(block: Block) -> bool:
         block.text.startswith(("$ ", "Traceback"))
         or is_command(block.text, "")
         or not looks_like_code(block.text)
+    )
+
+
+def is_only_about(path: str, block: Block, mentioned: bool) -> bool:
+    """Whether a block under a file's name shows how to run that file, or what it prints."""
+    language = language_of_path(path)
+    if language is None or language.kind in ("shell", "text"):
+        return mentioned and block.language in _OUTPUT
+    return (
+        is_command_or_output(block) if mentioned else is_command(block.text, "") and block.language in _SHELLS
     )
 
 

@@ -62,9 +62,18 @@ class Workspace:
         return self._drafts[path]
 
     def path_of(self, step: Step) -> str:
-        if step.action == "edit" and (step.path is None or (step.mentioned and step.edits[0].old)):
-            if step.path is None or not self.draft_of(checked_path(step.path)):
-                return self._only_file_for(step.edits[0])
+        if step.action == "edit" and step.path is None:
+            return self._only_file_for(step.edits[0])
+        if (
+            step.mentioned
+            and step.edits
+            and step.edits[0].old
+            and not self.draft_of(checked_path(step.path or ""))
+        ):
+            # Prose often gives a file's name without its folders.
+            with suppress(Refusal):
+                if (path := self._only_file_for(step.edits[0])).endswith(f"/{step.path}"):
+                    return path
         if step.other_path and not self.exists(step.path or "") and self.exists(step.other_path):
             return checked_path(step.other_path)
         path = checked_path(step.path or "")

@@ -31,6 +31,8 @@ _PRODUCT = re.compile(
     r"(?:[Nn]ode|[Nn]ext|Nuxt|Nest|[Vv]ue|React|Angular|Express|Three|D3|Chart|Alpine|Ember|p5)\.[jJ][sS]"
 )
 _PATH = re.compile(r"(?:[A-Za-z]:(?=[/\\]))?[\w.@+~$/\\\[\]()-]++")
+_WITH_EXTENSION = re.compile(r"\.?[^.].*\.[A-Za-z][A-Za-z\d]*")
+_FROM_A_ROOT = re.compile(r"/\w++/|~/|(?:.*/)?\.[.\w]*+/")
 # Without quotes round it, a path ends with its last ASCII letter, since Korean attaches particles to it.
 _MENTION = re.compile(
     r"`([^`\n]++)`|\*\*([^*`\s]++)\*\*|\w++://\S*+|((?:[A-Za-z]:(?=[/\\]))?[\w.@+~/\\-]++)", re.ASCII
@@ -40,7 +42,8 @@ _DECORATION = "#>*`'\"“”‘’「」=:： \t\r\ufeff"
 _CAPTION = re.compile(r"[^\W\d]\w*+(?: \w++){0,2}[*`]*+ ?[:：][*\s]*+")
 _COMMENT = re.compile(r"[ \t]*+(?:#|//+|--|;+|%|/\*+|<!--|\{[#%]|\{/\*)(.*?)(?:\*/\}?|-->|[#%]\})?")
 _PREAMBLE = re.compile(r"#!|<\?(?:php\s*+$|xml)")
-_FENCE = re.compile(r"[\s>]*+(?:(?:```|~~~)[^`]*+`*+(?<![^`]```)|</?(?:source|code|pre)>\w*+)\s*+")
+_FENCE = re.compile(r"[\s>]*+(?:(?:```++|~~~++)[^`]*+|</?(?:source|code|pre)>\w*+\s*+)")
+_WORDS_THEN_A_NAME = re.compile(r"[^`]*[\u2e80-\ud7ff][A-Za-z][^`]*[:：]\W*+")
 FILE_TAG = re.compile(
     r"[ \t]*+<(?=[\w-]*?(?i:file)|[^<>]*? (?:file|filename|filePath|path)=)(?P<tag>[\w-]++)"
     r"[^<>]*? (?:path|name|file|filename|filePath)=(?P<quote>[\"'])(?P<path>[^\"'<>]++)(?P=quote)"
@@ -77,18 +80,21 @@ def names_of(block: Block, before: str) -> Names:
     """`before` is the text since the block before, up to the block's own first character."""
     lines = prose_lines(before)
     labels = [label for label in labels_above(lines) if _suits(label, block)]
-    if stated := agreed([block.filename, *labels, *_commented(block.text)]):
-        return Names(stated)
+    stated = [block.filename, *labels, *_commented(block.text)]
     paths = [path for path in mentioned_above(lines) if _suits(path, block)]
-    tagged_otherwise = paths and _is_another_language(paths[0], block)
-    if len(paths) != 1 or tagged_otherwise or _uses(block.text, paths[0]):
-        return Names()
-    return Names((paths[0],), mentioned=True)
+    if len(paths) != 1 or _is_another_language(paths[0], block) or _uses(block.text, paths[0]):
+        return Names(agreed(stated))
+    if not any(stated):
+        return Names((paths[0],), mentioned=True)
+    # Prose may speak of any file, so it counts against a stated name only where it ends with its own.
+    introduces = lines[-1].rstrip(_DECORATION).endswith(paths[0])
+    is_stated = any(_last_part(paths[0]).lower() == _last_part(name).lower() for name in stated if name)
+    return Names(agreed([*stated, paths[0]] if introduces and not is_stated else stated))
 
 
 def prose_lines(text: str) -> list[str]:
     """Without fences, and without the blank lines at the end."""
-    lines = [line for line in text.split("\n") if not _FENCE.fullmatch(line) or label_in(line)]
+    lines = [line for line in text.split("\n") if not _FENCE.fullmatch(line)]
     while lines and not lines[-1].strip(" \t\r>"):
         lines.pop()
     return lines
@@ -120,8 +126,8 @@ def label_in(line: str) -> str | None:
     if tag := FILE_TAG.fullmatch(line.rstrip()):
         return tag["path"]
     bare = undecorated(line)
-    if is_path(bare) and not (_PRODUCT.fullmatch(bare) and "`" not in line and bare[0].isupper()):
-        return bare
+    if is_path(bare) and not _WORDS_THEN_A_NAME.fullmatch(line):
+        return None if _PRODUCT.fullmatch(bare) and "`" not in line and bare[0].isupper() else bare
     is_title = line.lstrip().startswith(("#", "**")) and len(bare.split()) <= 4
     paths = paths_in(line) if is_title else []
     return paths[0] if len(paths) == 1 and bare.rstrip(")`").endswith(paths[0]) and bare[-1] == ")" else None
@@ -144,13 +150,15 @@ def undecorated(line: str) -> str:
 
 def paths_in(line: str) -> list[str]:
     paths = []
-    for mention in _MENTION.finditer(line[:LONGEST_LINE].replace("\\_", "_")):
-        path = (mention[1] or mention[2] or mention[3] or "").rstrip(".:")
-        # Bare, a name that follows a letter of another script may have begun with that letter.
-        glued = mention[3] and line[mention.start() - 1 : mention.start()].isalpha()
-        if is_path(path) and _is_known(path) and not (_PRODUCT.fullmatch(path) and not mention[1]):
-            if not (glued and line[mention.start() - 1] < "\u2e80"):
-                paths.append(path)
+    for mention in _MENTION.finditer(line := line[:LONGEST_LINE].replace("\\_", "_")):
+        quoted = mention[1] or mention[2]
+        path = (quoted or mention[3] or "").rstrip(".:")
+        if not (is_path(path) and _is_known(path)) or (_PRODUCT.fullmatch(path) and not mention[1]):
+            continue
+        # After a letter that is not ASCII, this is the end of a name; but Chinese puts no space before one.
+        letter = line[mention.start() - 1 : mention.start()]
+        if quoted or not letter.isalpha() or (letter >= "\u2e80" and path[0].isalpha()):
+            paths.append(path)
     return paths
 
 
@@ -158,15 +166,7 @@ def is_path(text: str) -> bool:
     if not _PATH.fullmatch(text) or text[0] in "([" or text.count("(") != text.count(")"):
         return False
     name = _last_part(text)
-    stem, _, extension = name.rpartition(".")
-    has_extension = stem.strip(".") and extension.isascii() and extension.isalnum() and extension[0].isalpha()
-    is_hidden = name[:1] == "." and name[1:].isalpha() and name != text
-    return bool(
-        has_extension
-        or is_hidden
-        or _WITHOUT_EXTENSION.fullmatch(name)
-        or (text.startswith((".git/", "/", "../")) and name.isalnum())
-    )
+    return bool(_WITH_EXTENSION.fullmatch(name) or _is_known(name) or (name and _FROM_A_ROOT.match(text)))
 
 
 def agreed(paths: Iterable[str | None]) -> tuple[str, ...]:
@@ -192,7 +192,8 @@ def _name_in_comment(line: str) -> str | None:
     if len(line) > LONGEST_LINE or line[0].isspace() or not _COMMENT.fullmatch(line.rstrip()):
         return None
     path = undecorated(line)
-    return path if is_path(path) and _is_known(path) and not _PRODUCT.fullmatch(path) else None
+    is_a_file = _is_known(path) or ("/" in path and _WITH_EXTENSION.fullmatch(_last_part(path)))
+    return path if is_path(path) and is_a_file and not _PRODUCT.fullmatch(path) else None
 
 
 def _last_part(path: str) -> str:
@@ -219,7 +220,7 @@ def _suits(path: str, block: Block) -> bool:
 
 
 def _is_another_language(path: str, block: Block) -> bool:
-    """A template in `a.html` may be tagged as PHP, but Python is not what `data.json` holds."""
+    """A template in `a.php` may be tagged as HTML, but Python is not what `data.json` holds."""
     tagged, named = LANGUAGES.get(block.language or ""), language_of_path(path)
     if tagged is None or tagged is named or tagged.kind == "text":
         return False

@@ -13,6 +13,7 @@ from unfence.files.preview import GrowingFiles
 from unfence.files.reader import read_changes
 from unfence.marks import Code
 from unfence.options import Reading
+from unfence.reply.growing import GrowingReply
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Trail
 from unfence.targets.protocol import Preview, Target
@@ -72,7 +73,7 @@ class FilesTarget(Target[Changes]):
         return next(iter(self.given.existing), None) is not None
 
     def preview(self, limits: Limits) -> Preview:
-        return GrowingFiles()
+        return GrowingReply(GrowingFiles)
 
     def instructions(self) -> str:
         return _EDITS + _WHOLE_FILES if self._has_files else _WHOLE_FILES

@@ -7,9 +7,9 @@ from itertools import accumulate
 
 from unfence.files.steps import Step
 
-MARGIN = r"(?P<margin>(?>(?:[ \t]*+> (?!>))*)[ \t]*+)"
+MARGIN = r"(?P<margin>(?>(?:[ \t]*+> )*)[ \t]*+)"
 """What a list or a quotation puts before each line."""
-FENCE = re.compile(r"(?:```|~~~)[^`]*+`*+\s*+")
+FENCE = re.compile(r"(```++|~~~++)[^`]*+")
 
 Read = tuple[list[Step], int] | None
 

@@ -9,6 +9,7 @@ from unfence.files.formats.hunks import edit_of
 from unfence.files.formats.lines import FENCE, Lines, Read
 from unfence.files.paths import Refusal
 from unfence.files.steps import Edit, Step
+from unfence.files.unnamed import looks_like_code
 
 START = r"diff --git |--- \S|@@(?:[ (\r-]|$)"
 FENCE_START = r"(?:```+|~~~+)(?:diff|patch|udiff)\b"
@@ -32,7 +33,6 @@ def read(lines: Lines, first: int, margin: str) -> Read:
 def read_fenced(lines: Lines, fence: int, margin: str) -> Read:
     """A block that is tagged as a diff, and has only the lines of a hunk."""
     reader = _Reader(lines, fence + 1, margin)
-    reader.fenced = True
     end = reader.boundary(fence + 1)
     if not FENCE.fullmatch(reader.line(end)) or not any(
         reader.line(at)[:1] in ("+", "-") for at in range(fence + 1, end)
@@ -45,7 +45,7 @@ class _Reader:
     def __init__(self, lines: Lines, first: int, margin: str) -> None:
         self.lines, self.index, self.margin = lines, first, margin
         above = next((text for at in range(first - 1, -1, -1) if (text := self.line(at).strip())), "")
-        self.fenced = bool(FENCE.fullmatch(above))
+        self.fence = fence[1] if (fence := FENCE.fullmatch(above)) else ""
 
     def line(self, index: int) -> str:
         return self.lines.inside(index, self.margin) if index < len(self.lines) else ""
@@ -71,7 +71,8 @@ class _Reader:
 
     def boundary(self, index: int) -> int:
         while index < len(self.lines) and not self._begins(index):
-            if FENCE.fullmatch(self.line(index)) or _OTHER_FORMAT.match(self.line(index)):
+            line = self.line(index)
+            if (line.startswith(self.fence) and FENCE.fullmatch(line)) or _OTHER_FORMAT.match(line):
                 break
             index += 1
         return index
@@ -90,6 +91,7 @@ class _Reader:
         if new in _NO_FILE or "deleted file mode" in facts:
             return Step("delete", at, old, edits=edits)
         if "rename to" in facts:
+            old = _unquoted(facts.get("rename from", ""))
             return Step("edit", at, old, edits=edits, moves_to=_unquoted(facts["rename to"]))
         if not edits:
             raise Refusal("this diff has no hunk", "truncated" if self._is_last() else "syntax")
@@ -115,16 +117,14 @@ class _Reader:
         old, new = (
             _unquoted(name[0]) if (name := _NAME.match(each.strip()[:1100])) else "" for each in names
         )
-        if (old.startswith("a/") or old in _NO_FILE) and (
-            new.startswith(("b/", "a/")[: 1 + (old == new)]) or new in _NO_FILE
-        ):
+        if all(name.startswith(("a/", "b/")) or name in _NO_FILE for name in (old, new)) and old != new:
             old, new = (name if name in _NO_FILE else name[2:] for name in (old, new))
         return old, new, facts
 
     def _hunk(self, header: str) -> Edit:
         start = self.index
         end = self.boundary(start)
-        if not self.fenced:
+        if not self.fence:
             end = self._end_before_prose(start, end)
         self.index = end
         at = self.lines.starts[start - bool(header)]
@@ -140,15 +140,20 @@ class _Reader:
         return replace(edit, line=int(numbers[1])) if numbers else edit
 
     def _end_before_prose(self, start: int, boundary: int) -> int:
-        """After the last line that is surely a change, a hunk has only lines with a sign."""
+        """After the last line that is surely a change, a hunk goes on only with what is no prose."""
         end = max(
             (index for index in range(start, boundary) if _CHANGE.match(self.line(index))), default=start
         )
-        while end < boundary and self.line(end)[:1] in " +-\\":
-            if not self.line(end) and self.line(end + 1).rstrip() == "---":
-                break
+        while end < boundary and self._may_be_in_a_hunk(self.line(end), self.line(end - 1)):
             end += 1
         return end
+
+    def _may_be_in_a_hunk(self, line: str, above: str) -> bool:
+        if line[:1] in " +-\\":
+            return bool(above) or line.rstrip() != "---"
+        return bool(above) and (
+            looks_like_code(line) or (line.isascii() and " " not in line and line[0] != "<")
+        )
 
     def _is_last(self) -> bool:
         return self._past_blanks(self.index) >= len(self.lines)

@@ -1,0 +1,232 @@
+import pickle
+
+import pytest
+
+import unfence
+from unfence import Files
+from unfence.testing import Scripted
+
+CODE = "```python\nx = 1\n```"
+LONG = "".join(f"def step_{name}():\n    return {name}_value\n" for name in "abcdefgh")
+
+
+def read(reply, existing=None, finish_reason=None, **options):
+    return unfence.try_parse(reply, Files(existing or {}, **options), finish_reason=finish_reason)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "```python src/a.py\nx = 1\n```",
+        '```python title="src/a.py"\nx = 1\n```',
+        "```src/a.py\nx = 1\n```",
+        f"src/a.py\n{CODE}",
+        f"./src/a.py\n{CODE}",
+        f"src\\a.py\n{CODE}",
+        f"### 2. `src/a.py`\n\n{CODE}",
+        f"**File:** src/a.py\n{CODE}",
+        f"**Settings (src/a.py)**\n{CODE}",
+        f"파일: src/a.py\n{CODE}",
+        f"다음 코드를 src/a.py에 저장하세요.\n{CODE}",
+        f"创建src/a.py：\n{CODE}",
+        f"With Node.js gone, put this into `src/a.py`:\n{CODE}",
+        f"## src/a.py\n\nIt holds the settings.\n\n{CODE}",
+        f"```src/a.py```\n\n{CODE}",
+        "src/a.py\n````python\nx = 1\n````",
+        "1. `src/a.py`:\n   ```python\n   x = 1\n   ```",
+        '<file path="src/a.py">\nx = 1\n</file>',
+        f'<file path="src/a.py">\n{CODE}\n</file>',
+        '```xml\n<file name="src/a.py"><![CDATA[\nx = 1\n]]></file>\n```',
+        "\ufeffsrc/a.py\r\n```python\r\nx = 1\r\n```\r\n",
+        f"<think>b.py\n```python\ny = 0\n```\n</think>\nsrc/a.py\n{CODE}<|im_end|>",
+        f"src/a.py\n{CODE}\nAgain, src/a.py\n{CODE}",
+        f"src/a.py\n{CODE}\n\nI wrote:\n1. src/a.py",
+    ],
+)
+def test_a_name_is_found(reply):
+    assert read(reply).value == {"src/a.py": "x = 1\n"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "# a.py\nx = 1"),
+        ("web/app.css", "/* web/app.css */\np { margin: 0 }"),
+        ("App.vue", "<!-- File: App.vue -->\n<template></template>"),
+        ("run.sh", "#!/bin/sh\n# run.sh\necho hi"),
+    ],
+)
+def test_a_comment_names_the_file_and_is_kept(path, text):
+    assert read(f"Here:\n```\n{text}\n```").value == {path: text + "\n"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("Makefile", "all:\n\tcc a.c"),
+        (".gitignore", "build"),
+        ("requirements.txt", "flask"),
+        ("pkg/__init__.py", ""),
+        ("설정.py", "x = 1"),
+        ("app/[id]/page.tsx", "export default 1;"),
+        ("bin/start", "#!/bin/sh\nexec app"),
+        ("README.md", "# Use\n\n```sh\nmake\n```\n\nDone."),
+        ("FORMAT.md", "Write:\n\n```diff\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n```\n\nDone."),
+        ("prompt.py", 'P = """\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n"""'),
+        ("fix.patch", "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b"),
+        ("list.xml", '<files>\n<file path="a.py">\nx\n</file>\n</files>'),
+    ],
+)
+def test_what_a_file_holds_is_only_its_text(path, text):
+    assert read(f"**{path}**\n````\n{text}\n````").value == {path: text and text + "\n"}
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Run `a.py`:\n```bash\npython a.py\n```",
+        "**a.py**\n```\npython a.py\n```",
+        "```\npip install flask\n```",
+        "Running `a.py` prints:\n```\nTotal: 3\n```",
+        "```text\nproject/\n└── a.py\n```",
+        "```console\n$ x=1 make\n```",
+    ],
+)
+def test_commands_and_output_are_left_out(aside):
+    result = read(f"a.py\n{CODE}\n\n{aside}")
+    assert result.value == {"a.py": "x = 1\n"}
+    assert [each.kind for each in result.passed_over] == ["not_code"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        ("I cannot do that.", "no_answer"),
+        ("```bash\nls\n```", "no_answer"),
+        (CODE, "ambiguous"),
+        (f"a.py\n{CODE}\n그리고:\n```\ndef f():\n    pass\n```", "ambiguous"),
+        (f"a.py\n{CODE}\nAnd:\n```bash\n#!/bin/sh\nls\n```", "ambiguous"),
+        (f"Put it into `a.py` or `b.py`:\n{CODE}", "ambiguous"),
+        (f"- a.py\n- b.py\n{CODE}", "ambiguous"),
+        ("**a.py**\n```python\n# b.py\nx = 1\n```", "ambiguous"),
+        ("Save as `a.py`:\n```python\n# b.py\nx = 1\n```", "ambiguous"),
+        ("```python\n# a.py\nx = 1\n\n# b.py\ny = 2\n```", "ambiguous"),
+        ("Use `tax.py` so:\n```python\nfrom tax import rate\n```", "ambiguous"),
+        (f"This reads `data.json`:\n{CODE}", "ambiguous"),
+        ("### Node.js\n```js\nlet a;\n```", "ambiguous"),
+        (f"`os.path`:\n{CODE}", "ambiguous"),
+        (f"Siehe größe.py dazu:\n{CODE}", "ambiguous"),
+        (f"a.py\n{CODE}\na.py\n```python\nx = 2\n```", "ambiguous"),
+        (f"a.py\n{CODE}\n\nb.py\n\n    import a\n", "ambiguous"),
+        ("README.md\n```markdown\nRun:\n```\nmake\n```\nThen rest.\n```", "ambiguous"),
+        (f"a.py\n{CODE}\nb.py\n```python\ny = ", "truncated"),
+        (f"a.py\n{CODE}\n\n**b.py**\n", "truncated"),
+        ('<file path="a.py">\nx = 1\n', "truncated"),
+        ("a.py\n```python\ndef f(:\n```", "syntax"),
+        ("a.py\n```python\nimport os\n# ... rest of the code unchanged\n```", "invalid"),
+        ("a.txt\n```\n\0\n```", "invalid"),
+        (f"a.py\n{CODE}\nA.py\n{CODE}", "invalid"),
+        (f"a.py\n{CODE}\na.py/b.py\n{CODE}", "invalid"),
+    ],
+)
+def test_refusals(reply, kind):
+    error = read(reply).error
+    assert error.kind == kind
+    assert "nothing was applied" in error.feedback
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/etc/a.py",
+        "../a.py",
+        "a/../../b.py",
+        "~/a.py",
+        "C:\\a.py",
+        ".git/config",
+        "a/.GIT/hooks/pre-push",
+        "..\\a.py",
+    ],
+)
+def test_a_path_outside_the_project(path):
+    for reply in (f"**{path}**\n{CODE}", f"*** Begin Patch\n*** Add File: {path}\n+x = 1\n*** End Patch"):
+        assert read(reply).error.kind == "invalid"
+
+
+def test_how_the_reply_ended():
+    assert read(f"a.py\n{CODE}", finish_reason="length").error.kind == "truncated"
+    assert read(f"a.py\n{CODE}", finish_reason="novel").ok
+    result = read("a.py\n```python\nx = 1\n", finish_reason="stop")
+    assert (result.value, [each.name for each in result.repairs]) == ({"a.py": "x = 1\n"}, ["unclosed_fence"])
+
+
+@pytest.mark.parametrize("above", ["**a.py**", "In `a.py`, change the function:"])
+@pytest.mark.parametrize("part", ["def step_a():\n    return 0", "    return 0"])
+def test_a_part_does_not_replace_a_whole_file(above, part):
+    assert read(f"{above}\n```python\n{part}\n```", {"a.py": LONG}).error.kind == "ambiguous"
+
+
+def test_allow_elided_takes_the_block_as_it_is():
+    text = "import os\n# ... rest of the code unchanged\n"
+    assert read(f"a.py\n```python\n{text}```", {"a.py": LONG}, allow_elided=True).value == {"a.py": text}
+
+
+def test_a_file_that_is_unchanged_is_no_change():
+    assert read(f"a.py\n{CODE}", {"a.py": "x = 1\n"}).value == {}
+
+
+def test_what_cannot_be_checked_is_listed():
+    result = read("a.py\n```\nx = (2\n```\nnotes.txt\n```\nhi\n```", {"a.py": "x = (1\n"})
+    assert result.ok
+    assert [each.message.split(":")[0] for each in result.unchecked] == ["a.py", "notes.txt"]
+    assert read("a.py\n```\nx = (2\n```", gate=False).unchecked == ()
+
+
+@pytest.mark.parametrize(
+    ("pick", "text"), [("first", "x = 1\n"), ("last", "x = 3\n"), ("largest", "x = 22\n")]
+)
+def test_pick_chooses_among_versions(pick, text):
+    reply = "".join(f"a.py\n```python\nx = {number}\n```\n" for number in (1, 22, 3))
+    assert unfence.parse(reply, Files(), pick=pick) == {"a.py": text}
+
+
+@pytest.mark.parametrize("existing", ["folder", {"a.py": b"x"}, {1: "x"}])
+def test_a_target_that_is_no_mapping_of_texts(existing):
+    with pytest.raises(unfence.TargetError):
+        unfence.parse(f"a.py\n{CODE}", Files(existing))
+
+
+def test_a_stream_shows_each_file_as_it_grows():
+    stream = unfence.Stream(Files())
+    for character in f"<think>c.py\n{CODE}\n</think>\n**a.py**\n{CODE}\n```python\n# b.py\ny = 2\nz =":
+        stream.feed(character)
+    assert stream.partial == {"a.py": "x = 1\n", "b.py": "# b.py\ny = 2\n"}
+    stream.feed(" 3\n```")
+    assert stream.finish()["b.py"] == "# b.py\ny = 2\nz = 3\n"
+
+
+def test_ask_tells_the_format_and_what_to_correct():
+    edit = "a.py\n<<<<<<< SEARCH\n{}\n=======\nrate = 2\n>>>>>>> REPLACE"
+    model = Scripted(edit.format("rate = 0"), edit.format("rate = 1"))
+    assert unfence.ask(model, "Double it.", Files({"a.py": "rate = 1\n"})) == {"a.py": "rate = 2\n"}
+    first, second = (str(request.messages) for request in model.requests)
+    assert "<<<<<<< SEARCH" in first
+    assert "from line 1, are:\\nrate = 1" in second
+    assert "nothing was applied" in second
+
+
+def test_the_log_keeps_no_file_of_the_project(tmp_path):
+    from unfence.runlog import RunLog
+
+    log = RunLog(tmp_path / "log.db")
+    log.record(read(f"a.py\n{CODE}", {"secret.txt": "a private text"}))
+    assert all(b"a private text" not in file.read_bytes() for file in tmp_path.iterdir())
+    with pytest.raises(unfence.TargetError, match="does not keep"):
+        _ = unfence.prepare(Files({"a.py": ""})).stored().rebuilt
+    assert unfence.prepare(Files(gate=False)).stored().rebuilt.gate is False
+
+
+def test_the_target_and_its_value_can_be_sent_to_another_process(tmp_path):
+    files = pickle.loads(pickle.dumps(unfence.prepare(Files.at(tmp_path))))
+    result = pickle.loads(pickle.dumps(unfence.try_parse(f"a.py\n{CODE}", files)))
+    assert result.to_dict()["value"] == {"a.py": "x = 1\n"}
