@@ -1,9 +1,11 @@
 import pickle
+import sys
 
 import pytest
 
 import unfence
 from unfence import Files
+from unfence.marks import Compiler
 from unfence.testing import Scripted
 
 CODE = "```python\nx = 1\n```"
@@ -153,6 +155,11 @@ def test_a_path_outside_the_project(path):
         assert read(reply).error.kind == "invalid"
 
 
+def test_blocks_reports_the_same_names():
+    reply = f"**a.py**\n{CODE}\n```js\n// b.js\nlet b;\n```\nRun `a.py`:\n```sh\npython a.py\n```"
+    assert [block.filename for block in unfence.blocks(reply)] == [*read(reply).value, None]
+
+
 def test_how_the_reply_ended():
     assert read(f"a.py\n{CODE}", finish_reason="length").error.kind == "truncated"
     assert read(f"a.py\n{CODE}", finish_reason="novel").ok
@@ -194,6 +201,14 @@ def test_pick_chooses_among_versions(pick, text):
 def test_a_target_that_is_no_mapping_of_texts(existing):
     with pytest.raises(unfence.TargetError):
         unfence.parse(f"a.py\n{CODE}", Files(existing))
+
+
+def test_a_tool_checks_the_syntax():
+    assert read("a.sh\n```\necho (\n```", compiler=True).error.kind == "syntax"
+    tool = {"lua": Compiler([sys.executable, "-c", "exit('end' not in open(0).read())"])}
+    assert read("a.lua\n```\ndo\n```", compiler=tool).error.kind == "syntax"
+    assert read("a.lua\n```\ndo end\n```", compiler=tool).unchecked == ()
+    assert sys.executable not in unfence.prepare(Files(compiler=tool)).stored().definition
 
 
 def test_a_stream_shows_each_file_as_it_grows():

@@ -30,6 +30,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 )
 @click.option("--dry-run", is_flag=True, help="Print the diff, and write nothing.")
 @click.option("--no-gate", is_flag=True, help="Do not check the syntax of the changed files.")
+@click.option("--compiler", is_flag=True, help="Let each language's own tool check the syntax.")
 @click.option("--allow-elided", is_flag=True, help="Accept a file that seems to leave code out.")
 @click.option(
     "--pick",
@@ -43,12 +44,13 @@ def command(
     folder: Path,
     dry_run: bool,
     no_gate: bool,
+    compiler: bool,
     allow_elided: bool,
     pick: Pick,
     finish_reason: str | None,
 ) -> None:
     """Write the files and edits of a reply, read from FILE or stdin: all of them, or none."""
-    files = Files.at(folder, gate=not no_gate, allow_elided=allow_elided)
+    files = Files.at(folder, gate=not no_gate, allow_elided=allow_elided, compiler=compiler)
     reply = read_text(file)
     result = try_parse(reply, files, pick=pick, finish_reason=finish_reason)
     changes = result.value

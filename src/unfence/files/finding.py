@@ -145,7 +145,7 @@ class _Finder:
                 fence_names |= {part.start: block.filename for part in parts}
             elif step := self._whole_file(block, before):
                 steps.append(step)
-            elif is_command_or_output(block):
+            elif is_command_or_output(block) and not _is_like_a_diff(block):
                 span = Span(block.start, block.end)
                 self.trail.passed_over.append(PassedOver(span, "commands or output", "not_code"))
             else:
@@ -241,8 +241,8 @@ class _Finder:
             raise self._two_names(block.start, names.paths)
         if not names.paths or is_only_about(names.paths[0], block, names.mentioned):
             return None
-        if block.language == "diff" and not names.paths[0].endswith((".diff", ".patch")):
-            raise self._error("syntax", block.start, "this diff has no line that begins with + or -")
+        if _is_like_a_diff(block) and not names.paths[0].endswith((".diff", ".patch")):
+            raise self._error("syntax", block.start, "a diff needs an @@ line, then lines with + or -")
         self._refuse_if_blanked(block.start, block.end)
         text = block.text + "\n" if block.text.strip() else ""
         return Step("write", block.start, names.paths[0], text, mentioned=names.mentioned, end=block.end)
@@ -286,6 +286,11 @@ class _Finder:
             steps += [replace(step, end=min(part.end, len(self.text))) for step in (first, *others)]
             previous_end = part.end
         return steps
+
+
+def _is_like_a_diff(block: Block) -> bool:
+    signs = {line[:1] for line in block.text.split("\n")}
+    return block.language == "diff" or ("+" in signs and signs <= {"+", "-", " ", ""})
 
 
 def _loose_lines(block: Block) -> list[str]:

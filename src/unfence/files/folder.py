@@ -40,6 +40,8 @@ class Folder(Mapping[str, str]):
             return place.read_bytes().decode()
         except UnicodeDecodeError as error:
             raise Refusal(f"{path} is binary, or is not UTF-8 text (byte {error.start})") from None
+        except PermissionError:
+            raise Refusal(f"{path} may not be read") from None
 
     def __iter__(self) -> Iterator[str]:
         """The project's own files: not those in hidden folders or installed packages."""

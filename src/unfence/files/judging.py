@@ -12,10 +12,11 @@ from unfence.code.languages import language_of_path
 from unfence.files.paths import Refusal
 
 _WORD = re.compile(r"\w+")
+_STATEMENT = re.compile(r"^[ \t]*+(?!#|//|/?\*|<!--|--)\S.*", re.MULTILINE)
 _FEWEST_LINES_TO_LOSE = 10
 
 GateOf = Callable[[str], Gate | str]
-"""From a language to its gate, or to the reason why there is none."""
+"""From a path to its gate, or to the reason why there is none."""
 
 
 def refuse_elisions(path: str, before: str | None, after: str) -> None:
@@ -40,21 +41,26 @@ def refuse_a_part(before: str, after: str, mentioned: bool) -> None:
     is_far_shorter = old_lines >= _FEWEST_LINES_TO_LOSE and after.count("\n") * 2 < old_lines
     words = set(_WORD.findall(before))
     loses_most = len(words.intersection(_WORD.findall(after))) * 2 < len(words)
-    is_indented = after.lstrip("\n").startswith((" ", "\t")) and not before.lstrip("\r\n")[:1].isspace()
-    if (
-        (is_far_shorter and (mentioned or loses_most))
-        or (mentioned and loses_most)
-        or (before and is_indented)
-    ):
+    if is_far_shorter + loses_most + mentioned >= 2 or _begins_midway(before, after):
         raise Refusal(
             "this block may be only a part of the file; send an edit, or the whole file", "ambiguous"
         )
 
 
+def _begins_midway(before: str, after: str) -> bool:
+    """With an indent, or with a line from within the file and without any of the lines above that one."""
+    old, new = (_STATEMENT.findall(_plain(text)) for text in (before, after))
+    if not (old and new):
+        return False
+    above = old[: old.index(new[0])] if new[0] in old else []
+    return (new[0][0].isspace() and not old[0][0].isspace()) or (
+        len(above) > 1 and set(above).isdisjoint(new)
+    )
+
+
 def unchecked_parts(path: str, before: str | None, after: str, gate_of: GateOf) -> list[str]:
     """Raises if the file fails its gate."""
-    language = language_of_path(path)
-    gate = gate_of(language.name) if language and language.gate else "there is no syntax check for its kind"
+    gate = gate_of(path)
     if isinstance(gate, str):
         return [gate]
     code = _plain(after)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
 from unfence.files.changes import Changes
+from unfence.marks import Compiler
 from unfence.target_of import TargetOf
 
 
@@ -20,10 +21,19 @@ class Files(TargetOf[Changes]):
     _: KW_ONLY
     gate: bool = True
     allow_elided: bool = False
+    compiler: bool | Mapping[str, Compiler] = False
+    """Whether each language's own tool checks the syntax. A mapping adds tools, by language or extension."""
 
     @classmethod
-    def at(cls, folder: str | os.PathLike[str], *, gate: bool = True, allow_elided: bool = False) -> Files:
+    def at(
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        gate: bool = True,
+        allow_elided: bool = False,
+        compiler: bool | Mapping[str, Compiler] = False,
+    ) -> Files:
         """The files under a folder. Each is read when a reply needs it."""
         from unfence.files.folder import Folder
 
-        return cls(Folder(folder), gate=gate, allow_elided=allow_elided)
+        return cls(Folder(folder), gate=gate, allow_elided=allow_elided, compiler=compiler)

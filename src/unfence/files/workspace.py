@@ -71,9 +71,7 @@ class Workspace:
             and not self.draft_of(checked_path(step.path or ""))
         ):
             # Prose often gives a file's name without its folders.
-            with suppress(Refusal):
-                if (path := self._only_file_for(step.edits[0])).endswith(f"/{step.path}"):
-                    return path
+            return self._only_file_for(step.edits[0], f"/{step.path}")
         if step.other_path and not self.exists(step.path or "") and self.exists(step.other_path):
             return checked_path(step.other_path)
         path = checked_path(step.path or "")
@@ -81,19 +79,18 @@ class Workspace:
             raise Refusal(f"this diff names both {path} and {step.other_path}; name one file", "ambiguous")
         return path
 
-    def _only_file_for(self, edit: Edit) -> str:
-        """Among the files that the reply has changed; or else among all."""
-        if any(map(str.strip, edit.old)):
-            paths = list(self._holding(edit, list(self.last_steps)))
-            if not paths:
-                every = list(islice(self._existing, _MOST_FILES_SEARCHED + 1))
-                searched = every if len(every) <= _MOST_FILES_SEARCHED else []
-                paths = [checked_path(every[0])] if len(every) == 1 else list(self._holding(edit, searched))
+    def _only_file_for(self, edit: Edit, ending: str = "") -> str:
+        every = list(dict.fromkeys([*self.last_steps, *islice(self._existing, _MOST_FILES_SEARCHED + 1)]))
+        if any(map(str.strip, edit.old)) and len(every) <= _MOST_FILES_SEARCHED:
+            every = [path for path in every if path.endswith(ending)]
+            paths = every if len(every) == 1 else list(islice(self._holding(edit, every), 2))
             if len(paths) == 1:
                 self._repairs.append(Repair("inferred_file", edit.at))
-                return paths[0]
+                return checked_path(paths[0])
             if paths:
                 raise Refusal(f"this edit fits both {paths[0]} and {paths[1]}; name its file", "ambiguous")
+        if ending:
+            raise Refusal(f"there is no such file as {ending[1:]}; write the whole path above the edit")
         raise Refusal("this edit names no file; write the path on the line above it", "ambiguous")
 
     def _holding(self, edit: Edit, paths: list[str]) -> Iterator[str]:

@@ -24,7 +24,8 @@ _EXTENSIONS = re.compile(
     re.IGNORECASE,
 )
 _WITHOUT_EXTENSION = re.compile(
-    r"(?:Docker|Container|Make|Gem|Rake|Proc|Jenkins|Vagrant|Pip|Caddy|[Jj]ust)file(?:\.\w+)?|makefile|LICENSE"
+    r"(?:Docker|Container|Make|Gem|Rake|Proc|Jenkins|Vagrant|Pip|Caddy|[Jj]ust)file(?:\.\w+)?|makefile"
+    r"|LICENSE|NOTICE|README|CODEOWNERS"
     r"|\.(?:env(?:\.[\w.]+)?|\w+ignore|\w+rc|gitattributes|editorconfig|htaccess)"
 )
 _PRODUCT = re.compile(

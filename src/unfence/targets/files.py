@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from unfence.code.gates import gate_for
+from unfence import judges
 from unfence.code.gates.base import Gate
+from unfence.code.languages import canonical, language_of_path
 from unfence.errors import TargetError
 from unfence.files import Changes, Files
 from unfence.files.preview import GrowingFiles
 from unfence.files.reader import read_changes
-from unfence.marks import Code
+from unfence.marks import Code, Compiler
 from unfence.options import Reading
 from unfence.reply.growing import GrowingReply
 from unfence.reply.scan import Scan
@@ -54,19 +55,35 @@ class FilesTarget(Target[Changes]):
             )
         if isinstance(given.existing, dict) and not all(isinstance(path, str) for path in given.existing):
             raise TargetError('Files takes each path as a str, such as "src/a.py"')
+        if given.compiler and not given.gate:
+            raise TargetError("compiler needs the gate; leave out gate=False")
+        own = {} if isinstance(given.compiler, bool) else given.compiler
+        if not (isinstance(own, Mapping) and all(isinstance(tool, Compiler) for tool in own.values())):
+            raise TargetError('compiler takes True, or a mapping such as {"lua": Compiler([...])}')
         super().__init__(given)
-        self._gates: dict[str, Gate | str] = {}
+        self._gates: dict[str, Gate | str] = {
+            canonical(name): judges.gate_for(Code(name, compiler=tool), canonical(name))
+            for name, tool in own.items()
+        }
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Changes:
         return read_changes(self.given, self._gate_of, scan, reading, trail)
 
-    def _gate_of(self, language: str) -> Gate | str:
-        if language not in self._gates:
+    def _gate_of(self, path: str) -> Gate | str:
+        language = language_of_path(path)
+        name = language.name if language else path.rpartition(".")[2].lower()
+        if name in self._gates:
+            return self._gates[name]
+        if not (language and language.gate):
+            return "there is no syntax check for this kind of file"
+        if self.given.compiler and judges.has_compiler(name):
+            self._gates[name] = judges.gate_for(Code(name, compiler=True), name)
+        else:
             try:
-                self._gates[language] = gate_for(Code(language), language)
+                self._gates[name] = judges.gate_for(Code(name), name)
             except TargetError as not_installed:
-                self._gates[language] = str(not_installed)
-        return self._gates[language]
+                self._gates[name] = str(not_installed)
+        return self._gates[name]
 
     @property
     def _has_files(self) -> bool:
@@ -80,7 +97,9 @@ class FilesTarget(Target[Changes]):
 
     def stored(self) -> StoredTarget:
         files: Files = self.given
-        options = {"gate": files.gate, "allow_elided": files.allow_elided}
+        # A log may come from anywhere, so it names no program.
+        compiler = files.compiler if isinstance(files.compiler, bool) else "own"
+        options = {"gate": files.gate, "allow_elided": files.allow_elided, "compiler": compiler}
         return StoredTarget.of("files", "files", options | {"had_files": self._has_files})
 
     def to_text(self, value: Any) -> str:
@@ -93,4 +112,6 @@ target_for = FilesTarget
 def restored(definition: dict[str, Any]) -> Files:
     if definition.pop("had_files"):
         raise TargetError("the log does not keep the project's files; give them as the target")
+    if not isinstance(definition["compiler"], bool):
+        raise TargetError("the log keeps no command of your own compiler; give the target again")
     return Files({}, **definition)

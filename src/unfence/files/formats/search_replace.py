@@ -9,9 +9,10 @@ from unfence.files.formats.lines import MARGIN, Lines, Read
 from unfence.files.paths import Refusal
 from unfence.files.steps import Edit, Step
 
-_OPENS = r"(?:<{3,9} ?(?:SEARCH|ORIGINAL)|-{5,9} SEARCH)>?[ \t\r]*+$"
-_CLOSES = r"(?:>{3,9} ?(?:REPLACE|UPDATED)|\+{5,9} REPLACE)[ \t\r]*+$"
-START = f"{_OPENS}|{_CLOSES}"
+_OPENS = r"(?:<{3,9} ?(?i:SEARCH|ORIGINAL)|-{5,9} SEARCH)>?[ \t\r]*+$"
+_CLOSES = r"(?:>{3,9} ?(?i:REPLACE|UPDATED)|\+{5,9} REPLACE)[ \t\r]*+$"
+# Any other row of such signs is a broken marker, and must not be written into a file.
+START = rf"{_OPENS}|{_CLOSES}|<{{5,9}}(?!<)|>{{7}} \w"
 _MARKER = re.compile(rf"{MARGIN}(?:(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|(?P<divides>={{3,9}})\s*+$)")
 _FORM = "write <<<<<<< SEARCH, the old lines, =======, the new lines and >>>>>>> REPLACE"
 
@@ -19,6 +20,8 @@ _FORM = "write <<<<<<< SEARCH, the old lines, =======, the new lines and >>>>>>>
 def read(lines: Lines, first: int, margin: str) -> Read:
     opener = _MARKER.match(lines.texts[first])
     if not (opener and opener["opens"]):
+        if first == len(lines) - 1 and "<" in lines.texts[first]:
+            raise Refusal("the reply ends as this edit begins", "truncated")
         raise Refusal(f"this edit has no beginning; {_FORM}", "syntax")
     dividers: list[tuple[int, str]] = []
     for index in range(first + 1, len(lines)):
