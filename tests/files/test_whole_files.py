@@ -53,6 +53,7 @@ def test_a_name_is_found(reply):
     ("path", "text"),
     [
         ("a.py", "# a.py\nx = 1"),
+        ("a.py", "# a.py - the settings\nx = 1"),
         ("web/app.css", "/* web/app.css */\np { margin: 0 }"),
         ("App.vue", "<!-- File: App.vue -->\n<template></template>"),
         ("run.sh", "#!/bin/sh\n# run.sh\necho hi"),

@@ -129,6 +129,11 @@ def test_a_file_that_is_not_text(project, data):
     assert "not UTF-8" in str(unfence.try_parse("old.txt\n```\nx\n```", Files.at(project)).error)
 
 
+def test_a_file_with_old_mac_line_ends(project):
+    (project / "run.sh").write_bytes(b"echo a\recho c\r")
+    assert "CR alone" in str(unfence.try_parse(REPLY, Files.at(project)).error)
+
+
 @pytest.mark.parametrize("path", ["folder.d", "old.txt/a.txt"])
 def test_a_folder_is_no_file(project, path):
     (project / "folder.d").mkdir()

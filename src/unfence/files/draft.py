@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from unfence.files.paths import Refusal
+from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit
 
 _EDGE = 0

@@ -13,9 +13,7 @@ from dataclasses import dataclass, replace
 
 from unfence.code.languages import language_of_path, without_literals
 from unfence.errors import Kind, Problem, ReplyError
-from unfence.files.formats import file_tag, patch_envelope, search_replace, unified_diff
-from unfence.files.formats.lines import MARGIN, Lines, Read
-from unfence.files.paths import Refusal
+from unfence.files.formats.marked import Marked, marked_parts
 from unfence.files.steps import Step
 from unfence.files.unnamed import is_command_or_output, is_only_about, looks_like_code
 from unfence.reply import file_names
@@ -23,33 +21,12 @@ from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Repair, Span, Trail
 
-_READERS: dict[str, tuple[str, Callable[[Lines, int, str], Read]]] = {
-    "search": (search_replace.START, search_replace.read),
-    "envelope": (patch_envelope.START, patch_envelope.read),
-    "diff": (unified_diff.START, unified_diff.read),
-    "fenced_diff": (unified_diff.FENCE_START, unified_diff.read_fenced),
-    "tag": (file_tag.START, file_tag.read),
-}
-_START = re.compile(
-    f"^{MARGIN}(?:{'|'.join(f'(?P<{name}>{start})' for name, (start, _) in _READERS.items())})", re.MULTILINE
-)
 _SCRIPT_PATH = re.compile(r"[a-z\d_.-]++(?>(?:/[\w.-]++)+)")
 _CHANGED_LINE = re.compile(r"^[+-](?:[^\s+-]|[ \t]{2})", re.MULTILINE)
 _MASK = "\x1a"
 _WRAPPER = re.compile(
     r"\s*+(?:Index: .*|={20,}|diff -.*|index \w.*|apply_patch <<.*|EOF|PATCH|</?[\w-]++>|\.\.\.)?\s*+"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class _Marked:
-    """A stretch in one of the formats that mark their own beginning."""
-
-    start: int
-    end: int
-    format: str
-    steps: list[Step]
-    fault: Refusal | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,40 +40,13 @@ def find_steps(scan: Scan, exists: Callable[[str], bool], trail: Trail) -> Found
     return _Finder(scan, exists, trail).find()
 
 
-def _marked_parts(text: str, finished: bool) -> Iterator[_Marked]:
-    lines = None
-    position = 0
-    while start := _START.search(text, position):
-        lines = lines or Lines(text, finished)
-        first = bisect_left(lines.starts, start.start())
-        name = start.lastgroup or ""
-        position = lines.starts[first + 1]
-        begin = position if name == "fenced_diff" else start.start()
-        try:
-            if read := _READERS[name][1](lines, first, start["margin"]):
-                position = lines.starts[read[1]]
-                yield _Marked(begin, position - 1, name, read[0])
-        except Refusal as fault:
-            yield _Marked(start.start(), position - 1, name, [], fault)
-            if name == "diff":
-                position = _end_of_paragraph(text, position)
-        if position > len(text):
-            return
-
-
-def _end_of_paragraph(text: str, position: int) -> int:
-    """Each hunk of a broken diff would otherwise be read again as the first of a diff."""
-    fence = text.find("\n```", position - 1)
-    return len(text) if fence < 0 else fence
-
-
 class _Finder:
     def __init__(self, scan: Scan, exists: Callable[[str], bool], trail: Trail) -> None:
         self.scan, self.exists, self.trail = scan, exists, trail
         # The scan has put spaces for a BOM and a stop token, which would be taken for indent and text.
         text = "\n" + scan.text[1:] if scan.reply.startswith("\ufeff") else scan.text
         self.text = text if scan.reply.endswith(text[-1:]) else text.rstrip(" ")
-        self.marked = list(_marked_parts(self.text, scan.finished))
+        self.marked = list(marked_parts(self.text, scan.finished))
         self._mask()
 
     def _mask(self) -> None:
@@ -112,7 +62,7 @@ class _Finder:
             each for each in fenced_blocks(self.masked) if not file_names.is_a_label(self.masked, each)
         ]
 
-    def _within(self, block: Block) -> list[_Marked]:
+    def _within(self, block: Block) -> list[Marked]:
         return self.marked[bisect_left(self.starts, block.start) : bisect_right(self.starts, block.end)]
 
     def _with_text_before(self) -> Iterator[tuple[Block, str]]:

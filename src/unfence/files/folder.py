@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from unfence.errors import TargetError
-from unfence.files.paths import Refusal, checked_path, is_git_folder
+from unfence.files.paths import checked_path, is_git_folder
+from unfence.files.refusal import Refusal
 
 _LARGEST_FILE = 64 * 1024 * 1024
 _INSTALLED = ("node_modules", "__pycache__", "site-packages")

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from unfence.code.elision import elisions
 from unfence.code.gates.base import Flaw, Gate
 from unfence.code.languages import language_of_path
-from unfence.files.paths import Refusal
+from unfence.files.refusal import Refusal
 
 _WORD = re.compile(r"\w+")
 _STATEMENT = re.compile(r"^[ \t]*+(?!#|//|/?\*|<!--|--)\S.*", re.MULTILINE)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from unfence.errors import Kind
+from unfence.files.refusal import Refusal
 
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:")
 _FORBIDDEN = re.compile(
@@ -13,14 +13,6 @@ _FORBIDDEN = re.compile(
 _DEVICE = re.compile(r"(?:con|prn|nul|com\d|lpt\d)", re.IGNORECASE)
 _LONGEST_NAME = 255
 _LONGEST_PATH = 1024
-
-
-class Refusal(Exception):
-    """Why one step cannot be taken. Whoever knows the step's place in the reply makes a `Problem` of it."""
-
-    def __init__(self, message: str, kind: Kind = "invalid") -> None:
-        super().__init__(message)
-        self.kind: Kind = kind
 
 
 def checked_path(written: str) -> str:

@@ -9,8 +9,9 @@ from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.changes import Changes
 from unfence.files.finding import find_steps
 from unfence.files.judging import GateOf, refuse_a_part, refuse_elisions, unchecked_parts
-from unfence.files.paths import Refusal, checked_path
+from unfence.files.paths import checked_path
 from unfence.files.project import Files
+from unfence.files.refusal import Refusal
 from unfence.files.steps import Step
 from unfence.files.unnamed import only_illustrates
 from unfence.files.workspace import Workspace

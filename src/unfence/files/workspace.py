@@ -12,7 +12,8 @@ from unfence.errors import TargetError
 from unfence.files.draft import Draft
 from unfence.files.formats.lines import FENCE
 from unfence.files.formats.search_replace import edit_between
-from unfence.files.paths import Refusal, checked_path
+from unfence.files.paths import checked_path
+from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit, Step
 from unfence.result import Repair
 
@@ -52,6 +53,8 @@ class Workspace:
                 raise TargetError(f"Files takes the text of each file; {path} is {type(text).__name__}")
             if text and "\0" in text:
                 raise Refusal(f"{path} is binary, or is not UTF-8 text")
+            if text and "\r" in text and "\n" not in text:
+                raise Refusal(f"{path} ends its lines with CR alone; save it with LF or CRLF")
             self.before[path] = text
         return self.before[path]
 

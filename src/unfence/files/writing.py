@@ -14,7 +14,7 @@ from pathlib import Path
 
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.files.folder import Folder
-from unfence.files.paths import Refusal
+from unfence.files.refusal import Refusal
 
 
 def write_all(

@@ -42,6 +42,7 @@ _LIST_MARK = re.compile(r"(?:[-*+]|\d{1,3}\\?[.)])[ \t]++")
 _DECORATION = "#>*`'\"“”‘’「」=:： \t\r\ufeff"
 _CAPTION = re.compile(r"[^\W\d]\w*+(?: \w++){0,2}[*`]*+ ?[:：][*\s]*+")
 _COMMENT = re.compile(r"[ \t]*+(?:#|//+|--|;+|%|/\*+|<!--|\{[#%]|\{/\*)(.*?)(?:\*/\}?|-->|[#%]\})?")
+_REMARK = re.compile(r" (?:\(|[-–—] )")
 _PREAMBLE = re.compile(r"#!|<\?(?:php\s*+$|xml)")
 _FENCE = re.compile(r"[\s>]*+(?:(?:```++|~~~++)[^`]*+|</?(?:source|code|pre)>\w*+\s*+)")
 _WORDS_THEN_A_NAME = re.compile(r"[^`]*[\u2e80-\ud7ff][A-Za-z][^`]*[:：]\W*+")
@@ -193,6 +194,7 @@ def _name_in_comment(line: str) -> str | None:
     if len(line) > LONGEST_LINE or line[0].isspace() or not _COMMENT.fullmatch(line.rstrip()):
         return None
     path = undecorated(line)
+    path = _REMARK.split(path, maxsplit=1)[0]
     is_a_file = _is_known(path) or ("/" in path and _WITH_EXTENSION.fullmatch(_last_part(path)))
     return path if is_path(path) and is_a_file and not _PRODUCT.fullmatch(path) else None
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from unfence.files.formats.hunks import edit_of
 from unfence.files.formats.lines import FENCE, Lines, Read
-from unfence.files.paths import Refusal
+from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit, Step
 
 START = r"\*\*\* (?:Begin Patch|(?:Add|Update|Delete) File:)"

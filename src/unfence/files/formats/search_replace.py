@@ -6,7 +6,7 @@ import re
 
 from unfence.files.diffing import shared_start
 from unfence.files.formats.lines import MARGIN, Lines, Read
-from unfence.files.paths import Refusal
+from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit, Step
 
 _OPENS = r"(?:<{3,9} ?(?i:SEARCH|ORIGINAL)|-{5,9} SEARCH)>?[ \t\r]*+$"

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from unfence.files.formats.hunks import edit_of
 from unfence.files.formats.lines import FENCE, Lines, Read
-from unfence.files.paths import Refusal
+from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit, Step
 from unfence.files.unnamed import looks_like_code
 
