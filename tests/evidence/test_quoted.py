@@ -1,5 +1,6 @@
 import json
 import pickle
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -64,6 +65,9 @@ class TestATypeAndItsSchema:
         (dict[str, Name], {"a": "Ely"}, {"a": "York"}),
         (tuple[int, Name], [9, "Ely"], [9, "York"]),
         (Name | Literal["unknown"], "unknown", "York"),
+        (Annotated[Name, Field(max_length=9, pattern="^.+$")], "Ely", "York"),
+        (Sequence[Name] | None, ["Ely"], ["York"]),
+        (Name | list[str], ["York"], "York"),
         (Name | int, 9, "York"),
         (Annotated[int, Quoted()], "4", 5),
         (Annotated[Decimal, Quoted()], 12.5, 12.6),
@@ -106,6 +110,7 @@ def test_or_null_leaves_out_an_optional_key_that_cannot_be_null():
         holding(dict[Name, int]),
         holding(Annotated[Name, PlainValidator(str)]),
         holding(Name, Field(validation_alias=AliasPath("a", "b"))),
+        tuple[Name, Annotated[Name, PlainValidator(str)]],
         {"type": "boolean", "x-quoted": True},
         {"type": "string", "x-quoted": "yes"},
         {"patternProperties": {"^a": {"type": "string", "x-quoted": True}}},
@@ -122,6 +127,13 @@ def test_the_flat_form_is_checked_and_has_nested_paths():
     result = unfence.try_parse('{"first_stop_city": "Ely", "first_stop_time": "1"}', flat, source=SOURCE)
     assert result.value.first_stop.time is None
     assert result.evidence == {("first_stop", "city"): unfence.Evidence("Ely", (20, 25), (5, 8))}
+
+
+def test_a_nested_reply_does_not_get_around_the_flat_form():
+    stop = {"type": "object", "properties": {"city": {"type": "string", "x-quoted": True}}}
+    flat = unfence.prepare({"properties": {"stop": stop}, "required": ["stop"]}).flattened()
+    assert unfence.parse('{"stop_city": "Ely"}', flat, source=SOURCE) == {"stop": {"city": "Ely"}}
+    assert not unfence.try_parse('{"stop": {"city": "York"}}', flat, source=SOURCE).ok
 
 
 def test_a_stream_ends_with_evidence_that_can_be_pickled_and_printed():

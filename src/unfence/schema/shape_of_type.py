@@ -51,7 +51,6 @@ class _Builder:
         self._root = schema["schema"] if schema["type"] == "definitions" else schema
         self._definitions = {node["ref"]: node for node in schema.get("definitions", ())}
         self._built: dict[tuple[str, bool], Shape] = {}
-        self._marks_read: set[int] = set()
         self._copies: list[tuple[Shape, Shape, dict[str, Any]]] = []
 
     def build(self) -> Shape:
@@ -62,10 +61,6 @@ class _Builder:
                 vars(copy).update(
                     {f.name: getattr(original, f.name) for f in dataclasses.fields(Shape)}, **changes
                 )
-        if _quoted_in([self._root, *self._definitions.values()]) - self._marks_read:
-            raise TargetError(
-                "Quoted cannot be checked under an AliasPath, a PlainValidator, OnErrorOmit or Json"
-            )
         check_or_null(root)
         return root
 
@@ -79,7 +74,6 @@ class _Builder:
         kind = node["type"]
         strict = bool(node.get("strict", config.get("strict")))
         if mark := node.get("metadata", {}).get(MARK):
-            self._marks_read.add(id(mark))
             return self._marked(self._shape(node["schema"], config), mark)
         if kind == "definition-ref":
             key = (node["schema_ref"], strict)
@@ -88,7 +82,7 @@ class _Builder:
                 self._like(self._shape(self._definitions[key[0]], config), self._built[key])
             return self._built[key]
         if node.get("on_error", "raise") != "raise":
-            return Shape(custom=True)
+            return self._unseen(node, Shape(custom=True))
         if kind in _PASS_THROUGH:
             return self._shape(node[_PASS_THROUGH[kind]], config)
         if kind in ("function-before", "function-wrap"):
@@ -153,7 +147,23 @@ class _Builder:
                 raise TargetError("Quoted belongs on a value, not on a key")
             typed = keys.kind not in ("any", "string", "union") and not keys.custom
             return Shape("object", strict=strict, values=values, keys=keys if typed else None)
-        return ANY if kind == "any" else Shape(custom=True)
+        return ANY if kind == "any" else self._unseen(node, Shape(custom=True))
+
+    def _unseen(self, node: Node, shape: Shape) -> Shape:
+        """`shape` in place of a part that is not looked into. A `Quoted` there would be no rule."""
+        parts: list[Any] = [node]
+        seen = set()
+        for part in parts:
+            if isinstance(part, Quoted):
+                raise TargetError(
+                    "Quoted cannot be checked under an AliasPath, PlainValidator, OnErrorOmit or Json"
+                )
+            if isinstance(part, dict | list | tuple) and id(part) not in seen:
+                seen.add(id(part))
+                parts += part.values() if isinstance(part, dict) else part
+            elif isinstance(part, str) and part in self._definitions:
+                parts.append(self._definitions[part])
+        return shape
 
     def _list(self, item: Any, config: Node, strict: bool) -> Shape:
         alone = self._alone(core_schema.list_schema(item), config)
@@ -198,7 +208,7 @@ class _Builder:
         if not keys or config.get("validate_by_name") or config.get("populate_by_name"):
             keys.append(name)
         deep_paths = tuple(tuple(path) for path in paths if len(path) > 1)
-        shape = ANY if deep_paths else self._shape(node["schema"], config)
+        shape = self._unseen(node, ANY) if deep_paths else self._shape(node["schema"], config)
         required = node.get("required", True) and node["schema"]["type"] != "default"
         return Field(
             name,
@@ -240,16 +250,6 @@ class _Builder:
             if value not in shape.options:
                 raise TargetError(f"the synonym {spelling!r} stands for {value!r}; use {shape.wanted}")
         return self._like(shape, synonyms={**shape.synonyms, **synonyms})
-
-
-def _quoted_in(nodes: list[Any]) -> set[int]:
-    """The id of each `Quoted` anywhere in a core schema."""
-    seen = set()
-    for node in nodes:
-        if isinstance(node, dict | list | tuple) and id(node) not in seen:
-            seen.add(id(node))
-            nodes += node.values() if isinstance(node, dict) else node
-    return {id(node) for node in nodes if isinstance(node, Quoted)}
 
 
 def _json_value(option: object) -> Any:

@@ -35,6 +35,11 @@ class QuoteCheck:
             return value
         if isinstance(value, dict):
             members = possible_members(value, [shape for shape in shapes if shape.kind == "object"])
+            # The flat form's validator would take a nested object, whose values no shape here leads to.
+            faults = (
+                (key, each.fault_of_key(key)) for each in members for key in value if key not in each.by_key
+            )
+            self.problems += [Problem(fault, (*path, key)) for key, fault in faults if fault]
             held = {
                 key: self.checked(item, _shapes_at(key, value, members), (*path, key))
                 for key, item in value.items()
