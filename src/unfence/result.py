@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from unfence.errors import Path, Problem, ReplyError, format_path
@@ -96,7 +96,7 @@ class Located(NamedTuple):
 
 
 Locate = Callable[[], Mapping[Path, Located]]
-"""Finds every part of an answer, on request since few callers ask. It can be pickled."""
+"""Finds every part of an answer, on request since few callers ask. Parents come before their parts."""
 
 
 @dataclass(slots=True)
@@ -156,6 +156,10 @@ class Result(Generic[T_co]):
     def located(self) -> Mapping[Path, Located]:
         """For unfence itself: what `locate` finds."""
         return self.locate() if self.locate else {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What `locate` finds can be pickled; what it needs for that may not."""
+        return {**vars(self), "locate": self.locate and partial(dict, self.located)}
 
     def __bool__(self) -> bool:
         return self.ok

@@ -73,6 +73,10 @@ class Close(BaseModel):
     gently: bool = False
 
 
+class Door(BaseModel):
+    door: str
+
+
 class Paint(BaseModel):
     door: str
     colour: str
@@ -96,6 +100,7 @@ class Unlock(BaseModel):
             [{"Close": {"door": "a"}}, {"Open": {"door": "b"}}],
             [Close(door="a"), Open(door="b")],
         ),
+        (Open | Door, {"Door": {"door": "a"}}, Door(door="a")),
         (Open | Paint, {"door": "a"}, Open(door="a")),
         (Lock | Unlock, {"action": "lock"}, Lock(action="lock")),
     ],

@@ -55,3 +55,8 @@ def test_a_part_of_json_in_a_string_has_the_span_of_the_string():
 
 def test_a_reply_without_an_answer_has_no_spans():
     assert unfence.try_parse("Sorry.", Route).span_of("stops") is None
+
+
+def test_the_result_of_a_deeply_nested_reply_can_be_pickled():
+    result = pickle.loads(pickle.dumps(unfence.try_parse("[" * 190 + "1," + "]" * 190)))
+    assert result.span_of((0,) * 190) == (190, 191)

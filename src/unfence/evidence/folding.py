@@ -10,6 +10,7 @@ from itertools import accumulate
 
 from unfence.result import Span
 
+_PIECE = 1024
 _ALIKE = {
     **dict.fromkeys('"`´‘’‚‛“”„‟«»‹›′ʼ「」『』', "'"),
     **dict.fromkeys("‐‑‒–—―−", "-"),
@@ -69,8 +70,10 @@ class Folded:
     """
 
     def __init__(self, original: str) -> None:
-        # All is decomposed already, so this only puts accents in order.
-        self.text = unicodedata.normalize("NFD", original.translate(_FOLDED))
+        text = original.translate(_FOLDED)
+        # All is decomposed already, so this only sorts accents: in pieces, since that sort is quadratic.
+        pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+        self.text = "".join(unicodedata.normalize("NFD", piece) for piece in pieces)
         self.classes = self.text.translate(_CLASSES)
         self._original = original
         self._ends: array[int] | None = None

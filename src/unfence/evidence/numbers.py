@@ -57,6 +57,9 @@ def numbers_in(folded: Folded) -> Iterator[Stated]:
         start, end = found.span()
         if end - start > _LONGEST or folded.classes[start - 1 : start] == "w":
             continue
+        if found[0].isdigit() and "-" not in text[max(start - 2, 0) : start]:
+            yield Decimal(found[0]), start, end
+            continue
         minus = _MINUS.search(text, max(start - 2, 0), start)
         for digits, first, last in _readings(found[0].replace(" ", "'"), start, end):
             if minus and first == start:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import cached_property, partial
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Union, get_args, get_origin
 
 from unfence.data.coerce.coercer import Coercer
 from unfence.data.coerce.items import ItemCoercer
@@ -17,12 +17,16 @@ from unfence.marks import Code
 from unfence.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan
-from unfence.result import Limits, Locate, Located, Trail
+from unfence.result import Limits, Locate, Trail
 from unfence.schema.export import json_schema_of
 from unfence.schema.nodes import without_marks
 from unfence.targets.prepare import prepared
 from unfence.targets.protocol import NOT_QUICK, Preview, Target
 from unfence.targets.stored import StoredTarget
+from unfence.tools.hint import may_follow_a_name, scan_may_hold_calls
+
+if TYPE_CHECKING:
+    from unfence.tools.as_wrapper import CallsAsWrappers
 
 
 class DataTarget(Target[Any]):
@@ -39,8 +43,8 @@ class DataTarget(Target[Any]):
         )
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
-        value = self.reader.read(scan, reading, trail)
-        trail.locate = self._as_dumped(trail.locate)
+        value = (self._calls if scan_may_hold_calls(scan) else self.reader).read(scan, reading, trail)
+        trail.locate = self.in_final_paths(trail.locate)
         return value
 
     def item(self, path: Path, value: Any, reading: Reading) -> Any:
@@ -48,17 +52,15 @@ class DataTarget(Target[Any]):
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
         clean = self.reader.read_clean(reply, context, limits, repair=trail is None)
-        if clean is None:
+        if clean is None or may_follow_a_name(reply, clean[1].start):
             return NOT_QUICK
         if trail is not None:
             trail.span = clean[1]
-            trail.locate = self._as_dumped(partial(locate_clean, reply, clean[1].start, limits.depth))
+            trail.locate = self.in_final_paths(partial(locate_clean, reply, clean[1].start, limits.depth))
         return clean[0]
 
     def text_of(self, reply: Reply) -> str | None:
-        if not reply.calls:
-            return reply.text
-        return "\n".join(filter(None, [reply.text, *(call.arguments for call in reply.calls)]))
+        return self._calls.text_of(reply) if reply.calls else reply.text
 
     def preview(self, limits: Limits) -> Preview:
         from unfence.data.preview import JsonPreview
@@ -83,8 +85,15 @@ class DataTarget(Target[Any]):
     def stored(self) -> StoredTarget:
         return self._stored
 
-    def _as_dumped(self, locate: Locate | None) -> Locate | None:
-        return partial(_locate_as_dumped, self.given, locate) if locate and self._may_rename else locate
+    def in_final_paths(self, locate: Locate | None) -> Locate | None:
+        """From the paths of the fitted value to those of the validated one."""
+        return partial(as_dumped, locate, self.reader.shape) if locate and self._may_rename else locate
+
+    @cached_property
+    def _calls(self) -> CallsAsWrappers:
+        from unfence.tools.as_wrapper import CallsAsWrappers
+
+        return CallsAsWrappers(self.reader)
 
     @cached_property
     def _flat(self) -> Target[Any]:
@@ -117,12 +126,6 @@ def target_for(given: object) -> DataTarget:
 
 def restored(definition: dict[str, Any]) -> dict[str, Any]:
     return definition
-
-
-def _locate_as_dumped(given: object, locate: Locate) -> dict[Path, Located]:
-    target = prepared(given)
-    assert isinstance(target, DataTarget)
-    return as_dumped(locate(), target.reader.shape)
 
 
 def _gate_field(code: Code, text: str, repair: bool, trail: Trail) -> str:

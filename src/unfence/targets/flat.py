@@ -17,9 +17,7 @@ from unfence.data.coerce.validate import MISSING, Invalid, Validator
 from unfence.data.reader import DataReader
 from unfence.data.syntax.place import Place
 from unfence.errors import Path, Problem
-from unfence.options import Reading
-from unfence.reply.scan import Scan
-from unfence.result import Locate, Located, Trail
+from unfence.result import Locate, Located
 from unfence.schema import flat_layout
 from unfence.schema.flat_layout import Items, Layout
 from unfence.schema.flat_shape import FlatShape, flat_shape
@@ -36,22 +34,18 @@ def flat_target(nested: DataTarget) -> DataTarget:
     coercer = nested.reader.coercer
     shape = flat_shape(flat.layout, coercer.shape)
     validator = _FlatValidator(coercer.validator, flat.layout, shape, flat.schema)
-    return _FlatTarget(nested.given, DataReader(Coercer(validator, coercer.gate_code, always_fit=True)), flat)
+    return _FlatTarget(nested, DataReader(Coercer(validator, coercer.gate_code, always_fit=True)), flat)
 
 
 class _FlatTarget(DataTarget):
-    def __init__(self, given: Any, reader: DataReader, flat: Flat) -> None:
-        super().__init__(given, reader)
+    def __init__(self, nested: DataTarget, reader: DataReader, flat: Flat) -> None:
+        super().__init__(nested.given, reader)
         self.schema = without_marks(flat.schema)
         self._layout = flat.layout
+        self._nested = nested
 
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
-        try:
-            value = self.reader.read(scan, reading, trail)
-        finally:
-            in_flat_form, trail.locate = trail.locate, None
-        trail.locate = self._as_dumped(in_flat_form and partial(_locate_nested, self._layout, in_flat_form))
-        return value
+    def in_final_paths(self, locate: Locate | None) -> Locate | None:
+        return self._nested.in_final_paths(locate and partial(_locate_nested, self._layout, locate))
 
 
 def _locate_nested(layout: Layout, in_flat_form: Locate) -> dict[Path, Located]:

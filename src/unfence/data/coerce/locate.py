@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.place import Place
 from unfence.errors import Path
-from unfence.result import Located, Span
+from unfence.result import Locate, Located, Span
 from unfence.schema.shape import Shape
 
 
@@ -34,8 +34,9 @@ def locate_clean(reply: str, start: int, max_depth: int) -> dict[Path, Located]:
     return locate(reader.value, reader.place)
 
 
-def as_dumped(found: Mapping[Path, Located], root: Shape) -> dict[Path, Located]:
+def as_dumped(as_read: Locate, root: Shape) -> dict[Path, Located]:
     """With each field under the key that its type writes, which may not be the alias that it read."""
+    found = as_read()
     known: dict[Path, tuple[Path, list[Shape]]] = {(): ((), [root])}
     for path in filter(None, found):
         (above, shapes), step = known[path[:-1]], path[-1]

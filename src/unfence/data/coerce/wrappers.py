@@ -93,9 +93,13 @@ def unwrap(value: object, shape: Shape) -> Wrapped | None:
     if not isinstance(value, dict) or len(value) != 1:
         return None
     [(key, inner)] = value.items()
+    named = _named(key, shape)
+    # `{"Search": {"search": "a"}}` has the member's name, and not its field in another case.
+    if named and named.name == key and isinstance(inner, dict) and named.by_key.keys() & inner.keys():
+        if not any(key in each.by_key for each in shape.alternatives):
+            return Wrapped(inner, (key,), named, True)
     if is_whole(value, shape) or is_item(value, shape):
         return None
-    named = _named(key, shape)
     if named or _says_answer(key) or _names_the_items(key, shape) or _holds_records(key, inner, shape):
         return _wrapped(inner, (key,), named, shape)
     return None
