@@ -126,6 +126,13 @@ PHRASES: dict[str, dict[str, str]] = {
         "ja": r"実行|使い方|使用例",
     },
     "overload": {"en": r"overload", "ko": r"오버로[드딩]", "zh": r"重载|多載", "ja": r"オーバーロード"},
+    # How a sentence begins that corrects the code before it.
+    "second_thought": {
+        "en": r"(?:but |oh,? )?(?:wait|oops|sorry|correction|no,|actually|scratch that|my mistake|I meant)",
+        "ko": r"잠깐|죄송|정정|아니[,요]|앗",
+        "zh": r"等一下|等等[，,]|抱歉|更正|不[对對]",
+        "ja": r"待って|すみません|訂正|失礼",
+    },
     # After code: it is taken back.
     "retraction": {
         "en": r"(?:\A|[.!?\n])\W*(?:wait|oops|sorry|correction|no,|scratch that)|\b(?:my mistake|I meant)\b"
@@ -186,6 +193,18 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"정?답|답변|결과|출력",
         "zh": r"答案|回答|结果|結果|输出|輸出",
         "ja": r"答え|解答|出力",
+    },
+    # The words before the colon of a comment that names its file.
+    "file_caption": {
+        "en": r"(?:\w+ )?(?:file ?(?:name|path)?|path)(?: \d+)?",
+        "ko": r"파일 ?(?:명|이름|경로)?|경로",
+        "zh": r"(?:文件|檔案)(?:名|名称|路径)?|路径",
+        "ja": r"ファイル名?|パス",
+        "de": r"Datei(?:name)?",
+        "es": r"archivo|fichero",
+        "fr": r"fichier",
+        "pt": r"arquivo",
+        "ru": r"файл",
     },
     # One word of a key that wraps an answer, as in `final_answer`.
     "wrapper": {

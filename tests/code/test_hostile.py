@@ -64,7 +64,7 @@ def test_a_hostile_reply_gives_code_or_a_reason(shape):
         ("toml", "a = " + "[" * 5000 + "]" * 5000),
         ("yaml", "- " * 500 + "a"),
         ("yaml", "[" * 5000),
-        ("sql", "SELECT " + "(" * 2000 + "1" + ")" * 2000),
+        ("sql", "SELECT " + "(" * 20_000 + "1" + ")" * 20_000),
         ("javascript", "x = " + "(/[" * 4000),
     ],
     ids=range(8),

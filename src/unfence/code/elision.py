@@ -13,6 +13,7 @@ from unfence.code.languages import language_named, literals, without_literals
 
 _DOTS = ("...", "…", "⋯", "。。。", "・・・")
 _STOPS = (".", "!", ":", ",", "。")
+_HASH_COMMENT = re.compile(r"#[^\n]*")
 _COMMENT = re.compile(r"(?:#|//|--|/\*)[^\n]*")
 _FOR_A_TOOL = re.compile(r"(?:type|pyright|mypy|pragma|pylint|fmt|ruff):|noqa")
 _MEANT_TO_BE_EMPTY = re.compile(r"\bProtocol\b|abstractmethod|@(?:\w++\.)?overload")
@@ -27,7 +28,11 @@ _MESSAGE = "this {} stands for code that is left out; write all of it"
 def elisions(code: str, language: str) -> list[Flaw]:
     flaws = _dots_among_statements(code, language) if "..." in code else []
     # Nearly all code is cleared without being lexed.
-    if not any(_elides(code, comment) for comment in _COMMENT.finditer(code)):
+    maybe = _HASH_COMMENT if language_named(language).hash_comments else _COMMENT
+    for comment in maybe.finditer(code):
+        if _elides(code, comment):
+            break
+    else:
         return flaws
     comments = [each for each in literals(language).finditer(code) if each.lastgroup == "comment"]
     has_stubs = bool(_MEANT_TO_BE_EMPTY.search(code))
@@ -51,38 +56,35 @@ def _dots_among_statements(code: str, language: str) -> list[Flaw]:
 
 
 def _elides(code: str, comment: re.Match[str], has_stubs: bool = False) -> bool:
-    if len(comment[0]) > _LONGEST:
+    start, end = comment.span()
+    earlier, _, own = code[max(0, start - 200) : start].rpartition("\n")
+    own = own.strip()
+    # Beside whole code, such words abbreviate a remark or a sample of output.
+    if end - start > _LONGEST or (own and not own.endswith(("...", "pass", "{", "[", "(", ":"))):
         return False
     text = comment[0].strip("#/*<!-> \t\r\n")
     if text[:1] in "([（" and text[-1:] in ")]）":
         text = text[1:-1].strip()
-    *earlier, own = code[max(0, comment.start() - 200) : comment.start()].split("\n")
-    own, above = own.strip(), earlier[-1].strip() if earlier else ""
-    if (
-        own.endswith("...")
-        and own[:-3].rstrip()[-1:] in ":"
-        and not has_stubs
-        and not _FOR_A_TOOL.match(text)
-    ):
+    if own.endswith("...") and own[:-3].rstrip()[-1:] in ":" and not (has_stubs or _FOR_A_TOOL.match(text)):
         return True
-    words = " ".join(_WORD.findall(text))
-    is_a_body = own.endswith(("...", "pass")) or (not own and above.endswith((":", "{")))
-    is_empty = bool(_NOTHING_FOLLOWS.match(code, comment.end()))
-    if phrases.pattern("placeholder").fullmatch(words):
-        return is_empty or own == "pass"
-    # Beside whole code or among other comments, such words abbreviate a remark or a sample of output.
-    if own and not own.endswith(("...", "pass", "{", "[", "(", ":")):
-        return False
-    opens, closes = text.startswith(_DOTS), text.endswith(_DOTS)
-    sign, below = comment[0][0], code[comment.end() : comment.end() + 200].lstrip()
-    # "... and so it is sorted." goes on from an earlier comment.
-    is_a_sentence = not closes and (
-        comment[0].rstrip().endswith(_STOPS) or below.startswith(sign) or own[-1:] == ":"
-    )
-    has_dots = (opens and not is_a_sentence) or (closes and is_empty)
-    if (opens and closes and words) or (has_dots and not above.startswith(sign)):
-        return True
+    words = text if text.replace(" ", "").isalnum() else " ".join(_WORD.findall(text))
     if phrases.pattern("code_left_out").fullmatch(words):
         return True
-    may_be_a_gap = opens or closes or (is_a_body and (is_empty or bool(own)))
-    return may_be_a_gap and bool(phrases.pattern("more_code").fullmatch(words))
+    is_last = own.endswith(("...", "pass")) or bool(_NOTHING_FOLLOWS.match(code, end))
+    opens, closes = text.startswith(_DOTS), text.endswith(_DOTS)
+    if not (is_last or opens or closes):
+        return False
+    sign, above = comment[0][0], earlier.rpartition("\n")[2].strip()
+    # "... and so it is sorted." goes on from an earlier comment.
+    is_a_sentence = (
+        comment[0].rstrip().endswith(_STOPS)
+        or own[-1:] == ":"
+        or code[end : end + 200].lstrip().startswith(sign)
+    )
+    has_dots = (opens and (closes or not is_a_sentence)) or (closes and is_last)
+    if (opens and closes and words) or (has_dots and not above.startswith(sign)):
+        return True
+    if is_last and phrases.pattern("placeholder").fullmatch(words):
+        return True
+    is_a_body = bool(own) or above.endswith((":", "{"))
+    return (opens or closes or is_a_body) and bool(phrases.pattern("more_code").fullmatch(words))

@@ -16,6 +16,7 @@ from unfence.code.select.choose import Chooser
 from unfence.code.select.find import blocks_around_code, candidates
 from unfence.code.select.next_turn import next_turn
 from unfence.code.select.second_thoughts import refuse_second_thoughts
+from unfence.code.select.usual_reply import usual_answer
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.marks import Code
 from unfence.reply.fences import Block
@@ -39,7 +40,14 @@ class CodeReader:
 
     def read(self, scan: Scan, *, pick: Pick, repair: bool, trail: Trail) -> str:
         try:
-            return self._judge(self._choose(scan, pick, trail), scan.text, repair, trail)
+            usual = pick == "auto" and usual_answer(
+                scan, self._record, self._target.defines, trail.passed_over
+            )
+            pieces = [usual] if usual else self._choose(scan, pick, trail)
+            trail.span = Span(pieces[0].start, max([piece.end for piece in pieces]))
+            if pick == "auto":
+                refuse_second_thoughts(scan.text, pieces, self._record)
+            return self._judge(pieces, scan.text, repair, trail)
         except ReplyError as error:
             error.reply = scan.reply
             raise
@@ -76,11 +84,8 @@ class CodeReader:
             tags = sorted({block.language for block in blocks if block.language} - {self._language})
             only = f", only {', '.join(tags[:5])}" if tags else ""
             raise ReplyError("no_answer", [Problem(f"there is no {self._language} code in the reply{only}")])
-        trail.span = Span(chosen[0].start, max([piece.end for piece in chosen]))
-        if scan.unknown_ending and (last is None or last.end < trail.span.end):
+        if scan.unknown_ending and (last is None or any(last.end < piece.end for piece in chosen)):
             raise _truncated(scan.text, "the reply ended for an unknown reason, perhaps early")
-        if pick == "auto":
-            refuse_second_thoughts(scan.text, chosen, self._record)
         return chosen
 
     def _refuse_if_cut(self, scan: Scan, last: Block | None, follows_another: bool, trail: Trail) -> None:

@@ -73,6 +73,8 @@ def fenced_blocks(text: str) -> list[Block]:
 def _plain_blocks(text: str) -> list[Block] | None:
     """A quick way for the usual reply, whose fences are pairs at the left edge. None for any other."""
     parts = text.split("```")
+    if len(parts) == 1:
+        return []
     if len(parts) % 2 == 0 or parts[0][-1:] not in "\n":
         return None
     found = []

@@ -33,6 +33,7 @@ _STUB = re.compile(
 )
 _METHOD = re.compile(r"(?>(?:@.*\n)*)(?:async )?def \w++\((?:self|cls)\b")
 _SESSION = re.compile(r">>>|In \[\d+\]|Traceback \(|\$ |> \w")
+SESSION = "a session or its output"
 _NO_INTRODUCTION = Introduction()
 
 
@@ -50,7 +51,7 @@ class CodeCandidate:
         if not text or text.isspace():
             return "empty"
         if language.is_program and _SESSION.match(text):
-            return "a session or its output"
+            return SESSION
         if language.kind == "program" and is_command(text, language.name):
             return "a command"
         if statement(language.name).search(text):

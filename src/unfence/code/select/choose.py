@@ -153,6 +153,6 @@ def _refuse_if_changed(candidates: list[CodeCandidate], reasons: list[str | None
     """Lines for the inside of a function may correct it, so they are left out only as an optional extra."""
     for each, reason in zip(candidates[1:], reasons[1:], strict=True):
         said = each.introduction
-        is_corrected = reason and said.says("correction") and not said.says("output")
+        is_corrected = reason and said.changes_code
         if is_corrected or (reason == FRAGMENT and not said.says("optional")):
             raise Ambiguous([candidates[0], each], "the second seems to change a part of the first")

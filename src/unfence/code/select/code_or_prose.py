@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from unfence.code.languages import NAMES, language_named, statement
-from unfence.code.languages.statements import SQL_VERBS as SQL_VERBS
 
 _WORD = r"[^\W\d_][\w'’-]*+"
 _MARKDOWN = re.compile(

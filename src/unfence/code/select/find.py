@@ -15,8 +15,16 @@ from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Span
 
+BEFORE_A_BODY = re.compile(r"\)(?::\s*?\n[ \t]|: return|[^\n()]{0,40}(?:\{|=>)| ->)")
 _LONG_COMMENT = re.compile(r'^(?:r?"""|/\*)', re.MULTILINE)
 _LITERAL_SIGN = re.compile(r"[\"#|]|'['`]|/[/*]|<<")
+
+
+def may_be_in_a_literal(text: str, fence: int, language: str) -> bool:
+    """A quick look at what comes before the first fence, which errs towards yes."""
+    if fence <= 0 or not _LITERAL_SIGN.search(text, 0, fence):
+        return False
+    return bool(_LONG_COMMENT.search(text, 0, fence) or statement(language).search(text, 0, fence))
 
 
 def blocks_around_code(text: str, language: str) -> list[Block]:
@@ -32,9 +40,7 @@ def blocks_around_code(text: str, language: str) -> list[Block]:
         if first.start
         else first.end
     )
-    if fence <= 0 or not _LITERAL_SIGN.search(text, 0, fence):
-        return blocks
-    if not (_LONG_COMMENT.search(text, 0, fence) or statement(language).search(text, 0, fence)):
+    if not may_be_in_a_literal(text, fence, language):
         return blocks
     runs = code_among_prose(text, 0, len(text), language)
     start = next((run.start for run in runs if run.end > fence), len(text))
@@ -158,9 +164,7 @@ def _unfenced_versions(
     if not start or not found or not gate.judges:
         return []
     is_query = found[0].language.kind == "query"
-    if not (
-        statement(gate.language).search(text, start) if is_query else gate.shows_a_definition(text[start:])
-    ):
+    if not (statement(gate.language) if is_query else BEFORE_A_BODY).search(text, start):
         return []
     later = [CodeCandidate(piece, gate) for piece in code_among_prose(text, start, len(text), gate.language)]
     defined = set().union(*(each.defined for each in found))

@@ -8,9 +8,7 @@ from functools import cached_property
 from unfence.phrases import says
 
 _LONGEST = 400
-_FENCE = re.compile(r"(?:```++|~~~++)[\w+#-]*+")
-_OWN_FENCE = re.compile(r"(?:```|~~~)[^\n`~]*+\s*+\Z")
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s++|(?<=[。！？])|\n")
+_SENTENCE_END = re.compile(r"\s(?<=[^\d\s][.!?]\s)\s*+|[。！？]")
 
 
 class Introduction:
@@ -21,17 +19,30 @@ class Introduction:
 
     @cached_property
     def _sentences(self) -> list[str]:
-        prose = _FENCE.split(_OWN_FENCE.sub("", self._stretch).rstrip("`~"))[-1]
-        return ["", "", *(each.strip() for each in _SENTENCE_END.split(prose) if each.strip("-*_> \t\r"))]
+        """The last two."""
+        found: list[str] = []
+        lines = self._stretch.rstrip().split("\n")
+        lines[-1] = lines[-1].partition("```")[0].partition("~~~")[0]
+        for line in reversed(lines):
+            if len(found) > 1 or line.lstrip(" \t>").startswith(("```", "~~~")):
+                break
+            if line.strip("-*_>` \t\r"):
+                found[:0] = filter(None, _SENTENCE_END.split(line.strip()))
+        return ["", "", *found][-2:]
 
     def says(self, purpose: str) -> bool:
         return says(purpose, self._sentences[-1])
 
     def _offers(self, purpose: str) -> bool:
         """A heading speaks of the block too, and so does a sentence before `Here it is:`."""
-        *_, before, last = self._sentences
+        before, last = self._sentences
         reaches = before.startswith("#") or says("pointer", last)
         return says(purpose, last) or (reaches and says(purpose, before))
+
+    @property
+    def changes_code(self) -> bool:
+        """`It should be:` does, unless it is the output that should be so."""
+        return self.says("correction") and not self.says("output")
 
     @cached_property
     def warns(self) -> bool:

@@ -8,6 +8,11 @@ _MOST_TRIES = 8
 
 
 def repeats(candidates: list[CodeCandidate]) -> list[str | None]:
+    if (
+        len(candidates) == 2
+        and candidates[1].piece.text.partition("\n")[0].strip() not in candidates[0].piece.text
+    ):
+        return [None, None]
     seen: list[str] = []
     starts: dict[str, list[int]] = {}
     wholes: dict[str, CodeCandidate] = {}

@@ -12,9 +12,9 @@ from unfence.code.select.code_or_prose import is_command, is_data
 
 _EXPORTS = re.compile(r"(?>(?:\s*+(?:export (?:default )?|module\.exports *+=)[\w\s,{};]++)+)")
 _CONSTANTS = re.compile(r"const \([^()]*+\)")
-_USAGE = "a usage example"
-_OUTPUT, _DATA, _COMMAND, _BROKEN = "output", "sample data", "a command", "untagged, and not valid"
-NOT_CODE = (_OUTPUT, _DATA, _COMMAND, _BROKEN)
+USAGE = "a usage example"
+OUTPUT, _DATA, _COMMAND, _BROKEN = "output", "sample data", "a command", "untagged, and not valid"
+NOT_CODE = (OUTPUT, _DATA, _COMMAND, _BROKEN)
 FRAGMENT = "lines for the inside of a function"
 _CHANGES = re.compile(r"^([\w$]++)(?:\.\w++|\[[^\]\n]*+\])* *+=(?!=)", re.MULTILINE)
 _LEAVES_A_FUNCTION = re.compile(r"^(?:return|yield)\b", re.MULTILINE)
@@ -27,7 +27,7 @@ def usage_examples(candidates: list[CodeCandidate], wanted: Sequence[str]) -> li
         return [None] * len(candidates)
     if not language.is_program and not any(each.definitions for each in candidates):
         any_tagged = any(each.piece.tagged for each in candidates)
-        return [_OUTPUT if any_tagged and not each.piece.tagged else None for each in candidates]
+        return [OUTPUT if any_tagged and not each.piece.tagged else None for each in candidates]
     solutions = [each for each in candidates if each.definitions]
     if len(solutions) > 1:
         written = {name for each in solutions if not each.is_stub for name in each.defined}
@@ -83,7 +83,7 @@ class _Judge:
             self.kept.append(candidate)
             self.public.add(candidate)
             self.functions_own.add(candidate)
-        elif reason == _USAGE:
+        elif reason == USAGE:
             self.examples_own.add(candidate)
         return reason
 
@@ -93,24 +93,24 @@ class _Judge:
         if self.kept and self.solutions and _LEAVES_A_FUNCTION.search(candidate.bare):
             return None if candidate.continues(self.kept[-1]) else FRAGMENT
         if not self.defined.isdisjoint(candidate.names):
-            return None if self._is_a_part(candidate) else _USAGE
+            return None if self._is_a_part(candidate) else USAGE
         if reason := self._why_not_code(candidate):
             return reason
         if not self.solutions or (self.kept and candidate.continues(self.kept[-1])):
             return None
         unknown = candidate.needed - self.public.among(candidate.needed)
         if self.examples_own.among(unknown):
-            return _USAGE
+            return USAGE
         return FRAGMENT if self.functions_own.among(unknown) else None
 
     def _is_a_part(self, candidate: CodeCandidate) -> bool:
         """Code that uses a definition is no example if it exports it, changes it or completes it."""
         if _EXPORTS.fullmatch(candidate.bare) or _CONSTANTS.fullmatch(candidate.bare):
             return True
+        if "=" not in candidate.bare and "import" not in candidate.bare:
+            return False
         if not self.defined.isdisjoint(_CHANGES.findall(candidate.bare)):
             return True
-        if "=" not in candidate.bare and not candidate.imported:
-            return False
         is_wanted = any(name not in self.defined and name in candidate.assigned for name in self.wanted)
         return is_wanted or not self.lacking.isdisjoint(
             candidate.provided - self.public.among(candidate.provided)
@@ -123,17 +123,17 @@ class _Judge:
             return _COMMAND
         unlike_code = not is_shell and not statement(language.name).search(candidate.text)
         if self.kept and (unlike_code or (self.solutions and not is_shell and is_data(candidate.bare))):
-            return _OUTPUT
+            return OUTPUT
         if unlike_code and is_data(candidate.bare):
             return _DATA
         says_output = self.kept and candidate.introduction.says("output")
         is_untagged = not tagged and bool(self.any_tagged or self.solutions)
         if says_output and is_untagged and self._stands_alone(candidate):
-            return _OUTPUT
+            return OUTPUT
         if not (says_output or (self.any_tagged and not tagged)) or not candidate.gate.judge(candidate.text):
             return None
         if says_output:
-            return _OUTPUT
+            return OUTPUT
         return None if self.functions_own.among(candidate.needed) else _BROKEN
 
     def _stands_alone(self, candidate: CodeCandidate) -> bool:

@@ -1,0 +1,123 @@
+"""A quick way for the usual reply: a function in the first block, and then only calls of it and their output.
+
+It gives what the long way gives, or nothing. A property test holds the two equal.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from unfence.code.languages import NAMES, Language, statement
+from unfence.code.pieces import Piece
+from unfence.code.select.candidates import SESSION
+from unfence.code.select.find import BEFORE_A_BODY, may_be_in_a_literal
+from unfence.code.select.introductions import Introduction
+from unfence.code.select.usage_examples import OUTPUT, USAGE
+from unfence.reply.scan import Scan
+from unfence.result import PassedOver
+
+_FUNCTION = re.compile(r"(?:import [\w.]++\n++)*(?:def|function) (\w++)\(([^()]*+)")
+_MAY_BE_A_PART = (
+    "def ",
+    "class ",
+    "lambda",
+    "function",
+    "=>",
+    "import",
+    "return",
+    "yield",
+    "export",
+    "const (",
+)
+_SET = re.compile(r"\n(?:const |let |var )?(\w[^\n(=]*+)=")
+_ASSIGNED = re.compile(r"\n    (\w++) = ")
+_UNQUOTED_CALL = re.compile(
+    r"\n(?:[\w$]++ = |(?:const|let) \w++ = |print\(|console\.log\()?(\w++)\((?:(\w++)\()?"
+)
+_DATA = re.compile(r"[\[{(\d'\"]")
+_SIGN_OF_MORE = re.compile(r"Response|Assistant|ASSISTANT|Answer|AI?:|INST\]")
+_WORD = re.compile(r"\w+")
+_MOST_BLOCKS = 6
+
+
+def usual_answer(
+    scan: Scan, language: Language, wanted: Sequence[str], lost: list[PassedOver]
+) -> Piece | None:
+    text = scan.text
+    parts = text.split("```", 2 * _MOST_BLOCKS + 1)
+    if (
+        len(parts) % 2 == 0
+        or len(parts) < 3
+        or scan.cut
+        or scan.unknown_ending
+        or "\r" in text
+        or "~~~" in text
+    ):
+        return None
+    pieces = _plain_pieces(parts, language)
+    function = pieces and _FUNCTION.match(pieces[0].text)
+    if not pieces or not function or not statement(language.name).match(pieces[0].text):
+        return None
+    if BEFORE_A_BODY.search(parts[-1]) or may_be_in_a_literal(text, len(parts[0]), language.name):
+        return None
+    if len(pieces) == 1:
+        return pieces[0]
+    if _SIGN_OF_MORE.search(scan.reply) or any(f".{each}" in text for each in language.extensions.split()):
+        return None
+    losers = []
+    for before, piece in pairwise(pieces):
+        if piece.text.startswith(">>> "):
+            losers.append(PassedOver(piece.span, SESSION, "not_code"))
+        elif not piece.tagged and not statement(language.name).search(piece.text) and _DATA.match(piece.text):
+            losers.append(PassedOver(piece.span, OUTPUT, "not_code"))
+        elif (
+            not _is_an_example(piece.text, function, wanted)
+            or Introduction(text, before.end, piece.start).changes_code
+        ):
+            return None
+        else:
+            losers.append(PassedOver(piece.span, USAGE, "example"))
+    lost += losers
+    return pieces[0]
+
+
+def _plain_pieces(parts: list[str], language: Language) -> list[Piece] | None:
+    """The blocks, if each has its fences at the left edge, no other language's tag and nothing to trim."""
+    pieces = []
+    position = 0
+    for index in range(1, len(parts), 2):
+        before, inside, after = parts[index - 1 : index + 2]
+        tag, _, code = inside.partition("\n")
+        at_the_edge = before[-1:] in "\n" or (len(parts) == 3 and before in (" ", "  "))
+        if (
+            not at_the_edge
+            or after.partition("\n")[0].strip(" ")
+            or (tag and NAMES.get(tag) != language.name)
+        ):
+            return None
+        if code[-1:] != "\n" or code[-2:].isspace() or code[0].isspace() or (index > 1 and not before):
+            return None
+        if len(parts) > 3 and (
+            code.count('"""') % 2 or code.count("'''") % 2 or "/*" in code or "<<" in code
+        ):
+            return None
+        start = position + len(before) + len(tag) + 4
+        pieces.append(Piece(code[:-1], start, start + len(code) - 1, bool(tag)))
+        position = start + len(code) + 3
+    return pieces if language.kind == "program" else None
+
+
+def _is_an_example(code: str, function: re.Match[str], wanted: Sequence[str]) -> bool:
+    name, solution = function[1], function.string
+    lines = f"\n{code}"
+    if any(word in code for word in _MAY_BE_A_PART) or '"""' in code or "`" in code or "'''" in code:
+        return False
+    if code.partition("\n")[0] in solution or not any(name in call for call in _UNQUOTED_CALL.findall(lines)):
+        return False
+    own = {*_WORD.findall(function[2]), *_ASSIGNED.findall(solution)} - {name}
+    assigned = set(_WORD.findall(" ".join(_SET.findall(lines))))
+    return assigned.isdisjoint(wanted) and (assigned - own).isdisjoint(
+        _WORD.findall(solution) if assigned else ()
+    )
