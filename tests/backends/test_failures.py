@@ -7,8 +7,7 @@ import pytest
 from loopback import Response, anthropic, error, json_response, ollama, openai, sse
 
 from unfence import AttemptsExhausted, BackendError, Client, UnfenceError
-from unfence.backends import Request
-from unfence.reply.reply import NativeCall
+from unfence.backends import NativeCall, Request
 from unfence.schema.offer import Offer
 
 REPLIES = {"ollama/m": ollama, "openai/m": openai, "anthropic/m": anthropic}
@@ -48,6 +47,7 @@ def failure(serve, send):
         ("openai/m", error(200, "Add funds.", code=402), "failed", "account"),
         ("openai/m", error(429, "Rate limit reached. Upgrade at /settings/billing"), "busy", "service"),
         ("openai/m", error(429, "Request too large for m on tokens per min"), "too_long", "request"),
+        ("openai/m", error(400, "Bad input: 'my credit balance, my overloaded card'"), "rejected", "request"),
         ("openai/m", error(403, "Your input was flagged"), "rejected", "request"),
         ("openai/m", routed(400, "maximum context length is 8192"), "too_long", "request"),
         ("openai/m", routed(400, "json_schema is not available"), "unsupported", "request"),

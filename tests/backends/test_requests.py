@@ -17,9 +17,8 @@ from loopback import (
 )
 
 from unfence import AsyncClient, BackendError
-from unfence.backends import Request
+from unfence.backends import Request, Token
 from unfence.backends.choose import service_for
-from unfence.reply.reply import Token
 
 ASK = Request([{"role": "user", "content": "Count."}])
 REPLIES = {"ollama/m": ollama, "openai/m": openai, "anthropic/m": anthropic, "openai/responses/m": responses}

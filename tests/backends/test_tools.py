@@ -16,8 +16,7 @@ from loopback import (
 from pydantic import BaseModel
 
 from unfence import BackendError
-from unfence.backends import Request
-from unfence.reply.reply import CallPiece, NativeCall
+from unfence.backends import CallPiece, NativeCall, Request
 from unfence.schema.offer import Offer, ToolDefinition
 
 PARAMETERS = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
@@ -207,6 +206,18 @@ def test_a_broken_call_in_the_history_is_named(serve, send, call):
 def test_signed_reasoning_goes_back_with_its_calls(serve, send):
     thinking = {"type": "thinking", "thinking": "Hm.", "signature": "s"}
     send("anthropic/thinker", server := serve(anthropic(thinking, USE, stop="tool_use")), ASK, LOOP)
+    assert server.bodies[1]["messages"][1]["content"][:2] == [thinking, USE]
+
+    stream = sse(
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "thinking", "thinking": ""}},
+        *(
+            {"type": "content_block_delta", "delta": d}
+            for d in [*({"thinking": c} for c in "Hm."), {"signature": "s"}]
+        ),
+        {"type": "content_block_start", "index": 1, "content_block": USE},
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use"}},
+    )
+    send("anthropic/streamer", server := serve(stream, anthropic("")), replace(ASK, stream=True), LOOP)
     assert server.bodies[1]["messages"][1]["content"][:2] == [thinking, USE]
 
     sealed = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "s"}

@@ -10,8 +10,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response
 
 from unfence import BackendError, Code, parse, try_parse
-from unfence.backends import Reply, Usage
-from unfence.reply.reply import NativeCall, Token
+from unfence.backends import NativeCall, Reply, Token, Usage
 
 ARGUMENTS = '{"city": "서울"}'
 GIVEN = {"city": "서울"}
@@ -134,6 +133,7 @@ CUT_WORDS = ("length", "model_length", "insufficient_system_resource", "repetiti
         *(chat(word, content=SQL) for word in CUT_WORDS),
         {"choices": [{"text": SQL, "finish_reason": "length"}]},
         [openai_chunk(content=SQL)],
+        [{"choices": [{"text": piece}]} for piece in (SQL[:5], SQL[5:])],
         responses(said(SQL), status="incomplete", incomplete_details={"reason": "odd"}),
         responses(said(SQL), status="in_progress"),
         [event("output_text.delta", delta=SQL)],
@@ -185,6 +185,16 @@ def test_streamed_calls_that_share_an_index_stay_apart():
     chunks = [openai_chunk(tool_calls=[{"index": 0, "id": id, "function": FUNCTION}]) for id in "ab"]
     calls = Reply.of([*chunks, openai_chunk("stop")]).calls
     assert calls == (NativeCall("weather", ARGUMENTS, "a"), NativeCall("weather", ARGUMENTS, "b"))
+
+
+def test_a_delta_and_a_message_side_by_side():
+    def both(delta, whole, finish=None):
+        return {
+            "choices": [{"delta": {"content": delta}, "message": {"content": whole}, "finish_reason": finish}]
+        }
+
+    last = both("", "ab", "stop")
+    assert Reply.of(last) == Reply.of([both("a", "a"), both("b", "ab"), last]) == Reply("ab", "stop")
 
 
 ENTRIES = [{"token": "[1", "logprob": -0.5}, {"token": "]", "logprob": 0}]

@@ -2,6 +2,6 @@
 
 from unfence.backends.messages import Image
 from unfence.backends.protocol import Backend, Request
-from unfence.reply.reply import Reply, Usage
+from unfence.reply.reply import CallPiece, NativeCall, Reply, Token, Usage
 
-__all__ = ["Backend", "Image", "Reply", "Request", "Usage"]
+__all__ = ["Backend", "CallPiece", "Image", "NativeCall", "Reply", "Request", "Token", "Usage"]

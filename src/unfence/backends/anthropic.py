@@ -106,7 +106,7 @@ def _offered(offer: Offer) -> dict[str, Any]:
 
 
 def _result(message: Message) -> dict[str, Any]:
-    marks = {name: message[name] for name in ("is_error", "cache_control") if name in message}
+    marks: Message = {name: message[name] for name in ("is_error", "cache_control") if name in message}
     id = _id(message.get("tool_call_id"))
     return {"type": "tool_result", "tool_use_id": id, "content": _content(message), **marks}
 

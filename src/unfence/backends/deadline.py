@@ -101,7 +101,7 @@ class _Watch:
         self.over.set()
         if not self.response.done():
             self._cut()
-        self.response.add_done_callback(lambda sent: sent.exception() or sent.result().close())
+        self.response.add_done_callback(lambda sent: None if sent.exception() else sent.result().close())
 
     def _run(self, send: Callable[[], httpx2.Response], deadline: Deadline) -> None:
         _WATCH.set(self)

@@ -27,6 +27,7 @@ _LONGEST_WAIT = 7 * 24 * 3600.0
 
 _BAD_REQUEST = (400, 413, 422)
 _REFUSAL = (*_BAD_REQUEST, 501)
+_SERVERS_OWN = (200, *range(500, 600))
 _FORMAT = r"(?<!in)format|schema|grammar|structured|guided"
 _NO_IMAGE = r"^(?!.*image).*"
 
@@ -45,9 +46,9 @@ class _Rule:
 # The first that fits counts. Status 200 is an error in the midst of a reply.
 _RULES = (
     _Rule("failed", "account", (401, 402)),
-    # Not "billing" or "quota" alone: Groq and Gemini use them for a limit that passes in a minute.
-    _Rule("failed", "account", words=r"credit balance|insufficient[_ ](?:quota|credit|balance)|billing_"),
-    _Rule("failed", "account", words=r"spend[_ ]limit|api usage limit|api key (?:not valid|expired)"),
+    # Whole phrases: an error may quote the prompt, and "billing" also comes with a limit that soon passes.
+    _Rule("failed", "account", words=r"credit balance is too low|insufficient_quota|billing_(?:error|hard)"),
+    _Rule("failed", "account", words=r"spend_limit_reached|api usage limits|api key (?:not valid|expired)"),
     _Rule("failed", "account", words=r"organization has been disabled|location is not supported"),
     _Rule("rejected", "request", (403, 404), r"flagged|support image input"),
     _Rule("unsupported", "request", (404,), r"no endpoints found that", ("schema", "tool", "json")),
@@ -56,11 +57,9 @@ _RULES = (
     _Rule("too_long", "request", (413,)),
     _Rule("too_long", "request", (429,), r"request too large"),
     _Rule("busy", "service", (429,)),
-    _Rule(
-        "failed", "service", words=r"(?:unable to|failed to|error) load(?:ing)? (?:the )?model(?! vocabulary)"
-    ),
+    _Rule("failed", "service", _SERVERS_OWN, r"(?:unable to|failed to|error) load(?:ing)? model(?! vocab)"),
     _Rule("failed", "service", words=r"requires more system memory"),
-    _Rule("busy", "service", words=r"runner process has terminated|overloaded"),
+    _Rule("busy", "service", _SERVERS_OWN, r"runner process has terminated|overloaded"),
     _Rule("too_long", "request", words=r"context[_ ](?:length|size|window|limit)|maximum model length"),
     _Rule("too_long", "request", words=r"(?:prompt|input) is too long|input token count.{0,30} exceeds"),
     # A history whose calls and results do not match says nothing of what the model can do.
@@ -84,7 +83,7 @@ _RULES = (
         ("schema", "tool", "json"),
     ),
     _Rule("busy", "unclear", (200, 408, 500, 502, 504)),
-    _Rule("busy", "service", (409, *range(500, 600))),
+    _Rule("busy", "service", (409, *_SERVERS_OWN)),
     _Rule("failed", "service"),
 )
 

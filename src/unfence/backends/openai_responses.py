@@ -44,7 +44,7 @@ def _items(message: Message, model: str) -> list[dict[str, Any]]:
         {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
         for call in calls_in(message)
     ]
-    own = {name: message[name] for name in ("type", "id", "status", "phase") if name in message}
+    own: Message = {name: message[name] for name in ("type", "id", "status", "phase") if name in message}
     said = [{"role": role, "content": content, **own}] if content or not calls else []
     return [*(item for item in recalled(model, message) if "type" in item), *said, *calls]
 

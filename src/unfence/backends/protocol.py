@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -47,8 +47,11 @@ class Request:
 class Backend(Protocol):
     """A model of the user's own. It may also have a `name`, and `modes`: those it has, strongest first."""
 
-    def send(self, request: Request, /) -> Reply | Awaitable[Reply] | Iterator[Piece] | AsyncIterator[Piece]:
-        """The reply; or pieces of its text and then the reply. Raises `BackendError` if it cannot ask."""
+    def send(self, request: Request, /) -> object:
+        """What `Reply.of` takes, or an iterator: of `Piece`s, or of the chunks of a library's stream.
+
+        It may be async. Raises `BackendError` if it cannot ask.
+        """
 
 
 class Service(Protocol):

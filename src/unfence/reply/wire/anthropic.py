@@ -12,6 +12,8 @@ class AnthropicDecoder(Decoder):
     def __init__(self) -> None:
         super().__init__()
         self._counts: dict[str, int] = {}
+        self._thought_pieces: list[list[Event]] = []
+        """Each thinking block, and the deltas that add to it."""
 
     @staticmethod
     def knows(event: Event) -> bool:
@@ -19,6 +21,7 @@ class AnthropicDecoder(Decoder):
         return is_whole or event.get("type") == "message_start"
 
     def reply(self) -> Reply:
+        self.thoughts = [*map(_thought, self._thought_pieces)]
         for call in self._calls.values():
             if not any(call.arguments):  # A stream has no pieces for an empty input.
                 call.arguments = ["{}"]
@@ -52,7 +55,7 @@ class AnthropicDecoder(Decoder):
         if kind == "tool_use":
             self._call(index, field(block, "name", str), block.get("input") or None, field(block, "id", str))
         elif kind in ("thinking", "redacted_thinking"):
-            self.thoughts.append({name: value for name, value in block.items() if isinstance(value, str)})
+            self._thought_pieces.append([block])
         self._content([block])
 
     def _delta(self, delta: Event, index: int) -> None:
@@ -60,6 +63,11 @@ class AnthropicDecoder(Decoder):
             self._call(index, arguments=field(delta, "partial_json", str))
         self._say(field(delta, "text", str))
         self._think(delta.get("thinking"))
-        for name in ("thinking", "signature"):
-            if self.thoughts and (piece := field(delta, name, str)):
-                self.thoughts[-1][name] = self.thoughts[-1].get(name, "") + piece
+        if self._thought_pieces and delta.keys() & {"thinking", "signature"}:
+            self._thought_pieces[-1].append(delta)
+
+
+def _thought(pieces: list[Event]) -> Event:
+    names = ("data",) if pieces[0]["type"] == "redacted_thinking" else ("thinking", "signature")
+    joined = {name: "".join(field(piece, name, str) for piece in pieces) for name in names}
+    return {"type": pieces[0]["type"], **joined}

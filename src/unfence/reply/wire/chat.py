@@ -25,11 +25,13 @@ class ChatDecoder(Decoder):
             return
         if choice.get("error"):
             raise ErrorEvent(choice)
+        delta, whole = choice.get("delta"), field(choice, "message", dict)
+        # Some servers send both: an empty delta beside a whole message, or the message so far beside a delta.
+        is_delta = delta is not None and (not whole or bool(field(choice, "delta", dict).get("content")))
+        streamed = self.must_say_its_end = is_delta or self.raw is not None
+        message = field(choice, "delta", dict) if streamed else whole
         self.raw = event
         self.finish_reason = field(choice, "finish_reason", str) or self.finish_reason
-        streamed = bool(choice.get("delta") is not None and not choice.get("message"))
-        self.must_say_its_end |= streamed
-        message = field(choice, "delta" if streamed else "message", dict)
         self._think(message.get("reasoning") or message.get("reasoning_content"))
         self._content(message.get("content") if message else choice.get("text"))
         self._refusal.append(field(message, "refusal", str))
