@@ -73,7 +73,7 @@ class ResponsesDecoder(Decoder):
             self._call(key, field(item, "name", str), arguments, field(item, "call_id", str))
         elif kind == "reasoning" or item.get("phase") == "commentary":
             self._content([item])
-            if item.get("encrypted_content"):
+            if item.get("encrypted_content") and key is None:  # When an item begins, it is not yet whole.
                 self.thoughts.append(item)
         elif kind == "message":
             self._say("\n" if self._text else "")
