@@ -46,6 +46,13 @@ def test_write_keeps_line_ends_bom_and_mode(project):
     assert after["deep/er/new.txt"][0] == b"new\n"
 
 
+def test_a_moved_file_keeps_its_mode(project):
+    reply = "*** Begin Patch\n*** Update File: run.sh\n*** Move to: bin/run.sh\n*** End Patch"
+    before = contents(project)["run.sh"]
+    unfence.parse(reply, Files.at(project)).write(project)
+    assert (contents(project)["bin/run.sh"], (project / "run.sh").exists()) == (before, False)
+
+
 def test_git_takes_the_diff(project):
     changes = unfence.parse(REPLY + "a b/빈.txt\n" + '<file path="a b/빈.txt"></file>', Files.at(project))
     subprocess.run(["git", "apply", "-"], input=changes.diff().encode(), cwd=project, check=True)

@@ -12,9 +12,12 @@ from unfence.plain import HasPlainForm
 class Changes(Mapping[str, str | None], HasPlainForm):
     """From each changed path to its new text, or to None if the file is deleted."""
 
-    __slots__ = ("_after", "_before")
+    __slots__ = ("_after", "_before", "_origins")
 
-    def __init__(self, before: Mapping[str, str | None], after: Mapping[str, str | None]) -> None:
+    def __init__(
+        self, before: Mapping[str, str | None], after: Mapping[str, str | None], origins: Mapping[str, str]
+    ) -> None:
+        self._origins = origins
         self._after = {path: text for path, text in after.items() if text != before.get(path)}
         self._before = {path: before.get(path) for path in self._after}
 
@@ -46,4 +49,4 @@ class Changes(Mapping[str, str | None], HasPlainForm):
         """
         from unfence.files.writing import write_all
 
-        write_all(folder, self._before, self._after)
+        write_all(folder, self._before, self._after, self._origins)

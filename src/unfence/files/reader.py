@@ -54,7 +54,7 @@ class _Reading:
                 self._note(repair.offset, None, Refusal(f"this needs the repair {repair.name}", "syntax"))
         after = self._judged(gate_of)
         self._raise_problems()
-        return Changes(self.workspace.before, after)
+        return Changes(self.workspace.before, after, self.origins)
 
     @contextmanager
     def _about(self, at: int, subject: str | None) -> Iterator[None]:
@@ -113,7 +113,7 @@ class _Reading:
                     if self.workspace.draft_of(destination := checked_path(step.moves_to)):
                         raise Refusal(f"{path} cannot be moved to {destination}, which exists")
                     self.workspace.put(destination, draft.text, step)
-                    self.origins[destination] = path
+                    self.origins[destination] = self.origins.get(path, path)
 
     def _write(self, path: str, step: Step) -> None:
         draft = self.workspace.draft_of(path)

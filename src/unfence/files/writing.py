@@ -18,15 +18,20 @@ from unfence.files.refusal import Refusal
 
 
 def write_all(
-    folder: str | os.PathLike[str], before: Mapping[str, str | None], after: Mapping[str, str | None]
+    folder: str | os.PathLike[str],
+    before: Mapping[str, str | None],
+    after: Mapping[str, str | None],
+    origins: Mapping[str, str],
 ) -> None:
-    places = _checked_places(Folder(folder), before, after)
+    """`origins` says where each moved file came from, since it keeps that file's mode."""
+    project = Folder(folder)
+    places = _checked_places(project, before, after)
     spares = {place: place.with_name(f".unfence-{os.urandom(8).hex()}") for place in places}
     # Each undoing is noted before the deed, so that Ctrl-C between the two loses nothing.
     with ExitStack() as undo:
         for place, path in places.items():
             _make_folders(place.parent, undo)
-            _stage(place, spares[place], after[path], undo)
+            _stage(place, project.place_of(origins.get(path, path)), spares[place], after[path], undo)
         for place, path in places.items():
             old, new = spares[place].with_suffix(".old"), spares[place].with_suffix(".new")
             undo.callback(_put_back, place, old if before[path] is not None else None)
@@ -65,22 +70,21 @@ def _make_folders(folder: Path, undo: ExitStack) -> None:
         missing.mkdir()
 
 
-def _stage(place: Path, spare: Path, text: str | None, undo: ExitStack) -> None:
+def _stage(place: Path, origin: Path, spare: Path, text: str | None, undo: ExitStack) -> None:
     old, new = spare.with_suffix(".old"), spare.with_suffix(".new")
     undo.callback(new.unlink, missing_ok=True)
     undo.callback(old.unlink, missing_ok=True)
-    exists = place.exists()
-    if exists:
+    if place.exists():
         old.touch(0o600, exist_ok=False)
         shutil.copy2(place, old)
     if text is not None:
-        new.touch(0o600 if exists else 0o666, exist_ok=False)
+        new.touch(0o600 if origin.exists() else 0o666, exist_ok=False)
         with new.open("wb") as file:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
-        if exists:
-            shutil.copymode(place, new)
+        if origin.exists():
+            shutil.copymode(origin, new)
 
 
 def _put_back(place: Path, old: Path | None) -> None:
