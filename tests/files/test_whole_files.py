@@ -107,6 +107,7 @@ def test_commands_and_output_are_left_out(aside):
         ("I cannot do that.", "no_answer"),
         ("```bash\nls\n```", "no_answer"),
         (CODE, "ambiguous"),
+        ("```python\n# see: a.py\nx = 1\n```", "ambiguous"),
         (f"a.py\n{CODE}\n그리고:\n```\ndef f():\n    pass\n```", "ambiguous"),
         (f"a.py\n{CODE}\nAnd:\n```bash\n#!/bin/sh\nls\n```", "ambiguous"),
         (f"Put it into `a.py` or `b.py`:\n{CODE}", "ambiguous"),

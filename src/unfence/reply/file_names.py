@@ -1,6 +1,6 @@
 """Which file a block is: by its fence, the lines above it, or a comment on its first line.
 
-Only the shape of a line counts, never its words, so a reply may be in any human language.
+The shape of a line decides, so a reply may be in any human language. Words count only in a caption: `File:`.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from unfence import phrases
 from unfence.code.languages import LANGUAGES, language_named, language_of_path
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ _MENTION = re.compile(
 )
 _LIST_MARK = re.compile(r"(?:[-*+]|\d{1,3}\\?[.)])[ \t]++")
 _DECORATION = "#>*`'\"“”‘’「」=:： \t\r\ufeff"
-_CAPTION = re.compile(r"[^\W\d]\w*+(?: \w++){0,2}[*`]*+ ?[:：][*\s]*+")
+_CAPTION = re.compile(r"(\w++(?: \w++){0,2})[*`]*+ ?[:：][*\s]*+")
 _COMMENT = re.compile(r"[ \t]*+(?:#|//+|--|;+|%|/\*+|<!--|\{[#%]|\{/\*)(.*?)(?:\*/\}?|-->|[#%]\})?")
 _REMARK = re.compile(r" (?:\(|[-–—] )")
 _PREAMBLE = re.compile(r"#!|<\?(?:php\s*+$|xml)")
@@ -140,13 +141,10 @@ def undecorated(line: str) -> str:
     if comment := _COMMENT.fullmatch(line.rstrip()):
         line = comment[1]
     line = line.strip(_DECORATION)
-    for lead in (_LIST_MARK, _CAPTION):
-        if (
-            (found := lead.match(line))
-            and line[found.end() : found.end() + 1] != "\\"
-            and found[0][1:] != ":"
-        ):
-            line = line[found.end() :].strip(_DECORATION)
+    if mark := _LIST_MARK.match(line):
+        line = line[mark.end() :].strip(_DECORATION)
+    if (caption := _CAPTION.match(line)) and phrases.pattern("file_caption").fullmatch(caption[1]):
+        line = line[caption.end() :].strip(_DECORATION)
     return line.replace("\\_", "_").removeprefix("- ").rstrip("- ").removeprefix("--- ")
 
 
