@@ -10,28 +10,37 @@ from typing import Any
 
 from jiter import from_json
 
-from unfence.data.select.choose import ANSWER_TO_COME
 from unfence.data.select.find import OPENERS, openers
 from unfence.data.select.sought import Sought
 from unfence.data.select.structures import may_hold_structure
 from unfence.data.syntax.escapes import as_json, may_need_repair
 from unfence.data.syntax.faults import Unreadable
-from unfence.reply.reasoning import may_hold_markers
+from unfence.reply.reasoning import find_unsaid, may_hold_markers
+from unfence.reply.scan import blanked
 
 _QUOTES = ('"', "'", "“", "‘")
 _ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
+_APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
 _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
 _LONG_NUMBER = b"0" * 200
 
 
 def read_clean(reply: str, sought: Sought, repair: bool) -> tuple[Any, bytes, int, int] | None:
-    """The value, its text as valid JSON, and its span. `repair`: repairs are allowed, and need no listing."""
-    span = _only_value(reply, sought)
-    if span is None or may_hold_markers(reply):
+    """The value, its text as valid JSON, and its span.
+
+    `repair`: repairs are allowed, and neither they nor what is passed over need be listed.
+    """
+    said = reply
+    if may_hold_markers(reply) and not (repair and (said := _said(reply))):
+        return None
+    span = _only_value(said, sought)
+    if span is None:
         return None
     start, end = span
     body = reply[start:end]
+    if said is not reply and not said.startswith(body, start):
+        return None
     if "\\" not in body or not may_need_repair(body):
         try:
             text = body.encode()
@@ -73,36 +82,47 @@ def _with_breaks_escaped(text: str) -> str:
     return text.replace("\n", "\\n").replace("\t", "\\t").replace("\r", "\\r")
 
 
+def _said(reply: str) -> str:
+    """The reply with its reasoning blanked out, or nothing if that takes the long way."""
+    unsaid = find_unsaid(reply)
+    if unsaid.open_from is not None or unsaid.lone_closer_end is not None:
+        return ""
+    return (
+        "" if any(each.kind == "call" for each in unsaid.asides) else blanked(reply, unsaid.asides).rstrip()
+    )
+
+
 def _only_value(reply: str, sought: Sought) -> tuple[int, int] | None:
-    """Where a value may stand on its own lines, if nothing in the prose around it could be another."""
+    """Where a value may stand on its own lines, if nothing in the prose around it could change that."""
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
     if reply.startswith("```json\n{") and reply.endswith("}\n```"):
         return len("```json\n"), len(reply) - len("\n```")
-    opener = OPENERS["{"].search(reply)
-    opener = OPENERS["["].search(reply, 0, opener.end() if opener else len(reply)) or opener
-    if opener is None:
+    start = reply.find("{")
+    if start < 0 or "[" in reply[:start] or not OPENERS["{"].match(reply, start):
+        opener = OPENERS["{"].search(reply)
+        opener = OPENERS["["].search(reply, 0, opener.end() if opener else len(reply)) or opener
+        if opener is None:
+            return None
+        start = opener.start()
+    # One character is found much faster than four.
+    fence = reply.find("\n```", max(start, reply.find("`", start) - 1))
+    end = reply.rfind("}" if reply[start] == "{" else "]", start, fence if fence > 0 else None) + 1
+    if not end or reply.startswith("[ ]", start) or not _APART_FROM_REST.match(reply, end):
         return None
-    start = opener.start()
-    fence = reply.find("\n```", start)
-    end = reply.rfind("}" if opener[0] == "{" else "]", start, fence if fence > 0 else None) + 1
-    before, after = reply[:start], reply[end:]
-    if not end or before[before.rfind("\n") + 1 :].strip() or after.partition("\n")[0].strip():
+    before, after = reply[:start].rstrip(" \t"), reply[end:].rstrip()
+    if before[-1:] not in "\n":
         return None
-    # A quote, a parenthesis or a closer next to the value could make it a piece of something else.
-    if before.lstrip().startswith(_QUOTES) or before.rstrip().rstrip(":").rstrip().endswith('"'):
+    # A quote or a parenthesis could make the value a piece of something else.
+    before = before.strip()
+    if before.startswith(_QUOTES) or before.rstrip(": \t\r\n").endswith('"'):
         return None
-    if after.lstrip().startswith(("}", "]", ",", *_QUOTES)):
+    if after.rstrip("*` \t\r\n").endswith((":", "：")):
         return None
-    if "\n(" in before or before.startswith("(") or (after != "\n```" and openers(after)):
+    prose = f"\n{before}\n{after}"
+    if "```json" in after or "\n(" in prose or (("{" in after or "[" in after) and openers(after)):
         return None
-    if (
-        end - start == 3
-        or may_hold_structure(f"{before}\n{after}", sought)
-        or ANSWER_TO_COME.search(after[-80:])
-    ):
-        return None
-    return start, end
+    return None if may_hold_structure(prose, sought) else (start, end)
 
 
 def is_within_bounds(value: Any, text: bytes, max_depth: int) -> bool:

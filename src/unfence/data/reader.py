@@ -12,7 +12,7 @@ from unfence.data.coerce.validate import (
 from unfence.data.select import lone_scalars
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.choose import choose
-from unfence.data.select.find import find_candidates
+from unfence.data.select.find import find_candidates, values_in
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut
 from unfence.errors import Problem, ReplyError
@@ -90,10 +90,8 @@ class DataReader:
 
     def _refuse_closer_in_value(self, reply: str, closer_end: int, limits: Limits) -> None:
         """If the closer may stand in a string, what follows it may be a piece of that value."""
-        for each in find_candidates(Scan(reply, reply), self.sought, limits.depth, Trail(), repair=True):
-            if each.span.start < closer_end <= each.span.end and (
-                not each.fault or isinstance(each.fault, Cut)
-            ):
+        for each in values_in(reply, closer_end, self.sought, limits.depth):
+            if closer_end <= each.span.end and (not each.fault or isinstance(each.fault, Cut)):
                 problem = Problem.at(reply, each.span.start, "the reasoning ends inside this value")
                 raise ReplyError("truncated" if each.fault else "ambiguous", [problem], reply)
 

@@ -20,7 +20,7 @@ from unfence.result import PassedKind, PassedOver, Pick, Repair, Span, Trail
 from unfence.schema.shape import Shape
 
 _BETWEEN_ITEMS = re.compile(r"(?>(?:```\w*+|</?\w++>|[\s,;*-]|\d++[.)])*)")
-ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
+_ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
 _POINT = re.compile(r"\s|[-*•+|] |\d++[.)] ")
 _COMMA = re.compile(r"\s*+,\s*+")
 _DOTS = re.compile(r"[\s,]*+(?:\.\.\.|…)")
@@ -118,7 +118,7 @@ def _refuse_cut(chosen: Candidate, alike: list[Candidate], scan: Scan) -> None:
     """The answer may have been still to come."""
     end = len(scan.text.rstrip())
     fault = alike[-1].fault
-    if ANSWER_TO_COME.search(scan.text, max(chosen.span.end, end - 40), end):
+    if _ANSWER_TO_COME.search(scan.text, max(chosen.span.end, end - 40), end):
         fault = Cut(end, "the reply stops where its answer would start")
     if isinstance(fault, Cut):
         raise ReplyError("truncated", [Problem.at(scan.reply, fault.offset, fault.message)], scan.reply)

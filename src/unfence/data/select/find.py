@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
+from heapq import merge
 
 from unfence.data.select.candidate import LOOK_BACK, Candidate, starts_line
 from unfence.data.select.sought import Sought
-from unfence.data.select.structures import MARK, Structures
+from unfence.data.select.structures import Structures, next_mark
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.tokens import INVISIBLE, SCALAR
@@ -69,7 +69,7 @@ def find_candidates(
         ]
         opener = min(ahead, key=re.Match.start, default=None)
         start = opener.start() if opener else len(text)
-        if mark := MARK.search(text, pos, start + 1):
+        if mark := next_mark(text, pos, start + 1):
             structures = structures or Structures(scan, sought, max_depth, finder.end_of_value)
             pos = structures.enter(mark)
             if start < pos:
@@ -84,22 +84,24 @@ def find_candidates(
             first, ahead = None, openers(text, pos) if len(text) > pos + 4 else []
     if structures:
         found += structures.candidates()
-        for aside in structures.asides:
-            found += _in_aside(scan.text[slice(*aside)], aside.start, sought, max_depth)
+        for start, end in structures.asides:
+            for each in values_in(text[start:end], end - start, sought, max_depth):
+                each.span, each.in_aside = Span(start + each.span.start, start + each.span.end), True
+                found.append(each)
         found.sort(key=lambda each: each.span)
     return found
 
 
-def _in_aside(text: str, offset: int, sought: Sought, max_depth: int) -> Iterator[Candidate]:
+def values_in(text: str, before: int, sought: Sought, max_depth: int) -> Iterator[Candidate]:
+    """The JSON values that open before an offset, whatever they stand in."""
     finder = _Finder(Scan(text, text), sought, max_depth, True)
+    found = (each.finditer(finder.text, 0, before + LOOK_BACK) for each in OPENERS.values())
     pos = 0
-    for opener in sorted(
-        (*OPENERS["{"].finditer(finder.text), *OPENERS["["].finditer(finder.text)), key=re.Match.start
-    ):
-        if opener.start() >= pos:
+    for opener in merge(*found, key=re.Match.start):
+        if pos <= opener.start() < before:
             candidate, pos = finder.candidate(opener)
             if candidate and not candidate.like_prose:
-                yield replace(candidate, span=Span(offset + opener.start(), offset + pos), in_aside=True)
+                yield candidate
 
 
 class _Finder:

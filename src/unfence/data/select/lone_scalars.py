@@ -11,7 +11,7 @@ from unfence.data.syntax.faults import Unreadable, cut_in_string
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.quotes import next_quote
 from unfence.data.syntax.tokens import read_scalar
-from unfence.reply.fences import blocks
+from unfence.reply.fences import fenced_blocks
 from unfence.result import Repair, Span
 from unfence.schema.shape import Shape
 
@@ -19,13 +19,14 @@ _LONGEST_LABEL = 200
 _DECORATION = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+(.*?)[\s*_`\"'”’.!。]*")
 _LINE = re.compile(r"(?m)^[^\S\n]*+(?P<bullet>(?:[-*•]|\d++[.)]) ++(?=\S))?(?P<body>[^\n]++)")
 _TAG = re.compile(r"</\w|\A<\w++>.")
+_OPENS_OBJECT = re.compile(r"\s*+(?:``` ?\w*+\s*+)?\{")
 _ONE_WORD = re.compile(r"[\w.+-]++")
 _LABELLED_KINDS = ("enum", "boolean", "integer", "number", "decimal")
 _SCALAR_START = frozenset("\"'“‘-+.0123456789tfnTFN`~")
 
 
 def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
-    if text.startswith(("{", "```json\n{")):
+    if _OPENS_OBJECT.match(text):
         return None
     body = text.strip()
     takes_label = not shape.kinds.isdisjoint(_LABELLED_KINDS)
@@ -33,7 +34,7 @@ def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
         return None
     start = text.index(body[0])
     if body.startswith(("```", "~~~")):
-        found = blocks(text)
+        found = fenced_blocks(text)
         if len(found) != 1 or not found[0].closed or text[found[0].end :].strip("`~ \t\r\n"):
             return None
         body = found[0].text.strip()
@@ -47,7 +48,7 @@ def fenced_scalars(text: str, *, repair: bool) -> list[Candidate]:
     """For a target that takes a scalar: the blocks among prose that hold one and nothing else."""
     if "```" not in text:
         return []
-    bodies = [(block.text.strip(), block.start) for block in blocks(text) if block.closed]
+    bodies = [(block.text.strip(), block.start) for block in fenced_blocks(text) if block.closed]
     found = (_scalar(body, max(start, text.find(body, start)), repair) for body, start in bodies if body)
     return [candidate for candidate in found if candidate]
 

@@ -16,11 +16,11 @@ from unfence.schema.shape import plain_name
 
 _KEY = r"(?P<key>[^\W\d][\w-]*+(?>(?: [\w-]++){0,3}))"
 KEY_LINE = rf"(?P<indent>[ \t]*+)(?P<dash>[-*] ++)?(?:\*\*)?{_KEY}(?:\*\*)?:(?:\*\*)?(?!\S)"
-_KEY_LINE = re.compile(f"(?m)^{KEY_LINE}")
+_KEY_LINE = re.compile(f"\\n{KEY_LINE}")
 _FIRST_KEY = re.compile(KEY_LINE)
 _LINE = re.compile(r"(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<indent>[ \t]*+)(?P<text>[^\n]*+)\n?")
 _IDENTIFIER = re.compile(r"[a-z_][\w-]*+")
-_BLOCK_SCALAR = re.compile(r": [|>][-+\d]{0,2}[ \t\r]*+(?:\n|\Z)")
+_BLOCK_SCALAR = re.compile(r" [|>][-+\d]{0,2}[ \t\r]*+(?:\n|\Z)")
 _CONTAINER = re.compile(r"\s*+[{\[]")
 _SENTENCE = re.compile(r"(?s).{40}|.*[.!?,:;。！？]\Z")
 
@@ -37,12 +37,11 @@ class Record:
     next_line: re.Match[str]
 
 
-def may_hold_record(prose: str, sought: Sought) -> bool:
-    """A quick test that errs towards yes."""
-    for line in _KEY_LINE.finditer(prose):
-        if plain_name(line["key"]) in sought.names or _IDENTIFIER.fullmatch(line["key"]):
-            return True
-    return _BLOCK_SCALAR.search(prose) is not None
+def may_be_key(line: re.Match[str], sought: Sought) -> bool:
+    """Whether a match of `KEY_LINE` could make its paragraph more than prose."""
+    key = line["key"]
+    is_block = _BLOCK_SCALAR.match(line.string, line.end()) is not None
+    return is_block or plain_name(key) in sought.names or _IDENTIFIER.fullmatch(key) is not None
 
 
 def find_record(scan: Scan, line_start: int, sought: Sought) -> Record | None:
@@ -80,11 +79,12 @@ def find_record(scan: Scan, line_start: int, sought: Sought) -> Record | None:
             has_own_key = has_own_key or is_own
             takes_items = not text[key.end() : line.end()].strip()
         end = line.end("text")
-    keys = [first["key"], *(each["key"] for each in _KEY_LINE.finditer(text, first.end(), end))]
+    lines = [first, *_KEY_LINE.finditer(text, first.end(), end)]
+    keys = [each["key"] for each in lines]
     own = [key for key in keys if plain_name(key) in sought.names]
     if len(set(own)) < 2 and sought.keys.isdisjoint(own):
         own = []
-    is_structure = bool(own or _BLOCK_SCALAR.search(text, start, end)) or (
+    is_structure = bool(own or any(_BLOCK_SCALAR.match(text, each.end()) for each in lines)) or (
         len(keys) > 1 and all(map(_IDENTIFIER.fullmatch, keys))
     )
     return Record(start, end, is_structure, own, is_list, line)

@@ -20,15 +20,28 @@ from unfence.reply.scan import Scan
 from unfence.result import Span
 
 _NO_LANGUAGE = (None, "markdown", "text")
-_TAGGED_FENCE = r"(?:```|~~~)(?!json)[ \t]*+[\w{]"
-MARK = re.compile(rf"(?m)(?P<tag><[^\W\d])|(?P<fence>{_TAGGED_FENCE})|^{records.KEY_LINE}")
-_TAG_OR_FENCE = re.compile(rf"<[^\W\d]|{_TAGGED_FENCE}")
+_TAGGED = r"[ \t]*+(?!json)[\w{]"
+# Each starts with a character or a set of them, since such a pattern is searched for much faster.
+_MARK = re.compile(
+    rf"[<`~\n](?:(?<=<)(?P<tag>[^\W\d])|(?P<fence>(?<=`)``|(?<=~)~~){_TAGGED}|(?<=\n){records.KEY_LINE})"
+)
+_FIRST_MARK = re.compile(f"(?P<tag>(?!))?(?P<fence>(?!))?{records.KEY_LINE}")
 _SPACE = re.compile(r"\s*+")
 
 
+def next_mark(text: str, pos: int, end: int) -> re.Match[str] | None:
+    """The next tag, fence with a language, or line with a key."""
+    return (not pos and _FIRST_MARK.match(text, 0, end)) or _MARK.search(text, pos, end)
+
+
 def may_hold_structure(prose: str, sought: Sought) -> bool:
-    """A quick test that errs towards yes."""
-    return bool(_TAG_OR_FENCE.search(prose)) or (":" in prose and records.may_hold_record(prose, sought))
+    """A quick test that errs towards yes. `prose` starts with a line break."""
+    pos = 0
+    while mark := _MARK.search(prose, pos):
+        if not mark["key"] or records.may_be_key(mark, sought):
+            return True
+        pos = mark.end()
+    return False
 
 
 class Structures:
@@ -52,10 +65,10 @@ class Structures:
         return fenced_blocks(self._scan.text)
 
     def enter(self, mark: re.Match[str]) -> int:
-        """Where the search goes on after a match of `MARK`."""
+        """Where the search goes on after a match of `next_mark`."""
         if mark["tag"]:
             return self._elements.enter(mark.start())
-        end = self._enter_block(mark) if mark["fence"] else self._enter_record(mark.start())
+        end = self._enter_block(mark) if mark["fence"] else self._enter_record(mark.start("indent"))
         return max(end, mark.end() - 1)
 
     def candidates(self) -> list[Candidate]:

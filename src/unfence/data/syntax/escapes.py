@@ -19,13 +19,15 @@ _HEX = "[0-9a-fA-F]"
 _NOT_JSON = rf"(?:[^\"/bfnrtu'_]|u(?!{_HEX}{{4}})|\Z)"
 _INVALID = re.compile(rf"\\(?={_NOT_JSON})")
 # Beside an invalid escape, `\b` and `\f` are a pattern's or a formula's, not control characters.
-_INVALID_OR_RARE = re.compile(rf"\\(?=[bf]|{_NOT_JSON})")
+_INVALID_OR_RARE = re.compile(rf"\\(?![\"/nrt'_]|u{_HEX}{{4}})")
 _NEEDLESS = re.compile(r"\\(?=['_])")
 _PYTHON = re.compile(rf"\\(?:x[01789a-f]{_HEX}|U000{_HEX}{{5}})")
 _NO_BREAK_SPACE = re.compile(r"\\xa0")
 _UNUSUAL = re.compile(r'\\(?!["/]|[nt][^a-z])')
 _BROKEN_UNICODE = re.compile(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
 _TWO_FOLDERS = re.compile(r"\\[\w.-]{2,}+(?: [A-Z(]|\\\w)")
+# The search for a path is slow, since it can start anywhere. Every path holds one of these.
+_PATH_HINT = re.compile(r"\\(?:(?<=[C-Z]:\\|\w%\\)|(?<=[.~]\\)(?<![\w$)}]..)|[\w-]++\.[a-z])")
 _WINDOWS_PATH = re.compile(
     r"(?<![^\s'\"(`])(?:(?:[C-Z]:|\.\.?|~|%\w++%)(?>(?:\\[\w.$~()-]++(?>(?: [A-Z(][\w.()-]*+)*))+)"
     r"|[\w-]++(?>(?:\\[\w-]++)+)\.[a-z]{1,4}\b)"
@@ -87,7 +89,7 @@ def _valid_escapes(work: str, offset: int, repairs: list[Repair], keep_latex: bo
         work = _keep_latex(work, offset, repairs)
     if invalid := _INVALID.search(work):
         repairs.append(Repair("invalid_escape", offset + invalid.start()))
-        if _TWO_FOLDERS.search(work):
+        if _PATH_HINT.search(work) and _TWO_FOLDERS.search(work):
             work = _WINDOWS_PATH.sub(_keep_path, work)
         work = _INVALID_OR_RARE.sub(_KEPT, work)
     if needless := _NEEDLESS.search(work):

@@ -26,6 +26,18 @@ _ABSENT: Any = object()
 _SPACE = re.compile(r"[ \t\n\r]*+")
 _ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
 _PLAIN_KEY = re.compile(r'[ \n]*+"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
+_LITERALS = {"true": True, "false": False, "null": None}
+# No escape or control character, and no end after which a quote could open a quotation.
+_PLAIN_SCALAR = (
+    r"""(?:"([^"\\\x00-\x1f\ud800-\udfff”]*+)(?<![ (\[{=:,`])"|(0|-?[1-9][0-9]{0,17}|true|false|null))"""
+)
+_PLAIN_PART = {
+    closer: re.compile(
+        (r'"([^"\\\x00-\x1f\ud800-\udfff]*+)": ?' if closer == "}" else "()")
+        + rf'{_PLAIN_SCALAR}(?:(,)[ \n]*+(?=")|[ \n]*+(?=\{closer}))'
+    )
+    for closer in "}])"
+}
 # Only a word may lack its colon too: in `{"a": 2,000.50}` the digits after the comma are no key.
 _BARE_KEY = re.compile(
     r"([\w$@][\w$.-]*+(?>(?: [\w$.-]++){0,4})(?=\"?\s*+[:：]|[\"\s]*+\Z)|[^\W\d]\w*+(?=\s))(\"(?=\s*+:))?"
@@ -133,18 +145,20 @@ class Reader:
                 break
             char = text[pos]
             expected = self._expected
+            if char == '"' and expected == (_KEY if stack[-1].closer == "}" else _VALUE):
+                if (end := self._plain_run(text, pos)) > pos:
+                    pos = end
+                    continue
             if char == '"' and expected == _VALUE:
                 pos = self._string(text, pos)
             elif char == '"' and expected == _KEY:
                 pos = self._key(text, pos)
             elif char == ",":
                 pos = self._comma(pos)
-                if self._expected == _KEY and (plain := _PLAIN_KEY.match(text, pos)):
-                    pos = self._take_key(plain[1], _VALUE, plain.end())
             elif char in "}])":
                 pos = self._close(text, pos)
-            elif (char in "/#`;" or not "!" <= char <= "~") and (end := self._gap(text, pos)) is not None:
-                pos = end
+            elif (char in "/#`;" or not "!" <= char <= "~") and (past := self._gap(text, pos)) is not None:
+                pos = past
             elif expected == _VALUE:
                 pos = self._value(text, pos)
             elif expected == _KEY:
@@ -154,6 +168,33 @@ class Reader:
             else:
                 self._missing_comma(text, pos)
         self.pos = self.place.end
+
+    def _plain_run(self, text: str, pos: int) -> int:
+        """A quick way through members or items that are valid, and are followed by another or by the closer."""
+        frame = self._stack[-1]
+        values, places, is_object = frame.value, frame.place.parts, frame.is_object
+        match_next = _PLAIN_PART[frame.closer].match
+        last = None
+        while (part := match_next(text, pos)) and not (is_object and part[1] in values):
+            key, value, scalar, _ = part.groups()
+            if scalar is None:
+                start, end = body = part.span(2)
+                place = Place(start - 1, end + 1, None, body)
+            else:
+                value = _LITERALS[scalar] if scalar in _LITERALS else int(scalar)
+                place = Place(*part.span(3))
+            if is_object:
+                values[key], places[key] = value, place
+            else:
+                values.append(value)
+                places.append(place)
+            last, pos = part, part.end()
+        if last:
+            frame.key, frame.twin, frame.comma = last[1], _ABSENT, last.start(4)
+            self._last_was_bare = False
+            if frame.comma < 0:
+                self._expected = _COMMA
+        return pos
 
     def _gap(self, text: str, pos: int) -> int | None:
         """Passes what may stand between tokens. None if a token starts here after all."""
