@@ -18,7 +18,8 @@ from unfence.data.syntax.faults import Unreadable
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
 from unfence.reply.scan import blanked
 
-_QUOTES = ('"', "'", "“", "‘")
+_QUOTES = frozenset("\"'“‘")
+_COLONS = frozenset(":：")
 _ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
 _APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
@@ -108,19 +109,16 @@ def _only_value(reply: str, sought: Sought) -> tuple[int, int] | None:
     # One character is found much faster than four.
     fence = reply.find("\n```", max(start, reply.find("`", start) - 1))
     end = reply.rfind("}" if reply[start] == "{" else "]", start, fence if fence > 0 else None) + 1
-    if not end or reply.startswith("[ ]", start) or not _APART_FROM_REST.match(reply, end):
+    before, after = reply[:start], reply[end:]
+    if not end or before.rstrip(" \t")[-1:] not in "\n" or not _APART_FROM_REST.match(after):
         return None
-    before, after = reply[:start].rstrip(" \t"), reply[end:].rstrip()
-    if before[-1:] not in "\n":
+    # A quote or a parenthesis could make the value a piece of something else, and a colon announce another.
+    if before.lstrip()[:1] in _QUOTES or before.rstrip(": \t\r\n")[-1:] == '"':
         return None
-    # A quote or a parenthesis could make the value a piece of something else.
-    before = before.strip()
-    if before.startswith(_QUOTES) or before.rstrip(": \t\r\n").endswith('"'):
-        return None
-    if after.rstrip("*` \t\r\n").endswith((":", "：")):
+    if after.rstrip("*` \t\r\n")[-1:] in _COLONS or "```json" in after or reply[start : start + 3] == "[ ]":
         return None
     prose = f"\n{before}\n{after}"
-    if "```json" in after or "\n(" in prose or (("{" in after or "[" in after) and openers(after)):
+    if ("(" in prose and "\n(" in prose) or (("{" in after or "[" in after) and openers(after)):
         return None
     return None if may_hold_structure(prose, sought) else (start, end)
 

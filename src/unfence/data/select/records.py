@@ -15,7 +15,7 @@ from unfence.result import Repair, Span
 from unfence.schema.shape import plain_name
 
 _KEY = r"(?P<key>[^\W\d][\w-]*+(?>(?: [\w-]++){0,3}))"
-KEY_LINE = rf"(?P<indent>[ \t]*+)(?P<dash>[-*] ++)?(?:\*\*)?{_KEY}(?:\*\*)?:(?:\*\*)?(?!\S)"
+KEY_LINE = rf"(?=[^\n:]*+:)(?P<indent>[ \t]*+)(?P<dash>[-*] ++)?(?:\*\*)?{_KEY}(?:\*\*)?:(?:\*\*)?(?!\S)"
 _KEY_LINE = re.compile(f"\\n{KEY_LINE}")
 _FIRST_KEY = re.compile(KEY_LINE)
 _LINE = re.compile(r"(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<indent>[ \t]*+)(?P<text>[^\n]*+)\n?")
@@ -37,11 +37,14 @@ class Record:
     next_line: re.Match[str]
 
 
-def may_be_key(line: re.Match[str], sought: Sought) -> bool:
-    """Whether a match of `KEY_LINE` could make its paragraph more than prose."""
-    key = line["key"]
-    is_block = _BLOCK_SCALAR.match(line.string, line.end()) is not None
-    return is_block or plain_name(key) in sought.names or _IDENTIFIER.fullmatch(key) is not None
+def may_hold_record(prose: str, sought: Sought) -> bool:
+    """A quick test that errs towards yes. `prose` starts with a line break."""
+    pos = 0
+    while line := _KEY_LINE.search(prose, pos):
+        key, pos = line["key"], line.end()
+        if plain_name(key) in sought.names or _IDENTIFIER.fullmatch(key) or _BLOCK_SCALAR.match(prose, pos):
+            return True
+    return False
 
 
 def find_record(scan: Scan, line_start: int, sought: Sought) -> Record | None:

@@ -26,6 +26,8 @@ _MARK = re.compile(
     rf"[<`~\n](?:(?<=<)(?P<tag>[^\W\d])|(?P<fence>(?<=`)``|(?<=~)~~){_TAGGED}|(?<=\n){records.KEY_LINE})"
 )
 _FIRST_MARK = re.compile(f"(?P<tag>(?!))?(?P<fence>(?!))?{records.KEY_LINE}")
+_TAGGED_FENCE = re.compile(f"```{_TAGGED}")
+_TAG = re.compile(r"<[^\W\d]")
 _SPACE = re.compile(r"\s*+")
 
 
@@ -36,12 +38,9 @@ def next_mark(text: str, pos: int, end: int) -> re.Match[str] | None:
 
 def may_hold_structure(prose: str, sought: Sought) -> bool:
     """A quick test that errs towards yes. `prose` starts with a line break."""
-    pos = 0
-    while mark := _MARK.search(prose, pos):
-        if not mark["key"] or records.may_be_key(mark, sought):
-            return True
-        pos = mark.end()
-    return False
+    if "~~~" in prose or ("<" in prose and _TAG.search(prose)):
+        return True
+    return _TAGGED_FENCE.search(prose) is not None or records.may_hold_record(prose, sought)
 
 
 class Structures:

@@ -170,7 +170,7 @@ class Reader:
         self.pos = self.place.end
 
     def _plain_run(self, text: str, pos: int) -> int:
-        """A quick way through members or items that are valid, and are followed by another or by the closer."""
+        """A quick way through members or items that are valid, and followed by another or the closer."""
         frame = self._stack[-1]
         values, places, is_object = frame.value, frame.place.parts, frame.is_object
         match_next = _PLAIN_PART[frame.closer].match

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 from ruamel.yaml import YAML, events
@@ -21,6 +22,9 @@ _COLON = "\U0010fffd"
 """Stands for a colon inside a value, which models write and YAML forbids."""
 _PLAIN_VALUE = re.compile(r"""(?m)^[ -]*+[^\s"'\[{#:][^\n:]*+: ++[^\s"'\[{|>&*!#][^\n]*+""")
 _WORD_AND_COLON = re.compile(r"(?<!\w)(\w*+):(?=\s|\Z)")
+_BRACKET = re.compile(r"[][{}]")
+_MOST_BRACKETS = 50
+"""The library's work for each token grows with the brackets that are open."""
 _HASH = re.compile(r"(?:(?<=\s)|^)#[^\n]*+")
 _NEXT_IS_KEY = re.compile(r"(?>(?:\s*+#[^\n]*+)*)\s*+[^\s-]")
 
@@ -32,6 +36,8 @@ def read_yaml(
     source = text[start:end]
     if _COLON in source:
         raise Unreadable(start + source.index(_COLON), "this is not a character")
+    if max(accumulate(1 if each in "[{" else -1 for each in _BRACKET.findall(source)), default=0) > _MOST_BRACKETS:
+        raise Unreadable(start, f"YAML is nested more than {_MOST_BRACKETS} brackets deep", "too_large")
 
     def hide_colons(line: re.Match[str]) -> str:
         key, colon, value = line[0].partition(":")
