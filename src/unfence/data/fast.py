@@ -13,7 +13,7 @@ from jiter import from_json
 from unfence.data.select.find import OPENERS, openers
 from unfence.data.select.sought import Sought
 from unfence.data.select.structures import may_hold_structure
-from unfence.data.syntax.escapes import as_json, may_need_repair
+from unfence.data.syntax.escapes import as_json, may_hold_latex
 from unfence.data.syntax.faults import Unreadable
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
 from unfence.reply.scan import blanked
@@ -42,7 +42,7 @@ def read_clean(reply: str, sought: Sought, repair: bool) -> tuple[Any, bytes, in
     body = reply[start:end]
     if said is not reply and not said.startswith(body, start):
         return None
-    if "\\" not in body or not may_need_repair(body):
+    if "\\" not in body or not may_hold_latex(body):
         try:
             text = body.encode()
             return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end

@@ -34,14 +34,14 @@ _WINDOWS_PATH = re.compile(
 )
 _CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
 _DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
-_SUSPECT = re.compile(rf"\\(?:{_NOT_JSON}|{latex.CERTAIN}|{latex.DOUBTFUL})")
+_LATEX = re.compile(rf"\\(?:{latex.CERTAIN}|{latex.DOUBTFUL})")
 _NOT_CONTROL = bytes(range(0x20, 0x100))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def may_need_repair(text: str) -> bool:
-    """Whether an escape is invalid, or could read differently here than in a JSON parser."""
-    return _UNUSUAL.search(text) is not None and _SUSPECT.search(text.replace("\\\\", "")) is not None
+def may_hold_latex(text: str) -> bool:
+    """Whether valid JSON could read differently here than in a JSON parser."""
+    return _UNUSUAL.search(text) is not None and _LATEX.search(text.replace("\\\\", "")) is not None
 
 
 def decode(

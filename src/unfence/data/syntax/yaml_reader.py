@@ -11,7 +11,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from unfence.data.syntax import elision
-from unfence.data.syntax.escapes import may_need_repair
+from unfence.data.syntax.escapes import may_hold_latex
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import Wanted, refuse_placeholder
@@ -25,6 +25,8 @@ _WORD_AND_COLON = re.compile(r"(?<!\w)(\w*+):(?=\s|\Z)")
 _BRACKET = re.compile(r"[][{}]")
 _MOST_BRACKETS = 50
 """The library's work for each token grows with the brackets that are open."""
+_ODD_CHARACTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x85\u2028\u2029\\ud800-\\udfff]")
+"""What YAML makes of `\\alpha`, `\\epsilon` or half of a character."""
 _HASH = re.compile(r"(?:(?<=\s)|^)#[^\n]*+")
 _NEXT_IS_KEY = re.compile(r"(?>(?:\s*+#[^\n]*+)*)\s*+[^\s-]")
 
@@ -36,7 +38,10 @@ def read_yaml(
     source = text[start:end]
     if _COLON in source:
         raise Unreadable(start + source.index(_COLON), "this is not a character")
-    if max(accumulate(1 if each in "[{" else -1 for each in _BRACKET.findall(source)), default=0) > _MOST_BRACKETS:
+    if (
+        max(accumulate(1 if each in "[{" else -1 for each in _BRACKET.findall(source)), default=0)
+        > _MOST_BRACKETS
+    ):
         raise Unreadable(start, f"YAML is nested more than {_MOST_BRACKETS} brackets deep", "too_large")
 
     def hide_colons(line: re.Match[str]) -> str:
@@ -130,7 +135,7 @@ class _Builder:
         self._pass_comments(start)
         written = self._text[start:end].rstrip()
         self._read_to = end if event.style in ("|", ">") else start + len(written)
-        if event.style == '"' and (may_need_repair(written) or not _is_whole(text)):
+        if event.style == '"' and (may_hold_latex(written) or _ODD_CHARACTER.search(text)):
             raise Unreadable(start, "a backslash in this string must be doubled")
         if not event.style and text:
             refuse_placeholder(text, start)
@@ -156,7 +161,3 @@ def _heads_a_key(text: str, comment: int, next_scalar: int) -> bool:
     if gap is None or gap.end() <= next_scalar or text[next_scalar] == "`":
         return False
     return comment - text.rfind("\n", 0, comment) <= next_scalar - text.rfind("\n", 0, next_scalar)
-
-
-def _is_whole(text: str) -> bool:
-    return not re.search("[\ud800-\udfff]", text)
