@@ -94,6 +94,12 @@ def test_a_validator_that_renames_keys_does_not_get_around_it():
     assert not unfence.try_parse('{"town": "York"}', Renaming, source=SOURCE).ok
 
 
+@pytest.mark.parametrize("said", ['"null"', '"N/A"', '""', "7"])
+def test_or_null_on_a_number_takes_words_for_no_value_too(said):
+    target = holding(Annotated[int | None, Quoted(or_null=True)])
+    assert unfence.parse(f'{{"it": {said}}}', target, source=SOURCE).it is None
+
+
 def test_or_null_leaves_out_an_optional_key_that_cannot_be_null():
     schema = {"properties": {"city": {"type": "string", "x-quoted": "or_null"}}}
     assert unfence.parse('{"city": "York"}', schema, source=SOURCE) == {}

@@ -40,15 +40,3 @@ def map_children(node: Node, change: Callable[[Node], Any]) -> Node:
 def without_marks(node: Node) -> Node:
     """A copy without unfence's own keyword, which no server knows."""
     return map_children({keyword: held for keyword, held in node.items() if keyword != QUOTED}, without_marks)
-
-
-def takes_only_objects(root: Node) -> bool:
-    from unfence.schema import model
-
-    return model.takes_only_objects(root)
-
-
-def follow(node: object, root: Node) -> Node:
-    from unfence.schema.model import Schema
-
-    return Schema(node).followed.node

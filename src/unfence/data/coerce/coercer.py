@@ -103,7 +103,9 @@ class Coercer:
 
         quotes = QuoteCheck(reading.source)
         fitted = replace(fitted, value=quotes.checked(fitted.value, [shape], ()))
-        if quotes.nulled:
+        if nulled := set(quotes.nulled):
+            # "Not specified" for a number is no longer of the wrong type.
+            fitted.problems = [each for each in fitted.problems if each.path not in nulled]
             located = locate(fitted.value, place, fitted.moves)
             fitted.repairs = fitted.repairs + [
                 Repair("not_in_source", located[p].span.start if p in located else place.nearest(p).start, p)
