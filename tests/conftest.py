@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -8,7 +10,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def private_state_folder(tmp_path_factory, monkeypatch):
-    """No test writes to the run log of the person who runs it."""
+def private_folders(tmp_path_factory, monkeypatch):
+    """No test writes to the run log or the cache of the person who runs it."""
     monkeypatch.delenv("UNFENCE_LOG", raising=False)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / f"cache-{uuid.uuid4()}"))

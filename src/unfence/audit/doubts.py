@@ -6,13 +6,9 @@ import re
 from typing import Any
 
 from unfence import Result, Run
+from unfence.phrases import says
 
 _A_FINDING = re.compile(r"""\[\s*\{\s*["']|\bseverity["'*]*\s*:[\s"'*]*(?!none\b|n/a\b)\w""", re.IGNORECASE)
-_A_REFUSAL = re.compile(
-    r"\b(?:can(?:not|['’]t)|could(?: not|n['’]t)|will not|won['’]t|unable to|not able to)\s+"
-    r"(?:help|assist|comply|audit|review|analy[sz]e|do (?:that|this))\b",
-    re.IGNORECASE,
-)
 
 
 def why_not_clean(run: Run[Any]) -> str | None:
@@ -20,7 +16,7 @@ def why_not_clean(run: Run[Any]) -> str | None:
     said = [_without_reasoning(attempt.result) for attempt in run.attempts]
     if any(map(_A_FINDING.search, said)):
         return "the model began to report a flaw, yet its answer is an empty list"
-    if _A_REFUSAL.search(said[-1]):
+    if says("refusal", said[-1]):
         return "the model declined the task, and gave an empty list with that"
     return None
 

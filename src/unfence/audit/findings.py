@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 Severity = Literal["critical", "high", "medium", "low", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+UNVERIFIED = "Unverified: the model quoted no code that is in the file."
+
+
+def _asking_for_code(schema: dict[str, Any]) -> None:
+    """A grammar lets a model skip an optional key. An answer without it is still valid."""
+    schema["required"] = list(schema["properties"])
+    del schema["properties"]["code"]["default"]
 
 
 class Claim(BaseModel):
+    model_config = ConfigDict(json_schema_extra=_asking_for_code)
+
     title: str = Field(description="The kind of flaw, in a few words")
     severity: Severity = Field(description="How much harm the flaw allows")
     location: str = Field(description="The function or statement that has the flaw")
+    code: Annotated[str | None, WithJsonSchema({"type": "string"})] = Field(
+        None, description="The line that has the flaw, copied exactly from the code"
+    )
     description: str = Field(description="How an attacker could use the flaw")
-    recommendation: str = Field(description="How to mend the flaw")
+    recommendation: str = Field(description="How to fix the flaw")
 
 
 class Answer(BaseModel):
@@ -29,7 +42,7 @@ class Answer(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """The file and lines are those that the model was shown. The rest is the model's text."""
+    """`start_line` to `end_line` is the part that the model was shown. It wrote the texts."""
 
     file: str
     start_line: int
@@ -39,6 +52,21 @@ class Finding:
     location: str
     description: str
     recommendation: str
+    code: str | None = None
+    line: int | None = None
+    """Where `code` starts in the file; None if it is not there."""
+    last_line: int | None = None
+
+    @property
+    def verified(self) -> bool:
+        """Whether the quoted code is in the file. That does not make the flaw real."""
+        return self.line is not None
+
+    @property
+    def fingerprint(self) -> str:
+        """The same after the code has moved, or the model has used other words."""
+        about = "".join(self.code.split()) if self.code else (_plain(self.title), _plain(self.location))
+        return hashlib.sha256(ascii((self.file, about)).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +93,8 @@ class Report:
     unaudited: tuple[Unaudited, ...]
     skipped: tuple[Skipped, ...]
     audited: tuple[str, ...]
+    suppressed: tuple[Finding, ...] = ()
+    """By a baseline, or by a comment in the code."""
 
     @property
     def complete(self) -> bool:
@@ -77,16 +107,21 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "findings": [asdict(finding) for finding in self.findings],
+            "findings": [_as_dict(finding) for finding in self.findings],
             "unaudited": [asdict(gap) for gap in self.unaudited],
+            "suppressed": [_as_dict(finding) for finding in self.suppressed],
         }
+
+
+def _as_dict(finding: Finding) -> dict[str, Any]:
+    return asdict(finding) | {"verified": finding.verified, "fingerprint": finding.fingerprint}
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
     """Findings in the order of their parts, without repeats and gravest first."""
-    alike: dict[tuple[str, str, str], list[Finding]] = {}
+    alike: dict[tuple[object, ...], list[Finding]] = {}
     for new in findings:
-        kept = alike.setdefault((new.file, _plain(new.title), _plain(new.location)), [])
+        kept = alike.setdefault((new.file, _plain(new.title), new.line or _plain(new.location)), [])
         for index, old in enumerate(kept):
             if _repeats(new, old):
                 kept[index] = replace(
@@ -98,7 +133,9 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
         else:
             kept.append(new)
     every = [finding for kept in alike.values() for finding in kept]
-    return sorted(every, key=lambda finding: (_rank(finding), finding.file, finding.start_line))
+    return sorted(
+        every, key=lambda finding: (_rank(finding), finding.file, finding.line or finding.start_line)
+    )
 
 
 def _repeats(new: Finding, old: Finding) -> bool:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+SMALLEST_PART = 500
+
 # Best first: a definition after a blank line, any paragraph, any line. A cut is made at a match's end.
 _DEFINITION = (
     r"@|(?:async|class|contract|def|export|fn|func|function|impl|library|modifier|private|pub|public)\b"
@@ -41,3 +43,8 @@ def _last_cut(text: str, low: int, high: int) -> int:
         if cuts := [match.end() for match in pattern.finditer(text, low, high)]:
             return cuts[-1]
     return high
+
+
+def smaller(part: Part) -> list[Part]:
+    """For a part that is too long for the model. Empty if it cannot be cut further."""
+    return list(split(part, len(part.text) * 2 // 3)) if len(part.text) > SMALLEST_PART else []

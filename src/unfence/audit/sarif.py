@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from unfence.audit.findings import Finding, Report, Unaudited
+from unfence.audit.findings import UNVERIFIED, Finding, Report, Unaudited
 
 # GitHub reads a severity from a rule's score: critical above 9, high from 7, medium from 4.
 _LEVELS = {
@@ -23,7 +23,8 @@ _LEVELS = {
 }
 
 
-def to_sarif(report: Report) -> dict[str, Any]:
+def to_sarif(report: Report, *, uploadable: bool = False) -> dict[str, Any]:
+    """`uploadable` calls an incomplete run successful, since GitHub drops the results of one that is not."""
     rules = [
         _rule(severity, level, f"A model reports a flaw of severity {severity}", "Check it against the code.")
         | {"properties": {"tags": ["security"], "security-severity": score}}
@@ -35,7 +36,9 @@ def to_sarif(report: Report) -> dict[str, Any]:
     results = []
     for found in report.findings:
         text = f"{found.title}\nWhere: {found.location}\n{found.description}\nFix: {found.recommendation}"
-        identity = _fingerprint(seen, found.file, found.title, found.location)
+        text += "" if found.verified else f"\n{UNVERIFIED}"
+        quoted = (found.fingerprint,) if found.code else (found.file, found.title, found.location)
+        identity = _fingerprint(seen, *quoted) | {"properties": {"verified": found.verified}}
         results.append(
             _notice(found, _LEVELS[found.severity][0], text) | {"ruleId": found.severity} | identity
         )
@@ -46,7 +49,9 @@ def to_sarif(report: Report) -> dict[str, Any]:
 
     run = {
         "tool": {"driver": {"name": "unfence", "version": version("unfence"), "rules": rules}},
-        "invocations": [{"executionSuccessful": report.complete, "toolExecutionNotifications": gaps}],
+        "invocations": [
+            {"executionSuccessful": uploadable or report.complete, "toolExecutionNotifications": gaps}
+        ],
         "results": results,
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -65,7 +70,9 @@ def _rule(name: str, level: str, summary: str, advice: str) -> dict[str, Any]:
 def _notice(place: Finding | Unaudited, level: str, text: str) -> dict[str, Any]:
     path = Path(place.file)
     uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(place.file))
-    region = {"startLine": place.start_line or 1, "endLine": place.end_line or 1}
+    region: dict[str, Any] = {"startLine": place.start_line or 1, "endLine": place.end_line or 1}
+    if isinstance(place, Finding) and place.verified:
+        region = {"startLine": place.line, "endLine": place.last_line, "snippet": {"text": place.code}}
     # Even in a plain message, brackets make a link and braces a placeholder.
     inert = re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")
     return {

@@ -8,22 +8,38 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from unfence import UnfenceError
+from unfence.audit.exclusions import why_left_out_by_name, why_left_out_by_text
 from unfence.audit.findings import Skipped, Unaudited
 from unfence.audit.parts import Part
 
 Source = Part | Skipped | Unaudited
 
+_ENOUGH_TO_JUDGE = 65536
 
-def read_sources(paths: Iterable[Path], diff: str | None, max_bytes: int) -> list[Source]:
+
+def read_sources(
+    paths: Iterable[Path], diff: str | None, max_bytes: int, exclude: Iterable[str]
+) -> list[Source]:
+    excluded = GitIgnoreSpec.from_lines(exclude)
     sources: dict[str, Source] = {}
     for path in paths:
-        for file in _files(path.resolve(strict=True), diff):
-            name = _name(file)
+        path = path.resolve(strict=True)
+        for file in _files(path, diff):
+            name, is_named = _name(file), file == path
+            below = file.relative_to(path).as_posix()
+            reason = "excluded" if excluded.match_file(name) else why_left_out_by_name(below)
+            if reason and not is_named:
+                sources.setdefault(name, Skipped(name, reason))
+                continue
             try:
-                sources[name] = _read(file, name, max_bytes)
+                source = _read(file, name, max_bytes, is_named=is_named)
             except OSError as error:
-                sources[name] = Unaudited(name, None, None, f"cannot be read: {error.strerror}")
+                source = Unaudited(name, None, None, f"cannot be read: {error.strerror}")
+            if name not in sources or not isinstance(source, Skipped):
+                sources[name] = source
     return list(sources.values())
 
 
@@ -51,7 +67,9 @@ def _known_to_git(path: Path, diff: str | None) -> list[Path]:
     if diff is None:
         names |= _git(folder, "ls-files", "-z", "--", name)
     else:
-        names |= _git(folder, "diff", "-z", "--name-only", "--relative", "--end-of-options", diff, "--", name)
+        # From where the branch left `diff`, or each file that changed there since would count as ours.
+        changed = ("diff", "-z", "--name-only", "--relative", "--merge-base", "--end-of-options", diff)
+        names |= _git(folder, *changed, "--", name)
     return [folder / name for name in sorted(names) if not _is_deleted(folder / name)]
 
 
@@ -83,20 +101,26 @@ def _is_binary(text: str) -> bool:
     return "\0" in text and (text.count("\0") + text.count("\ufffd")) * 100 > len(text)
 
 
-def _read(file: Path, name: str, max_bytes: int) -> Source:
+def _read(file: Path, name: str, max_bytes: int, *, is_named: bool) -> Source:
     if file.is_symlink():
         return Skipped(name, "symbolic link")  # It could lead to a secret outside the audited folder.
     if file.is_dir():
         return Skipped(name, "ignored by git" if any(file.iterdir()) else "empty folder or submodule")
     if not file.is_file():
         return Skipped(name, "not a regular file")
-    if file.stat().st_size > max_bytes:
-        return Skipped(name, "too large")
+    too_large = file.stat().st_size > max_bytes
     # Universal newlines, so that lines are counted as an editor does.
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    with file.open(encoding="utf-8-sig", errors="replace") as opened:
+        text = opened.read(_ENOUGH_TO_JUDGE if too_large else -1)
     if _is_binary(text):
         # Windows tools save scripts so. That is code, and must not pass unread as if it were an image.
-        if file.read_bytes().startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-            return Unaudited(name, None, None, "it is UTF-16 or UTF-32 text; save it as UTF-8")
+        with file.open("rb") as raw:
+            if raw.read(2) in (BOM_UTF16_LE, BOM_UTF16_BE):
+                return Unaudited(name, None, None, "it is UTF-16 or UTF-32 text; save it as UTF-8")
         return Skipped(name, "binary")
+    if not is_named and (reason := why_left_out_by_text(name, text)):
+        return Skipped(name, reason)
+    if too_large:
+        reason = f"it is too large, with more than {max_bytes:,} bytes; raise --max-file-size, or exclude it"
+        return Unaudited(name, None, None, reason)
     return Part(name, 1, text) if text.strip() else Skipped(name, "empty")

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from unfence.cli.terminal import BACKEND_FAILED, REFUSED, WRONG_USE, tell
+from unfence.cli.terminal import BACKEND_FAILED, INTERRUPTED, REFUSED, WRONG_USE, tell
 from unfence.errors import BackendError, ReplyError, UnfenceError
 
 _COMMANDS = ("parse", "apply", "ask", "lint", "tune", "batch", "log", "audit")
@@ -26,6 +26,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
         except BrokenPipeError:
             raise
         except (UnfenceError, OSError) as error:

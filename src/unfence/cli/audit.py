@@ -2,30 +2,59 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
-import textwrap
-from collections import Counter
 from typing import Any, Literal
 
 import click
 
 from unfence import Client
-from unfence.audit import Finding, Report, Unaudited, audit_paths, to_sarif
-from unfence.audit.auditor import MAX_FILE_SIZE, PART_SIZE, SMALLEST_PART
+from unfence.audit import Interrupted, audit_paths, to_sarif, write_baseline
+from unfence.audit.auditor import MAX_FILE_SIZE, PART_SIZE
 from unfence.audit.findings import SEVERITIES, Severity
+from unfence.audit.parts import SMALLEST_PART
+from unfence.cli import audit_views as views
 from unfence.cli.model_options import log_options, model_options
 from unfence.cli.progress import progress_bar
-from unfence.cli.terminal import BACKEND_FAILED, REFUSED, harmless, print_json, tell
+from unfence.cli.project_settings import project_settings
+from unfence.cli.terminal import BACKEND_FAILED, INTERRUPTED, REFUSED, print_json, tell
 from unfence.cli.wording import counted, one_line
 
-_COLOURS = {"critical": "magenta", "high": "red", "medium": "yellow", "low": "cyan", "info": "blue"}
+# Not the server's address: a pull request could then send the API key elsewhere.
+_IN_PYPROJECT = (
+    *("model", "exclude", "baseline", "fail-on", "min-severity", "allow-unverified", "allow-empty"),
+    *("jobs", "part-size", "max-file-size"),
+)
 
 
-@click.command("audit")
+class _WithProjectSettings(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.default_map = project_settings(self, _IN_PYPROJECT)
+        return super().parse_args(ctx, args)
+
+
+@click.command("audit", cls=_WithProjectSettings)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True))
 @model_options
-@click.option("--diff", metavar="REF", help="Only the files that differ from this git revision.")
+@click.option(
+    "--diff", metavar="REF", help="Only the files that changed since the branch left this revision."
+)
+@click.option("--allow-empty", is_flag=True, help="With nothing to audit, give an empty report and exit 0.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Skip these files, as in .gitignore.")
+@click.option(
+    "--baseline", type=click.Path(dir_okay=False), metavar="FILE", help="Suppress the findings in it."
+)
+@click.option(
+    "--write-baseline",
+    "new_baseline",
+    type=click.Path(dir_okay=False),
+    metavar="FILE",
+    help="Accept all findings, and write them to this file.",
+)
+@click.option(
+    "--allow-unverified", is_flag=True, help="Do not fail on a finding whose code is not in the file."
+)
+@click.option("--no-cache", is_flag=True, help="Neither read nor keep earlier answers.")
+@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="Model calls at once.")
 @click.option(
     "--fail-on",
     type=click.Choice([*SEVERITIES, "never"], case_sensitive=False),
@@ -42,6 +71,7 @@ _COLOURS = {"critical": "magenta", "high": "red", "medium": "yellow", "low": "cy
 @click.option(
     "--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text", show_default=True
 )
+@click.option("--uploadable", is_flag=True, help="Write SARIF that GitHub takes even if code is unaudited.")
 @click.option("--list-skipped", is_flag=True, help="Name each skipped file, on stderr.")
 @click.option(
     "--part-size",
@@ -57,7 +87,7 @@ _COLOURS = {"critical": "magenta", "high": "red", "medium": "yellow", "low": "cy
     default=MAX_FILE_SIZE,
     show_default=True,
     metavar="BYTES",
-    help="Larger files are skipped.",
+    help="Larger files are unaudited.",
 )
 @log_options
 def command(
@@ -66,6 +96,14 @@ def command(
     model: str,
     asking: dict[str, Any],
     diff: str | None,
+    allow_empty: bool,
+    exclude: tuple[str, ...],
+    baseline: str | None,
+    new_baseline: str | None,
+    allow_unverified: bool,
+    no_cache: bool,
+    jobs: int,
+    uploadable: bool,
     fail_on: Severity | Literal["never"],
     min_severity: Severity,
     form: str,
@@ -78,66 +116,42 @@ def command(
 
     Exit status: 1 for a finding at or above --fail-on; 3 if any code got no validated answer.
     """
-    with Client(model, log=log, **asking) as client, progress_bar("auditing", None) as advance:
-        report = audit_paths(
-            paths, client, diff=diff, part_size=part_size, max_file_size=max_file_size, on_progress=advance
-        )
+    always_excluded = (click.get_current_context().default_map or {}).get("exclude", ())
+    interrupted = False
+    try:
+        with Client(model, log=log, **asking) as client, progress_bar("auditing", None) as advance:
+            report = audit_paths(
+                paths,
+                client,
+                diff=diff,
+                exclude=[*always_excluded, *exclude],
+                baseline=None if new_baseline else baseline,
+                cache=not no_cache,
+                jobs=jobs,
+                allow_empty=allow_empty,
+                part_size=part_size,
+                max_file_size=max_file_size,
+                on_progress=advance,
+            )
+    except Interrupted as interruption:
+        report, interrupted = interruption.report, True
     shown = report.at_least(min_severity)
-    verdict = _verdict(report, hidden=len(report.findings) - len(shown.findings))
+    verdict = views.verdict(report, hidden=len(report.findings) - len(shown.findings))
     if list_skipped:
         for file in report.skipped:
             tell(f"skipped {one_line(file.file)}: {file.reason}")
     if form == "text":
-        entries = [*map(_finding, shown.findings), *map(_gap, shown.unaudited), verdict]
-        click.echo("\n\n".join(entries))
+        click.echo("\n\n".join([*views.entries(shown), verdict]))
     else:
-        print_json(to_sarif(shown) if form == "sarif" else shown.to_dict())
+        print_json(to_sarif(shown, uploadable=uploadable) if form == "sarif" else shown.to_dict())
         tell(verdict)
 
+    if interrupted:
+        sys.exit(INTERRUPTED)
+    if new_baseline:
+        tell(f"Wrote {counted(write_baseline(report, new_baseline), 'finding')} to {new_baseline}.")
     if not report.complete:
         sys.exit(BACKEND_FAILED)
-    if fail_on != "never" and report.at_least(fail_on).findings:
+    failing = () if fail_on == "never" or new_baseline else report.at_least(fail_on).findings
+    if any(finding.verified or not allow_unverified for finding in failing):
         sys.exit(REFUSED)
-
-
-def _verdict(report: Report, hidden: int) -> str:
-    counts = Counter(finding.severity for finding in report.findings)
-    sentences = []
-    if counts:
-        kinds = ", ".join(f"{count} {severity}" for severity, count in counts.items())
-        aside = f"; {hidden} hidden by --min-severity" if hidden else ""
-        sentences.append(f"{counted(counts.total(), 'finding')} ({kinds}){aside}.")
-    elif report.complete:
-        sentences.append("The model reported no findings.")
-    sentences.append(f"{counted(len(report.audited), 'file')} audited in full.")
-    if report.skipped:
-        reasons = Counter(file.reason for file in report.skipped)
-        kinds = ", ".join(f"{count} {reason}" for reason, count in reasons.items())
-        sentences.append(f"{len(report.skipped)} skipped ({kinds}).")
-    if not report.complete:
-        sentences.insert(
-            0, f"INCOMPLETE: {counted(len({gap.file for gap in report.unaudited}), 'file')} unaudited."
-        )
-    return " ".join(sentences)
-
-
-def _finding(found: Finding) -> str:
-    label = click.style(found.severity.upper(), fg=_COLOURS[found.severity], bold=True)
-    details = (f"Where: {found.location}", found.description, f"Fix: {found.recommendation}")
-    return "\n".join([f"{label} {_place(found)} {one_line(found.title)}", *map(_indented, details)])
-
-
-def _gap(gap: Unaudited) -> str:
-    label = click.style("UNAUDITED", fg="red", bold=True, reverse=True)
-    return f"{label} {_place(gap)}\n{_indented(gap.reason)}"
-
-
-def _place(place: Finding | Unaudited) -> str:
-    return one_line(place.file) + (f":{place.start_line}-{place.end_line}" if place.start_line else "")
-
-
-def _indented(text: str) -> str:
-    """Behind a rule, so that no line of the model's can pass for one of the report's, or for a CI command."""
-    width = max(40, min(shutil.get_terminal_size().columns, 110) - 4)
-    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(f"  | {row}" for line in harmless(text).splitlines() for row in wrapper.wrap(line))

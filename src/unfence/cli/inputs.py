@@ -97,7 +97,7 @@ def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
         elif tools is not None:
             target = _load_tools(tools)
         elif folder is not None:
-            target = unfence.Files.at(folder)  # COMPILER
+            target = unfence.Files.at(folder, compiler=compiler)
         return command(*args, target=target, **others)
 
     for option in reversed(_TARGET_OPTIONS):

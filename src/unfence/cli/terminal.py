@@ -13,6 +13,7 @@ from unfence.plain import to_plain
 REFUSED = 1
 WRONG_USE = 2
 BACKEND_FAILED = 3
+INTERRUPTED = 130
 
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import AsyncGenerator, Generator, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack, overload
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Untyped = dict[str, Any] | None
+
+_ADDRESS_VARIABLES = ("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
+_NOT_SHAPING_A_REPLY = ("timeout", "busy_retries", "on_attempt", "log", "metadata")
 
 
 class ClientOptions(Options, total=False):
@@ -46,6 +50,17 @@ class _Base:
             model, blocking=self._blocking, base_url=base_url, api_key=api_key, sdk_client=sdk_client
         )
         self._driver = Driver(service, blocking=self._blocking)
+        self._address = base_url or [os.environ.get(name) for name in _ADDRESS_VARIABLES]
+
+    @property
+    def fingerprint(self) -> str:
+        """A key for a cache of answers: a hash of the model, its server, and the options that shape a reply."""
+        import hashlib
+
+        settings = {name: value for name, value in self._settings.items() if name not in _NOT_SHAPING_A_REPLY}
+        return hashlib.sha256(
+            ascii((self._driver.service.name, self._address, settings)).encode()
+        ).hexdigest()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._driver.service.name!r})"

@@ -97,6 +97,7 @@ class Dialogue:
         self._analysis: str | None = None
         self._analysing = settings["analyse_first"]
         self._failure: Result[Any] | None = None
+        self._echo: str | None = None
         self._stuck: Stuck | None = None
         self._grammar_held = True
         self._room_for_echo = True
@@ -197,7 +198,7 @@ class Dialogue:
             messages = with_note(messages, rules_alone(failure.error))
         elif self._room_for_echo:
             feedback = unquoted(failure.error) if self._stuck else failure.error.feedback
-            messages = followed_up(messages, shortened(failure.reply), feedback)
+            messages = followed_up(messages, shortened(self._echo), feedback)
         else:
             messages = with_note(messages, f"You answered this before. {failure.error.feedback}")
         if all(messages != tried.messages for tried in self._attempts):
@@ -209,7 +210,7 @@ class Dialogue:
 
     def _learn_from(self, attempt: Attempt, reply: Reply) -> None:
         self._stuck = how_stuck(attempt.result, self._failure)
-        self._failure = attempt.result
+        self._failure, self._echo = attempt.result, self._question.echo(reply)
         if attempt.error and attempt.error.kind == "truncated":
             if not was_broken_off(reply.finish_reason) and self._stuck != "loop":
                 self._cap = raised(self._cap)

@@ -10,6 +10,7 @@ from typing import Any
 
 from unfence.backends.messages import Message, messages_of, with_note
 from unfence.backends.protocol import WITH_SCHEMA, Mode, Request, Service
+from unfence.client import told_tools
 from unfence.client.confidence import by_tokens
 from unfence.client.settings import DEFAULTS, Options
 from unfence.client.watcher import Watcher
@@ -80,6 +81,10 @@ class Question:
     def said(self, result: Result[Any]) -> Message:
         """A valid reply as a message."""
         return {"role": "assistant", "content": result.reply}
+
+    def echo(self, reply: Reply) -> str | None:
+        """A refused reply as the model is shown it again."""
+        return told_tools.with_calls(reply.text, reply.calls)
 
     def read_analysis(self, reply: Reply) -> Result[Any] | None:
         """The failure, if a free-form reply is not whole: formatting half of one would hide the loss."""

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from unfence.backends.chat_form import calls_in
 from unfence.backends.messages import Message, text_of, with_note
 from unfence.client.prompts import with_system
+from unfence.reply.reply import NativeCall
 from unfence.schema.offer import Offer, ToolDefinition
 
 _CALL_FORM = '{"tool_calls": [{"name": "<tool>", "arguments": {...}}]}'
@@ -31,11 +34,7 @@ def told(messages: list[Message], offer: Offer, *, constrained: bool) -> list[Me
 
 def as_plain_turns(messages: list[Message]) -> list[Message]:
     """A chat template without tools drops calls, and knows no role for their results."""
-    names = {
-        call.get("id"): call["function"]["name"]
-        for message in messages
-        for call in message.get("tool_calls") or ()
-    }
+    names = {call.id: call.name for message in messages for call in calls_in(message)}
 
     def result(message: Message) -> str:
         name = message.get("name") or names.get(message.get("tool_call_id"), "The tool")
@@ -48,6 +47,16 @@ def as_plain_turns(messages: list[Message]) -> list[Message]:
         else:
             plain += map(_spoken, run)
     return plain
+
+
+def with_calls(text: str | None, calls: Sequence[NativeCall]) -> str | None:
+    """A turn as text alone. Services refuse a call with broken arguments, or one that has no result."""
+    if not calls:
+        return text
+    written = (
+        f'{{"name": {json.dumps(call.name)}, "arguments": {call.arguments or "{}"}}}' for call in calls
+    )
+    return f'{text or ""}\n{{"tool_calls": [{", ".join(written)}]}}'.lstrip()
 
 
 def grammar(offer: Offer) -> dict[str, Any]:
@@ -98,16 +107,8 @@ def _line(tool: ToolDefinition) -> str:
 
 
 def _spoken(message: Message) -> Message:
-    if not (calls := message.get("tool_calls")):
-        return message
-    written = ", ".join(_call_text(call["function"]) for call in calls)
-    return {"role": message["role"], "content": f'{text_of(message)}\n{{"tool_calls": [{written}]}}'.lstrip()}
-
-
-def _call_text(function: dict[str, Any]) -> str:
-    arguments = function.get("arguments") or {}
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return f'{{"name": {json.dumps(function["name"])}, "arguments": {text}}}'
+    calls = calls_in(message)
+    return {"role": message["role"], "content": with_calls(text_of(message), calls)} if calls else message
 
 
 def _object(**properties: dict[str, Any]) -> dict[str, Any]:

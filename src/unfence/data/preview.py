@@ -219,7 +219,7 @@ class _GrowingJson:
             if _UNDECIDED.match(text, start):
                 return start
             if not self._broken and _opens_value(text, start):
-                self._reader = Reader(self._keys, self._max_depth)
+                self._reader = Reader(self._keys, self._max_depth, keep_digits=True)
                 self._stands_alone = self._starts_line
                 return start
             self._starts_line = False

@@ -10,10 +10,8 @@ import re
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
 
-from unfence.errors import ReplyError
 from unfence.reply.reasoning import may_hold_markers
-from unfence.reply.scan import scan_reply
-from unfence.result import Trail
+from unfence.reply.scan import scan_so_far
 
 _MARKER_END = re.compile(r"[>▷\]]")
 # After one of these, a marker may turn out to stand in a string or in code.
@@ -61,7 +59,7 @@ class GrowingReply(Generic[V]):
         self._earned_for = 0
         self._marker_seen = self._doubtful = False
         self._withholding = False
-        """The text so far ends in reasoning, or after the model's turn."""
+        """The text so far ends in reasoning, in what may be reasoning, or after the model's turn."""
 
     @property
     def value(self) -> Any:
@@ -92,29 +90,10 @@ class GrowingReply(Generic[V]):
 
     def _scan(self) -> None:
         text, before = "".join(self._chunks), "".join(self._said)
-        try:
-            scan = scan_reply(text, None, Trail())
-            said, self._withholding = scan.text, scan.finished
-        except ReplyError as error:
-            said, self._withholding = _before_the_reasoning(text, error), True
+        scan = scan_so_far(text)
+        said, self._withholding = scan.text, scan.finished or len(scan.text) < len(text)
         self._chunks, self._said = [text], [said]
         self._marker_seen, self._doubtful = False, True
         if not said.startswith(before):
             self.view, before = self._new_view(), ""
         self.view.feed(said[len(before) :])
-
-
-def _before_the_reasoning(text: str, unclosed: ReplyError) -> str:
-    problem = unclosed.problems[0]
-    lines = text.split("\n", problem.line or 1)[: problem.line or 1]
-    start = sum(map(len, lines[:-1])) + len(lines) - 1 + (problem.column or 1) - 1
-    try:
-        return scan_reply(text[:start], None, Trail()).text
-    except ReplyError:
-        return ""
-
-
-def GrowingBlock() -> Any:
-    from importlib import import_module
-
-    return GrowingReply(lambda: import_module("unfence.code.preview").CodePreview("python"))
