@@ -23,8 +23,13 @@ class _FieldMark:
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         from pydantic_core import core_schema
 
-        # A wrapper of its own, since an enum's schema is shared by every field of that type.
-        return core_schema.no_info_after_validator_function(_same, handler(source), metadata={MARK: self})
+        schema: Any = handler(source)
+        nullable = schema["type"] == "nullable"
+        # A wrapper of its own, since an enum's schema is shared by every field of that type. It goes inside
+        # "or null", or a constraint that follows it would be applied to null.
+        inner = schema["schema"] if nullable else schema
+        marked = core_schema.no_info_after_validator_function(_same, inner, metadata={MARK: self})
+        return core_schema.nullable_schema(marked) if nullable else marked
 
 
 def _same(value: object) -> object:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from unfence.code.gates.base import Flaw
+from unfence.code.gates.grammars.table import PHP_TEMPLATE
 from unfence.judges.includes import includes_checked
 from unfence.marks import Compiler
 
@@ -38,7 +39,7 @@ def _without_options(code: str) -> str:
 
 def _as_php(code: str) -> str:
     """Without its tag, all would pass as text."""
-    return code if re.search(r"\A\s*+<|<\?(?i:php|=)", code) else f"<?php {code}"
+    return code if re.search(PHP_TEMPLATE, code) else f"<?php {code}"
 
 
 _TSC = "tsc --listFilesOnly --noResolve --noLib --target esnext --jsx preserve --pretty false {file}"

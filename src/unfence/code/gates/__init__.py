@@ -29,7 +29,7 @@ def gate_for(target: Code, language: str) -> Gate:
 
             return DocumentGate(language)
         case "grammar":
-            from unfence.code.gates.grammars import GrammarGate
+            from unfence.code.gates.grammars.gate import GrammarGate
 
             return GrammarGate(language)
     raise TargetError(

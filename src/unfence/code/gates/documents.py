@@ -12,7 +12,10 @@ from unfence.code.gates.base import Flaw, Gate, offset_of
 from unfence.code.languages import without_literals
 
 _TOML_PLACE = re.compile(r"(.*?)(?: \(at (?:line (\d+), column (\d+)|end of document)\))?", re.DOTALL)
-_DEEPEST_YAML = 100
+_DEEPEST = 100
+# tomllib keeps every beginning of a dotted key. Strings are not left out, since it may read them otherwise.
+_QUOTED_PART = re.compile(r"""(?<=\.)[ \t]*+(?:"(?>(?:[^"\\\n]|\\.)*)"?|'[^'\n]*+'?)""")
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{_DEEPEST}}}")
 
 
 class DocumentGate(Gate):
@@ -53,6 +56,8 @@ def _no_constant(word: str) -> NoReturn:
 
 
 def _toml(code: str) -> list[Flaw]:
+    if long := _LONG_KEY.search(_QUOTED_PART.sub(lambda part: "x" * len(part[0]), code)):
+        return [Flaw(long.start(), f"a key has more than {_DEEPEST} parts", "too_large")]
     try:
         tomllib.loads(code)
     except ValueError as error:
@@ -69,9 +74,9 @@ def _yaml(code: str) -> list[Flaw]:
 
     # Composed and not loaded: tags such as `!Ref` are the user's business, and aliases are not expanded.
     yaml = YAML(typ="safe", pure=True)
-    yaml.max_depth = _DEEPEST_YAML
+    yaml.max_depth = _DEEPEST
     yaml.composer.warn_double_anchors = False
-    if deep := re.search(rf"(?:[\[{{]\s*+){{{_DEEPEST_YAML}}}", code):
+    if deep := re.search(rf"(?:[\[{{]\s*+){{{_DEEPEST}}}", code):
         return [Flaw(deep.start(), "the document is nested too deeply", "too_large")]
     try:
         nodes: list[Node] = list(yaml.compose_all(code))

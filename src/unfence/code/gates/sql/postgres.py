@@ -6,7 +6,7 @@ Its parse tree is never asked for: writing that out recurses in C, and a long ex
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import postgast
 from postgast import pg_query_pb2 as kinds
@@ -23,6 +23,7 @@ _COMMENTS = (kinds.SQL_COMMENT, kinds.C_COMMENT)
 _QUOTED = (kinds.SCONST, kinds.USCONST, kinds.BCONST, kinds.XCONST, kinds.UIDENT)
 # What a driver fills in before the server sees the text.
 _PLACEHOLDER = re.compile(r"(?<![\w)\]\":\[])(?:%s\b|%\(\w++\)s\b|:[^\W\d]\w*+|\?(?![|&])(?<!@\?))")
+_NUMBERED = re.compile(r"(?<![\w$])\$\d++(?!\s*+[.\[])")
 PARAMETER = re.compile(r"(?<![\w$])\$(?:\d++|\$*+)")
 """Matches `$1`, or a driver's placeholder, in a statement's bare text."""
 _BETWEEN_STATEMENTS = re.compile(r"[\s;]*+", re.ASCII)
@@ -62,14 +63,19 @@ def _bare(code: str) -> str:
 
 def _split(code: str, bare: str) -> tuple[list[str], str]:
     """`?` and `%` are operators too, so they are taken as placeholders only if the code needs that."""
+    # libpg_query also takes `$1` where the server wants a string, as in `id $1`.
+    code = _filled(code, _NUMBERED.finditer(bare), "0")
     try:
         return postgast.split(code), bare
     except postgast.PgQueryError:
-        spans = [found.span() for found in _PLACEHOLDER.finditer(bare)]
-        if not spans:
+        placeholders = list(_PLACEHOLDER.finditer(bare))
+        if not placeholders:
             raise
-    texts = postgast.split(edited(code, [Edit("", start, end, "0" * (end - start)) for start, end in spans]))
-    return texts, edited(bare, [Edit("", start, end, "$" * (end - start)) for start, end in spans])
+    return postgast.split(_filled(code, placeholders, "0")), _filled(bare, placeholders, "$")
+
+
+def _filled(text: str, places: Iterable[re.Match[str]], filler: str) -> str:
+    return edited(text, [Edit("", *place.span(), filler * len(place[0])) for place in places])
 
 
 def _located(texts: list[str], code: str, bare: str) -> Iterator[Statement]:
