@@ -23,7 +23,9 @@ _SAME = (
     r"(?:(?:remains?|stays?|is|are) )?"
     r"(?:unchanged|(?:the )?same(?: as (?:before|above))?|as (?:before|above|is|it was)|omitted)"
 )
-_VERSION = r"(?:version|implementation|approach|solution|way|method|variant|option|function|code|script)"
+_VERSION = (
+    r"(?:version|implementation|approach|solution|way|method|variant|option|function|code|script|program)"
+)
 
 PHRASES: dict[str, dict[str, str]] = {
     # From here to "overload": the sentence that leads to a block of code.
@@ -44,9 +46,13 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # Another version of a function: less than a correction or an alternative, and never enough for a script.
     "new_version": {
-        "en": r"\b(?:(?:can|could|may|might) also|(?:you|we) (?:can|could|may|might)(?: \w+ly)? (?:use"
-        r"|add|implement"
-        r"|modify|(?:re)?write|convert|make|define|change|adjust|create|include|handle|replace|store)"
+        "en": r"\b(?:(?:can|could|may|might) also|(?:you|we) (?:can|could) \w|you (?:may|might) want"
+        r"|consider \w+ing"
+        r"|(?:can|could) be (?:\w+ly )?(?:made|done|written|implemented|modified|achieved|solved|extended)"
+        r"|to (?:handle|ensure|address|prevent|make (?:it|the|this))"
+        r"|(?:solution|version|implementation) [2-9]"
+        r"|with (?:\w+ )?(?:comments|a docstring|type hints|validation|error handling)|same \w+ (?:in|as|but)"
+        r"|using [^:]{1,40}\W*\Z|(?:an? |more )efficient|(?:a|for|while) loop|comprehension"
         r"|if you(?:['’]d| would| really| also| do not| don['’]t)? (?:want|need|prefer|like|wish|meant?)"
         r"|more (?:\w+[ -])?(?:efficient|concise|robust|readable|pythonic|compact|elegant|general|advanced)"
         r"|optimi[sz]|improv|better|faster|simpler|simplif|shorter|cleaner|safer|enhanced|refactor|rewritten"
@@ -76,7 +82,9 @@ PHRASES: dict[str, dict[str, str]] = {
         "ja": r"(?:完全な|最終的な|全体の)(?:コード|スクリプト|クエリ)",
     },
     "warning": {
-        "en": r"\b(?:wrong|incorrect|buggy|broken|mistakes?|pitfall|anti-?pattern|tempt\w+|careful|beware"
+        "en": r"\b(?:not to (?:do|write|use)|before (?:I|we|the fix)|has an? (?:\S+ )?(?:error|flaw|problem)"
+        r"|(?:slow|slower|inefficient) (?:one|version|way)|(?:get|put|bring) it back|restore|roll ?back)\b"
+        r"|\b(?:wrong|incorrect|buggy|broken|mistakes?|pitfall|anti-?pattern|tempt\w+|careful|beware"
         r"|undo"
         r"|revert|dangerous|insecure|vulnerable|unsafe|never|(?:for|in|by) (?:comparison|contrast|reference)"
         r"|compared? (?:\w+ )?(?:to|with)|(?:not|n['’]t) (?:work|recommended|correct|do|type|run)"
@@ -89,6 +97,16 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"잘못|틀린|버그|실수|지 ?마|안 ?됩니다|절대|주의|(?:원래|기존|이전|원본) 코드|수정 전",
         "zh": r"[错錯][误誤]|不要|切勿|千万|不推荐|有问题|原(?:来的|始)?代[码碼]|修[改正复]前",
         "ja": r"間違|誤[りっ]|バグ|ないで|いけません|悪い例|非推奨|元のコード|修正前",
+        "de": r"\b(?:falsch|fehlerhaft|niemals)",
+        "es": r"\b(?:incorrect[oa]|erróne[oa]|nunca)",
+        "fr": r"\b(?:incorrecte|faux|fausse|mauvaise?|jamais)\b",
+    },
+    # The comment that opens a block.
+    "marked_wrong": {
+        "en": r"\A(?:#|//)\W*(?:wrong|bad|incorrect|buggy|(?:don['’]t|do not|never) do)\b|\A(?:#|//) *❌",
+        "ko": r"\A(?:#|//)\W*(?:잘못된|나쁜) (?:예|코드)",
+        "zh": r"\A(?:#|//)\W*[错錯][误誤]的?(?:示例|写法)",
+        "ja": r"\A(?:#|//)\W*(?:悪い例|間違い)",
     },
     # What is wrong is named only as the thing that the block puts right.
     "puts_right": {
@@ -101,13 +119,15 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # A sentence that only points at the block, so that the one before it says what the block is.
     "pointer": {
-        "en": r"\A\W*(?:here(?:['’]s| is| it is)|for (?:example|instance)|like (?:this|so)|example\W*\Z)",
+        "en": r"\A\W*(?:here(?:['’]s| is) (?:an?\b|how|one way"
+        r"|the (?:code|query|function|implementation))|here it is|for (?:example|instance)|like (?:this|so)"
+        r"|below is|the following|example\W*\Z)",
         "ko": r"\A\W*(?:예를 들|예시|다음과 같)",
         "zh": r"\A\W*(?:例如|示例|(?:代码)?如下)",
         "ja": r"\A\W*(?:例えば|以下の(?:通り|とおり))",
     },
     "next_step": {
-        "en": r"\b(?:then|next|finally|afterwards?|after that|step \d|also (?:run|need)|forgot)\b",
+        "en": r"\b(?:then|next|finally|afterwards?|after that|step \d|forgot)\b|\balso(?: run| need|\W*\Z)",
         "ko": r"그 ?다음|그런 다음|다음으로|마지막으로|\d ?단계",
         "zh": r"然[后後]|接[着著]|接下[来來]|最[后後]|第.步",
         "ja": r"次に|その後|最後に|続いて|ステップ ?\d",

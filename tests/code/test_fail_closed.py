@@ -69,6 +69,9 @@ PAIRS = {
     "a clause": ("sql", "DELETE FROM t", "WHERE id = 1"),
     "an untagged clause": ("sql", "DELETE FROM t", "```\nwhere id in (1, 2)\n```"),
     "a clause as text": ("sql", "DELETE FROM t WHERE a = 1", "```text\nAND b = 2\n```"),
+    "a short clause": ("sql", "DELETE FROM t", "```\nWHERE old\n```"),
+    "a redirection": ("bash", "cd out", "> log"),
+    "an untagged document": ("yaml", "a: 1", "```\nb: 1\n```"),
     "two halves": ("sql", "SELECT a FROM t UNION", "SELECT a FROM u"),
     "a common table apart": ("sql", "WITH x AS (SELECT a FROM t)", "SELECT a FROM x"),
     "two queries": ("sql", "DELETE FROM t WHERE id = 1", "DELETE FROM t WHERE 1 = 1"),
@@ -86,6 +89,7 @@ AFTERWORDS = {
     "a query in a sentence": ("sql", "DELETE FROM t", "아니, `DELETE FROM t WHERE id = 1` 를 쓰세요."),
     "a query with no fence": ("sql", "DELETE FROM t", "Halt:\nDELETE FROM t WHERE id = 1"),
     "a clause with no fence": ("sql", "DELETE FROM t", "Y luego:\nWHERE id = 1"),
+    "a clause in a sentence": ("sql", "UPDATE t SET a = 1", "Y añade `WHERE id = 1`."),
     "a command in a sentence": ("bash", "rm -r out", "Nein, nimm `rm -r out/tmp`."),
     "a function in a sentence": ("python", WRONG, "Non : `def half(n): return n / 2`."),
     "a function with no fence": ("python", WRONG, f"Nie, tak:\n\n{RIGHT}"),
@@ -101,6 +105,9 @@ def test_another_version_outside_the_block_is_refused(any_table, language, code,
     "parts",
     [
         (WRONG, "Wait, the last line should be `return n / 2`."),
+        (WRONG, "That is all. Wait, it is `return n / 2`."),
+        (RIGHT, "Another version:", f"# Wrong\n{WRONG}"),
+        (RIGHT, "This is more efficient. Here is the slow one:", WRONG),
         (RIGHT, "Alternatively:", WRONG, "The second one is wrong."),
         (RIGHT, "또는:", WRONG, "두 번째는 틀렸습니다."),
         (f"{RIGHT}\nsend(half(2))", "Oops, I meant:", "send(half(4))"),
@@ -167,6 +174,11 @@ def test_words_let_an_answer_through(language, parts, expected, monkeypatch):
     assert parse(reply, Code(language)) == expected
     monkeypatch.setattr(phrases, "PHRASES", {purpose: {} for purpose in phrases.PHRASES})
     assert try_parse(reply, Code(language)).error.kind == "ambiguous"
+
+
+def test_a_warning_in_small_letters_parts_two_commands(any_table):
+    assert try_parse("rm a\n\nnunca escribas esto:\n\nrm /", Code("bash")).error.kind == "ambiguous"
+    assert parse("cd a\nscp notes server:", Code("bash")) == "cd a\nscp notes server:"
 
 
 def test_steps_that_the_model_has_joined_itself_are_one_script(any_table):

@@ -43,6 +43,8 @@ FOUND = [
     ),
     ("cpp", "Widget make(int n)\n{\n  return n;\n}", None),
     ("c", "## **Code**\n# include <a.h>\nint x;\nThat\u00a0is\u00a0all.", "# include <a.h>\nint x;"),
+    ("html", "Here:\n<p>\nHello, my friend.\n</p>\nDone.", "<p>\nHello, my friend.\n</p>"),
+    ("ruby", "Here:\ndef f\n  1\nend\nDone.", "def f\n  1\nend"),
     ("bash", "Run this:\nls -l | wc -l\nIt counts the files.", "ls -l | wc -l"),
     ("sql", f"Here's the query:\n\n{QUERY}\n\nIt doesn't sort.", QUERY),
     (

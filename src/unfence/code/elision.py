@@ -26,9 +26,12 @@ _MESSAGE = "this {} stands for code that is left out; write all of it"
 
 
 def elisions(code: str, language: str) -> list[Flaw]:
+    hash_comments = language_named(language).hash_comments
+    if hash_comments and "#" not in code and "..." not in code:
+        return []
     flaws = _dots_among_statements(code, language) if "..." in code else []
     # Nearly all code is cleared without being lexed.
-    maybe = _HASH_COMMENT if language_named(language).hash_comments else _COMMENT
+    maybe = _HASH_COMMENT if hash_comments else _COMMENT
     for comment in maybe.finditer(code):
         if _elides(code, comment):
             break

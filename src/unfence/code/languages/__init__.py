@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import KW_ONLY, dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any, Literal
 
 from unfence.code.languages import lexing, statements
@@ -141,9 +141,10 @@ def canonical(language: str) -> str:
     return NAMES.get(lowered, lowered)
 
 
+@lru_cache
 def language_named(name: str) -> Language:
     """By its name or an alias. Of a language that is not known, the record says nothing."""
-    return LANGUAGES.get(name) or LANGUAGES.get(canonical(name)) or Language(canonical(name), "document")
+    return LANGUAGES.get(canonical(name)) or Language(canonical(name), "document")
 
 
 def language_of_path(path: str) -> Language | None:
@@ -151,24 +152,17 @@ def language_of_path(path: str) -> Language | None:
     return _BY_EXTENSION.get(extension.lower()) if dot else None
 
 
+@lru_cache
 def statement(language: str) -> re.Pattern[str]:
     """Matches, from the start of a line, what is surely meant as code."""
-    return _statement(language_named(language).statement or statements.BRACES)
+    return re.compile(rf"^[ \t]*+(?:{language_named(language).statement or statements.BRACES})", re.MULTILINE)
 
 
-@cache
-def _statement(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"^[ \t]*+(?:{pattern})", re.MULTILINE)
-
-
+@lru_cache
 def literals(language: str) -> re.Pattern[str]:
     """Matches a string or a comment (the group `comment`). Other languages are read as Python is."""
-    return _literals(language_named(language).literals or lexing.PYTHON)
-
-
-@cache
-def _literals(patterns: lexing.Literals) -> re.Pattern[str]:
-    return re.compile("|".join((f"(?P<comment>{patterns.comments})", *patterns.strings)))
+    comments, strings = language_named(language).literals or lexing.PYTHON
+    return re.compile("|".join((f"(?P<comment>{comments})", *strings)))
 
 
 def without_literals(code: str, language: str) -> str:

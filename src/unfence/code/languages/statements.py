@@ -43,7 +43,8 @@ SQL_CLAUSE = (
     r"(?=(?i:(?:where|and|or|having|on|set|(?:\w++ ){0,2}join)\s.*?(?:[=<>]|\s(?:is|in|like|between"
     r"|exists)\s)"
     r"|(?:order|group) by \w|(?:limit|offset) \d|(?:union|except|intersect)(?: all)?\s++select\b"
-    r"|returning \S))"
+    r"|returning \S)"
+    r"|WHERE (?:NOT )?[\w.]++;?[ \r]*+$)"
 )
 YAML = (
     r"(?!(?:Note|Explanation|Sorry|(?:Error|Answer|Response): (?:I|Sorry))\b(?!.*\n[ \w-]++:))"
@@ -55,6 +56,7 @@ TOML = r"\[++[\w.\"' -]++\]++[ \r]*+(?:#|$)|[\w.\"'-]++ *+="
 BASH = (
     r"#!|\w++=|echo |printf "
     r"|(?!(?:i|it|the|this|here|sorry|you)\b[ ,'])[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*+$)"
+    r"(?!(?!cp |sync |clone )[^\W\d]*+(?>(?:,? [^\W\d]++){2,}):[ \r]*+$)"
 )
 KOTLIN = rf"(?:fun|val|object|(?:data|sealed|open|abstract) class) [\w<(]|{BRACES}"
 RUBY = (

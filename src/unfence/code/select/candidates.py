@@ -33,6 +33,7 @@ _STUB = re.compile(
 )
 _METHOD = re.compile(r"(?>(?:@.*\n)*)(?:async )?def \w++\((?:self|cls)\b")
 _SESSION = re.compile(r">>>|In \[\d+\]|Traceback \(|\$ |> \w")
+_SENTENCE = re.compile(r"[^\W\da-z_][\w\s,:'’，]*+[.!?。]?")
 SESSION = "a session or its output"
 _NO_INTRODUCTION = Introduction()
 
@@ -50,7 +51,7 @@ class CodeCandidate:
         text, language = self.text, self.language
         if not text or text.isspace():
             return "empty"
-        if language.is_program and _SESSION.match(text):
+        if language.is_program and _SESSION.match(text) and (language.kind, text[:2]) != ("shell", "> "):
             return SESSION
         if language.kind == "program" and is_command(text, language.name):
             return "a command"
@@ -63,9 +64,7 @@ class CodeCandidate:
             return "output"
         if language.scalars or language.kind == "shell" or (language.kind == "query" and text[:3].isupper()):
             # A scalar is for the gate to judge, and so is a command or a keyword that may be misspelt.
-            is_a_sentence = (
-                language.kind == "shell" and is_sentences(text, language.name) and "." not in text[:-1]
-            )
+            is_a_sentence = language.kind == "shell" and bool(_SENTENCE.fullmatch(text))
             return None if self.bare.strip() and not is_a_sentence else "prose"
         return "prose" if is_only_words(self.bare) else None
 
@@ -93,13 +92,22 @@ class CodeCandidate:
         return self.defined - {self.language.repeatable_name}
 
     @cached_property
-    def runs(self) -> bool:
-        return any(each.runs for each in self.statements)
+    def setters(self) -> dict[str, list[Statement]]:
+        """For each name, the statements that define it or assign to it."""
+        found: dict[str, list[Statement]] = {}
+        for each in self.statements:
+            for name in each.defined | each.assigned:
+                found.setdefault(name, []).append(each)
+        return found
 
     @cached_property
-    def acts(self) -> bool:
-        """Whether it does more than to demonstrate what it defines."""
-        return any(each.runs and not (self.defined and each.only_shows) for each in self.statements)
+    def actions(self) -> set[str]:
+        """The statements that do more than to demonstrate what it defines."""
+        return {each.text for each in self.statements if each.runs and not (self.defined and each.only_shows)}
+
+    @cached_property
+    def runs(self) -> bool:
+        return any(each.runs for each in self.statements)
 
     @cached_property
     def _evaluated(self) -> str:

@@ -79,7 +79,7 @@ class Chooser:
         for later in candidates[1:]:
             if later.continues(candidates[0]):
                 raise Ambiguous([candidates[0], later], "the second belongs somewhere inside the first")
-            if later.introduction.warns:
+            if later.introduction.warns or says("marked_wrong", later.text[:60]):
                 raise Ambiguous([candidates[0], later], "the second is said to be the wrong one")
         if require_evidence(candidates):
             candidates = self._without_replaced(candidates, replaced(candidates))

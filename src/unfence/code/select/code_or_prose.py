@@ -43,7 +43,7 @@ def is_prose(line: str, language: str) -> bool:
     if line[0].isalpha() and not line[0].isascii() and not _PUNCTUATION_OF_CODE.search(line):
         return True  # Many scripts have no capitals, no spaces or no full stop.
     if not _SENTENCE_START.match(line):
-        return bool(_MANY_WORDS.match(line))
+        return bool(_MANY_WORDS.match(line) or (language_named(language).kind == "shell" and last == ":"))
     if last in ".:!?。：" or not _CODE_SIGN.search(line):
         return True
     return bool(_NAMED_LINE.match(line) or _MANY_WORDS.search(line))

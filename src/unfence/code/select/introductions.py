@@ -36,7 +36,7 @@ class Introduction:
     def _offers(self, purpose: str) -> bool:
         """A heading speaks of the block too, and so does a sentence before `Here it is:`."""
         before, last = self._sentences
-        reaches = before.startswith("#") or says("pointer", last)
+        reaches = (before.startswith("#") and purpose != "correction") or says("pointer", last)
         return says(purpose, last) or (reaches and says(purpose, before))
 
     @property

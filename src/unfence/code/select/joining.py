@@ -38,7 +38,7 @@ def first_apart(candidates: list[CodeCandidate], wanted: Sequence[str]) -> CodeC
         is_used = not used.isdisjoint(each.assigned)
         starts_again = not given.isdisjoint(each.assigned - each.updated)
         if each.defined:
-            is_end = each.acts
+            is_end = bool(each.actions)
             is_sure = not starts_again and (is_first or not is_end or (builds_on and not has_ended))
             belongs = is_sure or each.introduction.offers_another or says("next_step")
         else:

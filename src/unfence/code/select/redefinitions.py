@@ -31,15 +31,10 @@ def require_evidence(candidates: list[CodeCandidate]) -> bool:
 
 def _differs(old: CodeCandidate, new: CodeCandidate) -> bool:
     kept = {each.text for each in new.statements}
-    for each in old.statements:
-        if each.text in kept:
-            continue
-        if not each.defined.isdisjoint(new.unique):
-            if not _is_unfinished(each, old):
-                return True
-        elif not each.assigned.isdisjoint(new.assigned) or (each.runs and not each.only_shows and new.acts):
-            return True
-    return False
+    earlier = (each for name in new.unique | new.assigned for each in old.setters.get(name, ()))
+    if any(each.text not in kept and not (each.defined and _is_unfinished(each, old)) for each in earlier):
+        return True
+    return bool(new.actions) and not old.actions <= new.actions
 
 
 def _is_unfinished(definition: Statement, home: CodeCandidate) -> bool:
@@ -58,7 +53,7 @@ def replaced(candidates: list[CodeCandidate]) -> list[str | None]:
     later_acts = False
     for candidate in reversed(candidates):
         is_covered = bool(candidate.defined) and candidate.defined <= defined & candidate.unique
-        if is_covered and needed.isdisjoint(candidate.provided) and (later_acts or not candidate.acts):
+        if is_covered and needed.isdisjoint(candidate.provided) and (later_acts or not candidate.actions):
             reasons.append(REPLACED)
             continue
         reasons.append(None)
@@ -78,7 +73,10 @@ def spliced(candidates: list[CodeCandidate], reply: str, passed_over: list[Passe
         homes |= dict.fromkeys(candidate.unique, candidate)
     # A second definition takes over only if the first has not run by then.
     takes_over = candidates[0].language.redefines
-    if all(takes_over and not (old.acts and new.acts) and (new.runs or not old.runs) for old, new in clashes):
+    if all(
+        takes_over and not (old.actions and new.actions) and (new.runs or not old.runs)
+        for old, new in clashes
+    ):
         return [candidate.piece for candidate in candidates]
     old, new = min(clashes, key=lambda pair: (pair[1].piece.start, pair[0].piece.start))
     outdated = [each for each in old.definitions if each.name in new.defined]
@@ -86,7 +84,7 @@ def spliced(candidates: list[CodeCandidate], reply: str, passed_over: list[Passe
     lost = {each.name for each in old.definitions if each.start in starts} - new.defined
     extent = old.gate.extent(old.text, outdated[0])
     is_plain = len(clashes) == len(starts) == 1 and not lost and old.text == old.piece.text
-    if extent is None or not is_plain or (new.imported and not takes_over) or (old.acts and new.acts):
+    if extent is None or not is_plain or (new.imported and not takes_over) or (old.actions and new.actions):
         raise Ambiguous([old, new], "they define some of the same names")
     start, end = extent
     before, gone, after = (

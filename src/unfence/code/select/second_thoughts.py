@@ -13,7 +13,9 @@ from unfence.errors import Problem, ReplyError
 
 _WORD = re.compile(r"\w+|[<>=+*/-]")
 _SENTENCE = re.compile(r": |[.:!?。]\s*+$|\s-\s")
-_MOST_TRIES = 200
+_SENTENCE_END = re.compile(r"[.!?] |[。！？]")
+_CHANGES_ROWS = re.compile(r"(?im)^(?:update|delete)\s")
+_MOST_TRIES = 500
 
 
 def refuse_second_thoughts(text: str, chosen: Sequence[Piece], language: Language) -> None:
@@ -53,40 +55,41 @@ def _clause(pattern: str) -> re.Pattern[str]:
 def _inline_code(text: str, chosen: Sequence[Piece], language: Language) -> int | None:
     """In a later sentence: another version of the statement, or any new code after `Wait`."""
     end = max([piece.end for piece in chosen])
-    tries = 0
+    if text.find("`", end + 4) < 0:
+        return None
+    whole, tries = joined(chosen), 0
     for line in text[end:].split("\n"):
         if "`" in line and "```" not in line:
-            parts = line.split("`")
-            is_taken_back = phrases.pattern("second_thought").match(line.lstrip("*_> \t"))
-            for code in parts[1:-1:2]:
-                may_matter = is_taken_back or (
-                    " " in code and (language.kind != "program" or "return " in code)
-                )
-                tries += bool(may_matter)
-                if may_matter and (
-                    tries > _MOST_TRIES or _is_new(code, chosen, language, bool(is_taken_back))
-                ):
+            for code in line.split("`")[1:-1:2]:
+                tries += " " in code
+                if tries > _MOST_TRIES:
+                    return end
+                if " " in code and _is_another_version(code, line, whole, language):
                     return end + line.index(code)
         end += len(line) + 1
     return None
 
 
-def _is_new(code: str, chosen: Sequence[Piece], language: Language, taken_back: bool) -> bool:
-    whole = joined(chosen)
-    if taken_back:
-        return "".join(code.split()) not in "".join(whole.split())
-    return _begins_alike(code, whole, language) and not _words(code) <= _words(whole)
+def _is_another_version(code: str, line: str, whole: str, language: Language) -> bool:
+    if code in whole or "..." in code:
+        return False
+    if _begins_alike(code, whole, language) and not _words(code) <= _words(whole):
+        return True
+    sentence = _SENTENCE_END.split(line[: line.index(code)])[-2:]
+    is_taken_back = any(phrases.pattern("second_thought").match(each.lstrip("*_> \t")) for each in sentence)
+    return is_taken_back and "".join(code.split()) not in "".join(whole.split())
 
 
 def _begins_alike(code: str, whole: str, language: Language) -> bool:
-    """Whether it is a statement of the same verb, or a definition of the same name with a body."""
+    """Whether it is a statement of the same verb, a clause for a change of data, or the function again."""
     if language.kind == "program":
-        head, bracket, _ = code.partition("(")
-        return bool(bracket) and " " in head and f"\n{head}(" in f"\n{whole}"
-    verb = code.strip().partition(" ")[0]
-    if language.kind not in ("query", "shell") or "..." in code or not statement(language.name).match(code):
+        head, _, rest = code.partition("(")
+        return "return " in rest and " " in head and f"\n{head}(" in f"\n{whole}"
+    if language.kind == "query" and language.clause and _clause(language.clause).match(code):
+        return bool(_CHANGES_ROWS.search(whole))
+    if language.kind not in ("query", "shell") or not statement(language.name).match(code):
         return False
-    return bool(re.search(rf"(?im)^{re.escape(verb)}\s", whole))
+    return bool(re.search(rf"(?im)^{re.escape(code.strip().partition(' ')[0])}\s", whole))
 
 
 def _words(code: str) -> set[str]:

@@ -46,7 +46,8 @@ _SQL_CLAUSE = re.compile(
 def code_among_prose(text: str, start: int, end: int, language: str) -> Iterator[Piece]:
     """The runs of lines between `start` and `end` that hold a statement."""
     if start < end:
-        for first, last in _runs(text[start:end], language):
+        runs = _elements if language_named(language).kind == "markup" else _runs
+        for first, last in runs(text[start:end], language):
             yield Piece.cut(text, start + first, start + last)
 
 
@@ -59,6 +60,12 @@ def quoted_queries(text: str, language: str) -> Iterator[Piece]:
             if group == 1:
                 piece = piece._replace(text=_ESCAPE.sub(lambda each: _ESCAPED[each[0]], piece.text))
             yield piece
+
+
+def _elements(text: str, language: str) -> Iterator[tuple[int, int]]:
+    """In markup, prose between the tags is content."""
+    if (first := statement(language).search(text)) and (last := text.rfind(">")) > first.start():
+        yield first.start(), last + 1 + len(text[last + 1 :].partition("\n")[0].rstrip())
 
 
 def _runs(text: str, language: str) -> Iterator[tuple[int, int]]:

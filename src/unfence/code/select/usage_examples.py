@@ -16,6 +16,9 @@ USAGE = "a usage example"
 OUTPUT, _DATA, _COMMAND, _BROKEN = "output", "sample data", "a command", "untagged, and not valid"
 NOT_CODE = (OUTPUT, _DATA, _COMMAND, _BROKEN)
 FRAGMENT = "lines for the inside of a function"
+_WORD = re.compile(r"[\w$]+")
+_SET = re.compile(r"^[\w$][^\n(=]*+=", re.MULTILINE)
+_PARAMETERS = re.compile(r"def \w++\(([^()]*+)")
 _CHANGES = re.compile(r"^([\w$]++)(?:\.\w++|\[[^\]\n]*+\])* *+=(?!=)", re.MULTILINE)
 _LEAVES_A_FUNCTION = re.compile(r"^(?:return|yield)\b", re.MULTILINE)
 
@@ -27,7 +30,7 @@ def usage_examples(candidates: list[CodeCandidate], wanted: Sequence[str]) -> li
         return [None] * len(candidates)
     if not language.is_program and not any(each.definitions for each in candidates):
         any_tagged = any(each.piece.tagged for each in candidates)
-        return [OUTPUT if any_tagged and not each.piece.tagged else None for each in candidates]
+        return [OUTPUT if any_tagged and _is_output(each) else None for each in candidates]
     solutions = [each for each in candidates if each.definitions]
     if len(solutions) > 1:
         written = {name for each in solutions if not each.is_stub for name in each.defined}
@@ -35,6 +38,16 @@ def usage_examples(candidates: list[CodeCandidate], wanted: Sequence[str]) -> li
     judge = _Judge(candidates, solutions, wanted)
     reasons = [judge.why_aside(candidate) for candidate in candidates]
     return reasons if None in reasons else [None] * len(reasons)
+
+
+def _is_output(document: CodeCandidate) -> bool:
+    if document.piece.tagged:
+        return False
+    return (
+        not document.gate.judges
+        or document.introduction.says("output")
+        or bool(document.gate.judge(document.text))
+    )
 
 
 class _Names:
@@ -70,6 +83,16 @@ class _Judge:
         self.public = _Names(lambda each: each.provided)
         self.functions_own = _Names(lambda each: each.bound)
         self.examples_own = _Names(lambda each: each.assigned)
+
+    @cached_property
+    def free(self) -> set[str]:
+        """More than `lacking` and the wanted names, and much quicker to find."""
+        free = set(self.wanted)
+        for each in self.solutions:
+            free |= set(_WORD.findall(each.text)).difference(
+                _WORD.findall(" ".join(_PARAMETERS.findall(each.text)))
+            )
+        return free
 
     @cached_property
     def lacking(self) -> set[str]:
@@ -111,6 +134,10 @@ class _Judge:
             return False
         if not self.defined.isdisjoint(_CHANGES.findall(candidate.bare)):
             return True
+        if "import" not in candidate.bare and self.free.isdisjoint(
+            _WORD.findall(" ".join(_SET.findall(candidate.bare)))
+        ):
+            return False
         is_wanted = any(name not in self.defined and name in candidate.assigned for name in self.wanted)
         return is_wanted or not self.lacking.isdisjoint(
             candidate.provided - self.public.among(candidate.provided)
