@@ -82,7 +82,7 @@ class Stream(Generic[T]):
         """
         if self._result is not None:
             return items_of(self._result, self._target, self._reading)
-        closed = getattr(self._preview, "closed_items", list)()
+        closed: list[tuple[Path, Any]] = getattr(self._preview, "closed_items", list)()
         if closed is not self._items_from:
             self._items, self._items_from, self._bad_item = [], closed, False
         if not self._bad_item:

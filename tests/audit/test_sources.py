@@ -66,12 +66,12 @@ def test_skipped_files_are_named(tmp_path):
     assert report.audited == ("a.py",)
     assert {file.file: file.reason for file in report.skipped} == {
         "b.png": "binary",
-        "c.js": "too large",
         "d.py": "empty",
         "e.py": "symbolic link",
         "f": "symbolic link",
         "g": "not a regular file",
     }
+    assert [(gap.file, "too large" in gap.reason) for gap in report.unaudited] == [("c.js", True)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
@@ -114,3 +114,63 @@ def test_bom_and_line_ends_do_not_change_the_prompt(tmp_path):
         write(tmp_path, {"a.py": content})
         audit_paths(".", lambda messages: prompts.add(str(messages)) or answer())
     assert len(prompts) == 1
+
+
+LEFT_OUT = {
+    ".env": "secrets",
+    "deploy/.env.production": "secrets",
+    "deploy/id_ed25519": "secrets",
+    "deploy/server": "secrets",
+    "deploy/cloud.json": "secrets",
+    "web/node_modules/left/index.js": "vendored",
+    "web/app.min.js": "minified",
+    "web/packed.js": "minified",
+    "web/package-lock.json": "lock file",
+    "uv.lock": "lock file",
+}
+
+
+@pytest.fixture
+def cluttered(tmp_path):
+    key = "-----BEGIN " + "PRIVATE KEY-----"
+    by_text = {
+        "deploy/server": f"{key}\nHIDDEN\n",
+        "deploy/cloud.json": f'{{"type": "service_account", "private_key": "{key}HIDDEN"}}',
+        "web/packed.js": "HIDDEN();" * 1000,
+    }
+    write(tmp_path, dict.fromkeys(LEFT_OUT, "HIDDEN=1") | by_text | {"a.py": f'KEY = """{key}"""'})
+
+
+def test_secrets_and_other_peoples_code_are_counted_and_never_sent(cluttered):
+    sent = []
+    report = audit_paths(".", lambda messages: sent.append(messages) or obliging(messages))
+    assert {file.file: file.reason for file in report.skipped} == LEFT_OUT
+    assert report.audited == ("a.py",)
+    assert "HIDDEN" not in str(sent)
+
+
+def test_what_is_named_is_audited(cluttered):
+    named = [".env", "deploy/server", "web/node_modules"]
+    for paths in ([".", *named], [*named, "."]):
+        assert audited(*paths) == {"a.py", ".env", "deploy/server", "web/node_modules/left/index.js"}
+
+
+def test_patterns_exclude_as_gitignore_does(tmp_path):
+    write(tmp_path, dict.fromkeys(("a.py", "a.md", "docs/b.py", "src/docs/c.py", "src/keep.md"), "x = 1"))
+    assert audited(".", exclude=["*.md", "!keep.md", "/docs"]) == {"a.py", "src/docs/c.py", "src/keep.md"}
+
+
+def test_a_large_binary_file_is_only_skipped(tmp_path):
+    write(tmp_path, {"a.py": "x = 1", "b.png": b"\x89PNG" + b"\0" * 200})
+    assert audit_paths(".", obliging, max_file_size=100).complete
+
+
+def test_diff_leaves_out_what_changed_on_the_base_since(checkout, tmp_path):
+    commit = ("-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-am", "change")
+    git("checkout", "-b", "base")
+    write(tmp_path, {"top.py": "x = 3"})
+    git(*commit)
+    git("checkout", "-b", "feature", "HEAD~")
+    write(tmp_path, {"src/a.py": "x = 4"})
+    git(*commit)
+    assert audited(".", diff="base") == {"src/a.py"}

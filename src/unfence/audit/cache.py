@@ -26,8 +26,10 @@ class Cache:
         self._asker = asker
 
     def get(self, part: Part) -> Answer | None:
+        if self._folder is None:
+            return None
         try:
-            return self._folder and Answer.model_validate_json((self._folder / self._name(part)).read_bytes())
+            return Answer.model_validate_json((self._folder / self._name(part)).read_bytes())
         except (OSError, ValueError):
             return None
 

@@ -54,7 +54,7 @@ class _Base:
 
     @property
     def fingerprint(self) -> str:
-        """A key for a cache of answers: a hash of the model, its server, and the options that shape a reply."""
+        """A key for a cache: a hash of the model, its server, and the options that shape a reply."""
         import hashlib
 
         settings = {name: value for name, value in self._settings.items() if name not in _NOT_SHAPING_A_REPLY}
