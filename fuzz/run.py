@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing. Further arguments go to libFuzzer.
 
-uv run --all-extras --group fuzz python fuzz/run.py reader|fences|sanitizer -max_total_time=60
+uv run --all-extras --group fuzz python fuzz/run.py reader|notations|fences|sanitizer -max_total_time=60
 """
 
 import json
@@ -12,6 +12,7 @@ import atheris
 with atheris.instrument_imports(include=["unfence"]):
     import unfence
     import unfence.code.reader
+    import unfence.data.syntax.yaml_reader
     import unfence.streaming
     from unfence.data import fast
 
@@ -59,22 +60,83 @@ PIECES = [
         "f",
     ),
 ]
+NOTATION_PIECES = [
+    *"\n\n \t#'\"[]{},:&*!|>%@\\x1\0\r\x85\ud800\ufeff한",
+    *(
+        "a: ",
+        "b: ",
+        "A: ",
+        "c:\n",
+        "\n  ",
+        "\n- ",
+        "- ",
+        "? ",
+        "|\n  ",
+        "---\n",
+        "...",
+        "null",
+        "1e999",
+        "\\U",
+        "d800",
+    ),
+    *("```yaml\n", "```js\n", "```json\n", "\n```\n", '{"a": 1}', "[]", "answer: ", "<think>", "</think>"),
+    *(
+        "<a>",
+        "</a>",
+        "<b>",
+        "</b>",
+        "<c>",
+        "</c>",
+        "<answer>",
+        "</answer>",
+        "<b/>",
+        '<c a="1">',
+        "<![CDATA[",
+        "]]>",
+    ),
+]
 OBJECT = {"type": "object", "properties": {"a": {"type": "integer"}, "b": {"items": {"enum": ["a", 1]}}}}
 JSON_TARGETS = [None, OBJECT, list[int], dict[str, float | None], list[dict[str, list[str]]], bool]
+NOTATION_TARGETS = [
+    OBJECT,
+    {"type": "array", "items": OBJECT},
+    {"properties": {"a": {}, "c": OBJECT}},
+    int,
+    None,
+]
 LANGUAGES = ["python", "sql", "javascript", "yaml", "bash", "json"]
 
 
-def text_of(data):
-    return "".join(PIECES[byte % len(PIECES)] for byte in data)
+def text_of(data, pieces=PIECES):
+    return "".join(pieces[byte % len(pieces)] for byte in data)
 
 
-def reader(data):
-    target, reply = JSON_TARGETS[data[0] % len(JSON_TARGETS)], text_of(data[1:])
+def read_both_ways(reply, target):
+    """The result, which must be printable, and the same with and without the fast path."""
     result = unfence.try_parse(reply, target)
     outcome = result.to_dict()
     json.dumps(outcome, ensure_ascii=False, allow_nan=False).encode()
     with mock.patch.object(fast, "read_clean", return_value=None):
         assert unfence.try_parse(reply, target).to_dict() == outcome, reply
+    try:
+        value = unfence.parse(reply, target)
+    except unfence.ReplyError:
+        assert not result.ok, reply
+    else:
+        assert result.ok and value == result.value, reply
+    return result
+
+
+def notations(data):
+    target, reply = NOTATION_TARGETS[data[0] % len(NOTATION_TARGETS)], text_of(data[1:], NOTATION_PIECES)
+    result = read_both_ways(reply, target)
+    if result.ok:
+        assert 0 <= result.span_of(()).start <= result.span_of(()).end <= len(reply), reply
+
+
+def reader(data):
+    target, reply = JSON_TARGETS[data[0] % len(JSON_TARGETS)], text_of(data[1:])
+    result = read_both_ways(reply, target)
     if result.ok and target is None and not result.repairs:
         assert json.loads(reply[slice(*result.span)]) == result.value, reply
     stream = unfence.Stream(target)
@@ -103,7 +165,7 @@ def sanitizer(data):
 
 
 if __name__ == "__main__":
-    check = {each.__name__: each for each in (reader, fences, sanitizer)}[sys.argv.pop(1)]
+    check = {each.__name__: each for each in (reader, notations, fences, sanitizer)}[sys.argv.pop(1)]
     atheris.Setup(
         [sys.argv[0], "-max_len=80", "-timeout=10", *sys.argv[1:]], lambda data: data and check(data)
     )
