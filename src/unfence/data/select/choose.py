@@ -8,7 +8,9 @@ from itertools import pairwise
 from unfence.data.coerce import wrappers
 from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.select import resemblance
-from unfence.data.select.candidate import LOOK_BACK, Candidate
+from unfence.data.select.candidate import Candidate
+from unfence.data.select.lone_scalars import later_scalars
+from unfence.data.select.records import key_lines
 from unfence.data.select.rivals import is_empty, left_out_of, rivals_of
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
@@ -17,10 +19,11 @@ from unfence.data.values import same_value, show
 from unfence.errors import Problem, ReplyError
 from unfence.reply.scan import Scan
 from unfence.result import PassedKind, PassedOver, Pick, Repair, Span, Trail
-from unfence.schema.shape import Shape
+from unfence.schema.shape import Shape, plain_name
 
 _BETWEEN_ITEMS = re.compile(r"(?>(?:```\w*+|</?\w++>|[\s,;*-]|\d++[.)])*)")
 _ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
+_ASSIGNED = re.compile(r"""\n[ \t*"'-]*+(\w[\w -]{0,60}?)[ *"']*+[:：=]""")
 _POINT = re.compile(r"\s|[-*•+|] |\d++[.)] ")
 _COMMA = re.compile(r"\s*+,\s*+")
 _DOTS = re.compile(r"[\s,]*+(?:\.\.\.|…)")
@@ -64,8 +67,12 @@ def choose(
         _refuse_a_part(chosen, strangers, scan, shape)
     if pick == "auto" and not chosen.fault:
         _refuse_cut(chosen, alike, scan)
-        if is_empty(chosen.value):
-            _refuse_doubtful_empty(chosen, strangers, scan, sought)
+        if not chosen.stands_alone:
+            _refuse_a_mention(chosen, strangers, scan, sought)
+        elif is_empty(chosen.value):
+            _refuse_empty_beside_keys(chosen, scan, sought)
+        if sought.takes_scalar and not isinstance(chosen.value, dict | list):
+            _refuse_rivals(chosen, later_scalars(chosen, text, shape), scan)
         if len(alike) > 1 or onlookers:
             best = best + [each for each in onlookers if each.stands_alone or each.labelled]
             _refuse_rivals(chosen, rivals_of(chosen, best, alike + onlookers, text, shape), scan)
@@ -143,17 +150,34 @@ def _refuse_a_part(chosen: Candidate, strangers: list[Candidate], scan: Scan, sh
         chosen.fault = Unreadable(dots.end() - 1, "dots stand for items that are left out; write them all")
 
 
-def _refuse_doubtful_empty(chosen: Candidate, strangers: list[Candidate], scan: Scan, sought: Sought) -> None:
-    """An empty value in a sentence may only show the format, and one in a list of points be a field."""
-    if chosen.stands_alone:
+def _refuse_a_mention(chosen: Candidate, strangers: list[Candidate], scan: Scan, sought: Sought) -> None:
+    """A value among other words may only show the format, or be quoted by an answer in another form."""
+    text, (start, end) = scan.text, chosen.span
+    earlier, _, line = text[:start].rpartition("\n")
+    if chosen.labelled and sought.is_answer_label(line.strip(" *:：")):
         return
-    if standing := [each for each in strangers if each.stands_alone]:
-        raise _no_answer(standing, standing, scan, sought.shape)
-    *earlier, line = scan.text[max(0, chosen.span.start - LOOK_BACK) : chosen.span.start].split("\n")
-    is_field = _POINT.match(line) or any(": " in each for each in earlier[-1:])
-    if not chosen.labelled or (is_field and not sought.is_answer_label(line.strip(" *:："))):
-        message = "got only an empty value inside other text; give the answer by itself"
-        raise ReplyError("no_answer", [Problem.at(scan.reply, chosen.span.start, message)], scan.reply)
+    if is_empty(chosen.value):
+        if standing := [each for each in strangers if each.stands_alone]:
+            raise _no_answer(standing, standing, scan, sought.shape)
+        is_doubtful = not chosen.labelled or bool(earlier.strip() or _POINT.match(line))
+    else:
+        keys = () if chosen.labelled else _ASSIGNED.findall(f"\n{text[:start]}\n{text[end:]}")
+        is_in_block = bool(line.strip()) and earlier.count("```") % 2 == 1
+        is_doubtful = is_in_block or any(plain_name(key) in sought.names for key in keys)
+    if is_doubtful:
+        message = "got a value only inside other text; give the answer by itself"
+        raise ReplyError("no_answer", [Problem.at(scan.reply, start, message)], scan.reply)
+
+
+def _refuse_empty_beside_keys(chosen: Candidate, scan: Scan, sought: Sought) -> None:
+    """`- Title: SQL injection` and then `[]`."""
+    own = set(map(plain_name, chosen.value))
+    for line in key_lines(scan.text):
+        if (name := plain_name(line["key"])) in sought.names and name not in own:
+            if not (
+                chosen.span.start <= line.end() <= chosen.span.end or sought.is_answer_label(line["key"])
+            ):
+                _refuse_rivals(chosen, [Candidate(Span(*line.span("key")), None, chosen.place)], scan)
 
 
 def _no_answer(

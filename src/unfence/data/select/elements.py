@@ -62,7 +62,9 @@ class Elements:
             takes_container = sought.outer.under(element.name).takes("object", "array")
             if is_label and holds_value and not takes_container and not self._has_fields():
                 return element.content_start
-        elif self._holds_fields(children):
+        elif self._holds_fields(children) or any(
+            sought.outer.names(each[1]) for each in self._tags.attributes(element)
+        ):
             self._add(element, element, partial(self._tags.read, element, sought.wanted), {})
             return element.end
         elif is_label and sought.takes_scalar and not (holds_value or children):
@@ -91,7 +93,7 @@ class Elements:
 
     def _enter_unclosed(self, tag: re.Match[str]) -> int:
         text, name = self._scan.text, tag["name"]
-        if not (starts_line(text, tag.start()) or text[tag.start() - 1] == ">"):
+        if not (starts_line(text, tag.start()) or text.endswith((">", "> "), 0, tag.start())):
             return tag.end()
         self._unclosed = self._unclosed or tag
         if not self._sought.outer.names(name) or self._sought.is_answer_label(name):

@@ -58,9 +58,24 @@ def labels_on_lines(text: str, shape: Shape) -> list[Candidate]:
     if shape.kinds.isdisjoint(_LABELLED_KINDS):
         return []
     last_start = text.rstrip().rfind("\n") + 1
-    if not last_start or not _label_line(_LINE.match(text, last_start), shape):
+    if not last_start or text.count("```") % 2 or not _label_line(_LINE.match(text, last_start), shape):
         return []
     return [label for line in _LINE.finditer(text) if (label := _label_line(line, shape))]
+
+
+def later_scalars(chosen: Candidate, text: str, shape: Shape) -> list[Candidate]:
+    """The first number or option in the prose after a scalar answer that is not that answer."""
+    options = [option for each in shape.alternatives for option in each.options if isinstance(option, str)]
+    words = [re.escape(option) for option in sorted(options, key=len, reverse=True) if option]
+    words += ["true", "false"] * ("boolean" in shape.kinds)
+    words += [r"-?[0-9]++(?:[.,][0-9]++)?"] * (not shape.kinds.isdisjoint(("integer", "number", "decimal")))
+    own = {str(chosen.value).casefold(), text[chosen.place.start : chosen.place.end].casefold()}
+    # Only ASCII letters bound a word, since other scripts attach particles or use no spaces.
+    pattern = re.compile(rf"(?i)(?<![a-z0-9_])(?:{'|'.join(words) or '(?!)'})(?![a-z0-9_])")
+    other = next(
+        (each for each in pattern.finditer(text, chosen.span.end) if each[0].casefold() not in own), None
+    )
+    return [Candidate(Span(*other.span()), other[0], Place(*other.span()))] if other else []
 
 
 def _label_line(line: re.Match[str] | None, shape: Shape) -> Candidate | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,12 @@ class Record:
     """Those of its keys that are the target's, however they are spelt."""
     is_list: bool
     next_line: re.Match[str]
+
+
+def key_lines(text: str) -> Iterator[re.Match[str]]:
+    if first := _FIRST_KEY.match(text):
+        yield first
+    yield from _KEY_LINE.finditer(text)
 
 
 def may_hold_record(prose: str, sought: Sought) -> bool:
@@ -121,14 +128,17 @@ def read_record(
     value, following = candidate.value, record.next_line
     is_one_line = "\n" not in scan.text[record.start : record.end]
     candidate.stands_alone = is_exact = not sought.keys.isdisjoint(record.keys)
-    candidate.open_ended = not (fenced and following["text"].startswith("```"))
+    candidate.open_ended = not following["text"].startswith("```" if fenced else "</")
     if candidate.fault:
         keys = dict.fromkeys(record.keys)
         candidate.value = [keys] if record.is_list else keys
         return candidate if is_exact and not is_one_line else None
-    if _is_markdown(value) or (is_one_line and not _is_whole_answer(value, sought)):
+    if _is_markdown(value):
         return None
-    if candidate.open_ended and following["text"] and (not following["gap"] or _ends_in_a_sentence(value)):
+    if is_one_line and not _is_whole_answer(value, sought):
+        candidate.in_aside = True
+        return None if record.is_list else candidate
+    if candidate.open_ended and following["text"] and _may_go_on(value, following):
         message = "this may be more of the value above; write the answer as JSON, in a fenced block"
         candidate.fault = Unreadable(following.start("text"), message)
     elif fenced and candidate.open_ended and not (following["text"] or scan.finished):
@@ -161,7 +171,11 @@ def _is_whole_answer(value: Any, sought: Sought) -> bool:
     return not (sought.has_required_keys({}) and all(isinstance(each, str) for each in members.values()))
 
 
-def _ends_in_a_sentence(value: Any) -> bool:
+def _may_go_on(value: Any, following: re.Match[str]) -> bool:
+    """Whether what follows could be a further key, or more of the last string."""
+    key = _FIRST_KEY.match(following["text"])
+    if not following["gap"] or (key and _IDENTIFIER.fullmatch(key["key"])):
+        return True
     while value and isinstance(value, dict | list):
         value = next(reversed(value.values())) if isinstance(value, dict) else value[-1]
     return isinstance(value, str) and not value.endswith("\n") and _SENTENCE.match(value) is not None

@@ -31,6 +31,11 @@ def rivals_of(
         ranked = set(map(id, equals))
         equals += [each for each in alike if id(each) not in ranked and _has_more(each, lacking, shape)]
     rivals = [each for each in equals if each is not chosen and not same_value(each.value, value)]
+    rivals = [
+        each
+        for at, each in enumerate(rivals)
+        if at >= _MOST_COMPARED or not (each.in_aside and _is_part(each, value))
+    ]
     ranked = set(map(id, equals))
     later = [
         each

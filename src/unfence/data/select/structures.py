@@ -19,15 +19,15 @@ from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
 from unfence.result import Span
 
-_NO_LANGUAGE = (None, "markdown", "text")
+_NO_LANGUAGE = (None, "json", "markdown", "text")
 _TAGGED = r"[ \t]*+(?!json)[\w{]"
 # Each starts with a character or a set of them, since such a pattern is searched for much faster.
 _MARK = re.compile(
-    rf"[<`~\n](?:(?<=<)(?P<tag>[^\W\d])|(?P<fence>(?<=`)``|(?<=~)~~){_TAGGED}|(?<=\n){records.KEY_LINE})"
+    rf"[<`~\n](?:(?<=<)(?P<tag>[^\W\d]|!--)|(?P<fence>(?<=`)``|(?<=~)~~){_TAGGED}|(?<=\n){records.KEY_LINE})"
 )
 _FIRST_MARK = re.compile(f"(?P<tag>(?!))?(?P<fence>(?!))?{records.KEY_LINE}")
 _TAGGED_FENCE = re.compile(f"```{_TAGGED}")
-_TAG = re.compile(r"<[^\W\d]")
+_TAG = re.compile(r"<(?:[^\W\d]|!--)")
 _SPACE = re.compile(r"\s*+")
 
 
@@ -65,6 +65,9 @@ class Structures:
 
     def enter(self, mark: re.Match[str]) -> int:
         """Where the search goes on after a match of `next_mark`."""
+        if mark["tag"] == "!--":
+            end = self._scan.text.find("-->", mark.end())
+            return len(self._scan.text) if end < 0 else end
         if mark["tag"]:
             return self._elements.enter(mark.start())
         end = self._enter_block(mark) if mark["fence"] else self._enter_record(mark.start("indent"))
@@ -81,7 +84,7 @@ class Structures:
         language = block.language
         if language in _NO_LANGUAGE or self._is_one_value(block.start, block.end):
             return 0
-        if language in ("xml", "html") and text.startswith("<", self._after_space(block.start)):
+        if language == "xml" and text.startswith("<", self._after_space(block.start)):
             return 0
         if language == "yaml" and sought.keys:
             candidate = records.read_yaml_at(self._scan, block.start, block.end, sought, self._max_depth)

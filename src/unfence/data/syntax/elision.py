@@ -55,8 +55,15 @@ def check_bare_items(bare: dict[int, int], items: list[object], *, is_tuple: boo
     if is_tuple and index < len(items) - 1:
         return
     is_alone = len(items) == 1 and not is_root
-    if has_marked or 0 not in bare or is_alone or phrases.says("items_left_out", word):
+    if has_marked or 0 not in bare or is_alone:
         raise Unreadable(bare[index], f"{show(word)} is no item; write every item, a string in double quotes")
+    check_last_item(word, bare[index])
+
+
+def check_last_item(word: str, offset: int) -> None:
+    """Where no item has quotes, only its words can show that the last one is none."""
+    if phrases.pattern("items_left_out").fullmatch(word.rstrip(".")):
+        raise Unreadable(offset, f"{show(word)} is no item; write every item")
 
 
 def left_out(offset: int) -> Unreadable:

@@ -63,6 +63,9 @@ class Tags:
             pos = child.end
         return found
 
+    def attributes(self, element: Element) -> list[re.Match[str]]:
+        return list(_ATTRIBUTE.finditer(self.text, element.start, element.content_start))
+
     def after_space(self, pos: int) -> int:
         return _SPACE.match(self.text, pos).end()  # type: ignore[union-attr]
 
@@ -70,7 +73,9 @@ class Tags:
         """Raises `Unreadable`."""
         if depth >= self._max_depth:
             raise Unreadable(element.start, f"nested more than {self._max_depth} levels deep", "too_large")
-        children = self.children(element)
+        children, attributes = self.children(element), self.attributes(element)
+        if children is None and any(wanted.names(each[1]) for each in attributes):
+            raise Unreadable(element.content_start, f"<{element.name}> holds text that belongs to no key")
         if children is None or not wanted.takes("object", "array", "any"):
             return self._scalar(element, wanted)
         is_one_item = any(wanted.item(0).names(child.name) for child in children) and not wanted.takes(
@@ -78,7 +83,6 @@ class Tags:
         )
         if wanted.takes("array") and not is_one_item and not any(wanted.names(c.name) for c in children):
             return self._items(children, Place(element.start, element.end), wanted, depth)
-        attributes = list(_ATTRIBUTE.finditer(self.text, element.start, element.content_start))
         if not (children or attributes):
             return self._scalar(element, wanted)
         value, place = self.record(children, Place(element.start, element.end), wanted, depth)
@@ -125,9 +129,8 @@ class Tags:
             skipped = len(content) - len(content.lstrip())
         start, text = element.content_start + skipped, content[skipped:]
         place = Place(start, start + len(text))
-        if not wanted.takes("string", "any") and wanted.takes("array", "object"):
-            if wanted.typed(text) is not None and not text.lstrip().startswith(("{", "[")):
-                raise Unreadable(start, f"<{element.name}> holds text, where its parts should have tags")
+        if wanted.needs_parts(text):
+            raise Unreadable(start, f"<{element.name}> holds text, where its parts should have tags")
         if cdata := _CDATA.fullmatch(text.strip()):
             return cdata[1], place
         refuse_placeholder(text, start)

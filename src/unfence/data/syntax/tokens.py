@@ -42,7 +42,7 @@ _EXPRESSION = re.compile(
     r"|.*?(?: [+/=] |[\w)] ?(?:\*|\|\|?) ?[\w(])|(?:new )?[\w.]++\("
 )
 _MORE_AFTER_HASH = re.compile(r"[ \t]++#\S")
-_HOLDS_KEY = re.compile(r":(?:\s|\Z)|\s[^\W\d]\w*+:(?!//)")
+_HOLDS_KEY = re.compile(r":(?:\s|\Z)|\s[^\W\d]\w*+:(?!//)|[、；]\s?\w++[:：]")
 
 
 def read_scalar(text: str, pos: int, repairs: list[Repair]) -> tuple[object, int] | None:

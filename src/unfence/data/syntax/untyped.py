@@ -54,6 +54,11 @@ class Wanted:
         lists = (shape for shape in self.shapes + held.shapes if shape.kind == "array")
         return Wanted.of(*(s.first_items[index] if index < len(s.first_items) else s.items for s in lists))
 
+    def needs_parts(self, text: str) -> bool:
+        """Whether text stands where a list or an object should. `a, b` and `none` are no list of one."""
+        only_containers = all(shape.kind in ("array", "object", "null") for shape in self.shapes)
+        return only_containers and self.typed(text) is not None and not text.lstrip().startswith(("{", "["))
+
     def typed(self, text: str) -> Any:
         """What unquoted text means here. What stays text may still be converted when it is fitted."""
         if any(text in shape.options for shape in self.shapes):

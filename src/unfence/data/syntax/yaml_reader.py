@@ -108,6 +108,8 @@ class _Builder:
                 place.parts.append(item_place)
             else:
                 self._member(part, value, place, wanted, depth + 1)
+        if is_list and value and self._text[place.parts[-1].start : place.parts[-1].end] == value[-1]:
+            elision.check_last_item(value[-1], place.parts[-1].start)
         if event.flow_style:
             self._pass_comments(self._offset + part.start_mark.index)
             self._read_to = self._offset + part.end_mark.index
@@ -117,7 +119,7 @@ class _Builder:
     def _member(self, event: Any, value: dict[str, Any], place: Place, wanted: Wanted, depth: int) -> None:
         if not isinstance(event, events.ScalarEvent):
             raise Unreadable(self._offset + event.start_mark.index, "a key must be a string")
-        self._scalar(event, wanted)
+        self._scalar(event, Wanted.of())
         key = event.value.replace(_COLON, ":")
         item, item_place = self._node(next(self._events), wanted.under(key), depth)
         if key in value and not same_value(value[key], item):
@@ -139,6 +141,8 @@ class _Builder:
             raise Unreadable(start, "a backslash in this string must be doubled")
         if not event.style and text:
             refuse_placeholder(text, start)
+            if wanted.needs_parts(text):
+                raise Unreadable(start, f"got {show(text)}; expected {wanted.shapes[0].wanted}")
         return text if event.style else wanted.typed(text), Place(start, start + len(written))
 
     def _rest_of_line(self) -> str:
