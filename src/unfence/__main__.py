@@ -1,3 +1,4 @@
 from unfence.cli import main
 
-main(prog_name="unfence")
+if __name__ == "__main__":  # The gateway's worker processes load this file too.
+    main(prog_name="unfence")

@@ -30,7 +30,7 @@ _LATEST_SHOWN = 20
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-class _Moment(click.ParamType[datetime]):
+class _Moment(click.ParamType):  # type: ignore[type-arg]  # It is generic only in newer releases.
     name = "age"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:

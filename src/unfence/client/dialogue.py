@@ -50,6 +50,15 @@ class Call:
 
 
 @dataclass
+class Read:
+    """Parse the reply."""
+
+    reply: Reply
+    mode: Mode
+    result: Result[Any] = field(init=False)
+
+
+@dataclass
 class RunCheck:
     """Put `result` through the user's check."""
 
@@ -68,7 +77,7 @@ class Failed:
     call: Call
 
 
-Step = Call | RunCheck | Wait | Failed | Attempt | Retry | Done[Any]
+Step = Call | Read | RunCheck | Wait | Failed | Attempt | Retry | Done[Any]
 T = TypeVar("T")
 Steps = Generator[Step, None, T]
 
@@ -129,7 +138,8 @@ class Dialogue:
             request, reply = yield from self._call()
             spent += reply.usage
             if not self._analysing:
-                result = self._question.read(reply, request.mode)
+                yield (read := Read(reply, request.mode))
+                result = read.result
                 break
             if (unusable := self._question.read_analysis(reply)) is not None:
                 result = unusable
@@ -212,7 +222,8 @@ class Dialogue:
         self._stuck = how_stuck(attempt.result, self._failure)
         self._failure, self._echo = attempt.result, self._question.echo(reply)
         if attempt.error and attempt.error.kind == "truncated":
-            if not was_broken_off(reply.finish_reason) and self._stuck != "loop":
+            needs_more = not was_broken_off(reply.finish_reason) and self._stuck != "loop"
+            if needs_more and self._settings["raise_max_tokens"]:
                 self._cap = raised(self._cap)
         elif not self._analysing and not self._question.could_be_constrained(reply):
             # The server ignored the schema, so the model must hear the whole shape.

@@ -13,7 +13,7 @@ from unfence.backends.messages import Message, Prompt
 from unfence.backends.protocol import Mode, Service
 from unfence.checking import failed_check, heed
 from unfence.client.confidence import by_votes
-from unfence.client.dialogue import Call, Dialogue, Failed, RunCheck, Wait
+from unfence.client.dialogue import Call, Dialogue, Failed, Read, RunCheck, Wait
 from unfence.client.prompts import task_of, users_text
 from unfence.client.question import Question
 from unfence.client.recording import Recorder
@@ -57,6 +57,7 @@ class Driver:
         if self._blocking:
             not_async(settings["check"], "check")
             not_async(settings["on_attempt"], "on_attempt function")
+            not_async(settings["parse_with"], "parse_with function")
         task = task_of(prompt, settings["system"])
         if settings["source"] is None:
             settings = settings | {"source": users_text(task)}
@@ -123,6 +124,8 @@ class Driver:
                         async with aclosing(self._call(step, watcher, settings["limits"].size)) as events:
                             async for event in events:
                                 yield event
+                case Read(reply, mode):
+                    step.result = await question.read(reply, mode)
                 case Wait(seconds):
                     await self._sleep(seconds)
                 case RunCheck(result) if settings["check"] is not None:

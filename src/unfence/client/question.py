@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from unfence.backends.blocking import settled
 from unfence.backends.messages import Message, messages_of, with_note
 from unfence.backends.protocol import WITH_SCHEMA, Mode, Request, Service
 from unfence.client import told_tools
@@ -67,7 +68,7 @@ class Question:
             return messages_of(tell_shape(messages, self.schema, where=where, constrained=constrained))
         return messages if where == "none" else with_note(messages, self._form.instructions())
 
-    def read(self, reply: Reply, mode: Mode) -> Result[Any]:
+    async def read(self, reply: Reply, mode: Mode) -> Result[Any]:
         """The reply parsed and validated, but for the user's check."""
         if (withdrawn := self._withdrawn(reply)) is not None:
             return withdrawn
@@ -75,7 +76,8 @@ class Question:
             self._settings["options"] or {}
         ):
             reply = replace(reply, finish_reason=None)  # It may have come in the midst of the answer.
-        result = try_parse(self._answer_in(reply, mode), self._form, **self._reading)
+        parse = self._settings["parse_with"] or try_parse
+        result: Result[Any] = await settled(parse(self._answer_in(reply, mode), self._form, **self._reading))
         return by_tokens(result, reply.tokens) if self._settings["confidence"] else result
 
     def said(self, result: Result[Any]) -> Message:

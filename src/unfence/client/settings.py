@@ -30,10 +30,12 @@ class Options(ReadOptions, total=False):
     votes: int
     temperature: float | None
     max_tokens: int
+    raise_max_tokens: bool
     timeout: float | None
     busy_retries: int
     options: Mapping[str, Any] | None
     on_attempt: Callable[[Attempt], object] | None
+    parse_with: Callable[..., object] | None
     log: str | os.PathLike[str] | RunLog | Literal[False] | None
     metadata: Mapping[str, Any] | None
 
@@ -52,6 +54,7 @@ DEFAULTS: Options = {
     "votes": 1,
     "temperature": 0,
     "max_tokens": 4096,
+    "raise_max_tokens": True,
     "timeout": 600,
     "busy_retries": 4,
 }
@@ -59,7 +62,7 @@ DEFAULTS: Options = {
 _LEAST = {"attempts": 1, "votes": 1, "max_tokens": 1, "busy_retries": 0}
 _CHOICES = {"mode": ("auto", *MODES), "shape": get_args(ShapePlace), "pick": get_args(Pick)}
 _TYPES: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(("check", "on_attempt"), (Callable, "a function")),
+    **dict.fromkeys(("check", "on_attempt", "parse_with"), (Callable, "a function")),
     **dict.fromkeys(("options", "metadata"), (Mapping, "a dict")),
     **dict.fromkeys(("source", "system"), (str, "a string")),
 }
