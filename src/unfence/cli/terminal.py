@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
 import sys
@@ -43,3 +44,10 @@ def print_value(value: object, text: str | None) -> None:
         print_json(value)
     else:
         print_code(text)
+
+
+def use_utf8() -> None:
+    """Windows gives a pipe or a file its old code page, which cannot hold most of what models write."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
