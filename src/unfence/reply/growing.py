@@ -10,8 +10,10 @@ import re
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
 
+from unfence.errors import ReplyError
 from unfence.reply.reasoning import may_hold_markers
-from unfence.reply.scan import scan_so_far
+from unfence.reply.scan import scan_reply, scan_so_far
+from unfence.result import Trail
 
 _MARKER_END = re.compile(r"[>▷\]]")
 # After one of these, a marker may turn out to stand in a string or in code.
@@ -90,7 +92,10 @@ class GrowingReply(Generic[V]):
 
     def _scan(self) -> None:
         text, before = "".join(self._chunks), "".join(self._said)
-        scan = scan_so_far(text)
+        try:
+            scan = scan_reply(text, None, Trail())
+        except ReplyError:  # It ends in reasoning.
+            scan = scan_so_far(text)
         said, self._withholding = scan.text, scan.finished or len(scan.text) < len(text)
         self._chunks, self._said = [text], [said]
         self._marker_seen, self._doubtful = False, True
