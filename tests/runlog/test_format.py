@@ -2,7 +2,9 @@
 
 import shutil
 import sqlite3
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from log_support import ADA, as_json, sql, unfence_log
@@ -102,3 +104,12 @@ def test_a_read_only_version_1_is_read_and_left_as_it_is(old, monkeypatch):
     assert as_json(old, "stats")["total"]["runs"] == 8
     assert "readonly" in unfence_log(old, "prune", "--older-than", "0s", status=2).stderr
     assert old.read_bytes() == before
+
+
+@pytest.mark.parametrize(("uri", "opened"), [("file://{}", "file://{}"), ("file:/{}", "file:///{}")])
+def test_sqlite_takes_the_uri_of_a_local_file_and_of_a_windows_share(old, uri, opened):
+    # With one slash less, the first folder reads as a server's name, which SQLite refuses.
+    given = database.uri_of(SimpleNamespace(as_uri=lambda: uri.format(old)))
+    assert given == f"{opened.format(old)}?mode=rw"
+    with closing(sqlite3.connect(given, uri=True)) as db:
+        assert db.execute("SELECT count(*) FROM runs").fetchone() == (8,)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from unfence.cli.terminal import BACKEND_FAILED, INTERRUPTED, REFUSED, WRONG_USE, tell
+from unfence.cli.terminal import BACKEND_FAILED, INTERRUPTED, REFUSED, WRONG_USE, tell, use_utf8
 from unfence.errors import BackendError, ReplyError, UnfenceError
 
 _COMMANDS = ("parse", "apply", "ask", "lint", "tune", "batch", "log", "audit")
@@ -44,4 +44,5 @@ def main() -> None:
 
     Exit status: 0 done; 1 reply refused, or something found; 2 wrong use; 3 the back end failed.
     """
+    use_utf8()
     warnings.showwarning = lambda message, *_, **__: tell(f"unfence: warning: {message}")

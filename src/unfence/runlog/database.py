@@ -5,6 +5,7 @@ Every later release must open what this one writes. A released migration is neve
 
 from __future__ import annotations
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -114,12 +115,17 @@ def create(path: Path) -> None:
         path.touch(mode=0o600, exist_ok=False)
 
 
+def uri_of(path: Path) -> str:
+    """SQLite takes no host in a URI, so a Windows share is written as a path: file:////server/share."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=rw"
+
+
 def connect(path: Path) -> sqlite3.Connection:
     """Opens a log in today's format. A file that is refused is not written to."""
     if not path.is_file():
         raise LogError(f"{path} is not a file" if path.exists() else f"there is no run log at {path}")
     db = sqlite3.connect(
-        f"{path.absolute().as_uri()}?mode=rw",
+        uri_of(path.absolute()),
         uri=True,
         timeout=_PATIENCE_SECONDS,
         isolation_level=None,
