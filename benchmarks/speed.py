@@ -81,7 +81,7 @@ def sets(corpus):
         for peer, loads in PEERS.items():
             parsers[peer] = lambda row, loads=loads: row[2](loads(row[0]))
         slow = {name: parsers.pop(name) for name in ("json_repair", "langchain")}
-        compare(f"{name} ({source})", parsers, rows, rounds=9)
+        compare(f"{name} ({source})", parsers, rows, rounds=20)
         compare("  every tenth row", {"unfence": parsers["unfence"], **slow}, rows[::10], rounds=2)
 
 

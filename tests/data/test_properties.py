@@ -76,7 +76,15 @@ ANSWERS = st.one_of(
     st.tuples(st.lists(st.integers(), max_size=2).map(json.dumps), st.just(list[int])),
     st.tuples(st.dictionaries(texts, st.integers(), max_size=2).map(json.dumps), st.just(dict[str, int])),
 )
-PROSE = ["", "Here it is.", "결과입니다.", "Step 1: add", "x[0] or {x}", "a < b"]
+PROSE = [
+    "",
+    "Here it is.",
+    "Here is what you asked for:",
+    "결과입니다.",
+    "Step 1: add",
+    "x[0] or {x}",
+    "a < b",
+]
 TRICKY = [
     "b: |",
     "a: 1",

@@ -21,6 +21,10 @@ from unfence.reply.scan import blanked
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
 _ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
+# The usual reply: a fenced object, in prose without a bracket, a quote or a line that could be a key.
+_PLAIN = r"""[^{\[(<`~"“‘:：\n]*+"""
+_USUAL_LEAD = re.compile(rf"(?!\s*')(?>(?:(?:(?:[A-Za-z]++ ){{4}}{_PLAIN}:|{_PLAIN})\n++)*)```json\n(?=\{{)")
+_USUAL_END = re.compile(rf"\n```(?>(?:\n++{_PLAIN})*)\Z")
 _APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
 _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
@@ -97,8 +101,12 @@ def _only_value(reply: str, sought: Sought) -> tuple[int, int] | None:
     """Where a value may stand on its own lines, if nothing in the prose around it could change that."""
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
-    if reply.startswith("```json\n{") and reply.endswith("}\n```"):
-        return len("```json\n"), len(reply) - len("\n```")
+    if (lead := _USUAL_LEAD.match(reply)) and _USUAL_END.match(reply, end := reply.rfind("}") + 1):
+        return lead.end(), end
+    return _value_in_prose(reply, sought)
+
+
+def _value_in_prose(reply: str, sought: Sought) -> tuple[int, int] | None:
     start = reply.find("{")
     if start < 0 or "[" in reply[:start] or not OPENERS["{"].match(reply, start):
         opener = OPENERS["{"].search(reply)
@@ -109,11 +117,11 @@ def _only_value(reply: str, sought: Sought) -> tuple[int, int] | None:
     # One character is found much faster than four.
     fence = reply.find("\n```", max(start, reply.find("`", start) - 1))
     end = reply.rfind("}" if reply[start] == "{" else "]", start, fence if fence > 0 else None) + 1
-    before, after = reply[:start], reply[end:]
+    before, after = reply[:start].lstrip(), reply[end:]
     if not end or before.rstrip(" \t")[-1:] not in "\n" or not _APART_FROM_REST.match(after):
         return None
     # A quote or a parenthesis could make the value a piece of something else, and a colon announce another.
-    if before.lstrip()[:1] in _QUOTES or before.rstrip(": \t\r\n")[-1:] == '"':
+    if before[:1] in _QUOTES or before.rstrip(": \t\r\n")[-1:] == '"':
         return None
     if after.rstrip("*` \t\r\n")[-1:] in _COLONS or "```json" in after or reply[start : start + 3] == "[ ]":
         return None

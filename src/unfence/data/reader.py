@@ -40,7 +40,7 @@ class DataReader:
     def read_clean(
         self, reply: str, context: Any, limits: Limits, *, repair: bool = False
     ) -> tuple[Any, Span] | None:
-        """The value of a reply that needs nothing mended, or None."""
+        """The value of a reply that the fast path can read, or None."""
         clean = fast.read_clean(reply, self.sought, repair)
         if clean is None:
             return None

@@ -28,13 +28,11 @@ _ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
 _PLAIN_KEY = re.compile(r'[ \n]*+"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
 _LITERALS = {"true": True, "false": False, "null": None}
 # No escape or control character, and no end after which a quote could open a quotation.
-_PLAIN_SCALAR = (
-    r"""(?:"([^"\\\x00-\x1f\ud800-\udfff”]*+)(?<![ (\[{=:,`])"|(0|-?[1-9][0-9]{0,17}|true|false|null))"""
-)
+_PLAIN_SCALAR = r"""(?:"([^"\\\x00-\x1f\ud800-\udfff”]*+)(?<![ (\[{=:,`])"|(-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]++)?|true|false|null))"""
 _PLAIN_PART = {
     closer: re.compile(
         (r'"([^"\\\x00-\x1f\ud800-\udfff]*+)": ?' if closer == "}" else "()")
-        + rf'{_PLAIN_SCALAR}(?:(,)[ \n]*+(?=")|[ \n]*+(?=\{closer}))'
+        + rf'{_PLAIN_SCALAR}(?:(,)[ \n]*+(?=["{{\[(])|[ \n]*+(?=\{closer}))'
     )
     for closer in "}])"
 }
@@ -145,7 +143,11 @@ class Reader:
                 break
             char = text[pos]
             expected = self._expected
-            if char == '"' and expected == (_KEY if stack[-1].closer == "}" else _VALUE):
+            if (
+                char == '"'
+                and not self._keep_digits
+                and expected == (_KEY if stack[-1].closer == "}" else _VALUE)
+            ):
                 if (end := self._plain_run(text, pos)) > pos:
                     pos = end
                     continue
@@ -155,6 +157,8 @@ class Reader:
                 pos = self._key(text, pos)
             elif char == ",":
                 pos = self._comma(pos)
+            elif char in "{[(" and expected == _VALUE:
+                pos = self._open(text, pos)
             elif char in "}])":
                 pos = self._close(text, pos)
             elif (char in "/#`;" or not "!" <= char <= "~") and (past := self._gap(text, pos)) is not None:
@@ -181,7 +185,13 @@ class Reader:
                 start, end = body = part.span(2)
                 place = Place(start - 1, end + 1, None, body)
             else:
-                value = _LITERALS[scalar] if scalar in _LITERALS else int(scalar)
+                value = (
+                    _LITERALS[scalar]
+                    if scalar in _LITERALS
+                    else float(scalar)
+                    if "." in scalar
+                    else int(scalar)
+                )
                 place = Place(*part.span(3))
             if is_object:
                 values[key], places[key] = value, place
@@ -270,8 +280,6 @@ class Reader:
 
     def _value(self, text: str, pos: int) -> int:
         char = text[pos]
-        if char in _CLOSER_OF:
-            return self._open(text, pos)
         if char in quotes.CLOSERS:
             return self._string(text, pos)
         if scalar := read_scalar(text, pos, self.repairs):
