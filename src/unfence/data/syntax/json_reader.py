@@ -27,14 +27,14 @@ _SPACE = re.compile(r"[ \t\n\r]*+")
 _ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
 _PLAIN_KEY = re.compile(r'[ \n]*+"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
 _LITERALS = {"true": True, "false": False, "null": None}
-# No escape or control character, and no end after which a quote could open a quotation.
-_PLAIN_SCALAR = r"""(?:"([^"\\\x00-\x1f\ud800-\udfff”]*+)(?<![ (\[{=:,`])"|(-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]++)?|true|false|null))"""
+_PLAIN_TEXT = r'[^"\\\x00-\x1f\ud800-\udfff”]*+'
+# After a space or an opening bracket, a quote could open a quotation.
+_PLAIN_STRING = rf'"({_PLAIN_TEXT})(?<![ (\[{{=:,`])"'
+_PLAIN_SCALAR = r"(-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]++)?|true|false|null)"
+_PLAIN_COMMA = r'(,)(?:(?<=\d,)[ \n]*+(?=\d)|[ \n]*+(?=["{\[(]))'
 _PLAIN_PART = {
-    closer: re.compile(
-        (r'"([^"\\\x00-\x1f\ud800-\udfff]*+)": ?' if closer == "}" else "()")
-        + rf'{_PLAIN_SCALAR}(?:(,)[ \n]*+(?=["{{\[(])|[ \n]*+(?=\{closer}))'
-    )
-    for closer in "}])"
+    closer: re.compile(rf"{key}(?:{_PLAIN_STRING}|{_PLAIN_SCALAR})(?:{_PLAIN_COMMA}|[ \n]*+(?=\{closer}))")
+    for closer, key in (("}", rf'"({_PLAIN_TEXT})": ?'), ("]", "()"), (")", "()"))
 }
 # Only a word may lack its colon too: in `{"a": 2,000.50}` the digits after the comma are no key.
 _BARE_KEY = re.compile(
