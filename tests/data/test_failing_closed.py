@@ -118,6 +118,7 @@ def test_refused(reply, target, any_language):
         ('{"passed": false}\n- passed: the outcome\n- why: left out', VOTE, {"passed": False}),
         ('Nothing on lines [3, 4].\n{"bugs": []}', REPORT, {"bugs": []}),
         ('{"a": [\n// one\n1,\n// two\n2]}', None, {"a": [1, 2]}),
+        ('{"a": [{"b": 1,}, // minor\n]}', None, {"a": [{"b": 1}]}),
         ('{"a": [1, // one\n2, // two\n]}', None, {"a": [1, 2]}),
     ],
 )

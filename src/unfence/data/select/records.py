@@ -49,7 +49,8 @@ def may_hold_record(prose: str, sought: Sought) -> bool:
     pos = 0
     while line := _KEY_LINE.search(prose, pos):
         key, pos = line["key"], line.end()
-        if plain_name(key) in sought.names or _IDENTIFIER.fullmatch(key) or _BLOCK_SCALAR.match(prose, pos):
+        is_own = key[0].casefold()[0] in sought.initials and plain_name(key) in sought.names
+        if is_own or _IDENTIFIER.fullmatch(key) or _BLOCK_SCALAR.match(prose, pos):
             return True
     return False
 

@@ -13,6 +13,7 @@ class Sought:
         self.wanted = Wanted.of(shape)
         self.keys = frozenset(key for each in shape.everything() for key in each.by_key)
         self.names = frozenset(map(plain_name, self.keys))
+        self.initials = frozenset("_") | {name[:1] for name in self.names}
         self.outer = Wanted.of(shape, *self.wanted.item(0).shapes)
         """The target, and the items of a list that it is or holds."""
         self.takes_scalar = not shape.kinds <= {"any", "object", "array", "null"}

@@ -32,8 +32,11 @@ def read_comment(match: re.Match[str], items_before: int, *, after_comma: bool) 
     return Comment(start, items_before, after_comma, is_remark)
 
 
-def check_comments(comments: list[Comment], size: int, *, in_object: bool) -> None:
-    """A comment in an item's place is allowed only where every item has one, as a heading or a remark."""
+def check_comments(comments: list[Comment], size: int, in_object: bool, comma_promises: bool) -> None:
+    """A comment in an item's place is allowed only where every item has one, as a heading or a remark.
+
+    `comma_promises`: a comma shows that an item was to follow, unless trailing ones are a habit.
+    """
     headed = {each.items_before for each in comments if not each.is_remark}
     remarked = {each.items_before for each in comments if each.is_remark and each.items_before}
     for comment in comments:
@@ -42,7 +45,7 @@ def check_comments(comments: list[Comment], size: int, *, in_object: bool) -> No
             in_place = is_last or not (in_object or len(headed) == size)
         else:
             all_remarked = size > 1 and len(remarked) == size
-            in_place = not size or (is_last and comment.after_comma and not (in_object or all_remarked))
+            in_place = not size or (is_last and comment.after_comma and comma_promises and not all_remarked)
         if in_place:
             raise left_out(comment.offset)
 

@@ -112,6 +112,7 @@ class Reader:
         self._expected = _VALUE
         self._last_was_bare = False
         self._more_may_come = False
+        self._has_trailing_commas = False
         self._other_quotes = ""
         """The quotes, other than JSON's, that have delimited a string so far."""
 
@@ -132,6 +133,7 @@ class Reader:
         self._more_may_come = more_may_come
         stack = self._stack
         size = len(text)
+        run_starts = "" if self._keep_digits else '"0123456789'
         if not stack:
             pos = self._open(text, pos)
         while stack:
@@ -143,11 +145,7 @@ class Reader:
                 break
             char = text[pos]
             expected = self._expected
-            if (
-                char == '"'
-                and not self._keep_digits
-                and expected == (_KEY if stack[-1].closer == "}" else _VALUE)
-            ):
+            if char in run_starts and expected == (_KEY if stack[-1].closer == "}" else _VALUE):
                 if (end := self._plain_run(text, pos)) > pos:
                     pos = end
                     continue
@@ -461,13 +459,15 @@ class Reader:
     def _pop(self, end: int) -> None:
         frame = self._stack[-1]
         if frame.comments:
-            elision.check_comments(frame.comments, len(frame.value), in_object=frame.is_object)
+            comma_promises = not (frame.is_object or self._has_trailing_commas)
+            elision.check_comments(frame.comments, len(frame.value), frame.is_object, comma_promises)
         if frame.bare:
             is_root = len(self._stack) == 1
             elision.check_bare_items(frame.bare, frame.value, is_tuple=frame.closer == ")", is_root=is_root)
         self._stack.pop()
         if frame.comma >= 0 and frame.closer != ")":
             self._repair("trailing_comma", frame.comma)
+            self._has_trailing_commas = True
         frame.place.end = end
         if self._stack:
             self._completed(frame.value, frame.place)
