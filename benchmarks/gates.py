@@ -9,7 +9,6 @@ release on the same files, put its `src` on PYTHONPATH.
 import argparse
 import hashlib
 import json
-import os
 import random
 import re
 import socket
@@ -43,7 +42,7 @@ TOOLS = {
     "java": ["javac -proc:none -XDshould-stop.ifError=PARSE -XDshould-stop.ifNoError=PARSE a.java"],
 }
 SQL_ROWS = ("postgres-migrations", "postgres-queries", "sqlite-migrations")
-SLOW = {"cpp": 2, "java": 4, "javascript": 2, "go": 2, "ruby": 2, "php": 2}
+SLOW = {"cpp": 2, "java": 8, "javascript": 4, "go": 2, "ruby": 2, "php": 2}  # These get a part of --files.
 resources = ExitStack()
 
 
@@ -96,7 +95,9 @@ def cases(originals, language, takes, count, breaks, seed):
         chance = random.Random(f"{seed} {text}")
         for broken in sorted({files.less_one_token(text, language, chance) for _ in range(breaks)}):
             if takes(broken) is False:
-                at = len(os.path.commonprefix([text, broken]))
+                at = next(
+                    (at for at, pair in enumerate(zip(text, broken, strict=False)) if len(set(pair)) > 1), 0
+                )
                 yield f"{name} {text[max(0, at - 30) : at]!r} less {text[at : at + 20]!r}", broken, False
 
 
@@ -117,7 +118,9 @@ def sqlite_cases(folder, seed):
         yield from cases([(name, text)], "sql", takes, 1, 5, seed)
         # Some migrations are written in Python, so later ones may lack a table.
         for statement in text.split(";"):
-            if re.match(r"(?is)(?:\s|--[^\n]*|/\*.*?\*/)*+(?:CREATE|ALTER|DROP)", statement) and takes(statement):
+            if re.match(r"(?is)(?:\s|--[^\n]*|/\*.*?\*/)*+(?:CREATE|ALTER|DROP)", statement) and takes(
+                statement
+            ):
                 database.executescript(statement)
 
 
@@ -133,7 +136,9 @@ def row(name, options, verdicts):
         return Code("sql", dialect="postgres"), found
     originals = files.texts(files.source_files(name, folder), seed)
     count, breaks = options.files // SLOW.get(name, 1), 2 if name == "bash" else 1
-    return Code(name, allow_elided=True), cases(originals, name, partial(verdicts.of, name), count, breaks, seed)
+    return Code(name, allow_elided=True), cases(
+        originals, name, partial(verdicts.of, name), count, breaks, seed
+    )
 
 
 def disagreements(target, found, show):
@@ -162,7 +167,11 @@ def main():
     options = parser.parse_args()
     options.folder = options.folder.resolve()
     files.download(options.folder)
-    print("| gate | valid, refused | one token dropped, accepted | compiler=True, disagrees |\n|---|---|---|---|")
+    print(
+        "| gate | valid, refused | one token dropped, accepted | compiler=True, disagrees |",
+        "|---" * 4 + "|",
+        sep="\n",
+    )
     with resources:
         verdicts = Verdicts(options.folder)
         for name in options.rows:

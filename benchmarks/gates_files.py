@@ -69,7 +69,9 @@ def source_files(language, folder):
         case "php":
             return under("/usr/share/php", "**/*.php")
         case "java":
-            archives = [zipfile.ZipFile(path) for path in under("/usr/lib/jvm", "*/lib/src.zip") if path.exists()]
+            archives = [
+                zipfile.ZipFile(path) for path in under("/usr/lib/jvm", "*/lib/src.zip") if path.exists()
+            ]
             return [zipfile.Path(each, name) for each in archives[:1] for name in each.namelist()]
 
 

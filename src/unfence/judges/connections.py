@@ -59,7 +59,7 @@ class Sqlite:
         return "".join(f"{sql.decode() if isinstance(sql, bytes) else sql};\n" for (sql,) in rows)
 
     def judge(self, statement: Statement) -> Flaw | None:
-        if fault := expands_too_far(statement):
+        if fault := expands_too_far(statement, {}):
             return fault
         try:
             # An EXPLAIN notices no change of the schema: it is read first, and is part of the cache's key.

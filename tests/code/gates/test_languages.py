@@ -59,6 +59,10 @@ PROGRAMS = [
         ["A", "m"],
         ("g();", "g("),
     ),
+    ("c#", "namespace N { public class A { int M() { return g(); } } }", ["A", "A.M", "M"], ("g();", "g()")),
+    ("kotlin", "class A { fun m() { g() } }\nval x = 1\nfun f() = 2", ["A", "A.m", "x", "f"], ("g()", "g(")),
+    ("ruby", "class A\n  def m\n    g(1)\n  end\nend\nX = 1", ["A", "A.m", "X"], ("  def m\n", "")),
+    ("php", "<?php\nclass A { function m() { g(); } }\nfunction f() {}", ["A::m", "f"], ("g();", "g()")),
 ]
 
 
@@ -102,9 +106,9 @@ def test_a_problem_names_its_place_in_the_reply(language, code, line, column, wo
 
 
 def test_places_hold_through_margins_joins_and_repairs():
-    reply = "> ```py\n> import os\n> ```\n\n- Then:\n  ```py\n\n  x\u200b = 1 +* 2\n  ```"
+    reply = "> ```py\n> import os\n> ```\n\n- Then:\n  ```py\n\n  x\u200b = os+* 2\n  ```"
     (problem,) = try_parse(reply, Code("python")).error.problems
-    assert (problem.line, problem.column, problem.source) == (8, 11, "  x\u200b = 1 +* 2")
+    assert (problem.line, problem.column, problem.source) == (8, 11, "  x\u200b = os+* 2")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 import tomllib
 from collections.abc import Sequence
@@ -19,6 +20,11 @@ _LONG_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{_DEEPEST}}}")
 
 
 class DocumentGate(Gate):
+    def __init__(self, language: str) -> None:
+        super().__init__(language)
+        if language == "json":  # Its parser needs little time or memory.
+            self.longest = math.inf
+
     def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         try:
             return {"json": _json, "toml": _toml, "yaml": _yaml}[self.language](code)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import symtable
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from types import CodeType
 
@@ -12,6 +14,11 @@ from unfence.code.gates.base import Definition, Flaw, Gate, offset_of, undefined
 from unfence.code.languages import without_literals
 
 _FILENAME = "<unfence>"
+_SURELY_QUICK = 30_000
+_MOST_ALIKE = 2000
+_MOST_INNER = 5000
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_SCOPES = (*_DEFINITIONS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _TOP_LEVEL = re.compile(r"^[\w@]", re.MULTILINE)
 
 
@@ -19,6 +26,8 @@ class PythonGate(Gate):
     def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         _silence_the_compiler()
         try:
+            if len(code) > _SURELY_QUICK and (excess := _excess(ast.parse(code, _FILENAME))):
+                return [Flaw(None, f"the code has more than {excess}", "too_large")]
             module = compile(code, _FILENAME, "exec", dont_inherit=True)
             missing = [name for name in defines if not _holds(module, name) and not _assigns(code, name)]
         except SyntaxError as error:
@@ -42,6 +51,24 @@ class PythonGate(Gate):
         # Comments that stand before the next statement belong to it.
         end = len(bare[: starts[last + 1]].rstrip())
         return starts[first], end + len(code[end:].partition("\n")[0])
+
+
+def _excess(module: ast.Module) -> str | None:
+    """What the compiler compares pair by pair, if there is too much of it."""
+    alike: Counter[str] = Counter()
+    for statement in module.body:
+        inner = 0
+        for node in ast.walk(statement):
+            if isinstance(node, _SCOPES):
+                alike[getattr(node, "name", type(node).__name__)] += 1
+                inner += 1
+            if len(getattr(node, "keywords", None) or getattr(node, "kwd_attrs", ())) > _MOST_ALIKE:
+                return f"{_MOST_ALIKE:,} keywords in one call"
+        if inner > _MOST_INNER:
+            return f"{_MOST_INNER:,} definitions inside one"
+    return (
+        f"{_MOST_ALIKE:,} definitions of one name" if max(alike.values(), default=0) > _MOST_ALIKE else None
+    )
 
 
 def _silence_the_compiler() -> None:

@@ -19,7 +19,9 @@ from unfence.errors import TargetError
 if TYPE_CHECKING:
     from tree_sitter import Language, Query
 
-_LITERAL = re.compile(r"comment|string|_char|char_|rune|regex|text$|heredoc_(?:body|content)|quoted_attribute")
+_LITERAL = re.compile(
+    r"comment|string|_char|char_|rune|regex|text$|heredoc_(?:body|content)|quoted_attribute"
+)
 
 
 class GrammarGate(Gate):

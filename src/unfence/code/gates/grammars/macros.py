@@ -18,16 +18,16 @@ _MACRO = re.compile(r"[A-Z][A-Z\d_]{2,}|_[A-Z\d_]{3,}|__(?:try|catch|restrict|\w
 _RESERVED = re.compile(r"_[_A-Z]\w+")
 _LIBRARY_MACRO = re.compile(r"_+[A-Z]{2,}_[A-Z\d_]+|__(?:try|catch|extension__|restrict|attribute__)")
 _TAKES_A_TYPE = re.compile(r"(?:__builtin_)?(?:va_arg|offsetof)|container_of|\w+_entry|[A-Z_][A-Z\d_]{2,}")
-_TYPES = frozenset("void char short int long float double signed unsigned bool auto".split())
-_SCOPES = frozenset("struct class union namespace".split())
-_QUALIFIERS = frozenset("const volatile noexcept override final".split())
-_SPECIFIERS = frozenset(
-    "typedef extern static inline template using enum typename explicit virtual friend constexpr public "
-    "private protected operator static_assert return if for while else".split()
-)
-_KEYWORDS = _TYPES | _SCOPES | _QUALIFIERS | _SPECIFIERS | {"new", "delete", "sizeof", "case", "throw", "goto"}
+_TYPES = {"void", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "bool", "auto"}
+_SCOPES = {"struct", "class", "union", "namespace"}
+_QUALIFIERS = {"const", "volatile", "noexcept", "override", "final"}
+_SPECIFIERS = {"typedef", "extern", "static", "inline", "template", "using", "enum", "typename", "explicit"}
+_SPECIFIERS |= {"virtual", "friend", "constexpr", "public", "private", "protected", "operator"}
+_STATEMENTS = {"static_assert", "return", "if", "for", "while", "else"}
+_KEYWORDS = _TYPES | _SCOPES | _QUALIFIERS | _SPECIFIERS | _STATEMENTS
+_KEYWORDS |= {"new", "delete", "sizeof", "case", "throw", "goto"}
 # What no type's name can stand before.
-_BEGINNINGS = _TYPES | _SCOPES | _SPECIFIERS | {"~"}
+_BEGINNINGS = _TYPES | _SCOPES | _SPECIFIERS | _STATEMENTS | {"~"}
 _BOUNDS = ("", ";", "{", "}")
 _LONGEST_TYPE = 60
 

@@ -29,7 +29,8 @@ def preprocessed(code: str, language: str) -> tuple[list[str], list[Flaw]]:
             return [code], []
         macros = macro_uses(edited(bare, blanks))
         texts.append(edited(edited(code, blanks), macros))
-        doubts += [Flaw(use.start, f"{use.name} was taken to be a macro", "unchecked") for use in macros[:1]]
+        if use := next((use for use in macros if use.name not in ("va_arg", "offsetof")), None):
+            doubts.append(Flaw(use.start, f"{use.name} was taken to be a macro", "unchecked"))
     if middle := re.search(r"^[ \t]*+#[ \t]*+elif", bare, re.MULTILINE):
         doubts.append(Flaw(middle.start(), "the code under #elif was not checked", "unchecked"))
     return texts, list(dict.fromkeys(doubts))

@@ -13,7 +13,7 @@ from unfence.code.sanitize import Edit, edited
 
 PHP_TEMPLATE = r"\A\s*+<|<\?(?i:php|=)"
 Respell = Callable[[str, str], tuple[list[str], list[Flaw]]]
-"""From code and its language to texts of the same length that must all parse, and what they leave unchecked."""
+"""From code and its language to texts of its length that must all parse, and what they leave unchecked."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,10 @@ _TYPESCRIPT = _spellings(
     (r"\bexport (default function ?)(?=[(<])", "function _"),
     # In an interface, a signature that begins with `<` needs no semicolon before it.
     in_literals=(
-        (rf"{_COMMENT}|(?<=[\w>\])}}\"'])(?<!=>)[ \r]*+(\n)(?>(?:\s++|{_COMMENT})*)(?=<[\w\s])", ";"),
+        (
+            rf"{_COMMENT}|(?<=[\w>\])}}\"'])(?<!=>)(?=[ \r]*+(?://|\n))(\s)(?>(?:\s++|{_COMMENT})*)(?=<[\w\s])",
+            ";",
+        ),
     ),
 )
 _BASH = _spellings(
@@ -72,7 +75,7 @@ _BASH = _spellings(
     (r"(?<!\S)\w++=[^\s;()]*+ ++\w++=[^\s;()]*+[ \r]*+(\n)(?=\s*+(?:if|for|while|case|until)\b)", ";"),
     (r"(?<!\$)([?*+@!]\([^()\n]++\))", "x"),
     (r" =~ ++((?>(?:[^\s()]|\([^()\n]*+\))+))", "x"),
-    (r'(?:\bin|;;&?)\s++(?!esac\b)([^\s()|;&<>`]++(?>(?: *+\| *+[^\s()|;&<>`]++)*)) *+\)', "x"),
+    (r"(?:\bin|;;&?)\s++(?!esac\b)([^\s()|;&<>`]++(?>(?: *+\| *+[^\s()|;&<>`]++)*)) *+\)", "x"),
     (r"\bfor \w++ (in)(?=\s*+;)", " "),
     in_literals=(
         (r"\$\{(?>((?:[^{}\"'`()\n\\]|\\.)+))\}", "x"),
@@ -85,12 +88,15 @@ _BASH_MISPLACED = (
     _keywords("(command . (command_name (word) @wrong))", "then else elif fi do done esac in [}]")
     + '((command (command_name) @name (subshell) @wrong) (#not-match? @name "^(time|coproc)$"))'
 )
-_RUBY_BODIES = " ".join(f"({body} (identifier) @wrong)" for body in ("program", "body_statement", "then", "else"))
+_RUBY_BODIES = " ".join(
+    f"({body} (identifier) @wrong)" for body in ("program", "body_statement", "then", "else")
+)
 _END_TAG_IS_OPTIONAL = "html|head|body|p|li|dt|dd|thead|tbody|tfoot|tr|th|td|option|optgroup|colgroup"
+_OTHER_DIRECTIVES = "pragma|error|warning|undef|line|include|import|embed"
 _C = Grammar(
     respell=preprocessed,
     misplaced=_keywords("[(identifier) (type_identifier)] @wrong", "else return case while for if do break")
-    + '((preproc_directive) @wrong (#not-match? @wrong "pragma|error|warning|undef|line|include|import|embed"))'
+    + f'((preproc_directive) @wrong (#not-match? @wrong "{_OTHER_DIRECTIVES}"))'
     + '((system_lib_string) @wrong (#not-match? @wrong "^<[^<> ]+>$"))',
 )
 GRAMMARS = {

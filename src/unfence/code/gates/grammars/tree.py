@@ -19,6 +19,9 @@ _CHUNK = 512
 _MOST_PASSES = 30
 _MOST_SECONDS_A_BYTE = 10e-6
 _DEEPEST = 500
+_LONGEST_CHAIN = 2000
+# An operator that nests what follows it, or what ends a chain of those.
+_LINK = re.compile(r"(?P<link>(?:[|&?:=!]|->)[|&?:=!>]*+\s*+)|[;,]|\n(?=[ \t]*+[\w#/*-])")
 _BRACKET = re.compile(r"[][(){}>;]|<(?![<=/])")
 
 
@@ -27,7 +30,7 @@ class Tree:
         from tree_sitter import Parser
 
         self.grammar = grammar
-        fits = _fits(code)
+        fits = len(code) <= LONGEST_CODE and not _is_too_deep(code) and not _has_a_long_chain(code)
         self._source = code.encode(errors="replace") if fits else b""
         feed = _Feed(self._source + b"\n")
         # A parser cannot be shared between threads, and is cheap to make.
@@ -54,12 +57,12 @@ class Tree:
             yield start, end
 
 
-def _fits(code: str) -> bool:
+def _is_too_deep(code: str) -> bool:
     """Each open bracket may have several readings, and at an error the parser copies the stack of each.
 
     Strings are not left out: a parser that recovers from an error reads into them.
     """
-    if len(code) > LONGEST_CODE:
+    if sum(map(code.count, "([{<")) <= _DEEPEST:
         return False
     angles = [0]  # How many `<` are open in each open bracket.
     depth = 0
@@ -75,8 +78,19 @@ def _fits(code: str) -> bool:
             angles[-1] += change
             depth += change
         if depth > _DEEPEST:
-            return False
-    return True
+            return True
+    return False
+
+
+def _has_a_long_chain(code: str) -> bool:
+    if sum(map(code.count, "|&?:=!>")) <= _LONGEST_CHAIN:
+        return False
+    links = 0
+    for found in _LINK.finditer(code):
+        links = links + 1 if found["link"] else 0
+        if links > _LONGEST_CHAIN:
+            return True
+    return False
 
 
 class _Feed:

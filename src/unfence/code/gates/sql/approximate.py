@@ -131,7 +131,7 @@ def _parse(statement: Statement, tokens: list[Token], code: str, dialect: Dialec
 def _bounded_parser(dialect: Dialect, tokens: int) -> Any:
     """sqlglot goes back to try another reading, which nesting makes exponential. So its steps are counted."""
     parser = dialect.parser()
-    advance, steps = parser._advance, iter(range(_MOST_STEPS_A_TOKEN * tokens + 1000))
+    advance, steps = parser._advance, iter(range(_MOST_STEPS_A_TOKEN * tokens + 10_000))
 
     def counted(times: int = 1) -> None:
         if next(steps, None) is None:

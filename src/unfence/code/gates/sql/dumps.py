@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 _FOR_THE_CLIENT = re.compile(
-    # psql's commands, the rows after a COPY, and mysqldump's triggers and routines.
+    # psql's commands, what is said of rows, and mysqldump's triggers, routines and settings.
     r"^\\.*|^COPY .* FROM stdin;\r?$(?s:.*?)(?:^\\\.|\Z)|^DELIMITER (?!;\r?$)(?s:.*?)(?:^DELIMITER ;\r?$|\Z)"
-    r"|^/\*M?!(?!50001 (?:CREATE VIEW|VIEW))\d++(?s:.*?)(?:\*/|\Z)",
+    r"|^  WITH NO DATA(?=;)|^/\*M?!(?!50001 (?:CREATE VIEW|VIEW))\d++(?s:.*?)(?:\*/|\Z)",
     re.MULTILINE,
 )
 # mysqldump writes a view inside comments that MySQL runs.

@@ -31,8 +31,10 @@ class _Query:
     computed_once: bool = False
 
 
-def expands_too_far(statement: Statement) -> Flaw | None:
-    if statement.words.count("SELECT") < 3:
+def expands_too_far(statement: Statement, views: dict[str, int]) -> Flaw | None:
+    """`views` has the size of each view that the code has created so far, and gains this statement's."""
+    view = statement.created_view
+    if not views and view is None and statement.words.count("SELECT") < 3:
         return None
     whole, named = _queries(statement)
     sizes: dict[int, int] = {}
@@ -44,11 +46,14 @@ def expands_too_far(statement: Statement) -> Flaw | None:
             used += sum(
                 count * size(each) for name, count in query.names.items() for each in named.get(name, ())
             )
+            used += sum(count * views.get(name, 0) for name, count in query.names.items())
             sizes[id(query)] = query.words + used * (1 if query.computed_once else query.repeats)
         return sizes[id(query)]
 
     try:
         if size(whole) <= _MOST_WORDS:
+            if view is not None:
+                views[view.upper()] = size(whole)
             return None
     except RecursionError:
         pass
@@ -84,7 +89,7 @@ def _queries(statement: Statement) -> tuple[_Query, dict[str, list[_Query]]]:
             name = statement.name(at - 1).upper()
             if before in ("WITH", "RECURSIVE", ",") and after in ("AS", "(") and not query.open_brackets:
                 label = name
-            if query.in_column is None and before in ("FROM", "JOIN", ",", "IN", "("):
+            if query.in_column is None and before in ("FROM", "JOIN", ",", "IN", "(", "."):
                 query.names[name] += 1
             elif query.in_column is not None and before != "AS" and after != "(":
                 query.in_column[name] += 1

@@ -19,6 +19,8 @@ _MOST_OPERATORS = 10_000
 _OPERATOR = re.compile(
     r"[-+*/<>=~!@#%^&|`?:]++|\b(?i:IS|ISNULL|NOTNULL|IN|AT|COLLATE|OPERATOR|ANY|ALL|SOME)\b"
 )
+# The scanner reads such a row again for each operator or comment in it.
+_ROW_OF_SIGNS = re.compile("(?<!{0}){0}{{1001}}".format("[-+*/<>=~!@#%^&|`?]"))
 _COMMENTS = (kinds.SQL_COMMENT, kinds.C_COMMENT)
 _QUOTED = (kinds.SCONST, kinds.USCONST, kinds.BCONST, kinds.XCONST, kinds.UIDENT)
 # What a driver fills in before the server sees the text.
@@ -32,6 +34,8 @@ _LONGEST_MESSAGE = 120
 
 
 def read(code: str) -> Script:
+    if signs := _ROW_OF_SIGNS.search(code):
+        return [Flaw(signs.start(), "there are more than 1,000 signs in a row", "too_large")], []
     try:
         bare = _bare(code)
         if any(len(_OPERATOR.findall(part)) > _MOST_OPERATORS for part in bare.split(";")):
@@ -49,7 +53,8 @@ def read(code: str) -> Script:
 
 
 def _bare(code: str) -> str:
-    source, parts, position = code.encode(), [], 0
+    parts: list[str] = []
+    source, position = code.encode(), 0
     for token in postgast.scan(code).tokens:
         if token.token in _COMMENTS or token.token in _QUOTED or source.startswith(b'"', token.start):
             length = len(source[token.start : token.end].decode())

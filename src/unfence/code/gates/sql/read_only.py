@@ -100,7 +100,8 @@ def _writing_word(bare: str, start: int, sure: int, dialect: str) -> Flaw | None
 
 def _surely_bare(code: str, dialect: str) -> tuple[str, int]:
     """The code with its literals masked as far as every reading agrees, and how far that is."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for found in _literals(dialect).finditer(code):
         if found.lastgroup in ("doubt", "odd"):
             return "".join(parts) + code[position:], found.start()
@@ -113,6 +114,7 @@ def _surely_bare(code: str, dialect: str) -> tuple[str, int]:
 def _literals(dialect: str) -> re.Pattern[str]:
     quotes = Dialect.get_or_raise(dialect).tokenizer_class.IDENTIFIERS if dialect else ()
     dashes = r"--(?=\s|\Z)" if dialect in _MYSQL else "--"
+    dashes += "|#" if dialect in ("mysql", "bigquery") else ""
     # Where a backslash stands before no quote, a string ends at the same place whether that escapes or not.
     plain = [
         rf"{quote}(?>(?:[^{quote}\\]++|\\[^{quote}])*){quote}" for quote in "'\"`"[: 2 + ("`" in quotes)]
@@ -122,9 +124,9 @@ def _literals(dialect: str) -> re.Pattern[str]:
     doubtful += [] if dialect in _TSQL[1:] else ["#"]
     doubtful += [r"\["] if not dialect or ("[", "]") in quotes else []
     return re.compile(
-        # Triple quotes, Oracle's q'[...]', and SQLite's parameter with a suffix in brackets.
-        r"(?P<odd>'''|\"\"\"|(?<![^\W\d])[nN]?[qQ]'|[$@:]\w++(?:::)*+\((?![\w,]*+[\s)]))"
-        rf"|(?P<comment>{dashes}[^\\\n\r\v\f\x85\u2028\u2029]*+(?=\r?\n|\Z)"
+        # A template's comment, triple quotes, Oracle's q'[...]', and SQLite's parameter with brackets.
+        r"(?P<odd>\{#|'''|\"\"\"|(?<![^\W\d])[nN]?[qQ]'|[$@:]\w++(?:::)*+\((?![\w,]*+[\s)]))"
+        rf"|(?P<comment>(?:{dashes})[^\\\n\r\v\f\x85\u2028\u2029]*+(?=\r?\n|\Z)"
         r"|/\*(?!\+)(?>(?:[^*/]++|\*(?!/)|/(?!\*))*)\*/)"
         rf"|{'|'.join(plain)}|(?P<doubt>{'|'.join(doubtful)})"
     )

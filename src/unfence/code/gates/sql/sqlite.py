@@ -61,6 +61,7 @@ def judge(script: Sequence[Statement], ddl: str | None) -> list[Flaw]:
     if changes > _MOST_CHANGES and ddl is not None:
         return [Flaw(None, f"the code changes the schema more than {_MOST_CHANGES:,} times", "too_large")]
     faults: list[Flaw] = []
+    views: dict[str, int] = {}
     with closing(_Scratchpad()) as database:
         if ddl is not None:
             database.create(ddl)
@@ -68,7 +69,7 @@ def judge(script: Sequence[Statement], ddl: str | None) -> list[Flaw]:
         for statement in script:
             if time.thread_time() > deadline:
                 return [Flaw(statement.start, "the code takes too long to compile", "too_large")]
-            if fault := expands_too_far(statement) or database.judge(statement):
+            if fault := expands_too_far(statement, views) or database.judge(statement):
                 faults.append(fault)
                 if len(faults) >= MOST_FAULTS and fault.kind != "unchecked":
                     break
@@ -104,6 +105,8 @@ class _Scratchpad:
     def create(self, ddl: str) -> None:
         self._knows_tables = True
         for statement in statements(ddl):
+            if statement.words[0] == "INSERT":  # The rows of a `.dump`.
+                continue
             try:
                 self._apply(statement)
             except sqlite3.Error as error:
@@ -150,9 +153,8 @@ class _Scratchpad:
     def _change(self, statement: Statement) -> None:
         self._database.execute(statement.text)
         # SQLite looks at the names in a view only when it is used.
-        if "VIEW" in statement.words[1:3] and statement.words[0] == "CREATE":
-            end = next(at for at, word in enumerate(statement.words) if word in ("(", "AS"))
-            self._database.execute(f"EXPLAIN SELECT * FROM {_quoted(statement.name(end - 1))}")
+        if view := statement.created_view:
+            self._database.execute(f"EXPLAIN SELECT * FROM {_quoted(view)}")
 
     def _compile(self, statement: Statement) -> None:
         text = statement.text if statement.words[0] == "EXPLAIN" else f"EXPLAIN {statement.text}"

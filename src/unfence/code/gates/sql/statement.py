@@ -53,6 +53,12 @@ class Statement:
         skipped = self._found[prefix[0].count(" ")].start()
         return Statement(self.text[skipped:], self.start + skipped, self.bare[skipped:])
 
+    @property
+    def created_view(self) -> str | None:
+        if self.words[0] != "CREATE" or "VIEW" not in self.words[1:3]:
+            return None
+        return next((self.name(at - 1) for at, word in enumerate(self.words) if word in ("(", "AS")), None)
+
     def place(self, word: int) -> int:
         return self.start + (self._found[min(word, len(self._found) - 1)].start() if self._found else 0)
 

@@ -24,7 +24,7 @@ Columns = frozenset[str] | None
 _SCOPES = (exp.Select, exp.Update, exp.Delete, exp.Insert, exp.Merge, exp.SetOperation, exp.Create, exp.Alter)
 _MOST_SOURCES = 1000
 _NAMES_TABLES = re.compile(r"(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|TABLE|\() ")
-_NOT_COLUMNS = ("CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK")
+_NOT_COLUMNS = ("CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "FULLTEXT", "SPATIAL")
 _CATALOGS = ("information_schema", "pg_", "sqlite_", "sys", "mysql", "performance_schema")
 _BUILT_IN_COLUMN = re.compile("rowid|oid|ctid|xmin|xmax|rownum|sysdate|systimestamp|current_\\w+|default")
 
