@@ -69,6 +69,7 @@ _ARGUMENT = r"""
 """
 _UNQUOTED_END = rf"(?:{REASONING_END})(?!`(?!``)|['\"](?:[\s.,]|\Z))|<\|end\|>|<\|channel\|>(?P<final>final)"
 _UNFINISHED_HEAD = r"<\|(?:start|channel)\|>(?>(?:(?!<\|message\|>)[^\n{]){0,240})\Z"
+_BRACKETED = re.compile(r"\[(?:/?THINK|/?INST|TOOL_RESULTS)\]")
 _HINT = re.compile(
     r"<(?:[|｜](?!tool[_▁]call|DSML|\"|python_[se]|\w+_ACTION)|/?(?i:think|thought|reasoning|scratch|s[>e]|mm:)"
     r"|eos|\w+_of_turn|channel|turn|start_function_r)"
@@ -100,7 +101,7 @@ def may_hold_markers(text: str) -> bool:
     """A quick test that errs towards yes."""
     if "<" in text and _HINT.search(text):
         return True
-    if "[" in text and ("THINK]" in text or "INST]" in text or "RESULTS]" in text):
+    if "[" in text and _BRACKETED.search(text):
         return True
     return "◁" in text or text.lstrip().startswith(_OPENING_WORDS)
 
@@ -144,7 +145,7 @@ def _pass_markers(text: str, pos: int, end: int, unsaid: Unsaid, more_may_come: 
     while pos < end:
         if hint < pos:
             # Looking for quotes is slow, and needless past the last marker.
-            following = _compiled(rf"{_HINT.pattern}|\[/?(?:THINK|INST|TOOL_R)|◁").search(text, pos, end)
+            following = _compiled(rf"{_HINT.pattern}|{_BRACKETED.pattern}|◁").search(text, pos, end)
             if following is None:
                 return
             hint = following.start()

@@ -8,7 +8,7 @@ from functools import cache
 from unfence.reply.scan import Scan
 
 _LINE = (
-    r"""[ \t\['"`]*+(?:[\w.]++(?:\(|\r?\n\{|\[ARGS|:[\w:.-]++\{)"""
+    r"""[ \t\['"]*+`?(?:(?!json\s)[^\W\d][\w.]*+(?:\(|\r?\n\{|\[ARGS|:[\w:.-]++\{)"""
     r"|Action Input|(?:commentary )?to=|functools)"
 )
 
@@ -20,9 +20,11 @@ def scan_may_hold_calls(scan: Scan) -> bool:
 
 def may_follow_a_name(reply: str, start: int) -> bool:
     """Whether the JSON at `start` may be the arguments of a call."""
-    return (
-        start > 0 and not (start == 8 and reply.startswith("```json")) and _may_hold_calls(reply[: start + 1])
-    )
+    before = reply[:start]
+    if not before or (before.endswith("```json
+") and not ("<" in before or "[" in before)):
+        return "Action Input" in before
+    return _may_hold_calls(reply[: start + 1])
 
 
 def _may_hold_calls(text: str) -> bool:

@@ -24,7 +24,7 @@ _PIECE_OF_A_MARKER = re.compile(
 )
 _START_OF_A_LINE = re.compile(
     r"(?:\A[,;]?|\n)[^\S\n]*+"
-    r"(?:Action ?:[^\n]*+\s*+[\w ]*+|(?:commentary |analysis )?(?P<word>[\w.:=\\-]++)\s*+)\Z"
+    r"(?:Action(?: ?:[^\n]*+\s*+[\w ]*+| I\w*+ ?)|(?:commentary |analysis )?(?P<word>[\w.:=\\-]++)\s*+)\Z"
 )
 _WORDS = (
     "Action",

@@ -27,6 +27,7 @@ _NAME_ALONE = re.compile(
 _SNAKE_CASE = re.compile(r"[a-z]\w*?[_.][\w.]++")
 _JSON_ARGUMENTS = re.compile(r"\s*+(?P<fence>```(?:json)?\s*+)?(?=\{)")
 _NO_ARGUMENTS = re.compile(rf"\s*+(?:None\b|null\b)?\s*+(?=(?:{CLOSER}))|[ ]*+None[ ]*+(?=\r?\n|\Z)")
+_OPENING_FENCE = re.compile(r"```\w*+\s*+(?=[^`])")
 _CLOSING_FENCE = re.compile(r"\s*+```")
 _QUOTES = {dialect: re.compile(dialect.quote) for dialect in BY_GROUP.values() if dialect.quote}
 _STOPS = "the call stops before it is complete"
@@ -145,7 +146,7 @@ class Run:
             raise Unreadable(pos, f"put the arguments of {listed[1]} in parentheses after its name")
         if char in "{[":
             return self._json(pos)
-        if char == "`" and self._awaited >= 0 and (fence := re.compile(r"```\w*+\s*+").match(text, pos)):
+        if char == "`" and self._awaited >= 0 and (fence := _OPENING_FENCE.match(text, pos)):
             after = self._part(fence.end(), fence.end())
             return after and self._closing_fence(after)
         if char in "\"'`":
