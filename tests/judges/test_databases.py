@@ -117,6 +117,11 @@ def test_postgres_changes_nothing_even_where_its_planner_calls_a_function(postgr
     assert postgres.execute("SELECT is_called FROM calls").fetchone() == (False,)
 
 
+def test_postgres_takes_the_placeholders_of_its_drivers(postgres):
+    assert judged("SELECT id FROM users WHERE id=%s", connection=postgres).ok
+    assert judged("SELECT id FROM users WHERE id = ANY(%(ids)s)", connection=postgres).ok
+
+
 def test_the_users_transaction_is_left_as_it_was(postgres, server):
     with psycopg.connect(server, row_factory=dict_row) as mine:
         assert not judged("SELECT email FROM users", connection=mine).ok

@@ -62,6 +62,7 @@ def test_the_databases_own_parser_names_the_place(dialect, sql, line, column):
         ("postgres", "CREATE RULE r AS ON DELETE TO t DO (NOTIFY a; NOTIFY b); /* 끝 */ CHECKPOINT"),
         ("postgres", "SELECT a % b, c[1:n], $1[2] FROM t WHERE EXISTS (SELECT FROM u) AND d ? 'k'"),
         ("postgres", "SELECT a::int FROM t WHERE b = %s AND c=%(c)s AND d IN (:d, ?) AND e LIKE '%s'"),
+        ("postgres", "SELECT ARRAY[%s] FROM t WHERE a ? 'k' AND a ? %s AND a @? '$.b' AND c=%s"),
         ("sqlite", "CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT CASE WHEN new.a THEN 1 END; END; VACUUM"),
         ("sqlite", "ALTER TABLE t ADD b int CHECK (b > a); ALTER TABLE t ADD c int; DROP INDEX i"),
     ],

@@ -45,6 +45,20 @@ TOO_LARGE = {
         SQLITE,
         "WITH z AS (SELECT 1)" + chain(", t{m} AS (SELECT a + a AS a FROM t{n})", 40) + " SELECT a FROM t40",
     ),
+    "renamed columns that double": (
+        "sql",
+        SQLITE,
+        "WITH z AS (SELECT 1)"
+        + chain(", t{m} (a) AS (SELECT a + a + 1 b FROM t{n})", 40)
+        + " SELECT a FROM t40",
+    ),
+    "tables that double": (
+        "sql",
+        SQLITE,
+        "WITH t0 AS (SELECT 1)"
+        + chain(", t{m} AS (SELECT 1 FROM t{n} x, t{n} y)", 40)
+        + " SELECT 1 FROM t40",
+    ),
     "views that double": ("sql", SQLITE, chain("CREATE VIEW t{m} AS SELECT a + a AS a FROM t{n};", 40)),
     "long code": ("go", {}, "var a = `" + "a" * 2_000_000 + "`"),
 }
@@ -54,7 +68,9 @@ LARGE = {
     "a chain of queries": (
         "sql",
         SQLITE,
-        "WITH z AS (SELECT 1)" + chain(", t{m} AS (SELECT a + 1 AS a FROM t{n})", 40) + " SELECT a FROM t40",
+        "WITH z AS (SELECT 1)"
+        + chain(", t{m} AS (SELECT a + 1 AS a, a * a * a AS b{n} FROM t{n})", 40)
+        + " SELECT a FROM t40",
     ),
     "many definitions": ("python", {}, chain("def f{n}(): pass\n", 3000)),
     "many comparisons": ("java", {}, "class A { void f() {" + "if (a < b) c = a < d;\n" * 1000 + "} }"),

@@ -6,92 +6,123 @@ Thirty named queries that each use the last one twice fit in a kilobyte, and wou
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from unfence.code.gates.base import Flaw
 from unfence.code.gates.sql.statement import Statement
 
 _MOST_WORDS = 3_000_000
-_NOT_COLUMNS = frozenset(
-    ("AND", "OR", "NOT", "IS", "NULL", "IN", "LIKE", "AS", "CASE", "WHEN", "THEN", "ELSE", "END")
-)
+_MOST_COLUMNS_APART = 200
+_DEEPEST = 30
+_ANY = ""
+_KEYWORDS = {"AS", "AND", "OR", "NOT", "IS", "NULL", "IN", "LIKE", "CASE", "WHEN", "THEN", "ELSE", "END"}
 # SQLite does not write the columns of such a query out.
-_COMPUTED_ONCE = frozenset(("GROUP", "DISTINCT", "OVER"))
+_COMPUTED_ONCE = ("GROUP", "OVER")
+
+
+class Size(NamedTuple):
+    words: int
+    columns: dict[str, int]
+    """The words that each name stands for; under `_ANY`, at most that many for any other."""
+
+
+@dataclass
+class _Column:
+    name: str = _ANY
+    made_of: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass
 class _Query:
-    words: int = 0
-    repeats: int = 1
-    """The most times that one of its columns is made from the same name."""
-    names: Counter[str] = field(default_factory=Counter)
-    inner: list[_Query] = field(default_factory=list)
-    in_column: Counter[str] | None = None
-    open_brackets: int = 0
+    renames_columns: bool = False
     computed_once: bool = False
+    words: int = 0
+    columns: list[_Column] = field(default_factory=list)
+    sources: Counter[str] = field(default_factory=Counter)
+    inner: list[_Query] = field(default_factory=list)
+    in_columns: bool = False
+    open_brackets: int = 0
 
 
-def expands_too_far(statement: Statement, views: dict[str, int]) -> Flaw | None:
-    """`views` has the size of each view that the code has created so far, and gains this statement's."""
+def expands_too_far(statement: Statement, views: dict[str, Size]) -> Flaw | None:
+    """`views` has each view that the code has created so far, and gains this statement's."""
     view = statement.created_view
     if not views and view is None and statement.words.count("SELECT") < 3:
         return None
     whole, named = _queries(statement)
-    sizes: dict[int, int] = {}
+    whole.renames_columns = view is not None and " ) AS " in statement.outline.partition(" SELECT ")[0] + " "
+    sizes: dict[int, Size] = {}
 
-    def size(query: _Query) -> int:
+    def size(query: _Query) -> Size:
         if id(query) not in sizes:
-            sizes[id(query)] = 0  # For a query that uses itself.
-            used = sum(map(size, query.inner))
-            used += sum(
-                count * size(each) for name, count in query.names.items() for each in named.get(name, ())
-            )
-            used += sum(count * views.get(name, 0) for name, count in query.names.items())
-            sizes[id(query)] = query.words + used * (1 if query.computed_once else query.repeats)
+            sizes[id(query)] = Size(0, {})  # For a query that uses itself.
+            used = [(1, size(each)) for each in query.inner]
+            for name, count in query.sources.items():
+                if count and (name in named or name in views):
+                    used.append((count, size(named[name]) if name in named else views[name]))
+            sizes[id(query)] = _grown(query, used)
         return sizes[id(query)]
 
-    try:
-        if size(whole) <= _MOST_WORDS:
+    with suppress(RecursionError):
+        if size(whole).words <= _MOST_WORDS:
             if view is not None:
                 views[view.upper()] = size(whole)
             return None
-    except RecursionError:
-        pass
     return Flaw(statement.start, "the queries in this statement use each other too many times", "too_large")
 
 
-def _queries(statement: Statement) -> tuple[_Query, dict[str, list[_Query]]]:
+def _grown(query: _Query, used: list[tuple[int, Size]]) -> Size:
+    given = {_ANY: 1}
+    for _, source in used:
+        given |= {name: max(words, given.get(name, 0)) for name, words in source.columns.items()}
+    made: Counter[str] = Counter()
+    for column in query.columns:
+        words = sum(count * given.get(name, given[_ANY]) for name, count in column.made_of.items())
+        made[column.name] = max(made[column.name], words)
+    columns = {} if query.computed_once else given | made | {_ANY: given[_ANY]}
+    if query.renames_columns or len(columns) > _MOST_COLUMNS_APART:
+        columns = {_ANY: max(columns.values(), default=1)}
+    return Size(query.words + made.total() + sum(count * source.words for count, source in used), columns)
+
+
+def _queries(statement: Statement) -> tuple[_Query, dict[str, _Query]]:
+    """The statement, and the queries that WITH names in it."""
     words = ["", *statement.words, ""]
-    open_queries, named = [_Query()], dict[str, list[_Query]]()
-    label = ""  # The latest name that stands where WITH could be giving one.
+    around, named = [_Query()], dict[str, _Query]()
+    label, has_list = "", False  # Of the latest name that stands where WITH could be giving one.
     for at in range(1, len(words) - 1):
         before, word, after = words[at - 1 : at + 2]
-        query = open_queries[-1]
+        query = around[-1]
         query.words += 1
         if word == "(" and after in ("SELECT", "WITH", "VALUES"):
-            open_queries.append(_Query())
+            around.append(_Query())
             if before in ("AS", "MATERIALIZED"):
-                named.setdefault(label, []).append(open_queries[-1])
-                query.names[label] = 0
+                named[label], query.sources[label] = around[-1], 0
+                around[-1].renames_columns = has_list
             else:
-                query.inner.append(open_queries[-1])
-        elif word == ")" and not query.open_brackets and len(open_queries) > 1:
-            open_queries.pop()
+                query.inner.append(around[-1])
+        elif word == ")" and not query.open_brackets and len(around) > 1:
+            around.pop()
         elif word in ("(", ")"):
             query.open_brackets += 1 if word == "(" else -1
-        elif word == "SELECT" or (word == "," and query.in_column is not None and not query.open_brackets):
-            query.in_column = Counter()
-        elif word == "FROM":
-            query.in_column = None
-        elif word in _COMPUTED_ONCE:
+        elif word == "SELECT" or (word == "," and query.in_columns and not query.open_brackets):
+            query.in_columns = True
+            query.columns.append(_Column())
+        elif word == "FROM" and before != "DISTINCT":
+            query.in_columns = False
+        elif word in _COMPUTED_ONCE or (before, word) == ("SELECT", "DISTINCT"):
             query.computed_once = True
-        elif (word[0] in '_"' or word[0].isalpha()) and word not in _NOT_COLUMNS and after != ".":
+        elif (word[0] in '_"' or word[0].isalpha()) and after != "." and word not in _KEYWORDS:
             name = statement.name(at - 1).upper()
-            if before in ("WITH", "RECURSIVE", ",") and after in ("AS", "(") and not query.open_brackets:
-                label = name
-            if query.in_column is None and before in ("FROM", "JOIN", ",", "IN", "(", "."):
-                query.names[name] += 1
-            elif query.in_column is not None and before != "AS" and after != "(":
-                query.in_column[name] += 1
-                query.repeats = max(query.repeats, query.in_column[name])
-    return open_queries[0], named
+            if query.in_columns:
+                query.columns[-1].name = name
+            elif before in ("WITH", "RECURSIVE", ",") and after in ("AS", "(") and not query.open_brackets:
+                label, has_list = name, after == "("
+            if before in ("FROM", "JOIN", ",", "IN", "(", ".") and not query.in_columns:
+                query.sources[name] += 1
+            for each in around[-_DEEPEST:] if before != "AS" and after != "(" else ():
+                if each.in_columns:
+                    each.columns[-1].made_of[name] += 1
+    return around[0], named

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import postgast
 from postgast import pg_query_pb2 as kinds
@@ -24,7 +25,9 @@ _ROW_OF_SIGNS = re.compile("(?<!{0}){0}{{1001}}".format("[-+*/<>=~!@#%^&|`?]"))
 _COMMENTS = (kinds.SQL_COMMENT, kinds.C_COMMENT)
 _QUOTED = (kinds.SCONST, kinds.USCONST, kinds.BCONST, kinds.XCONST, kinds.UIDENT)
 # What a driver fills in before the server sees the text.
-_PLACEHOLDER = re.compile(r"(?<![\w)\]\":\[])(?:%s\b|%\(\w++\)s\b|:[^\W\d]\w*+|\?(?![|&])(?<!@\?))")
+_PLACEHOLDER = re.compile(
+    r"(?<![\w)\]\":@])(?:%s\b|%\(\w++\)s\b|(?<!\[):[^\W\d]\w*+|\?(?![|&]|\s*+(?:[\"%$]|:\w)))"
+)
 _NUMBERED = re.compile(r"(?<![\w$])\$\d++(?!\s*+[.\[])")
 PARAMETER = re.compile(r"(?<![\w$])\$(?:\d++|\$*+)")
 """Matches `$1`, or a driver's placeholder, in a statement's bare text."""
@@ -70,12 +73,11 @@ def _split(code: str, bare: str) -> tuple[list[str], str]:
     """`?` and `%` are operators too, so they are taken as placeholders only if the code needs that."""
     # libpg_query also takes `$1` where the server wants a string, as in `id $1`.
     code = _filled(code, _NUMBERED.finditer(bare), "0")
-    try:
-        return postgast.split(code), bare
-    except postgast.PgQueryError:
-        placeholders = list(_PLACEHOLDER.finditer(bare))
-        if not placeholders:
-            raise
+    placeholders = list(_PLACEHOLDER.finditer(bare))
+    # `a=%s` would parse, with an operator `=%`.
+    if not any(bare[each.start() - 1] in "=<>" for each in placeholders):
+        with suppress(postgast.PgQueryError):
+            return postgast.split(code), bare
     return postgast.split(_filled(code, placeholders, "0")), _filled(bare, placeholders, "$")
 
 

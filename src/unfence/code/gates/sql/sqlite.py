@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
 from unfence.code.gates.base import Flaw
-from unfence.code.gates.sql.expansion import expands_too_far
+from unfence.code.gates.sql.expansion import Size, expands_too_far
 from unfence.code.gates.sql.statement import MOST_FAULTS, Statement
 from unfence.errors import Problem, TargetError
 
@@ -61,7 +61,7 @@ def judge(script: Sequence[Statement], ddl: str | None) -> list[Flaw]:
     if changes > _MOST_CHANGES and ddl is not None:
         return [Flaw(None, f"the code changes the schema more than {_MOST_CHANGES:,} times", "too_large")]
     faults: list[Flaw] = []
-    views: dict[str, int] = {}
+    views: dict[str, Size] = {}
     with closing(_Scratchpad()) as database:
         if ddl is not None:
             database.create(ddl)
