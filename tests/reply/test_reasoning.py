@@ -15,6 +15,10 @@ import unfence
         '<think>hm</think>```json\n{"n": 1}\n```',
         '<Thinking>\n{"n": 0}\n</Thinking>So {"n": 1}',
         'Sure<think>\n{"n": 0}\n</think>So {"n": 1}',
+        '<Think budget="9">\n{"n": 0}\n</Think>So {"n": 1}',
+        '<|START_THINKING|>\n{"n": 0}\n<|END_THINKING|><|START_RESPONSE|>{"n": 1}<|END_RESPONSE|>',
+        'Thinking...\n{"n": 0}\n...done thinking.\n\nSo {"n": 1}',
+        'analysisPerhaps\n{"n": 0}\nNo.assistantfinal{"n": 1}',
         '[THINK]\n{"n": 0}\n[/THINK]{"n": 1}',
         '<|channel|>analysis<|message|>\n{"n": 0}\n<|end|>'
         '<|start|>assistant<|channel|>final<|message|>{"n": 1}<|return|>',

@@ -47,7 +47,7 @@ class Dialect:
 DIALECTS = (
     Dialect(
         "Hermes, Qwen, Granite, OLMo, xLAM, Jamba, Nemotron, MiniMax, Seed, LongCat",
-        opens=(r"<(?:\w{1,12}[:_])?(?i:(?:tool|function)_?calls?)>", "<tools>", r"<\|tool_call\|>"),
+        opens=(r"<(?!end_)(?:\w{1,12}[:_])?(?i:(?:tool|function)_?calls?)>", "<tools>", r"<\|tool_call\|>"),
         closes=(r"</(?:\w{1,12}[:_])?(?i:(?:tool|function)_?calls?)>", "</tools>", r"<\|/tool_call\|>"),
     ),
     Dialect("Llama", (r"<\|python_(?:tag|start)\|>",), (r"<\|python_end\|>",)),

@@ -1,0 +1,305 @@
+"""Writes calls as each family of models does, and makes hostile replies, for tests and for fuzzing."""
+
+import json
+
+import unfence
+
+NOTE = {
+    "name": "save_note",
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "title": {"type": "string"},
+            "body": {"type": "string"},
+            "stars": {"type": "integer"},
+            "pinned": {"type": "boolean"},
+            "tags": {"type": "array", "items": {"type": "string"}},
+            "place": {"type": "object"},
+        },
+        "required": ["title"],
+    },
+}
+TOOLS = unfence.Tools([NOTE, {"name": "ping"}])
+
+
+def dumps(value):
+    return json.dumps(value, ensure_ascii=False)
+
+
+def untyped(value):
+    return value if isinstance(value, str) else dumps(value)
+
+
+def python(name, arguments):
+    return f"{name}({', '.join(f'{key}={value!r}' for key, value in arguments.items())})"
+
+
+def gemma(value, quote='<|"|>'):
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{gemma(each, quote)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(gemma(each, quote) for each in value) + "]"
+    return quote + value + quote if isinstance(value, str) else dumps(value)
+
+
+def elements(form, arguments):
+    return "".join(
+        form.format(
+            key=key,
+            value=untyped(value),
+            is_string=dumps(isinstance(value, str)),
+            type={str: "string", int: "number", bool: "boolean", list: "array", dict: "object"}[type(value)],
+        )
+        for key, value in arguments.items()
+    )
+
+
+def each(call, before="", between="", after=""):
+    return lambda calls: before + between.join(call(*pair) for pair in calls) + after
+
+
+def as_object(name_key="name", arguments_key="arguments"):
+    return lambda name, arguments: dumps({name_key: name, arguments_key: arguments})
+
+
+def tagged(opening, parameter, closing):
+    return lambda name, arguments: opening.format(name) + elements(parameter, arguments) + closing
+
+
+def named(form):
+    return lambda name, arguments: form.replace("NAME", name).replace("JSON", dumps(arguments))
+
+
+DEEPSEEK = {"before": "<｜tool▁calls▁begin｜>", "after": "<｜tool▁calls▁end｜>"}
+WRITERS = {
+    "hermes": each(named('<tool_call>\n{"name": "NAME", "arguments": JSON}\n</tool_call>'), between="\n"),
+    "bare json": each(as_object(), between="\n"),
+    "json list": each(as_object(), "[", ", ", "]"),
+    "fenced json": each(as_object(), "```json\n[", ",\n", "]\n```"),
+    "xlam": each(as_object(), '{"tool_calls": [', ", ", "]}"),
+    "llama json": each(as_object("name", "parameters"), "<|python_tag|>", "; "),
+    "llama function": each(named("<function=NAME>JSON</function>")),
+    "llama 4": each(python, "<|python_start|>[", ", ", "]<|python_end|>"),
+    "python list": each(python, "[", ", ", "]"),
+    "python lines": each(python, between="\n"),
+    "python fence": each(python, "```python\n", "\n", "\n```"),
+    "gemini code": each(lambda *call: f"print(default_api.{python(*call)})", "```tool_code\n", "\n", "\n```"),
+    "lfm": each(python, "<|tool_call_start|>[", ",", "]<|tool_call_end|>"),
+    "olmo": each(python, "<function_calls>", "\n", "</function_calls>"),
+    "granite 20b": each(named('<function_call> {"name": "NAME", "arguments": JSON}'), between=" "),
+    "granite 3": each(as_object(), "<|tool_call|>[", ", ", "]"),
+    "nemotron": each(as_object(), "<TOOLCALL>[", ", ", "]</TOOLCALL>"),
+    "phi": each(as_object(), "functools[", ", ", "]"),
+    "internlm": each(
+        named('<|action_start|><|plugin|>\n{"name": "NAME", "parameters": JSON}<|action_end|>'), between="\n"
+    ),
+    "cohere": each(as_object("tool_name", "parameters"), "<|START_ACTION|>[\n", ",\n", "\n]<|END_ACTION|>"),
+    "mistral list": each(as_object(), "[TOOL_CALLS] [", ", ", "]"),
+    "mistral name": each(named("[TOOL_CALLS]NAMEJSON")),
+    "mistral args": each(named("[TOOL_CALLS]NAME[ARGS]JSON")),
+    "mistral id": each(named("[TOOL_CALLS]NAME[CALL_ID]a1b2c3d4e[ARGS]JSON")),
+    "deepseek v3": each(
+        named("<｜tool▁call▁begin｜>function<｜tool▁sep｜>NAME\n```json\nJSON\n```<｜tool▁call▁end｜>"),
+        **DEEPSEEK,
+    ),
+    "deepseek v3.1": each(
+        named("<｜tool▁call▁begin｜>NAME<｜tool▁sep｜>JSON<｜tool▁call▁end｜>"), **DEEPSEEK
+    ),
+    "dsml": each(
+        tagged(
+            '<｜DSML｜invoke name="{}">\n',
+            '<｜DSML｜parameter name="{key}" string="{is_string}">{value}</｜DSML｜parameter>\n',
+            "</｜DSML｜invoke>\n",
+        ),
+        "<｜DSML｜function_calls>\n",
+        after="</｜DSML｜function_calls>",
+    ),
+    "kimi k2": each(
+        named("<|tool_call_begin|>functions.NAME:0<|tool_call_argument_begin|>JSON<|tool_call_end|>"),
+        "<|tool_calls_section_begin|>",
+        after="<|tool_calls_section_end|>",
+    ),
+    "kimi k3": each(
+        tagged(
+            '<|open|>call tool="{}" index="1"<|sep|>',
+            '<|open|>argument key="{key}" type="{type}"<|sep|>{value}<|close|>argument<|sep|>',
+            "<|close|>call<|sep|>",
+        ),
+        "<|close|>response<|sep|><|open|>tools<|sep|>",
+        after="<|close|>tools<|sep|>",
+    ),
+    "qwen xml": each(
+        tagged(
+            "<tool_call>\n<function={}>\n",
+            "<parameter={key}>\n{value}\n</parameter>\n",
+            "</function>\n</tool_call>",
+        ),
+        between="\n",
+    ),
+    "seed": each(
+        tagged(
+            "<seed:tool_call>\n<function={}>\n",
+            "<parameter={key}>\n{value}\n</parameter>\n",
+            "</function>\n</seed:tool_call>",
+        )
+    ),
+    "glm 4": each(named("NAME\nJSON"), between="\n"),
+    "glm 4.5": each(
+        tagged(
+            "<tool_call>{}\n", "<arg_key>{key}</arg_key>\n<arg_value>{value}</arg_value>\n", "</tool_call>"
+        )
+    ),
+    "minimax": each(
+        tagged('<invoke name="{}">\n', '<parameter name="{key}">{value}</parameter>\n', "</invoke>\n"),
+        "<minimax:tool_call>\n",
+        after="</minimax:tool_call>",
+    ),
+    "gemma 4": each(lambda name, arguments: f"<|tool_call>call:{name}{gemma(arguments)}<tool_call|>"),
+    "functiongemma": each(
+        lambda name, arguments: (
+            f"<start_function_call>call:{name}{gemma(arguments, '<escape>')}<end_function_call>"
+        )
+    ),
+    "harmony": each(
+        named(
+            "<|start|>assistant<|channel|>commentary to=functions.NAME <|constrain|>json<|message|>JSON<|call|>"
+        )
+    ),
+    "harmony role": each(
+        named("<|start|>assistant to=functions.NAME<|channel|>commentary json<|message|>JSON<|call|>")
+    ),
+    "react": each(named("Action: NAME\nAction Input: JSON"), between="\n"),
+}
+
+WORDS = [
+    "a",
+    "007",
+    "true",
+    "null",
+    " ",
+    "  ",
+    "\n",
+    "\t",
+    "비",
+    "é😀",
+    "1.50",
+    "-",
+    ".",
+    ": ",
+    ", ",
+    "#",
+    "It's ",
+]
+SIGNS = [*"{}[]()<>\"'`\\=", '{"a": 1}', "```", "\n```\n", "ping()", '{"name": "ping", "arguments": {}}']
+MARKERS = [
+    *(
+        "<think>",
+        "</think>",
+        "</s>",
+        "<|im_end|>",
+        "<|call|>",
+        "<channel|>",
+        "[THINK]",
+        "[TOOL_CALLS]",
+        "[ARGS]",
+    ),
+    *("<tool_call>", "</tool_call>", "<function=ping>", "</function>", "<|tool_call>call:ping{}<tool_call|>"),
+    *('<invoke name="ping">', "</invoke>", "<arg_key>", "<|tool_call_end|>", "<｜tool▁call▁end｜>"),
+]
+FRAGMENTS = [
+    *(
+        "ping",
+        "save_note",
+        "save_note(",
+        'title="a"',
+        "other(x=1)",
+        '{"name": "ping"',
+        ', "arguments": ',
+        "Sure",
+    ),
+    *("<parameter=title>", "</parameter>", "<arg_value>", "</arg_value>", '<|"|>', "call:ping", "```json\n"),
+    *(
+        "```python\n",
+        "Action: ping\n",
+        "Action Input: ",
+        "Thought: ",
+        "Observation: ",
+        "<tool_response>",
+        "\n\n",
+    ),
+    *("<|channel|>", "final", "analysis", "<|message|>", "<|start|>assistant", " to=ping", "<|end|>", "\r\n"),
+]
+
+
+def some_text(random, pieces, most=6):
+    return "".join(random.choices(pieces, k=random.randint(0, most)))
+
+
+def some_calls(random, pieces):
+    def arguments():
+        every = {
+            "body": some_text(random, pieces),
+            "stars": random.randint(-5, 500),
+            "pinned": random.random() < 0.5,
+            "tags": [some_text(random, WORDS) for _ in range(random.randint(0, 2))],
+            "place": {"x": 1.5, "near": [None, {"y": some_text(random, WORDS)}]},
+        }
+        return {
+            "title": some_text(random, pieces),
+            **dict(random.sample(list(every.items()), random.randint(0, 3))),
+        }
+
+    return [
+        ("ping", {}) if random.random() < 0.2 else ("save_note", arguments())
+        for _ in range(random.randint(1, 3))
+    ]
+
+
+def calls_of(turn):
+    return [(call.name, call.arguments) for call in turn.calls]
+
+
+def check_round_trip(random):
+    """Whatever a string holds, the calls come back as they were, or the reply is refused. Returns which."""
+    calls = some_calls(random, WORDS * 2 + SIGNS + MARKERS)
+    reply = random.choice(list(WRITERS.values()))(calls)
+    result = unfence.try_parse(reply, TOOLS, finish_reason="stop")
+    assert not result.ok or (calls_of(result.value), result.value.text) == (calls, ""), reply
+    return result.ok
+
+
+def check_cut(random):
+    """A reply that stops anywhere gives no call that the whole reply does not have."""
+    calls = some_calls(random, WORDS + SIGNS)
+    reply = random.choice(list(WRITERS.values()))(calls)
+    start = reply[: random.randrange(len(reply))]
+    assert not unfence.try_parse(start, TOOLS, finish_reason="length").ok, start
+    if result := unfence.try_parse(start, TOOLS):
+        assert calls_of(result.value) == calls[: len(result.value.calls)], start
+
+
+def some_reply(random):
+    parts = [
+        random.choice(list(WRITERS.values()))(some_calls(random, WORDS + MARKERS))
+        if random.random() < 0.3
+        else some_text(random, WORDS * 3 + SIGNS + MARKERS + FRAGMENTS)
+        for _ in range(random.randint(1, 4))
+    ]
+    return random.choice(["", "\n"]).join(parts)
+
+
+def check_stream(random):
+    """Only `ReplyError` is raised, and the text that was shown is the start of the turn's."""
+    reply = some_reply(random)
+    result = unfence.try_parse(reply, TOOLS)
+    json.dumps(result.to_dict(), allow_nan=False)
+    stream, shown, size = unfence.Stream(TOOLS), [], random.choice([1, 1, 3, 20])
+    for start in range(0, len(reply), size):
+        stream.feed(reply[start : start + size])
+        shown.append(stream.snapshot()["text"])
+    assert stream.try_finish().to_dict() == result.to_dict(), reply
+    # A closing tag with no opening one shows too late that the text was reasoning.
+    if result.ok and not any(
+        each.kind == "reasoning" and each.span.start == 0 for each in result.passed_over
+    ):
+        assert all(result.value.text.startswith(text) for text in shown), reply

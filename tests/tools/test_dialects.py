@@ -1,0 +1,98 @@
+from random import Random
+
+import pytest
+from tool_dialects import TOOLS, WRITERS, calls_of, check_cut, check_round_trip, check_stream
+
+import unfence
+
+NOTE = {
+    "title": "007",
+    "body": '  비 "오는" 날\n\tC:\\x </think>\n',
+    "stars": 3,
+    "pinned": False,
+    "tags": ["a,b"],
+}
+CALLS = [("save_note", NOTE), ("ping", {}), ("ping", {})]
+
+
+@pytest.mark.parametrize("dialect", WRITERS)
+def test_every_dialect_gives_the_same_turn(dialect):
+    turn = unfence.parse("<think>Or ping()?</think>잠시만요.\n" + WRITERS[dialect](CALLS), TOOLS)
+    assert (calls_of(turn), turn.text, turn.reasoning) == (CALLS, "잠시만요.", "Or ping()?")
+    assert len({call.id for call in turn.calls}) == 3
+
+
+@pytest.mark.parametrize("dialect", [each for each in WRITERS if each != "python fence"])
+def test_a_tool_that_was_not_offered_is_invalid(dialect):
+    error = unfence.try_parse(WRITERS[dialect]([("erase_disk", {"title": "a"})]), TOOLS).error
+    assert error.kind == "invalid"
+    assert "erase_disk" in str(error)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "You could use ping() for that.",
+        "ping() 함수를 쓰면 됩니다.",
+        'Send `<tool_call>{"name": "ping", "arguments": {}}</tool_call>` to it.',
+        "```python\nplot(title='a')\n```",
+        "```python\nimport notes\nping()\n```",
+        '```markdown\n<tool_call>{"name": "ping", "arguments": {}}</tool_call>\n```',
+        '{"example": [\n{"name": "ping", "arguments": {}}\n]}',
+        '{"name": "Ada", "age": 36}',
+    ],
+)
+def test_a_mention_is_text(reply):
+    assert unfence.parse(reply, TOOLS) == unfence.Turn((), reply)
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        ('[save_note(title="a", stars=2*3)]', "syntax"),
+        ("save_note(title=heading)", "syntax"),
+        ('[ping(), save_note(title="a', "truncated"),
+        ("<tool_call>ping it, please</tool_call>", "syntax"),
+        ("<function=save_note>\n<parameter=title>\nab", "truncated"),
+        ('<tool_call>{"name": "save_note", "arguments": {"title": "a"}, "stars": 2}</tool_call>', "syntax"),
+        ('[TOOL_CALLS]save_note[ARGS]{"title": "a", "stars": "many"}', "invalid"),
+        ('<example>\n{"name": "ping", "arguments": {}}\n</example>', "ambiguous"),
+        ('Write <tool_call>{"name": "ping", "arguments": {}}</tool_call> to test it.', "ambiguous"),
+    ],
+)
+def test_a_broken_call_is_an_error(reply, kind):
+    assert unfence.try_parse(reply, TOOLS).error.kind == kind
+
+
+@pytest.mark.parametrize(
+    ("reply", "repair"),
+    [
+        ('<tool_call>{"name": "save_note", "arguments": {"title": "a"}\r\n</tool_call>', "missing_closer"),
+        ("<function=save_note>\r\n<parameter=title>\r\na\r\n</function>", "missing_closer"),
+        ('{"name": "save_note", "title": "a"}', "flat_arguments"),
+        ('[save_note({"title": "a"})]', "unnamed_argument"),
+        ('\ufeff[SaveNote(title="a")]', "name_spelling"),
+    ],
+)
+def test_repairs_are_listed(reply, repair):
+    result = unfence.try_parse(reply, TOOLS)
+    assert calls_of(result.value) == [("save_note", {"title": "a"})]
+    assert [each.name for each in result.repairs] == [repair]
+    assert not unfence.try_parse(reply, TOOLS, repair=False).ok
+
+
+def test_a_result_that_the_model_made_up_is_left_out():
+    reply = "Thought: Test it.\nAction: ping\nAction Input: {}\nObservation: up\nFinal Answer: It is up."
+    turn = unfence.parse(reply, TOOLS)
+    assert (calls_of(turn), turn.text, turn.reasoning) == ([("ping", {})], "", "Test it.")
+
+
+def test_a_megabyte_of_opening_markers_is_refused():
+    assert unfence.try_parse("<tool_call>" * 100_000, TOOLS).error.kind == "truncated"
+
+
+@pytest.mark.parametrize(("check", "count"), [(check_round_trip, 400), (check_cut, 400), (check_stream, 40)])
+def test_generated_replies(check, count):
+    random = Random(1)
+    for _ in range(count):
+        check(random)

@@ -1,0 +1,111 @@
+import datetime
+import pickle
+
+import pytest
+from pydantic import BaseModel
+from tool_dialects import TOOLS, WRITERS, calls_of
+
+import unfence
+from unfence.reply.reply import NativeCall
+
+
+def book(day: datetime.date, seats: int = 1):
+    """Books a table.
+
+    Args:
+        day: The day of the visit.
+    """
+
+
+class Lock(BaseModel):
+    door: str
+
+
+class Unlock(BaseModel):
+    door: str
+
+
+def test_functions_types_and_definitions_are_tools():
+    tools = unfence.Tools([book, Lock, {"name": "ring", "inputSchema": {"type": "object"}}])
+    turn = unfence.parse(
+        '[book(day="2027-03-01"), Lock(door="back"), ring()]', pickle.loads(pickle.dumps(tools))
+    )
+    assert [call.value for call in turn.calls] == [{"day": datetime.date(2027, 3, 1)}, Lock(door="back"), {}]
+    assert turn.calls[0].arguments == {"day": "2027-03-01"}
+    definition = unfence.prepare(tools).offer.tools[0]
+    assert definition.description == "Books a table."
+    assert definition.parameters["properties"]["day"]["description"] == "The day of the visit."
+
+
+@pytest.mark.parametrize("tools", [[], book, [book, book], [lambda: 1], [int], [{"parameters": {}}]])
+def test_tools_that_cannot_be_used(tools):
+    with pytest.raises(unfence.TargetError):
+        unfence.prepare(unfence.Tools(tools))
+
+
+def test_required_and_parallel():
+    tools = unfence.Tools([{"name": "ping"}], required=True, parallel=False)
+    assert unfence.try_parse("Hello.", tools).error.kind == "no_answer"
+    assert unfence.try_parse("[ping(), ping()]", tools).error.kind == "invalid"
+
+
+def test_messages():
+    turn = unfence.parse("[TOOL_CALLS]ping[CALL_ID]abc123xyz[ARGS]{}", TOOLS)
+    call = {"id": "abc123xyz", "type": "function", "function": {"name": "ping", "arguments": "{}"}}
+    assert turn.message == {"role": "assistant", "content": None, "tool_calls": [call]}
+    result = {"role": "tool", "tool_call_id": "abc123xyz", "name": "ping", "content": '{"up":true}'}
+    assert turn.calls[0].result({"up": True}) == result
+
+
+def test_a_native_call_that_also_leaked_is_one_call_and_the_kept_text_gives_it_again():
+    leaked = 'One moment.<tool_call>{"name": "ping", "arguments": {}}</tool_call><|im_end|>'
+    reply = unfence.Reply(
+        leaked, "tool_calls", calls=(NativeCall("ping", "", "x1"),), reasoning="a </think> b"
+    )
+    result = unfence.try_parse(reply, TOOLS)
+    calls = [{"id": "x1", "name": "ping", "arguments": {}}]
+    assert result.value.to_dict() == {"calls": calls, "text": "One moment.", "reasoning": "a </think> b"}
+    assert unfence.parse(result.reply, TOOLS) == result.value
+
+
+def test_broken_native_arguments_make_no_second_call():
+    call = NativeCall("save_note", '{"title": "a"}}, {"name": "ping", "arguments": {}')
+    assert not unfence.try_parse(unfence.Reply(None, calls=(call,)), TOOLS).ok
+
+
+@pytest.mark.parametrize("dialect", ["hermes", "qwen xml", "python list"])
+def test_evidence_has_the_path_of_the_call(dialect):
+    reply = WRITERS[dialect]([("ping", {}), ("save_note", {"title": "Oslo"})])
+    evidence = unfence.try_parse(reply, TOOLS, source="To Oslo.").evidence["calls", 1, "arguments", "title"]
+    assert (reply[slice(*evidence.span)].strip("\"'"), evidence.source) == ("Oslo", (3, 7))
+
+
+@pytest.mark.parametrize("dialect", ["hermes", "qwen xml", "gemma 4", "python list", "harmony"])
+def test_a_stream_gives_text_at_once_and_calls_as_they_grow(dialect):
+    stream, seen = unfence.Stream(TOOLS), []
+    for char in "<think>hm</think>One moment.\n" + WRITERS[dialect]([("save_note", {"title": "Oslo"})]):
+        stream.feed(char)
+        seen.append(stream.snapshot())
+    assert all("One moment.".startswith(each["text"]) for each in seen)
+    assert {"text": "One mom", "calls": []} in seen
+    assert {"text": "One moment.", "calls": [{"name": "save_note", "arguments": {"title": "Os"}}]} in seen
+    assert calls_of(stream.finish()) == [("save_note", {"title": "Oslo"})]
+
+
+@pytest.mark.parametrize(
+    "dialect", ["hermes", "mistral args", "qwen xml", "python list", "gemma 4", "harmony"]
+)
+def test_for_a_union_the_name_selects_the_member(dialect):
+    write, lock, unlock = WRITERS[dialect], ("Lock", {"door": "7"}), ("Unlock", {"door": "7"})
+    assert unfence.parse(write([unlock]), Lock | Unlock) == Unlock(door="7")
+    values = unfence.parse(write([unlock, lock, lock]), list[Lock | Unlock])
+    assert values == [Unlock(door="7"), Lock(door="7"), Lock(door="7")]
+    assert unfence.try_parse(write([("paint", {"door": "7"})]), Lock | Unlock).error.kind == "invalid"
+    assert unfence.try_parse(write([lock, lock]), Lock).error.kind == "ambiguous"
+
+
+def test_a_native_call_selects_the_member():
+    result = unfence.try_parse(
+        unfence.Reply(None, calls=(NativeCall("Unlock", '{"door": "7"}'),)), Lock | Unlock
+    )
+    assert (result.value, result.repairs) == (Unlock(door="7"), ())
