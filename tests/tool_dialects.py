@@ -265,6 +265,7 @@ def check_round_trip(random):
     reply = random.choice(list(WRITERS.values()))(calls)
     result = unfence.try_parse(reply, TOOLS, finish_reason="stop")
     assert not result.ok or (calls_of(result.value), result.value.text) == (calls, ""), reply
+    assert not result.ok or unfence.parse(reply, TOOLS, finish_reason="stop") == result.value, reply
     return result.ok
 
 

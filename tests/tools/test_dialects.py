@@ -52,6 +52,8 @@ def test_a_mention_is_text(reply):
         ('[save_note(title="a", stars=2*3)]', "syntax"),
         ("save_note(title=heading)", "syntax"),
         ('[ping(), save_note(title="a', "truncated"),
+        ('<tool_call>{"name": "ping", "arguments": {}}</tool_call>\n<tool_c', "truncated"),
+        ('ping()\n{"name": "sav', "truncated"),
         ("<tool_call>ping it, please</tool_call>", "syntax"),
         ("<function=save_note>\n<parameter=title>\nab", "truncated"),
         ('<tool_call>{"name": "save_note", "arguments": {"title": "a"}, "stars": 2}</tool_call>', "syntax"),

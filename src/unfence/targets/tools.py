@@ -15,7 +15,7 @@ from unfence.result import Limits, Trail
 from unfence.schema.nodes import without_marks
 from unfence.schema.offer import Offer
 from unfence.targets import data
-from unfence.targets.protocol import Preview, Target
+from unfence.targets.protocol import NOT_QUICK, Preview, Target
 from unfence.targets.stored import StoredTarget
 from unfence.tools import Tools, Turn
 from unfence.tools.definitions import Tool, tool_of
@@ -43,6 +43,9 @@ class ToolsTarget(Target[Turn]):
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Turn:
         return self._reader.read(scan, reading, trail)
+
+    def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
+        return (trail is None and self._reader.read_clean(reply, limits.depth)) or NOT_QUICK
 
     def text_of(self, reply: Reply) -> str | None:
         return with_native_line(reply, reasoning=True)

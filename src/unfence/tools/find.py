@@ -38,6 +38,7 @@ _PARAGRAPH_END = re.compile(r"\n[^\S\n]*+\n|```|\Z")
 _OPEN_ELEMENT = re.compile(r"<(?!(?:response|answer|tool_response|output|json|code)>)\w[^<>\n]*+>\s*+\Z")
 _THOUGHT = re.compile(r"\s*+Thought:")
 _THOUGHT_ENDS = re.compile(r"\n(?:(?=Action ?:)|Final Answer:)")
+_PIECE_OF_A_MARKER = re.compile(r"(?:<[\w|｜▁:=/]*+|\[[A-Z_]*+|\{)\s*+\Z")
 _SENTENCE_ENDS = frozenset(".!?:。！？：")
 _LOOK_BACK = 200
 _MOST_BROKEN = 20
@@ -85,6 +86,13 @@ class Finder:
                 pos = self._at(self.read_to)
                 event = EVENT.search(text, pos) if pos < len(text) else None
             self.read_to = len(text)
+            if (
+                self.runs
+                and self._prose_start < len(text)
+                and not (self._page.finished or self._page.more_may_come)
+            ):
+                if _PIECE_OF_A_MARKER.search(text, max(self._prose_start, len(text) - 40)):
+                    raise Cut(len(text), "the reply stops inside what may be a call")
         except Unreadable as fault:
             self.fault = fault
         except _Undecided:
@@ -125,6 +133,8 @@ class Finder:
             raise Unreadable(
                 start, "this marker belongs to no call; put one that is only mentioned in backticks"
             )
+        if no_call.may_go_on and not (self._page.finished or self._line_before(start).strip()):
+            raise Cut(len(text), "the reply stops inside what may be a call")
         if no_call.broken:
             self._broken += 1
             if self._broken_until <= start and self._line_before(start).strip() in ("", "```", "```json"):

@@ -164,7 +164,7 @@ def calls_in(value: Any, place: Place, page: Page, *, marked: bool) -> tuple[lis
             return inner[0], "\n".join(words)
     if type(value) is dict:
         call = _call(value, place, page, marked)
-        return call and ([call], "")
+        return ([call], "") if call else None
     if type(value) is not list or not (value or marked):
         return None
     if len(value) == 2 and type(value[0]) is str and type(value[1]) is dict and page.names.offered(value[0]):

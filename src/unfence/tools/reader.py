@@ -8,12 +8,16 @@ from functools import partial
 from typing import Any
 from zlib import crc32
 
+from jiter import from_json
+
 from unfence.data.coerce.coercer import Coercer
 from unfence.data.coerce.locate import locate
+from unfence.data.fast import is_within_bounds
 from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Path, Problem, ReplyError
 from unfence.options import Reading
+from unfence.reply.reasoning import may_hold_markers
 from unfence.reply.scan import Scan
 from unfence.result import Locate, Located, Repair, Trail
 from unfence.schema.offer import Offer
@@ -54,6 +58,26 @@ class TurnReader:
             raise ReplyError("invalid", [Problem(message, ("calls",))], reply)
         return Turn(self._validated(written, reply, reading, trail), found.text, found.reasoning)
 
+    def read_clean(self, reply: str, max_depth: int) -> Turn | None:
+        """The turn of the commonest reply: nothing but Hermes calls, in which there is nothing to repair."""
+        *bodies, rest = reply.split("</tool_call>")
+        if not bodies or rest.strip() or "\\" in reply or (len(bodies) > 1 and not self._offer.parallel):
+            return None
+        calls = []
+        for body, call_id in zip(bodies, _ids([None] * len(bodies), reply), strict=True):
+            before, _, body = body.partition("<tool_call>")
+            try:
+                value = from_json(data := body.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+                name, arguments, coercer = value["name"], value["arguments"], self._tools[value["name"]][1]
+            except (ValueError, TypeError, KeyError):
+                return None
+            if before.strip() or len(value) > 2 or not is_within_bounds(value, data, max_depth):
+                return None
+            if not (coercer.validator.plain and coercer.is_exact(arguments)):
+                return None
+            calls.append(ToolCall(call_id, name, arguments, arguments))
+        return None if may_hold_markers(reply) else Turn(tuple(calls))
+
     def _respell(self, written: list[WrittenCall], reply: str, repairs: list[Repair]) -> None:
         """Gives each call the name of its tool. Raises if there is no such tool."""
         problems: list[Problem] = []
@@ -81,7 +105,9 @@ class TurnReader:
         calls: list[ToolCall] = []
         parts: list[Locate | tuple[Any, Place]] = []
         errors: list[ReplyError] = []
-        for index, (call, call_id) in enumerate(zip(written, _ids(written, reply), strict=True)):
+        for index, (call, call_id) in enumerate(
+            zip(written, _ids([call.id for call in written], reply), strict=True)
+        ):
             tool, coercer = self._tools[call.name]
             if coercer.validator.plain and coercer.is_exact(arguments := call.arguments):
                 calls.append(ToolCall(call_id, call.name, arguments, arguments))
@@ -107,12 +133,11 @@ class TurnReader:
         return tuple(calls)
 
 
-def _ids(written: list[WrittenCall], reply: str) -> list[str]:
+def _ids(given: list[str | None], reply: str) -> list[str]:
     """The model's own where they are distinct. The others are nine letters and digits, as Mistral demands."""
     number = crc32(reply.encode(errors="replace"))
     ids: dict[str, None] = {}
-    for call in written:
-        call_id = call.id
+    for call_id in given:
         while not call_id or call_id in ids:
             call_id = f"c{number % (1 << 32):08x}"
             number += 1

@@ -149,9 +149,10 @@ def typed(page: Page, start: int, end: int, shape: Shape) -> tuple[Any, Place]:
     repairs_before = len(page.repairs)
     with suppress(Unreadable):
         read: tuple[Any, Place] | None = None
+        spelling: list[Repair] = []
         if word.startswith(("{", "[", "(")):
             read = read_part(page, begin, end, finished=False)
-        elif (scalar := read_scalar(word, 0, spelling := [])) and scalar[1] == len(word):
+        elif (scalar := read_scalar(word, 0, spelling)) and scalar[1] == len(word):
             read = scalar[0], Place(begin, begin + len(word))
             # Some templates print Python's own spelling.
             if word not in ("True", "False") and (may_be_text or word != "None"):
