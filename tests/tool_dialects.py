@@ -162,7 +162,8 @@ WRITERS = {
     ),
     "harmony": each(
         named(
-            "<|start|>assistant<|channel|>commentary to=functions.NAME <|constrain|>json<|message|>JSON<|call|>"
+            "<|start|>assistant<|channel|>commentary to=functions.NAME "
+            "<|constrain|>json<|message|>JSON<|call|>"
         )
     ),
     "harmony role": each(

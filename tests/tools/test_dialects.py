@@ -83,6 +83,12 @@ def test_repairs_are_listed(reply, repair):
     assert not unfence.try_parse(reply, TOOLS, repair=False).ok
 
 
+def test_a_mention_before_a_call_is_no_second_call():
+    call = '{"name": "ping", "arguments": {}}'
+    turn = unfence.parse(f"I will send {call}\n<tool_call>{call}</tool_call>", TOOLS)
+    assert (calls_of(turn), turn.text) == ([("ping", {})], f"I will send {call}")
+
+
 def test_a_result_that_the_model_made_up_is_left_out():
     reply = "Thought: Test it.\nAction: ping\nAction Input: {}\nObservation: up\nFinal Answer: It is up."
     turn = unfence.parse(reply, TOOLS)

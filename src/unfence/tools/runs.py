@@ -127,6 +127,10 @@ class Run:
             self.kind = "list"
             return pos + 1
         if char != "{" and (token := _TOKEN.match(text, pos)):
+            # A marker says nothing of what stands before it, which may be a mention.
+            if token.lastgroup != "closes" and self.kind in ("json", "python", "list"):
+                if not (self.marked or self._in_code or self._brackets):
+                    return None
             if self._brackets and token.lastgroup == "closes":
                 self._brackets = 0
                 self._page.repairs.append(Repair("missing_closer", pos))
