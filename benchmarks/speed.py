@@ -72,7 +72,8 @@ def clean(_):
         compare(title, parsers, [reply] * 200, rounds=100)
 
 
-def sets(corpus):
+def sets(arguments):
+    corpus = arguments.corpus
     found = inputs.corpus_sets(corpus) if corpus else inputs.generated_sets()
     source = "corpus" if corpus else "generated"
     for name in ("json-replies", "json-malformed", "nested-replies"):
@@ -96,7 +97,8 @@ def with_validators(rows):
     return [(row["reply"], *built[json.dumps(row["schema"])]) for row in rows]
 
 
-def code(corpus):
+def code(arguments):
+    corpus = arguments.corpus
     found = (inputs.corpus_sets(corpus) if corpus else inputs.generated_sets())["python-replies"]
     rows = [
         (row["reply"], unfence.prepare(unfence.Code("python", defines=[row["defines"]]))) for row in found
@@ -143,7 +145,7 @@ def peak_memory(job):
     return peak
 
 
-def growth(_):
+def growth(arguments):
     print("ten times the input (10 KB to 100 KB): times the time, times the memory")
     python = unfence.Code("python")
     ways = [
@@ -153,6 +155,8 @@ def growth(_):
         ("code", inputs.GROWING_CODE, lambda text: partial(unfence.try_parse, text, python)),
     ]
     for way, shapes, job_for in ways:
+        if arguments.ways and way not in arguments.ways.split(","):
+            continue
         for name, make in shapes.items():
             jobs = {size: job_for(make(size)) for size in (10_000, 100_000)}
             gc.collect()
@@ -187,11 +191,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", help="a folder with the four sets of replies, as JSON Lines")
     parser.add_argument("--only", default=",".join(parts))
+    parser.add_argument("--ways", help="for growth, some of parse,keys,stream,code")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     sys.stdout.reconfigure(line_buffering=True)
     for name in arguments.only.split(","):
-        parts[name](arguments.corpus)
+        parts[name](arguments)
 
 
 if __name__ == "__main__":

@@ -131,6 +131,8 @@ GROWING_NOTATIONS = {
     "many fields": repeated("<summary>a</summary> b "),
     "many wrappers": repeated('<a>{"summary": "x"}</a>\n'),
     "open strings in elements": repeated('<a>["x</a>\n'),
+    "open comments in elements": repeated("<a>[/*</a>\n"),
+    "nested answers": lambda size: "<answer>[1]" * (size // 20) + "</answer>" * (size // 20),
     "open tags": repeated("<a>"),
     "nested tags": lambda size: "<a>" * (size // 7) + "</a>" * (size // 7),
     "attributes": repeated('<a b="c" '),

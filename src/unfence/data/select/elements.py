@@ -16,6 +16,7 @@ from unfence.reply.scan import Scan
 from unfence.result import Repair, Span
 
 _OPENING_TAG = re.compile(OPENING_TAG)
+_MOST_WRAPPERS = 8
 _UNFINISHED_TAG = re.compile(r"\s*+<[^<>]*+\Z")
 
 
@@ -36,6 +37,8 @@ class Elements:
         self._is_one_value = is_one_value
         self._found: list[Candidate] = []
         self._asides = asides
+        self._around: list[int] = []
+        """The ends of the elements that the search is in."""
         self._siblings: list[Element] = []
         self._unclosed: re.Match[str] | None = None
         """A tag that starts a line and never closes, and so may have been cut."""
@@ -55,6 +58,9 @@ class Elements:
         element = self._tags.at.get(start)
         if element is None:
             return self._enter_unclosed(tag)
+        self._around = [end for end in self._around if end > start] + [element.end]
+        if len(self._around) > _MOST_WRAPPERS:
+            return element.end
         is_label = sought.is_answer_label(element.name)
         holds_value = self._is_one_value(element.content_start, element.content_end)
         children = self._tags.children(element) or []

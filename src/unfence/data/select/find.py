@@ -70,7 +70,9 @@ def find_candidates(
         opener = min(ahead, key=re.Match.start, default=None)
         start = opener.start() if opener else len(text)
         if mark := next_mark(text, pos, start + 1):
-            structures = structures or Structures(scan, sought, max_depth, finder.end_of_value)
+            structures = structures or Structures(
+                scan, sought, max_depth, partial(_is_one_value, sought, max_depth)
+            )
             pos = structures.enter(mark)
             if start < pos:
                 trail.passed_over.append(PassedOver(Span(start, pos), "inside something else", "nested"))
@@ -102,6 +104,10 @@ def values_in(text: str, before: int, sought: Sought, max_depth: int) -> Iterato
             candidate, pos = finder.candidate(opener)
             if candidate and not candidate.like_prose:
                 yield candidate
+
+
+def _is_one_value(sought: Sought, max_depth: int, text: str) -> bool:
+    return _Finder(Scan(text, text), sought, max_depth, True).is_one_value()
 
 
 class _Finder:
@@ -138,12 +144,13 @@ class _Finder:
         candidate.like_prose = _is_like_prose(candidate, text)
         return None if _is_prose(candidate, text, words=words) else candidate, end
 
-    def end_of_value(self, start: int) -> int | None:
-        pattern = OPENERS.get(self.text[start : start + 1], _TUPLE)
-        opener = pattern.match(self.text, start)
-        return (
-            self._read(start, like_data=opener.lastgroup == "data", fenced=False).span.end if opener else None
-        )
+    def is_one_value(self) -> bool:
+        """Whether the text is one value, whole or broken, and nothing more."""
+        opener = OPENERS.get(self.text[:1], _TUPLE).match(self.text)
+        if opener is None:
+            return False
+        end = self._read(0, like_data=opener.lastgroup == "data", fenced=False).span.end
+        return not self.text[end:].strip(";, ")
 
     def _read(self, start: int, *, like_data: bool, fenced: bool) -> Candidate:
         text, reader = self.text, self._new_reader()

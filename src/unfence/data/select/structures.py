@@ -44,15 +44,13 @@ def may_hold_structure(prose: str, sought: Sought) -> bool:
 
 
 class Structures:
-    """`end_of_value`: where the JSON value that opens at an offset ends, if one does."""
+    """`is_json`: whether a text is one JSON value."""
 
-    def __init__(
-        self, scan: Scan, sought: Sought, max_depth: int, end_of_value: Callable[[int], int | None]
-    ) -> None:
+    def __init__(self, scan: Scan, sought: Sought, max_depth: int, is_json: Callable[[str], bool]) -> None:
         self._scan = scan
         self._sought = sought
         self._max_depth = max_depth
-        self._end_of_value = end_of_value
+        self._is_json = is_json
         self.asides: list[Span] = []
         """Elements and records that are not the answer. A value in one may still contradict it."""
         self._elements = Elements(scan, sought, max_depth, self._is_one_value, self.asides)
@@ -122,8 +120,7 @@ class Structures:
         if text.startswith("```", start):
             block = self._block_reaching(start)
             return block is not None and not text[block.end : end].strip("` \t\r\n")
-        value_end = self._end_of_value(start) if start < end else None
-        return value_end is not None and not text[value_end:end].strip(";, \t\r\n")
+        return text.startswith(("{", "[", "("), start) and self._is_json(text[start:end])
 
     def _after_space(self, pos: int) -> int:
         return _SPACE.match(self._scan.text, pos).end()  # type: ignore[union-attr]
