@@ -12,7 +12,10 @@ import click
 
 from unfence.cli import main
 
-PACKAGES = ["unfence", *(f"unfence.{name}" for name in ("audit", "backends", "batch", "runlog", "testing"))]
+PACKAGES = [
+    "unfence",
+    *(f"unfence.{name}" for name in ("audit", "backends", "batch", "gateway", "runlog", "testing")),
+]
 PLAIN = (type(None), bool, int, float, str)
 
 

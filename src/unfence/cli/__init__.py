@@ -11,7 +11,7 @@ import click
 from unfence.cli.terminal import BACKEND_FAILED, INTERRUPTED, REFUSED, WRONG_USE, tell, use_utf8
 from unfence.errors import BackendError, ReplyError, UnfenceError
 
-_COMMANDS = ("parse", "apply", "ask", "lint", "tune", "batch", "log", "audit")
+_COMMANDS = ("parse", "apply", "ask", "lint", "tune", "batch", "serve", "log", "audit")
 
 
 class _Commands(click.Group):

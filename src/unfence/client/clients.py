@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import AsyncGenerator, Generator, Iterable
+from contextlib import aclosing
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack, overload
 
 from unfence.backends.blocking import finish, pull
 from unfence.backends.choose import Model, service_for
 from unfence.backends.messages import Prompt
+from unfence.backends.protocol import Request
 from unfence.client.driver import Driver, Event
 from unfence.client.many import Outcome, Queue, progress_bar
+from unfence.client.prompts import task_of
 from unfence.client.run import Done, Partial, Retry, Run
 from unfence.client.settings import DEFAULTS, Options, changed
+from unfence.reply.reply import Reply
 from unfence.streaming import Item
 
 if TYPE_CHECKING:
@@ -24,7 +28,7 @@ T = TypeVar("T")
 Untyped = dict[str, Any] | None
 
 _ADDRESS_VARIABLES = ("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
-_NOT_SHAPING_A_REPLY = ("timeout", "busy_retries", "on_attempt", "log", "metadata")
+_NOT_SHAPING_A_REPLY = ("timeout", "busy_retries", "on_attempt", "parse_with", "log", "metadata")
 
 
 class ClientOptions(Options, total=False):
@@ -76,6 +80,28 @@ class _Base:
         events = self._events(prompt, target, options, stream=False)
         [run] = [event.run async for event in events if isinstance(event, Done)]
         return run
+
+    async def _relay(self, prompt: Prompt, stream: bool, options: Options) -> AsyncGenerator[str | Reply]:
+        settings = changed(self._settings, options)
+        request = Request(
+            task_of(prompt, settings["system"]),
+            options=settings["options"] or {},
+            temperature=settings["temperature"],
+            max_tokens=settings["max_tokens"],
+            timeout=settings["timeout"],
+            stream=stream,
+        )
+        texts = []
+        async with aclosing(self._driver.service.pieces(request)) as pieces:
+            async for piece in pieces:
+                if isinstance(piece, Reply):
+                    yield piece
+                    return
+                if isinstance(piece, str):
+                    texts.append(piece)
+                    if stream:
+                        yield piece
+        yield Reply("".join(texts))
 
     def _queue(self, prompts: Iterable[Prompt], target: Any, jobs: int, options: Options) -> Queue:
         if isinstance(prompts, str):
@@ -200,6 +226,16 @@ class Client(_Base):
                 pool.shutdown(wait=False)
         return queue.outcomes
 
+    def models(self) -> list[str]:
+        """The service's own names for the models that it has."""
+        return finish(self._driver.service.models())
+
+    def relay(
+        self, prompt: Prompt, *, stream: bool = False, **options: Unpack[Options]
+    ) -> Generator[str | Reply]:
+        """One call, unchecked and not logged. With `stream`, its text as it grows; last, the `Reply`."""
+        return pull(self._relay(prompt, stream, options))
+
     def close(self) -> None:
         finish(self._driver.close())
 
@@ -307,6 +343,14 @@ class AsyncClient(_Base):
         with progress_bar(len(queue.outcomes), shown=progress) as advance:
             await asyncio.gather(*(queue.work(advance) for _ in range(min(jobs, len(queue.outcomes)))))
         return queue.outcomes
+
+    async def models(self) -> list[str]:
+        return await self._driver.service.models()
+
+    def relay(
+        self, prompt: Prompt, *, stream: bool = False, **options: Unpack[Options]
+    ) -> AsyncGenerator[str | Reply]:
+        return self._relay(prompt, stream, options)
 
     async def aclose(self) -> None:
         await self._driver.close()

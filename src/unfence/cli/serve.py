@@ -1,0 +1,86 @@
+"""`unfence serve`."""
+
+from __future__ import annotations
+
+import os
+import socket
+import sys
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from unfence.cli.model_options import MODE_NAMES
+from unfence.cli.terminal import tell
+
+_KEY_VARIABLE = "UNFENCE_GATEWAY_KEY"
+_BACKLOG = 2048
+_MOST_OPEN_FILES = 10240  # What macOS allows.
+
+
+@click.command("serve")
+@click.option(
+    "--upstream",
+    type=click.Choice(["ollama", "openai", "anthropic"]),
+    default="ollama",
+    show_default=True,
+    help="The kind of server that has the models.",
+)
+@click.option("--base-url", metavar="URL", help="Where that server is.")
+@click.option("--host", default="127.0.0.1", show_default=True, help=f"Beyond loopback, set {_KEY_VARIABLE}.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", default=8787, show_default=True)
+@click.option(
+    "--log", type=click.Path(dir_okay=False), envvar="UNFENCE_LOG", metavar="DB", help="Record every attempt."
+)
+@click.option("--attempts", type=click.IntRange(1), metavar="N", help="Replies to try.  [default: 3]")
+@click.option("--mode", type=click.Choice(["auto", *MODE_NAMES]), help="How the model is held to the target.")
+@click.option(
+    "--max-tokens", type=click.IntRange(1), metavar="N", help="Where a request has none.  [default: 4096]"
+)
+@click.option("--timeout", type=float, metavar="SECONDS", help="For each upstream call.  [default: 600]")
+@click.option("--max-requests", type=click.IntRange(1), metavar="N", help="At one time.  [default: 512]")
+def command(upstream: str, host: str, port: int, **options: Any) -> None:
+    """Serve OpenAI's chat protocol in front of a model, with valid JSON and valid tool calls."""
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise click.UsageError("the gateway needs more packages: pip install 'unfence[serve]'")
+    import uvicorn
+
+    from unfence.gateway import create_app
+    from unfence.gateway.guard import is_loopback
+
+    key = os.environ.get(_KEY_VARIABLE, "").strip()
+    if not key and not is_loopback(host):
+        raise click.UsageError(f"--host {host!r} is not loopback, so callers need a key: set {_KEY_VARIABLE}")
+    try:
+        given = {name: value for name, value in options.items() if value is not None}
+        app = create_app(upstream, key=key, **given)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    _allow_open_files()
+    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    with socket.create_server((host, port), family=family, backlog=_BACKLOG) as listener:
+        # asyncio sets this only on sockets that it opens itself. Connections inherit it.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        tell(f"unfence: serving {upstream} at http://{shown}:{listener.getsockname()[1]}/v1")
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+            backlog=_BACKLOG,
+            timeout_keep_alive=75,  # Longer than clients and load balancers wait, so that they close first.
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _allow_open_files() -> None:
+    """A request holds two connections, and the usual limit is 1,024 or less."""
+    if sys.platform != "win32":
+        import resource
+
+        now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _MOST_OPEN_FILES if most == resource.RLIM_INFINITY else min(most, _MOST_OPEN_FILES)
+        if 0 <= now < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))

@@ -1,0 +1,99 @@
+"""Who may use the gateway, and how much of it.
+
+Without a key, the address is the only protection. A web page can reach loopback too, so what marks a
+browser's request is refused: an `Origin`, another site's name as `Host`, and a form's content type.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import hmac
+import ipaddress
+import re
+from typing import Any
+
+import jiter
+from starlette.requests import Request
+
+from unfence.gateway.errors import HttpError, invalid
+
+LARGEST_BODY = 16 * 2**20
+_SECONDS_FOR_BODY = 60
+_PORT = re.compile(r":[0-9]*\Z")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+class Guard:
+    """`with guard.admit(request):` holds one of the places for running requests."""
+
+    def __init__(self, key: str | None, max_requests: int) -> None:
+        self._key = key.encode() if key else None
+        self._max_requests = max_requests
+        self._running = 0
+
+    def admit(self, request: Request) -> Guard:
+        if "origin" in request.headers or request.headers.get("sec-fetch-site", "none") != "none":
+            raise HttpError(403, "forbidden", "the gateway takes no requests from web pages")
+        if self._key is None:
+            _check_local(request)
+        else:
+            scheme, _, given = request.headers.get("authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode("latin-1"), self._key):
+                refusal = HttpError(
+                    401, "invalid_api_key", "send the gateway's key: Authorization: Bearer KEY"
+                )
+                refusal.headers["www-authenticate"] = "Bearer"
+                raise refusal
+        if self._running >= self._max_requests:
+            refusal = HttpError(429, "too_many_requests", f"{self._running} requests are already running")
+            refusal.headers["retry-after"] = "1"
+            raise refusal
+        return self
+
+    def __enter__(self) -> None:
+        self._running += 1
+
+    def __exit__(self, *exception: object) -> None:
+        self._running -= 1
+
+
+def _check_local(request: Request) -> None:
+    named = _PORT.sub("", request.headers.get("host", "")).strip("[]")
+    # A mounted app does not choose where it listens. A Unix socket has no port.
+    address, port = request.scope.get("server") or (None, None)
+    if not is_loopback(named) or (address and port and not is_loopback(address)):
+        raise HttpError(403, "forbidden", "without a key, the gateway answers only at localhost or 127.0.0.1")
+
+
+async def json_body(request: Request) -> dict[str, Any]:
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise HttpError(415, "unsupported_media_type", "send the header Content-Type: application/json")
+    try:
+        async with asyncio.timeout(_SECONDS_FOR_BODY):
+            body = await _bytes_of(request)
+        data = jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, cache_mode="keys")
+    except TimeoutError:
+        raise HttpError(408, "request_timeout", f"the body took more than {_SECONDS_FOR_BODY} s") from None
+    except ValueError as error:
+        raise invalid(None, f"the body is not JSON in UTF-8: {error}") from None
+    if not isinstance(data, dict):
+        raise invalid(None, "the body must be a JSON object")
+    return data
+
+
+async def _bytes_of(request: Request) -> bytes:
+    size, chunks = 0, []
+    if int(request.headers.get("content-length", 0)) <= LARGEST_BODY:
+        async for chunk in request.stream():
+            if (size := size + len(chunk)) > LARGEST_BODY:
+                break
+            chunks.append(chunk)
+        else:
+            return b"".join(chunks)
+    raise HttpError(413, "request_too_large", f"the body is larger than {LARGEST_BODY // 2**20} MiB")
