@@ -26,12 +26,13 @@ _SAME = (
 _VERSION = (
     r"(?:version|implementation|approach|solution|way|method|variant|option|function|code|script|program)"
 )
+_UP_TO_A_COLON = r"(?:[^.\n]|\.\w){0,40}:\W*\Z"
 
 PHRASES: dict[str, dict[str, str]] = {
     # From here to "overload": the sentence that leads to a block of code.
     "correction": {
         "en": r"\b(?:correct(?:ed|ion)|(?<!\ba )fixed(?!-)|revised|sorry|oops|my mistake|I meant|apolog\w+"
-        r"|(?:the|a) fix|this fixes|to fix|let me (?:fix|correct)"
+        r"|(?:the|a) fix|this fixes|to fix(?! an? )|let me (?:fix|correct)"
         rf"|correct (?:\w+ )?(?:{_VERSION}|query|command|statement|one))\b|\bshould be\W*\Z",
         "ko": r"수정(?:된|한|본|하면|했|합니다)|고친|고쳤|정정|죄송|올바른",
         "zh": r"修正|更正|修复|修復|改正|抱歉|正确的|正確的|修改[后後]",
@@ -92,7 +93,8 @@ PHRASES: dict[str, dict[str, str]] = {
         r"|contains) (?:a|the) bug"
         r"|(?<!to )avoid (?:this|it|\w+ing|the following)|(?:it|this|which|that) (?:fails|crashes|breaks)"
         rf"|(?:old|original|bad|previous|your|naive) (?:\w+ )?(?:{_VERSION}|one|query)(?: \w+)?(?=\W*\Z))\b"
-        r"|\b(?:instead of(?: this)?|rather than|the original|common error(?: is)?)\W*\Z"
+        r"|\b(?:instead of(?: this)?|rather than|the original|common error(?: is)?|was|had|later)\W*\Z"
+        r"|\b(?:not|n['’]t|without) the (?:correct|right|fix)|\b(?:corrected|fixed) (?:\w+ )?above"
         r"|\A\W*(?:before|original|bad)\W*\Z|❌",
         "ko": r"잘못|틀린|버그|실수|지 ?마|안 ?됩니다|절대|주의|(?:원래|기존|이전|원본) 코드|수정 전",
         "zh": r"[错錯][误誤]|不要|切勿|千万|不推荐|有问题|原(?:来的|始)?代[码碼]|修[改正复]前",
@@ -112,7 +114,7 @@ PHRASES: dict[str, dict[str, str]] = {
     "puts_right": {
         "en": r"\b(?:(?:this|which|that) (?:fixes|corrects|improves)|here(?:['’]s| is) (?:the|a) (?:fix"
         r"|correct)"
-        r"|(?:corrected|fixed|revised) \w+\W*\Z|my mistake)",
+        r"|(?<!not the )(?<!out the )(?:corrected|fixed|revised) (?!above)\w+\W*\Z|my mistake)",
         "ko": r"(?:수정(?:된|한)|고친) (?:코드|버전|쿼리)(?:입니다)?\W*\Z",
         "zh": r"(?:修正|修复|更正|修改)后的?(?:代码|版本|查询)(?:如下)?\W*\Z",
         "ja": r"修正(?:版|後のコード|したコード)(?:です)?\W*\Z",
@@ -133,11 +135,15 @@ PHRASES: dict[str, dict[str, str]] = {
         "ja": r"次に|その後|最後に|続いて|ステップ ?\d",
     },
     "output": {
-        "en": r"(?<!to )\b(?:outputs?|prints?|printed|results?|returns?)\b[^.\n]{0,40}:\W*\Z"
+        "en": rf"(?<!to )\b(?:outputs?|prints?|printed|results?|returns?)\b{_UP_TO_A_COLON}"
+        rf"|\b(?:it|this) (?:writes|produces|generates)\b{_UP_TO_A_COLON}"
         r"|\byou(?:['’]ll| will| should) (?:see|get)\b|\A\W*(?:\w+ )?output\W*\Z",
         "ko": r"(?:출력|결과)[^.\n]{0,20}[:.]?\W*\Z",
         "zh": r"(?:[输輸]出|[结結]果)[^。\n]{0,10}\W*\Z",
         "ja": r"(?:出力|結果)[^。\n]{0,20}\W*\Z",
+        "de": rf"\b(?:Ausgabe|Ergebnis)\b{_UP_TO_A_COLON}",
+        "es": rf"\b(?:salida|resultado)\b{_UP_TO_A_COLON}",
+        "fr": rf"\b(?:sortie|résultat)\b{_UP_TO_A_COLON}",
     },
     "usage": {
         "en": r"\b(?:usage|run|example|execut|call|install)",
@@ -145,7 +151,26 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"运行|執行|执行|用法|示例",
         "ja": r"実行|使い方|使用例",
     },
+    "example": {
+        "en": r"example|for instance|usage|\btry\b",
+        "ko": r"예[시제를]",
+        "zh": r"示例|例如",
+        "ja": r"例",
+    },
     "overload": {"en": r"overload", "ko": r"오버로[드딩]", "zh": r"重载|多載", "ja": r"オーバーロード"},
+    # The labels of a made-up turn, beside the markers of prompt templates.
+    "user_turn": {
+        "en": r"Question",
+        "ko": r"사용자|질문|명령어?",
+        "zh": r"用[户戶]|问题|指令",
+        "ja": r"ユーザー?|質問|指示",
+    },
+    "model_turn": {
+        "en": r"Answer|SQLQuery",
+        "ko": r"어시스턴트|답변|응답",
+        "zh": r"助手|回答",
+        "ja": r"アシスタント|回答|応答",
+    },
     # How a sentence begins that corrects the code before it.
     "second_thought": {
         "en": r"(?:but |oh,? )?(?:wait|oops|sorry|correction|no,|actually|scratch that|my mistake|I meant)",
@@ -172,7 +197,7 @@ PHRASES: dict[str, dict[str, str]] = {
         r"|(?:todo )?(?:implement|fill in) the rest",
         "ko": r"(?:기존|나머지|이전|다른) (?:\w+ )?(?:코드|로직|함수|메서드|부분|구현)[은는들]{0,2}"
         r"(?: (?:그대로 ?)?(?:동일|유지|생략|그대로|변경 없음)\w{0,3})?|(?:이하|중간|코드) 생략|생략|중략"
-        r"|(?:기존|이전|위)[과와] 동일\w{0,3}",
+        r"|(?:(?:기존|이전|위)[과와]|나머지는?|이하) (?:동일|그대로|생략)\w{0,3}",
         "zh": r"(?:其[余餘他它]|原有|[现現]有|剩[余餘])的?(?:代[码碼]|程式碼|方法|函[数數]|部分|逻辑)"
         r"(?:保持)?(?:不[变變]|省略|同上|相同)?|(?:此处|以下|代码)?省略(?:\w{0,4}代码)?|同上",
         "ja": r"(?:既存|残り|その他|他)の(?:コード|処理|メソッド|関数|部分)(?:は?(?:そのまま|変更なし"
@@ -226,6 +251,13 @@ PHRASES: dict[str, dict[str, str]] = {
         "pt": r"arquivo",
         "ru": r"файл",
     },
+    # A word beside the name of a folder.
+    "folder": {
+        "en": r"folder|directory",
+        "ko": r"폴더|디렉[터토]리",
+        "zh": r"文件夹|目[录錄]",
+        "ja": r"フォルダ|ディレクトリ",
+    },
     # One word of a key that wraps an answer, as in `final_answer`.
     "wrapper": {
         "en": r"answers?|data|final|input|items|json|list|output|properties|records|response|results?"
@@ -255,9 +287,11 @@ def pattern(purpose: str) -> re.Pattern[str]:
 
 
 def says(purpose: str, text: str) -> bool:
-    return bool(pattern(purpose).search(text))
+    phrases = tuple(PHRASES[purpose].values())
+    return bool(_compiled(phrases, text.isascii()).search(text))
 
 
 @cache
-def _compiled(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(phrases) or "(?!)", re.IGNORECASE)
+def _compiled(phrases: tuple[str, ...], is_ascii: bool = False) -> re.Pattern[str]:
+    """For ASCII text, a pattern that knows no other letters is much quicker."""
+    return re.compile("|".join(phrases) or "(?!)", re.IGNORECASE | (re.ASCII if is_ascii else 0))

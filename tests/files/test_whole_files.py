@@ -93,6 +93,7 @@ def test_what_a_file_holds_is_only_its_text(path, text):
         "Running `a.py` prints:\n```\nTotal: 3\n```",
         "```text\nproject/\n└── a.py\n```",
         "```console\n$ x=1 make\n```",
+        "It writes this to `out.txt`:\n```\nthree\n```",
     ],
 )
 def test_commands_and_output_are_left_out(aside):
@@ -122,6 +123,9 @@ def test_commands_and_output_are_left_out(aside):
         (f"Siehe größe.py dazu:\n{CODE}", "ambiguous"),
         (f"a.py\n{CODE}\na.py\n```python\nx = 2\n```", "ambiguous"),
         (f"a.py\n{CODE}\n\nb.py\n\n    import a\n", "ambiguous"),
+        (f"a.py\n{CODE}\nUnd die Abhängigkeiten:\n```\nflask\nrequests\n```", "ambiguous"),
+        (f"In the `src` folder, create `a.py`:\n{CODE}", "ambiguous"),
+        (f"## src/\n\n**a.py**\n{CODE}", "ambiguous"),
         ("README.md\n```markdown\nRun:\n```\nmake\n```\nThen rest.\n```", "ambiguous"),
         (f"a.py\n{CODE}\nb.py\n```python\ny = ", "truncated"),
         (f"a.py\n{CODE}\n\n**b.py**\n", "truncated"),
@@ -173,6 +177,31 @@ def test_how_the_reply_ended():
 @pytest.mark.parametrize("part", ["def step_a():\n    return 0", "    return 0"])
 def test_a_part_does_not_replace_a_whole_file(above, part):
     assert read(f"{above}\n```python\n{part}\n```", {"a.py": LONG}).error.kind == "ambiguous"
+
+
+@pytest.mark.parametrize("gap", ["# Der Rest bleibt", "..."])
+def test_what_stands_in_the_place_of_old_code_may_mean_that_code(gap):
+    before = "def a():\n    x = 1\n    return x\n\ndef b():\n    return 2\n"
+    after = f"def a():\n    {gap}\n\ndef b():\n    return 3\n"
+    assert read(f"a.py\n```python\n{after}```", {"a.py": before}).error.kind == "invalid"
+
+
+def test_one_function_does_not_replace_a_short_file():
+    before = "def a(n):\n    return n\n\ndef b(n):\n    return n\n"
+    reply = "In `a.py`:\n```python\ndef a(n):\n    return -n\n```"
+    assert read(reply, {"a.py": before}).error.kind == "ambiguous"
+
+
+def test_a_name_without_its_folder_makes_no_second_file():
+    reply = "a.py\n```python\nimport os\nx = 2\n```"
+    assert "much like src/a.py" in read(reply, {"src/a.py": "import os\nx = 1\n"}).error.feedback
+    assert read(reply, {"src/a.py": "y = 1\n"}).ok
+
+
+def test_some_json_files_may_have_comments():
+    block = '```json\n{\n  // Strict.\n  "strict": true\n}\n```'
+    assert len(read(f"tsconfig.json\n{block}").unchecked) == 1
+    assert read(f"package.json\n{block}").error.kind == "syntax"
 
 
 def test_allow_elided_takes_the_block_as_it_is():

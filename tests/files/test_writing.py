@@ -46,6 +46,14 @@ def test_write_keeps_line_ends_bom_and_mode(project):
     assert after["deep/er/new.txt"][0] == b"new\n"
 
 
+def test_a_read_only_file_is_not_replaced(project):
+    (project / "run.sh").chmod(0o444)
+    before = contents(project)
+    with pytest.raises(unfence.TargetError, match="read-only"):
+        unfence.parse(REPLY, Files.at(project)).write(project)
+    assert contents(project) == before
+
+
 def test_a_moved_file_keeps_its_mode(project):
     reply = "*** Begin Patch\n*** Update File: run.sh\n*** Move to: bin/run.sh\n*** End Patch"
     before = contents(project)["run.sh"]

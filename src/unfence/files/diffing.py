@@ -35,6 +35,13 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
                 yield from ("+" + line for line in new[new_start:new_end])
 
 
+def replacements(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+    """Each run of old lines that is gone, with the new lines in its place."""
+    for kind, old_start, old_end, new_start, new_end in _Matcher(old, new).get_opcodes():
+        if kind == "replace":
+            yield old[old_start:old_end], new[new_start:new_end]
+
+
 def _range(start: int, end: int) -> str:
     return f"{start + (end > start)},{end - start}"
 

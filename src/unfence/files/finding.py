@@ -12,10 +12,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from unfence.code.languages import language_of_path, without_literals
+from unfence.code.select.introductions import Introduction
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.formats.marked import Marked, marked_parts
 from unfence.files.steps import Step
-from unfence.files.unnamed import is_command_or_output, is_only_about, looks_like_code
+from unfence.files.unnamed import is_only_about, looks_like_code, may_be_left_out
 from unfence.reply import file_names
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
@@ -23,9 +24,11 @@ from unfence.result import PassedOver, Repair, Span, Trail
 
 _SCRIPT_PATH = re.compile(r"[a-z\d_.-]++(?>(?:/[\w.-]++)+)")
 _CHANGED_LINE = re.compile(r"^[+-](?:[^\s+-]|[ \t]{2})", re.MULTILINE)
+_BROKEN_MARKER = re.compile(r"^(?:[<> ]*+(?:SEARCH|REPLACE):?[ \r]*+$|<++ ?[A-Z]{0,5}\s*+\Z)", re.MULTILINE)
 _MASK = "\x1a"
 _WRAPPER = re.compile(
-    r"\s*+(?:Index: .*|={20,}|diff -.*|index \w.*|apply_patch <<.*|EOF|PATCH|</?[\w-]++>|\.\.\.)?\s*+"
+    r"\s*+(?:Index: .*|={20,}|diff -.*|index \w.*"
+    r"|(?:apply_patch|git apply|patch -p\d) <<.*|EOF|PATCH|</?[\w-]++>|\.\.\.)?\s*+"
 )
 
 
@@ -82,7 +85,8 @@ class _Finder:
             self.marked = [part for part in self.marked if part.start not in quoted]
             self._mask()
         self._refuse_if_cut()
-        self._refuse_lines_outside_a_diff()
+        self._refuse_in_prose(_CHANGED_LINE, "diff", "this changed line stands outside every hunk")
+        self._refuse_in_prose(_BROKEN_MARKER, "search", "this seems to belong to an edit that is not whole")
         steps: list[Step] = []
         unnamed = []
         fence_names: dict[int, str | None] = {}
@@ -95,7 +99,7 @@ class _Finder:
                 fence_names |= {part.start: block.filename for part in parts}
             elif step := self._whole_file(block, before):
                 steps.append(step)
-            elif is_command_or_output(block) and not _is_like_a_diff(block):
+            elif may_be_left_out(block, self._introduction(block)) and not _is_like_a_diff(block):
                 span = Span(block.start, block.end)
                 self.trail.passed_over.append(PassedOver(span, "commands or output", "not_code"))
             else:
@@ -107,6 +111,9 @@ class _Finder:
         if steps:
             self.trail.span = Span(steps[0].at, steps[-1].end)
         return Found(steps, unnamed)
+
+    def _introduction(self, block: Block) -> Introduction:
+        return Introduction(self.masked, 0, block.start)
 
     def _error(self, kind: Kind, offset: int, message: str) -> ReplyError:
         return ReplyError(kind, [Problem.at(self.scan.reply, offset, message)])
@@ -126,14 +133,14 @@ class _Finder:
         if self.scan.unknown_ending and last and last.format == "diff" and last.end >= end:
             raise self._error("truncated", end, "the reply ended for an unknown reason, perhaps early")
 
-    def _refuse_lines_outside_a_diff(self) -> None:
-        """A fence among a hunk's context ends the hunk, and its other changes would be lost in the prose."""
+    def _refuse_in_prose(self, lines: re.Pattern[str], form: str, message: str) -> None:
+        """After one edit, the lines of another that was not recognised would be lost."""
         starts = [block.start for block in self.blocks]
-        first = next((part.end for part in self.marked if part.format.endswith("diff")), len(self.masked))
-        for line in _CHANGED_LINE.finditer(self.masked, first):
+        first = next((part.end for part in self.marked if part.format.endswith(form)), len(self.masked))
+        for line in lines.finditer(self.masked, first):
             index = bisect_right(starts, line.start()) - 1
             if index < 0 or self.blocks[index].end < line.start():
-                raise self._error("ambiguous", line.start(), "this changed line stands outside every hunk")
+                raise self._error("ambiguous", line.start(), message)
 
     def _refuse_if_closed_early(self, file: Step, between: str, following: Block) -> None:
         """In a page of Markdown, a bare fence with a line right below it may open the page's own code."""
@@ -189,8 +196,12 @@ class _Finder:
             names = file_names.Names((path,))
         if len(names.paths) > 1:
             raise self._two_names(block.start, names.paths)
-        if not names.paths or is_only_about(names.paths[0], block, names.mentioned):
+        if not names.paths or is_only_about(
+            names.paths[0], block, names.mentioned, self._introduction(block)
+        ):
             return None
+        if (folder := file_names.folder_beside(names.paths[0], lines)) and not self.exists(names.paths[0]):
+            raise self._two_names(block.start, (names.paths[0], f"{folder}/{names.paths[0]}"))
         if _is_like_a_diff(block) and not names.paths[0].endswith((".diff", ".patch")):
             raise self._error("syntax", block.start, "a diff needs an @@ line, then lines with + or -")
         self._refuse_if_blanked(block.start, block.end)

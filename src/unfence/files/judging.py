@@ -8,11 +8,13 @@ from collections.abc import Callable
 
 from unfence.code.elision import elisions
 from unfence.code.gates.base import Flaw, Gate
-from unfence.code.languages import language_of_path
+from unfence.code.languages import language_of_path, literals
+from unfence.files.diffing import replacements
 from unfence.files.refusal import Refusal
 
 _WORD = re.compile(r"\w+")
 _STATEMENT = re.compile(r"^[ \t]*+(?!#|//|/?\*|<!--|--)\S.*", re.MULTILINE)
+_JSON_WITH_COMMENTS = re.compile(r"(?:[tj]sconfig[\w.-]*|\.vscode/\w+|devcontainer|\.eslintrc)\.json$")
 _FEWEST_LINES_TO_LOSE = 10
 
 GateOf = Callable[[str], Gate | str]
@@ -35,16 +37,32 @@ def refuse_elisions(path: str, before: str | None, after: str) -> None:
                     raise Refusal(_placed(flaw, code))
 
 
-def refuse_a_part(before: str, after: str, mentioned: bool) -> None:
+def refuse_a_part(path: str, before: str, after: str, mentioned: bool) -> None:
     """A function that is shown under a file's name must not take the place of all the file."""
     old_lines = before.count("\n")
     is_far_shorter = old_lines >= _FEWEST_LINES_TO_LOSE and after.count("\n") * 2 < old_lines
     words = set(_WORD.findall(before))
     loses_most = len(words.intersection(_WORD.findall(after))) * 2 < len(words)
+    language = language_of_path(path)
+    if language and language.is_program:
+        _refuse_a_comment_for_code(before, after)
+        old, new = ({each.name for each in Gate(language.name).definitions(text)} for text in (before, after))
+        loses_most = loses_most or (bool(old) and len(old & new) * 2 <= len(old))
     if is_far_shorter + loses_most + mentioned >= 2 or _begins_midway(before, after):
         raise Refusal(
             "this block may be only a part of the file; send an edit, or the whole file", "ambiguous"
         )
+
+
+def _refuse_a_comment_for_code(before: str, after: str) -> None:
+    """Whatever its words, a comment that is all there is in the place of old code may stand for that code."""
+    old, new = (list(filter(None, map(str.strip, _plain(text).split("\n")))) for text in (before, after))
+    kept = {line.lstrip("#/ ") for line in new}
+    for gone, come in replacements(old, new):
+        lost = [line for line in gone if _STATEMENT.match(line) and line not in kept]
+        is_a_stub = come == ["..."]
+        if (is_a_stub and lost) or (len(lost) > 1 and not any(map(_STATEMENT.match, come))):
+            raise Refusal(f"this seems to stand for code that is left out; write all of it: {come[0][:160]}")
 
 
 def _begins_midway(before: str, after: str) -> bool:
@@ -68,6 +86,8 @@ def unchecked_parts(path: str, before: str | None, after: str, gate_of: GateOf) 
     faults = [flaw for flaw in flaws if flaw.kind != "unchecked"]
     if not faults:
         return [_placed(flaw, code) for flaw in flaws[:10]]
+    if _JSON_WITH_COMMENTS.search(path) and any(each.lastgroup for each in literals("json").finditer(code)):
+        return ["this kind of JSON may have comments, which the syntax check does not know"]
     if before and before.strip() and any(flaw.kind != "unchecked" for flaw in gate.judge(_plain(before))):
         return ["it failed its syntax check before the change, and still does"]
     raise Refusal(_placed(faults[0], code), faults[0].kind if faults[0].kind != "unchecked" else "syntax")

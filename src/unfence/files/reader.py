@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from unfence.code.select.introductions import Introduction
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.changes import Changes
 from unfence.files.finding import find_steps
@@ -127,12 +128,15 @@ class _Reading:
             raise Refusal("this file exists; send an edit, or the whole file in a block")
         if draft and not self.files.allow_elided:
             refuse_elisions(path, draft.text, text)
-            refuse_a_part(draft.text, text, step.mentioned)
+            refuse_a_part(path, draft.text, text, step.mentioned)
+        if not draft and (namesake := self.workspace.namesake_of(path, text)):
+            raise Refusal(f"this is much like {namesake}; write the whole path", "ambiguous")
         self.workspace.put(path, text, step)
 
     def _leave_out(self, unnamed: list[Block], beside_edits: bool) -> None:
         for block in unnamed:
-            if beside_edits and only_illustrates(block, self.workspace):
+            said = Introduction(self.scan.text, 0, block.start)
+            if beside_edits and only_illustrates(block, self.workspace, said):
                 self._pass_over(block.start, block.end, "shows code, and changes none", "example")
             else:
                 self._note(block.start, None, Refusal(f"this block names no file; {_NAME_IT}", "ambiguous"))
@@ -143,6 +147,8 @@ class _Reading:
             with self._about(step.at, path):
                 before = self.workspace.before[self.origins.get(path, path)]
                 text = after[path] = self.workspace.text_of(path)
+                if text == self.workspace.before[path] and self.workspace.is_undone(path):
+                    raise Refusal("the edits undo each other; send only the wanted ones", "ambiguous")
                 if text is None or text == before:
                     continue
                 if not self.files.allow_elided:

@@ -7,6 +7,7 @@ from collections.abc import Container
 
 from unfence.code.languages import language_of_path, statement
 from unfence.code.select.code_or_prose import is_command
+from unfence.code.select.introductions import Introduction
 from unfence.reply.fences import Block
 
 _SHELLS = ("bash", "powershell", "pwsh", "ps1", "cmd", "bat", "batch", "fish")
@@ -19,8 +20,26 @@ _DOCUMENT = re.compile(
     r"|^(?:FROM|SELECT|CREATE|INSERT) ",
     re.MULTILINE,
 )
+# A session, a tree of folders, an address, numbers, or the commands of a usual tool.
+_TERMINAL = re.compile(
+    r"\A(?:[$>] |Traceback|https?://\S++\Z|[\W\d]++\Z|[\w./-]*/\n[ |+-])|[├└]|^[ |]*+[|`+]--"
+    r"|^(?:cd|mkdir|git|docker|docker-compose|make|curl|npm|npx|yarn|pip3?|python3?|node|php|composer|sudo"
+    r"|flask|uvicorn|dotnet|mvn|cargo|go) [-\w./]",
+    re.MULTILINE,
+)
+_CALL = re.compile(r"\w\(")
 _CHANGES_SOMETHING = re.compile(r"^\s|^[^(\n]*?[=:{<]|^\w++ \w|^[@#]", re.MULTILINE)
 _MOST_EXAMPLE_LINES = 3
+
+
+def may_be_left_out(block: Block, said: Introduction) -> bool:
+    """Words with no tag may as well be a list of requirements, so something must show that they are not."""
+    if not is_command_or_output(block):
+        return False
+    if block.language not in (None, "text") or not block.text.strip():
+        return True
+    is_shown = _TERMINAL.search(block.text) or is_command(block.text.partition("\n")[0], "")
+    return bool(is_shown) or said.says("output") or said.says("usage")
 
 
 def is_command_or_output(block: Block) -> bool:
@@ -37,9 +56,11 @@ def is_command_or_output(block: Block) -> bool:
     )
 
 
-def is_only_about(path: str, block: Block, mentioned: bool) -> bool:
+def is_only_about(path: str, block: Block, mentioned: bool, said: Introduction) -> bool:
     """Whether a block under a file's name shows how to run that file, or what it prints."""
     language = language_of_path(path)
+    if mentioned and not (language and language.is_program) and said.says("output"):
+        return True
     if language is None or language.kind in ("shell", "text"):
         return mentioned and block.language in _OUTPUT
     return (
@@ -52,9 +73,11 @@ def looks_like_code(text: str) -> bool:
     return any(pattern.search(text) for pattern in patterns)
 
 
-def only_illustrates(block: Block, known_lines: Container[str]) -> bool:
+def only_illustrates(block: Block, known_lines: Container[str], said: Introduction) -> bool:
     """Beside edits: a quotation of the lines before or after them, or a few expressions."""
     lines = [line.strip() for line in block.text.split("\n") if line.strip()]
     if all(line in known_lines for line in lines):
         return True
+    if _CALL.search(block.text) and not (said.says("example") or said.says("output")):
+        return False
     return len(lines) <= _MOST_EXAMPLE_LINES and not _CHANGES_SOMETHING.search(block.text)

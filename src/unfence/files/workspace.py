@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
 from unfence.errors import TargetError
@@ -28,6 +29,12 @@ class Workspace:
         self._drafts: dict[str, Draft | None] = {}
         self.last_steps: dict[str, Step] = {}
         """For each file that the reply changes."""
+        self._replacements: dict[str, set[tuple[str, str]]] = {}
+        """The old and the new text of each edit so far."""
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return list(islice(self._existing, _MOST_FILES_SEARCHED + 1))
 
     def exists(self, written: str) -> bool:
         """Whether it was there before the reply, and can be edited."""
@@ -83,7 +90,7 @@ class Workspace:
         return path
 
     def _only_file_for(self, edit: Edit, ending: str = "") -> str:
-        every = list(dict.fromkeys([*self.last_steps, *islice(self._existing, _MOST_FILES_SEARCHED + 1)]))
+        every = list(dict.fromkeys([*self.last_steps, *self._paths]))
         if any(map(str.strip, edit.old)) and len(every) <= _MOST_FILES_SEARCHED:
             every = [path for path in every if path.endswith(ending)]
             paths = every if len(every) == 1 else list(islice(self._holding(edit, every), 2))
@@ -99,9 +106,25 @@ class Workspace:
     def _holding(self, edit: Edit, paths: list[str]) -> Iterator[str]:
         clue = max(map(str.strip, edit.old), key=len)
         for path in paths:
-            if path in self._drafts or (self.exists(path) and clue in (self.before.get(path) or "")):
+            if any(old == "\n".join(edit.old) for old, _ in self._replacements.get(path, ())):
+                yield path  # An edit that is only shown again must not go to the next file that it fits.
+            elif path in self._drafts or (self.exists(path) and clue in (self.before.get(path) or "")):
                 if (draft := self.draft_of(path)) and draft.holds(edit.old):
                     yield path
+
+    def namesake_of(self, path: str, text: str) -> str | None:
+        """A file in some folder that has this name and much of this text, so that it may be the one meant."""
+        lines = set(map(str.strip, text.split("\n"))) - {""}
+        for other in self._paths:
+            if other.endswith(f"/{path}") and self.exists(other):
+                own = set(map(str.strip, (self.before.get(other) or "").split("\n"))) - {""}
+                if own and len(own & lines) * 2 >= len(own):
+                    return other
+        return None
+
+    def is_undone(self, path: str) -> bool:
+        """For a file that ends up as it was: whether an edit had changed it."""
+        return any(old != new for old, new in self._replacements.get(path, ()))
 
     def put(self, path: str, text: str | None, step: Step) -> None:
         self._read(path)
@@ -119,6 +142,11 @@ class Workspace:
             edit = replace(edit, line=None)  # It may count the lines before the earlier step, or after it.
         self.last_steps[path] = step
         edit = _without_fences(edit, draft)
+        old, new = "\n".join(edit.old), "\n".join(_new_lines(edit))
+        earlier = self._replacements.setdefault(path, set())
+        if (old, new) in earlier and old != new and old in new and edit.line is None and not edit.under:
+            raise Refusal("this edit is given twice, and would add its lines twice", "ambiguous")
+        earlier.add((old, new))
         names = (*edit.repairs, draft.apply(edit))
         self._repairs += [Repair(name, edit.at) for name in names if name]
 
@@ -128,9 +156,13 @@ def _without_fences(edit: Edit, draft: Draft) -> Edit:
     old = list(edit.old)
     if not (len(old) > 2 and _is_fenced(old)) or old[0].strip() in draft:
         return edit
-    new = [line if isinstance(line, str) else old[line] for line in edit.new]
+    new = _new_lines(edit)
     unfenced = edit_between(edit.at, old[1:-1], new[1:-1] if _is_fenced(new) else new)
     return replace(unfenced, repairs=("fence_in_edit",))
+
+
+def _new_lines(edit: Edit) -> list[str]:
+    return [line if isinstance(line, str) else edit.old[line] for line in edit.new]
 
 
 def _is_fenced(lines: list[str]) -> bool:

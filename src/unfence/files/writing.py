@@ -54,6 +54,8 @@ def _checked_places(
                 raise Refusal(f"{path} and {other} are the same file, by a link")
             if text is None and (folder.root / path).is_symlink():
                 raise Refusal(f"{path} is a link; delete it by hand")
+            if before[path] is not None and _is_read_only(folder.place_of(path)):
+                raise TargetError(f"{path} is read-only; nothing was written")
             if folder.get(path) != before[path]:
                 fault = (
                     "exists, and was not read" if before[path] is None else "has changed since it was read"
@@ -62,6 +64,11 @@ def _checked_places(
     except Refusal as refusal:
         raise ReplyError(refusal.kind, [Problem(f"{refusal}; nothing was written")]) from None
     return places
+
+
+def _is_read_only(place: Path) -> bool:
+    """A rename would replace such a file all the same."""
+    return place.exists() and not place.stat().st_mode & 0o222
 
 
 def _make_folders(folder: Path, undo: ExitStack) -> None:

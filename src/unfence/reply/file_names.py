@@ -39,6 +39,7 @@ _FROM_A_ROOT = re.compile(r"/\w++/|~/|(?:.*/)?\.[.\w]*+/")
 _MENTION = re.compile(
     r"`([^`\n]++)`|\*\*([^*`\s]++)\*\*|\w++://\S*+|((?:[A-Za-z]:(?=[/\\]))?[\w.@+~/\\-]++)", re.ASCII
 )
+_FOLDER = re.compile(r"`([\w./-]++)`(?= ?(\w*+))")
 _LIST_MARK = re.compile(r"(?:[-*+]|\d{1,3}\\?[.)])[ \t]++")
 _DECORATION = "#>*`'\"“”‘’「」=:： \t\r\ufeff"
 _CAPTION = re.compile(r"(\w++(?: \w++){0,2})[*`]*+ ?[:：][*\s]*+")
@@ -160,6 +161,18 @@ def paths_in(line: str) -> list[str]:
         if quoted or not letter.isalpha() or (letter >= "\u2e80" and path[0].isalpha()):
             paths.append(path)
     return paths
+
+
+def folder_beside(path: str, lines: Sequence[str]) -> str | None:
+    """A folder that is named apart from the file: as a heading, or "In the `src` folder, create `a.py`"."""
+    above, last = ["", "", *(line[:LONGEST_LINE] for line in lines if line.strip())][-2:]
+    if "/" in path or path not in last:
+        return None
+    folders = [undecorated(above)] if above.startswith(("#", "**")) else []
+    for name, word in _FOLDER.findall(last):
+        folders.append(f"{name}/" if phrases.pattern("folder").match(word) else name)
+    named = (each.rstrip("/") for each in folders if each.endswith("/") and _PATH.fullmatch(each))
+    return next((folder for folder in named if folder.strip(".")), None)
 
 
 def is_path(text: str) -> bool:

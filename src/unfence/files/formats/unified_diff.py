@@ -23,6 +23,7 @@ _FACT = re.compile(
 _NAME = re.compile(r'"[^"]++"|.+?(?=\t| +\d{4}-\d\d-\d\d| +\(\w+\)$| *$)')
 _NO_FILE = ("/dev/null", "dev/null", "a/dev/null", "b/dev/null")
 _CHANGE = re.compile(r"\+|-(?! [^ ]|--+\s*+$)")
+_LIST_ITEM = re.compile(r"- [*`]*+\w")
 _OTHER_FORMAT = re.compile(r"<{3,9} ?SEARCH|\*\*\* Begin Patch")
 
 
@@ -74,6 +75,8 @@ class _Reader:
             line = self.line(index)
             if (line.startswith(self.fence) and FENCE.fullmatch(line)) or _OTHER_FORMAT.match(line):
                 break
+            if line == "EOF" and FENCE.fullmatch(self.line(index + 1)):
+                break  # The diff is a here-document.
             index += 1
         return index
 
@@ -122,15 +125,15 @@ class _Reader:
         return old, new, facts
 
     def _hunk(self, header: str) -> Edit:
-        start = self.index
+        start, numbers = self.index, _NUMBERS.match(header)
         end = self.boundary(start)
         if not self.fence:
             end = self._end_before_prose(start, end)
+            end = self._end_before_a_list(start, end, numbers) if numbers else end
         self.index = end
         at = self.lines.starts[start - bool(header)]
         hunk = [self.line(index) for index in range(start, end)]
         edit = edit_of(at, hunk)
-        numbers = _NUMBERS.match(header)
         if not (edit.old or edit.new):
             raise Refusal("this hunk has no lines", "truncated" if self._is_last() else "syntax")
         if numbers and end == len(self.lines) and hunk[-1] and not self.lines.finished:
@@ -146,6 +149,16 @@ class _Reader:
         )
         while end < boundary and self._may_be_in_a_hunk(self.line(end), self.line(end - 1)):
             end += 1
+        return end
+
+    def _end_before_a_list(self, start: int, end: int, numbers: re.Match[str]) -> int:
+        """After a blank line, `- Renamed x` is prose if the hunk has all the lines that it counts."""
+        for index in range(start, end - 1):
+            if not self.line(index) and _LIST_ITEM.match(self.line(index + 1)):
+                edit = edit_of(0, [self.line(each) for each in range(start, index)])
+                is_whole = (len(edit.old), len(edit.new)) == (int(numbers[2] or 1), int(numbers[3] or 1))
+                is_prose = not any(_CHANGE.match(self.line(each)) for each in range(index, end))
+                return index if is_whole and is_prose else end
         return end
 
     def _may_be_in_a_hunk(self, line: str, above: str) -> bool:
