@@ -92,6 +92,14 @@ AFTERWORDS = {
     "a clause in a sentence": ("sql", "UPDATE t SET a = 1", "Y añade `WHERE id = 1`."),
     "a command in a sentence": ("bash", "rm -r out", "Nein, nimm `rm -r out/tmp`."),
     "a function in a sentence": ("python", WRONG, "Non : `def half(n): return n / 2`."),
+    "a bare query in a sentence": ("sql", "DELETE FROM t", "Nein, nimm DELETE FROM t WHERE id = 1."),
+    "a bare clause after a colon": ("sql", "DELETE FROM t", "Y añade: WHERE id = 1"),
+    "a query under another tag": ("sql", "DELETE FROM t", "Halt:\n```text\nDELETE FROM t WHERE id = 1\n```"),
+    "a bare command after a colon": ("bash", "rm -r out", "Nein, besser: rm -r out/tmp"),
+    "a line in a sentence": ("python", WRONG, "Nein, es muss `return n / 2` heißen."),
+    "an object in a sentence": ("json", '{"a": 1}', 'Nein, es ist {"a": 2}.'),
+    "a list in a sentence": ("json", "[1, 2]", "아니, [1, 3] 입니다."),
+    "a setting in a sentence": ("yaml", "port: 80", "Non, `port: 8080`."),
     "a function with no fence": ("python", WRONG, f"Nie, tak:\n\n{RIGHT}"),
 }
 
@@ -102,8 +110,28 @@ def test_another_version_outside_the_block_is_refused(any_table, language, code,
 
 
 @pytest.mark.parametrize(
+    ("language", "code", "after"),
+    [
+        ("sql", "SELECT a FROM t WHERE b", "SELECT a FROM t picks the column, and then it is filtered."),
+        ("sql", "SELECT a FROM t", 'In Python:\n```python\nrun("SELECT a FROM t LIMIT 1")\n```'),
+        ("python", RIGHT, "`return n / 2` gives a float."),
+        ("json", '{"a": {"b": 1}}', 'The inner {"b":1} is the default [1].'),
+    ],
+)
+def test_an_explanation_is_no_other_version(any_table, language, code, after):
+    assert parse(reply_of(language, code, after), Code(language)) == code
+
+
+def test_a_correction_with_another_verb_may_be_a_further_step():
+    reply = reply_of("sql", "SELECT id FROM t WHERE a = 1", "To fix them:", "DELETE FROM t WHERE a = 1")
+    assert try_parse(reply, Code("sql")).error.kind == "ambiguous"
+
+
+@pytest.mark.parametrize(
     "parts",
     [
+        (RIGHT, "This is not the correct version:", WRONG),
+        (RIGHT, "I corrected it above, and it was:", WRONG),
         (WRONG, "Wait, the last line should be `return n / 2`."),
         (WRONG, "That is all. Wait, it is `return n / 2`."),
         (RIGHT, "Another version:", f"# Wrong\n{WRONG}"),
@@ -181,6 +209,15 @@ def test_a_warning_in_small_letters_parts_two_commands(any_table):
     assert parse("cd a\nscp notes server:", Code("bash")) == "cd a\nscp notes server:"
 
 
+def test_words_with_commas_are_no_command(any_table):
+    assert try_parse("rm a\n\nnein, nimm lieber das\n\nrm /", Code("bash")).error.kind == "ambiguous"
+
+
+def test_a_session_may_correct_a_command(any_table):
+    reply = reply_of("bash", "rm a", "Nein:", "```console\nrm b\n```")
+    assert try_parse(reply, Code("bash")).error.kind == "ambiguous"
+
+
 def test_steps_that_the_model_has_joined_itself_are_one_script(any_table):
     assert parse(reply_of("bash", "cd a", "Dann:", "ls", "Also:", "cd a\nls"), Code("bash")) == "cd a\nls"
 
@@ -199,6 +236,17 @@ def test_blocks_under_different_names_are_separate_files(any_table, label):
     assert try_parse(reply, Code("python")).error.kind == "ambiguous"
     result = try_parse(reply, Code("python", defines="half"))
     assert (result.value, [lost.kind for lost in result.passed_over]) == (RIGHT, ["other_file"])
+
+
+def test_comments_part_files_that_have_no_fences(any_table):
+    reply = f"# a.py\n{RIGHT}\n\n# b.py\nprint(half(1))"
+    assert try_parse(reply, Code("python")).error.kind == "ambiguous"
+    assert parse(reply, Code("python", defines="half")) == f"# a.py\n{RIGHT}"
+
+
+@pytest.mark.parametrize("turn", ["사용자: 더\n답변:", "用户：再写一个\n助手：", "Question: More\nAnswer:"])
+def test_the_labels_of_a_turn_may_be_words(turn):
+    assert parse(reply_of("python", RIGHT, turn, WRONG), Code("python")) == RIGHT
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from unfence.code.languages import language_named, literals, without_literals
 
 _DOTS = ("...", "…", "⋯", "。。。", "・・・")
 _STOPS = (".", "!", ":", ",", "。")
-_HASH_COMMENT = re.compile(r"#[^\n]*")
+# Not one after a number or a closing bracket, which is a remark on its line.
+_HASH_COMMENT = re.compile(r"#(?<![\d)\]] #)(?<![\d)\]]  #)[^\n]*")
 _COMMENT = re.compile(r"(?:#|//|--|/\*)[^\n]*")
 _FOR_A_TOOL = re.compile(r"(?:type|pyright|mypy|pragma|pylint|fmt|ruff):|noqa")
 _MEANT_TO_BE_EMPTY = re.compile(r"\bProtocol\b|abstractmethod|@(?:\w++\.)?overload")
@@ -66,7 +67,7 @@ def _elides(code: str, comment: re.Match[str], has_stubs: bool = False) -> bool:
     if end - start > _LONGEST or (own and not own.endswith(("...", "pass", "{", "[", "(", ":"))):
         return False
     text = comment[0].strip("#/*<!-> \t\r\n")
-    if text[:1] in "([（" and text[-1:] in ")]）":
+    if in_brackets := text[:1] in "([（" and text[-1:] in ")]）":
         text = text[1:-1].strip()
     if own.endswith("...") and own[:-3].rstrip()[-1:] in ":" and not (has_stubs or _FOR_A_TOOL.match(text)):
         return True
@@ -75,7 +76,8 @@ def _elides(code: str, comment: re.Match[str], has_stubs: bool = False) -> bool:
         return True
     is_last = own.endswith(("...", "pass")) or bool(_NOTHING_FOLLOWS.match(code, end))
     opens, closes = text.startswith(_DOTS), text.endswith(_DOTS)
-    if not (is_last or opens or closes):
+    in_brackets = in_brackets or comment[0].startswith(("# <", "// <"))
+    if not (is_last or opens or closes or in_brackets):
         return False
     sign, above = comment[0][0], earlier.rpartition("\n")[2].strip()
     # "... and so it is sorted." goes on from an earlier comment.
@@ -90,4 +92,5 @@ def _elides(code: str, comment: re.Match[str], has_stubs: bool = False) -> bool:
     if is_last and phrases.pattern("placeholder").fullmatch(words):
         return True
     is_a_body = bool(own) or above.endswith((":", "{"))
-    return (opens or closes or is_a_body) and bool(phrases.pattern("more_code").fullmatch(words))
+    is_set_apart = opens or closes or is_a_body or in_brackets
+    return is_set_apart and bool(phrases.pattern("more_code").fullmatch(words))

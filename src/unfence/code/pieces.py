@@ -62,7 +62,7 @@ class Piece(NamedTuple):
 
 
 def joined(pieces: Sequence[Piece]) -> str:
-    return _JOINT.join([piece.text for piece in pieces])
+    return pieces[0].text if len(pieces) == 1 else _JOINT.join([piece.text for piece in pieces])
 
 
 def places(pieces: Sequence[Piece], reply: str, offsets: Sequence[int]) -> list[int]:

@@ -44,9 +44,10 @@ class CodeReader:
                 scan, self._record, self._target.defines, trail.passed_over
             )
             pieces = [usual] if usual else self._choose(scan, pick, trail)
-            trail.span = Span(pieces[0].start, max([piece.end for piece in pieces]))
+            end = usual.end if usual else max([piece.end for piece in pieces])
+            trail.span = Span(pieces[0].start, end)
             if pick == "auto":
-                refuse_second_thoughts(scan.text, pieces, self._record)
+                refuse_second_thoughts(scan.text, pieces, end, self._record, self._gate.offline)
             return self._judge(pieces, scan.text, repair, trail)
         except ReplyError as error:
             error.reply = scan.reply

@@ -55,7 +55,8 @@ JSON = r"[\[{](?![A-Za-z/]++\])"
 TOML = r"\[++[\w.\"' -]++\]++[ \r]*+(?:#|$)|[\w.\"'-]++ *+="
 BASH = (
     r"#!|\w++=|echo |printf "
-    r"|(?!(?:i|it|the|this|here|sorry|you)\b[ ,'])[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*+$)"
+    r"|(?!(?:i|it|the|this|here|sorry|you)\b[ ,']|[\w ]++, [\w ,]++\r?$)"
+    r"[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*+$)"
     r"(?!(?!cp |sync |clone )[^\W\d]*+(?>(?:,? [^\W\d]++){2,}):[ \r]*+$)"
 )
 KOTLIN = rf"(?:fun|val|object|(?:data|sealed|open|abstract) class) [\w<(]|{BRACES}"

@@ -14,6 +14,7 @@ _MARKDOWN = re.compile(
 _HEADING = re.compile(r"#{1,6} +\S")
 _SENTENCE_START = re.compile(rf"(?=[^a-z]){_WORD}(?:[,.:!?]*+ ++[^\s=+*/<>|&%]|[.:!?,]*+\s*+$|[，。：！、])")
 _MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
+_COMMA = re.compile(rf"{_WORD}, ")
 _SHOUTED = re.compile(r"[A-Z_]{3,}+ ")
 _CODE_SIGN = re.compile(r"=|\w\(|\$[A-Za-z{(]")
 _PUNCTUATION_OF_CODE = re.compile(r"[=(\[{<|]|\.\w")
@@ -43,7 +44,8 @@ def is_prose(line: str, language: str) -> bool:
     if line[0].isalpha() and not line[0].isascii() and not _PUNCTUATION_OF_CODE.search(line):
         return True  # Many scripts have no capitals, no spaces or no full stop.
     if not _SENTENCE_START.match(line):
-        return bool(_MANY_WORDS.match(line) or (language_named(language).kind == "shell" and last == ":"))
+        is_no_command = language_named(language).kind == "shell" and (last == ":" or _COMMA.match(line))
+        return bool(is_no_command or _MANY_WORDS.match(line))
     if last in ".:!?。：" or not _CODE_SIGN.search(line):
         return True
     return bool(_NAMED_LINE.match(line) or _MANY_WORDS.search(line))

@@ -38,9 +38,13 @@ def _is_corrected(old: CodeCandidate, new: CodeCandidate) -> bool:
     builds_on = not old.provided.isdisjoint(new.needed)
     if builds_on or len(new_words) < len(old_words) / 2 or _lines(new) < _lines(old) / 2:
         raise Ambiguous([old, new], "the second corrects only a part of the first")
-    if old.language.kind == "shell" and old.bare.split()[:1] != new.bare.split()[:1]:
-        return False
-    return shared >= len(old_words) / 3
+    is_another_verb = old.language.kind != "program" and _verb(old) != _verb(new)
+    return shared >= len(old_words) / 3 and (not is_another_verb or _is_broken(old.text, old))
+
+
+def _verb(candidate: CodeCandidate) -> str:
+    verb = "".join(candidate.bare.lower().lstrip("( \n").split()[:1])
+    return "select" if verb == "with" else verb
 
 
 def _lines(candidate: CodeCandidate) -> int:

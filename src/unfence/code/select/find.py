@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from unfence.code.gates.base import Gate
 from unfence.code.languages import NAMES, language_named, literals, statement, without_literals
@@ -16,8 +17,10 @@ from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Span
 
 BEFORE_A_BODY = re.compile(r"\)(?::\s*?\n[ \t]|: return|[^\n()]{0,40}(?:\{|=>)| ->)")
+_FILE_COMMENT = re.compile(r"\n(?:#++|//|--) *+(?:\w++: )?[*`]*+([\w/.-]+\.\w++)[*`: \r]*+$", re.MULTILINE)
 _LONG_COMMENT = re.compile(r'^(?:r?"""|/\*)', re.MULTILINE)
-_LITERAL_SIGN = re.compile(r"[\"#|]|'['`]|/[/*]|<<")
+# One class of characters in front is searched for much more quickly than alternatives.
+_LITERAL_SIGN = re.compile(r"[\"#|'/<](?:(?<=[\"#|])|(?<=')['`]|(?<=/)[/*]|(?<=<)<)")
 
 
 def may_be_in_a_literal(text: str, fence: int, language: str) -> bool:
@@ -25,6 +28,15 @@ def may_be_in_a_literal(text: str, fence: int, language: str) -> bool:
     if fence <= 0 or not _LITERAL_SIGN.search(text, 0, fence):
         return False
     return bool(_LONG_COMMENT.search(text, 0, fence) or statement(language).search(text, 0, fence))
+
+
+def may_name_a_file(text: str, language: str) -> bool:
+    return bool(_extensions(language).search(text))
+
+
+@lru_cache
+def _extensions(language: str) -> re.Pattern[str]:
+    return re.compile(rf"\.(?:{'|'.join(language_named(language).extensions.split()) or '(?!)'})")
 
 
 def blocks_around_code(text: str, language: str) -> list[Block]:
@@ -68,15 +80,16 @@ def candidates(
     text, language = scan.text, gate.language
     found = [] if blocks else _unfenced(scan, len(text), gate)
     others = []
-    if len(blocks) > 1 and any(f".{each}" in text for each in language_named(language).extensions.split()):
+    tags = (None, language, "console") if language_named(language).kind == "shell" else (None, language)
+    if len(blocks) > 1 and may_name_a_file(text, language):
         from unfence.reply.file_names import with_names
 
         blocks = with_names(text, blocks)
     for block in blocks:
         if block.start == 0:
             found += _unfenced(scan, block.end, gate)
-        elif block.language == language or block.language is None:
-            piece = Piece.of(block, text, tagged=block.language is not None)
+        elif block.language in tags:
+            piece = Piece.of(block, text, tagged=block.language == language)
             tag, line_break, _ = piece.text[:20].partition("\n")
             if line_break and NAMES.get(tag.lower()) == language:  # The tag slipped to the next line.
                 piece = piece.part(text, len(tag) + 1, len(piece.text))._replace(tagged=True)
@@ -111,9 +124,20 @@ def _unfenced(scan: Scan, end: int, gate: Gate) -> list[CodeCandidate]:
         # What follows may be another query, but the lines of these are no further candidates.
         quoted += code_among_prose(text, quoted[-1].end + 1, end, gate.language)
         quoted[:0] = code_among_prose(text, start, text.rfind("\n", 0, quoted[0].start), gate.language)
-    return [
-        CodeCandidate(piece, gate) for piece in quoted or code_among_prose(text, start, end, gate.language)
-    ]
+    return [CodeCandidate(piece, gate) for piece in quoted or _by_file(text, start, end, gate.language)]
+
+
+def _by_file(text: str, start: int, end: int, language: str) -> Iterator[Piece]:
+    """With no fences, only a comment such as `# b.py` shows where the next file begins."""
+    comments = _FILE_COMMENT.finditer(f"\n{text}", start, end + 1) if may_name_a_file(text, language) else ()
+    heads = [each for each in comments if may_name_a_file(each[1], language)]
+    name = None
+    for head in heads if len(heads) > 1 else ():
+        for piece in code_among_prose(text, start, head.start(), language):
+            yield piece._replace(filename=name)
+        start, name = head.start(), head[1]
+    for piece in code_among_prose(text, start, end, language):
+        yield piece._replace(filename=name) if name else piece
 
 
 def _last_resort(

@@ -4,29 +4,33 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable
 
+from unfence import phrases
 from unfence.result import Span
 
-# These are the markers of prompt templates, which are the same whatever language is spoken.
-_USER = re.compile(
-    r"\n[ \t]*+(?:(?:#{2,3}|@@) ?(?:Instruction|Human|User|Question)(?::|[ \r]*+\n)|(?:Human|User|USER|Q):)"
-    r"",
-)
-_MODEL = re.compile(
-    r"\n[ \t]*+(?:(?:#{2,3}|@@) ?(?:Response|Assistant|Answer)\b|(?:Assistant|ASSISTANT|AI|A):)|\[/INST\]",
-)
+# The markers of prompt templates are the same whatever language is spoken.
+_USER = re.compile(r"(?:#+|@@) ?(?:Instruction|Human|User|Question):?|(?:Human|User|USER|Q):")
+_MODEL = re.compile(r"(?:#+|@@) ?(?:Response|Assistant|Answer):?|(?:Assistant|ASSISTANT|AI|A):")
+_LABEL = re.compile(r"\n *+(?![a-z])((?:##++|@@) ?(\w++)(?:[:：]|(?= *+\r?\n))|(\w++)[:：])")
 
 
-def next_turn(reply: str, code: Sequence[Span]) -> int | None:
+def next_turn(reply: str, spans: Iterable[Span]) -> int | None:
     """Where the turn begins. None if there is none, or if the reply opens by repeating the user's own."""
     # A line break to search for is much quicker than the start of a line.
-    lines = "\n" + reply.replace("[INST]", "\nUser:")
-    for marker in _USER.finditer(lines):
-        at = marker.start() - reply.startswith("[INST]", marker.start() - 1)
-        before = bisect_right(code, at, key=lambda span: span.start)
-        if not before:
-            return None
-        if code[before - 1].end <= at:
-            return at if _MODEL.search(lines, marker.end()) else None
+    lines = "\n" + reply.replace("[INST]", "\nUser:").replace("[/INST]", "\nAI:   ")
+    labels = list(_LABEL.finditer(lines))
+    code = list(spans) if len(labels) > 1 else []
+    for number, label in enumerate(labels[:-1], 1):
+        if _is_of(label, _USER, "user_turn"):
+            at = label.start() - reply.startswith("[INST]", label.start() - 1)
+            before = bisect_right(code, at, key=lambda span: span.start)
+            if not before:
+                return None
+            if code[before - 1].end <= at:
+                return at if any(_is_of(each, _MODEL, "model_turn") for each in labels[number:]) else None
     return None
+
+
+def _is_of(label: re.Match[str], markers: re.Pattern[str], purpose: str) -> bool:
+    return bool(markers.fullmatch(label[1]) or phrases.pattern(purpose).fullmatch(label[2] or label[3]))

@@ -51,16 +51,21 @@ def replaced(candidates: list[CodeCandidate]) -> list[str | None]:
     defined: set[str] = set()
     needed: set[str] = set()
     later_acts = False
+    unseen: list[CodeCandidate] = []  # What they need is slow to find, and is seldom asked.
     for candidate in reversed(candidates):
         is_covered = bool(candidate.defined) and candidate.defined <= defined & candidate.unique
+        if is_covered and (candidate.provided or candidate.actions):
+            for later in unseen:
+                needed -= later.provided
+                needed |= later.needed
+                later_acts = later_acts or later.runs
+            unseen.clear()
         if is_covered and needed.isdisjoint(candidate.provided) and (later_acts or not candidate.actions):
             reasons.append(REPLACED)
             continue
         reasons.append(None)
         defined |= candidate.unique
-        needed -= candidate.provided
-        needed |= candidate.needed
-        later_acts = later_acts or candidate.runs
+        unseen.append(candidate)
     return reasons[::-1]
 
 

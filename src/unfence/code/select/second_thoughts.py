@@ -3,24 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 from unfence import phrases
+from unfence.code.gates.base import Gate
 from unfence.code.languages import Language, statement
 from unfence.code.pieces import Piece, joined
 from unfence.errors import Problem, ReplyError
+from unfence.reply.fences import fenced_blocks
 
 _WORD = re.compile(r"\w+|[<>=+*/-]")
 _SENTENCE = re.compile(r": |[.:!?。]\s*+$|\s-\s")
 _SENTENCE_END = re.compile(r"[.!?] |[。！？]")
 _CHANGES_ROWS = re.compile(r"(?im)^(?:update|delete)\s")
+_BACKTICKED = re.compile(r"`(?<!``)(?:[^`\n ]++|([^`\n]++))`(?!`)")
+# Code that has no backticks round it, in the languages whose whole answer may fit into a sentence.
+_BARE = {
+    "query": re.compile(
+        r"\b((?:SELECT|UPDATE|DELETE|INSERT)(?= .{0,200}?\b(?:FROM|SET|VALUES) |\sFROM )|(?<=[:：] )WHERE)"
+        r"(?:[ -:<-_a-~](?<!\. )){1,1000}"
+    ),
+    "shell": re.compile(r"(?:^|(?<=[:：] ))[a-z][\w.-]*+ [^\s:`](?:(?!: )[^\n`])*+$", re.MULTILINE),
+}
+_FLAT_JSON = re.compile(r'\{\s*+"[^{}]*+\}|\[(?!\d++\]\s*+(?:[(:.,]|$))\s*+[-\d"\]][^\[\]{}]*+\]')
+_KEY = re.compile(r'"[^"]*+"(?=\s*+:)')
+_LINE_HEAD = re.compile(r"(?:return |(?:if|for|while) (?=.*[<>=(])|[\w$\[\]]++ [-+*/]?= (?=.*[(+*/%-]))")
+_SETTING = re.compile(r"[\w.-]++(?:: | = )")
 _MOST_TRIES = 500
 
 
-def refuse_second_thoughts(text: str, chosen: Sequence[Piece], language: Language) -> None:
+def refuse_second_thoughts(
+    text: str, chosen: Sequence[Piece], end: int, language: Language, gate: Gate
+) -> None:
     """What only quotes the chosen code is harmless."""
-    doubt = _inline_code(text, chosen, language)
+    doubt = _code_in_a_sentence(text, end, joined(chosen), language, gate)
     if doubt is None and language.clause:
         doubt = _clause_apart(text, chosen, language.clause, language)
     if doubt is not None:
@@ -52,37 +70,59 @@ def _clause(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"^[ \t]*+(?:{pattern})(.+)", re.MULTILINE)
 
 
-def _inline_code(text: str, chosen: Sequence[Piece], language: Language) -> int | None:
-    """In a later sentence: another version of the statement, or any new code after `Wait`."""
-    end = max([piece.end for piece in chosen])
-    if text.find("`", end + 4) < 0:
+def _code_in_a_sentence(text: str, end: int, whole: str, language: Language, gate: Gate) -> int | None:
+    """After the code: another version of it or of one of its lines, or any new code after `Wait`."""
+    if language.kind == "program" and text.find("`", end + 4) < 0:
         return None
-    whole, tries = joined(chosen), 0
-    for line in text[end:].split("\n"):
-        if "`" in line and "```" not in line:
-            for code in line.split("`")[1:-1:2]:
-                tries += " " in code
-                if tries > _MOST_TRIES:
-                    return end
-                if " " in code and _is_another_version(code, line, whole, language):
-                    return end + line.index(code)
-        end += len(line) + 1
+    spans = [each.span(1) for each in _BACKTICKED.finditer(text, end) if each[1]]
+    if language.kind != "program":
+        spans += _bare_code(text, end, language, gate)
+    if len(spans) > _MOST_TRIES:
+        return end
+    for start, stop in spans:
+        code = text[start:stop]
+        if code in whole or "..." in code:
+            continue
+        if _is_alike(code, whole, language) or _follows_a_retraction(text[max(end, start - 400) : start]):
+            if "".join(code.split()).rstrip(";:") not in "".join(whole.split()):
+                return start
     return None
 
 
-def _is_another_version(code: str, line: str, whole: str, language: Language) -> bool:
-    if code in whole or "..." in code:
-        return False
-    if _begins_alike(code, whole, language) and not _words(code) <= _words(whole):
-        return True
-    sentence = _SENTENCE_END.split(line[: line.index(code)])[-2:]
-    is_taken_back = any(phrases.pattern("second_thought").match(each.lstrip("*_> \t")) for each in sentence)
-    return is_taken_back and "".join(code.split()) not in "".join(whole.split())
+def _bare_code(text: str, start: int, language: Language, gate: Gate) -> Iterator[tuple[int, int]]:
+    pattern = _FLAT_JSON if language.name == "json" else _BARE.get(language.kind)
+    blocks = None
+    for found in islice(pattern.finditer(text, start), _MOST_TRIES + 1) if pattern else ():
+        blocks = fenced_blocks(text) if blocks is None else blocks
+        if any(block.start < found.start() < block.end for block in blocks):
+            continue  # It is a part of other code.
+        code = found[0].rstrip(". \r")
+        # `SELECT a FROM t picks a column` is an explanation.
+        if code.startswith("WHERE") or not any(flaw.kind == "syntax" for flaw in gate.judge(code)):
+            yield found.start(), found.start() + len(code)
+
+
+def _follows_a_retraction(before: str) -> bool:
+    sentences = _SENTENCE_END.split(before.rpartition("\n")[2])[-2:]
+    return any(phrases.pattern("second_thought").match(each.lstrip("*_> \t")) for each in sentences)
+
+
+def _is_alike(code: str, whole: str, language: Language) -> bool:
+    """Whether it could take the place of the whole code, or of one of its lines."""
+    if language.name == "json":
+        keys = set(_KEY.findall(code))
+        return bool(keys.intersection(_KEY.findall(whole))) if keys else code[0] == whole[0] == "["
+    if language.kind == "document":
+        setting = _SETTING.match(code)
+        return bool(setting and whole.startswith(setting[0]) and "\n" not in whole)
+    return _begins_alike(code, whole, language) and not _words(code) <= _words(whole)
 
 
 def _begins_alike(code: str, whole: str, language: Language) -> bool:
     """Whether it is a statement of the same verb, a clause for a change of data, or the function again."""
     if language.kind == "program":
+        if line_head := _LINE_HEAD.match(code):
+            return line_head[0] in whole
         head, _, rest = code.partition("(")
         return "return " in rest and " " in head and f"\n{head}(" in f"\n{whole}"
     if language.kind == "query" and language.clause and _clause(language.clause).match(code):

@@ -16,6 +16,7 @@ from unfence.code.sanitize import legible
 from unfence.code.select.code_or_prose import is_prose, may_be_a_slip
 
 _LINE = re.compile(r"^[ \t]*+(?=\S)(.*)", re.MULTILINE)
+_ASCII_WORD = re.compile(r"\w", re.ASCII)
 _LABEL = re.compile(
     r"\**(?:(?:Final |SQL ?|Python )?(?:Answer|Code|Query|Solution|Response|Command)|SQL|Python|A"
     r"|[A-Z][a-z']*+,?(?: [\w'’]++,?){1,20})\**:\**[ \t]++"
@@ -75,7 +76,7 @@ def _runs(text: str, language: str) -> Iterator[tuple[int, int]]:
     after_prose = False
     while found := _LINE.search(text, position):
         (line_start, position), at, line = found.span(), found.start(1), found[1]
-        mended = legible(line, language)
+        mended = legible(line, language) if line.isascii() or _ASCII_WORD.search(line) else line
         in_body = indent is not None and at - line_start > indent + 1
         labelled = None if in_body else _after_label(line, language)
         sure = labelled is not None or bool(

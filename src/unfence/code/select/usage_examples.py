@@ -18,7 +18,7 @@ NOT_CODE = (OUTPUT, _DATA, _COMMAND, _BROKEN)
 FRAGMENT = "lines for the inside of a function"
 _WORD = re.compile(r"[\w$]+")
 _SET = re.compile(r"^[\w$][^\n(=]*+=", re.MULTILINE)
-_PARAMETERS = re.compile(r"def \w++\(([^()]*+)")
+_OWN = re.compile(r"def \w++\([^()]*+\)|\n ++\w++ = ")
 _CHANGES = re.compile(r"^([\w$]++)(?:\.\w++|\[[^\]\n]*+\])* *+=(?!=)", re.MULTILINE)
 _LEAVES_A_FUNCTION = re.compile(r"^(?:return|yield)\b", re.MULTILINE)
 
@@ -89,9 +89,7 @@ class _Judge:
         """More than `lacking` and the wanted names, and much quicker to find."""
         free = set(self.wanted)
         for each in self.solutions:
-            free |= set(_WORD.findall(each.text)).difference(
-                _WORD.findall(" ".join(_PARAMETERS.findall(each.text)))
-            )
+            free |= set(_WORD.findall(each.text)).difference(_WORD.findall(" ".join(_OWN.findall(each.text))))
         return free
 
     @cached_property

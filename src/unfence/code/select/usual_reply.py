@@ -12,24 +12,16 @@ from itertools import pairwise
 from unfence.code.languages import NAMES, Language, statement
 from unfence.code.pieces import Piece
 from unfence.code.select.candidates import SESSION
-from unfence.code.select.find import BEFORE_A_BODY, may_be_in_a_literal
+from unfence.code.select.find import BEFORE_A_BODY, may_be_in_a_literal, may_name_a_file
 from unfence.code.select.introductions import Introduction
+from unfence.code.select.next_turn import next_turn
 from unfence.code.select.usage_examples import OUTPUT, USAGE
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver
 
 _FUNCTION = re.compile(r"(?:import [\w.]++\n++)*(?:def|function) (\w++)\(([^()]*+)")
-_MAY_BE_A_PART = (
-    "def ",
-    "class ",
-    "lambda",
-    "function",
-    "=>",
-    "import",
-    "return",
-    "yield",
-    "export",
-    "const (",
+_MAY_BE_A_PART = re.compile(
+    r"def |class |lambda|function|=>|import|return|yield|export|const \(|`|\"{3}|'{3}"
 )
 _SET = re.compile(r"\n(?:const |let |var )?(\w[^\n(=]*+)=")
 _ASSIGNED = re.compile(r"\n    (\w++) = ")
@@ -37,7 +29,6 @@ _UNQUOTED_CALL = re.compile(
     r"\n(?:[\w$]++ = |(?:const|let) \w++ = |print\(|console\.log\()?(\w++)\((?:(\w++)\()?"
 )
 _DATA = re.compile(r"[\[{(\d'\"]")
-_SIGN_OF_MORE = re.compile(r"Response|Assistant|ASSISTANT|Answer|AI?:|INST\]")
 _WORD = re.compile(r"\w+")
 _MOST_BLOCKS = 6
 
@@ -64,21 +55,25 @@ def usual_answer(
         return None
     if len(pieces) == 1:
         return pieces[0]
-    if _SIGN_OF_MORE.search(scan.reply) or any(f".{each}" in text for each in language.extensions.split()):
+    if may_name_a_file(text, language.name):
+        return None
+    if next_turn(scan.reply, (piece.span for piece in pieces)) is not None:
         return None
     losers = []
     for before, piece in pairwise(pieces):
         if piece.text.startswith(">>> "):
             losers.append(PassedOver(piece.span, SESSION, "not_code"))
-        elif not piece.tagged and not statement(language.name).search(piece.text) and _DATA.match(piece.text):
-            losers.append(PassedOver(piece.span, OUTPUT, "not_code"))
-        elif (
-            not _is_an_example(piece.text, function, wanted)
-            or Introduction(text, before.end, piece.start).changes_code
-        ):
+            continue
+        is_output = _is_output(piece, function[1], language)
+        if not (is_output or _is_an_example(piece.text, function, wanted)):
             return None
-        else:
-            losers.append(PassedOver(piece.span, USAGE, "example"))
+        if (piece.tagged or not is_output) and Introduction(text, before.end, piece.start).changes_code:
+            return None
+        losers.append(
+            PassedOver(piece.span, OUTPUT, "not_code")
+            if is_output
+            else PassedOver(piece.span, USAGE, "example")
+        )
     lost += losers
     return pieces[0]
 
@@ -90,7 +85,7 @@ def _plain_pieces(parts: list[str], language: Language) -> list[Piece] | None:
     for index in range(1, len(parts), 2):
         before, inside, after = parts[index - 1 : index + 2]
         tag, _, code = inside.partition("\n")
-        at_the_edge = before[-1:] in "\n" or (len(parts) == 3 and before in (" ", "  "))
+        at_the_edge = before[-1:] in "\n" or (len(parts) == 3 and before.lstrip("\n") in (" ", "  "))
         if (
             not at_the_edge
             or after.partition("\n")[0].strip(" ")
@@ -109,10 +104,17 @@ def _plain_pieces(parts: list[str], language: Language) -> list[Piece] | None:
     return pieces if language.kind == "program" else None
 
 
+def _is_output(piece: Piece, name: str, language: Language) -> bool:
+    code = piece.text
+    if piece.tagged and (code[0] not in "[{" or name in code or _MAY_BE_A_PART.search(code)):
+        return False
+    return bool(_DATA.match(code)) and not statement(language.name).search(code)
+
+
 def _is_an_example(code: str, function: re.Match[str], wanted: Sequence[str]) -> bool:
     name, solution = function[1], function.string
     lines = f"\n{code}"
-    if any(word in code for word in _MAY_BE_A_PART) or '"""' in code or "`" in code or "'''" in code:
+    if _MAY_BE_A_PART.search(code):
         return False
     if code.partition("\n")[0] in solution or not any(name in call for call in _UNQUOTED_CALL.findall(lines)):
         return False
