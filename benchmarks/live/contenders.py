@@ -1,56 +1,60 @@
 """The ways of asking that are compared. Each imports its library late, in an environment of its own.
 
 All get the same prompt, target, temperature, token cap and number of attempts. Giving up on a reply is an
-outcome; trouble with the server is not, and ends the run.
+outcome, and so is a server's refusal to take tools. Other trouble with the server ends the run.
 """
 
 from __future__ import annotations
 
 import json
+import urllib.error
 import urllib.request
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from families import Task
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError
+from task import ATTEMPTS, MAX_TOKENS, TEMPERATURE, Outcome, Task
 
-ATTEMPTS = 3
-MAX_TOKENS = 200
-TEMPERATURE = 0
-
-
-@dataclass(frozen=True)
-class Outcome:
-    value: BaseModel | None
-    calls: int
+NO_TOOL_SUPPORT = "does not support tools"
 
 
-def with_unfence(url: str, model: str, task: Task, **options: object) -> Outcome:
+def with_unfence(url: str, model: str, task: Task, quoted: bool | str = False, **options: object) -> Outcome:
     import unfence
 
     fair = {"attempts": ATTEMPTS, "max_tokens": MAX_TOKENS, "temperature": TEMPERATURE}
     client = unfence.Client(f"ollama/{model}", base_url=url, log=False, **fair, **options)
+    target = unfence.Tools(task.tools) if task.tools else task.schema or task.target
+    evidence = {}
+    if quoted:
+        fields = {name: held | {"x-quoted": quoted} for name, held in target["properties"].items()}
+        target = target | {"properties": fields}
+    if task.source and hasattr(unfence, "Quoted"):  # So that a version without it can be compared.
+        evidence = {"source": task.source, "confidence": True}
     try:
-        run = client.run(task.prompt, task.family.target)
+        run = client.run(task.prompt, target, **evidence)
     except unfence.AttemptsExhausted as error:
         return Outcome(None, len(error.attempts))
-    return Outcome(run.value, len(run.attempts))
+    if task.tools:
+        return Outcome([_call(call.name, call.arguments) for call in run.value.calls], len(run.attempts))
+    confidence = {path[0]: found.confidence for path, found in run.evidence.items()} if evidence else {}
+    return Outcome(run.value if task.schema else run.value.model_dump(), len(run.attempts), confidence)
 
 
-def with_instructor(url: str, model: str, task: Task, mode: str | None = None) -> Outcome:
+def with_instructor(url: str, model: str, task: Task) -> Outcome:
     import instructor
     import openai
     from instructor.core import IncompleteOutputException, InstructorRetryException
 
-    chosen = instructor.Mode[mode] if mode else None
-    client = instructor.from_provider(f"ollama/{model}", base_url=f"{url}/v1", mode=chosen)
+    client = instructor.from_provider(
+        f"ollama/{model}", base_url=f"{url}/v1", mode=instructor.Mode.JSON_SCHEMA
+    )
     calls = []
     client.on("completion:kwargs", lambda *args, **kwargs: calls.append(kwargs))
     try:
         value = client.create(
             messages=[{"role": "user", "content": task.prompt}],
-            response_model=task.family.target,
+            response_model=task.target,
             max_retries=ATTEMPTS - 1,
             max_tokens=MAX_TOKENS,
             temperature=TEMPERATURE,
@@ -58,58 +62,93 @@ def with_instructor(url: str, model: str, task: Task, mode: str | None = None) -
     except (IncompleteOutputException, InstructorRetryException) as error:
         if isinstance(error.__cause__, openai.APIError):
             raise
-        value = None
-    return Outcome(value, len(calls))
+        return Outcome(None, len(calls))
+    return Outcome(value.model_dump(), len(calls))
 
 
 def with_pydantic_ai(url: str, model: str, task: Task) -> Outcome:
-    from pydantic_ai import Agent, NativeOutput, UnexpectedModelBehavior, capture_run_messages
+    import pydantic_ai as ai
     from pydantic_ai.models.ollama import OllamaModel
     from pydantic_ai.providers.ollama import OllamaProvider
 
-    agent = Agent(
+    agent = ai.Agent(
         OllamaModel(model, provider=OllamaProvider(base_url=f"{url}/v1")),
-        output_type=NativeOutput(task.family.target),
+        output_type=[str, ai.DeferredToolRequests] if task.tools else ai.NativeOutput(task.target),
+        # A call that needs approval is validated, and then handed back instead of being run.
+        tools=[ai.Tool(tool, requires_approval=True) for tool in task.tools],
         retries=ATTEMPTS - 1,
         model_settings={"max_tokens": MAX_TOKENS, "temperature": TEMPERATURE},
     )
-    with capture_run_messages() as messages:
+    with ai.capture_run_messages() as messages:
         try:
-            value = agent.run_sync(task.prompt).output
-        except UnexpectedModelBehavior:
-            value = None
-    return Outcome(value, sum(message.kind == "response" for message in messages))
+            output = agent.run_sync(task.prompt).output
+        except ai.UnexpectedModelBehavior:
+            output = None
+        except ai.ModelHTTPError as error:
+            if NO_TOOL_SUPPORT not in str(error):
+                raise
+            output = None
+    calls = sum(message.kind == "response" for message in messages)
+    if output is None:
+        return Outcome(None, calls)
+    if not task.tools:
+        return Outcome(output.model_dump(), calls)
+    asked = [] if isinstance(output, str) else output.approvals
+    return Outcome([_call(call.tool_name, call.args_as_dict()) for call in asked], calls)
 
 
-def by_hand(url: str, model: str, task: Task) -> Outcome:
-    """The usual recipe: JSON mode, a template in the system turn, slice to the braces, feed back errors."""
-    messages = [
-        {"role": "system", "content": f"Respond only with JSON in this format: {task.family.template}"},
-        {"role": "user", "content": task.prompt},
-    ]
-    options = {"temperature": TEMPERATURE, "num_predict": MAX_TOKENS}
-    for calls in range(1, ATTEMPTS + 1):
-        body = {"model": model, "messages": messages, "format": "json", "stream": False, "options": options}
-        with urllib.request.urlopen(f"{url}/api/chat", json.dumps(body).encode()) as response:
-            reply = json.load(response)["message"]["content"]
-        try:
-            sliced = reply[reply.find("{") : reply.rfind("}") + 1]
-            return Outcome(task.family.target.model_validate_json(sliced), calls)
-        except ValidationError as error:
-            problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            messages.append({"role": "assistant", "content": reply})
-            messages.append(
-                {"role": "user", "content": f"That was invalid: {problems}. Send corrected JSON."}
-            )
-    return Outcome(None, ATTEMPTS)
+def through_v1(url: str, model: str, task: Task) -> Outcome:
+    """One request in OpenAI's protocol, with no repair and no retry. It may go to a gateway."""
+    body = {"model": model, "messages": [{"role": "user", "content": task.prompt}]}
+    body |= {"max_tokens": MAX_TOKENS, "temperature": TEMPERATURE}
+    if task.tools:
+        body["tools"] = [_definition(tool) for tool in task.tools]
+    else:
+        wanted = {"name": task.target.__name__, "schema": task.target.model_json_schema()}
+        body["response_format"] = {"type": "json_schema", "json_schema": wanted}
+    try:
+        message = _post(f"{url}/v1/chat/completions", body)["choices"][0]["message"]
+    except urllib.error.HTTPError as error:
+        if error.code != 422 and NO_TOOL_SUPPORT not in error.read().decode():
+            raise
+        return Outcome(None, 1)
+    try:
+        if not task.tools:
+            return Outcome(task.target.model_validate_json(message["content"], strict=True).model_dump(), 1)
+        tools = {tool.__name__: TypeAdapter(tool) for tool in task.tools}
+        calls = [call["function"] for call in message.get("tool_calls") or ()]
+        for call in calls:
+            tools[call["name"]].validate_json(call["arguments"], strict=True)
+    except (ValidationError, KeyError):
+        return Outcome(None, 1)
+    return Outcome([_call(call["name"], json.loads(call["arguments"])) for call in calls], 1)
+
+
+def _definition(tool: Callable[..., None]) -> dict[str, Any]:
+    parameters = TypeAdapter(tool).json_schema()
+    return {
+        "type": "function",
+        "function": {"name": tool.__name__, "description": tool.__doc__, "parameters": parameters},
+    }
+
+
+def _call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    return {"name": name, "arguments": arguments}
+
+
+def _post(url: str, body: dict[str, Any]) -> Any:
+    request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
+    with urllib.request.urlopen(request) as response:
+        return json.load(response)
 
 
 CONTENDERS: dict[str, Callable[[str, str, Task], Outcome]] = {
     "unfence": with_unfence,
+    "quoted": partial(with_unfence, quoted=True),
+    "or-null": partial(with_unfence, quoted="or_null"),
     "pydantic-ai": with_pydantic_ai,
     "instructor": with_instructor,
-    "instructor-schema": partial(with_instructor, mode="JSON_SCHEMA"),
-    "recipe": by_hand,
+    "v1": through_v1,
     **{f"shape-{shape}": partial(with_unfence, shape=shape) for shape in ("none", "system", "after")},
     **{f"{mode}-nested": partial(with_unfence, mode=mode) for mode in ("json", "text")},
     **{f"{mode}-flat": partial(with_unfence, mode=mode, flat=True) for mode in ("schema", "json", "text")},

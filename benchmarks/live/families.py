@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
+from task import Task
 
 FIRST_NAMES = ["Anna", "Omar", "Mei", "Lucas", "Priya", "Tom", "Sofia", "Kenji", "Grace", "Ivan", "Nora"]
 LAST_NAMES = ["Berg", "Haddad", "Chen", "Silva", "Nair", "Walsh", "Rossi", "Sato", "Okafor", "Novak"]
@@ -131,6 +132,25 @@ def expense(random: Random) -> tuple[str, Answer]:
     return text, {"buyer": name, "category": category}
 
 
+class Ticket(BaseModel):
+    reporter: str
+    priority: Literal["low", "medium", "high"]
+
+
+def ticket(random: Random) -> tuple[str, Answer]:
+    name, product = full_name(random), random.choice(PRODUCTS)
+    priority = random.choice(["low", "medium", "high"])
+    text = random.choice(
+        [
+            f"{name} reports a broken {product}. Priority: {priority}.",
+            f"A {priority} priority ticket from {name}: the {product} has not arrived.",
+            f"The {product} came in the wrong size, writes {name}, who sets the priority to {priority}.",
+            f"[{priority}] Refund for a {product}, opened by {name}.",
+        ]
+    )
+    return text, {"reporter": name, "priority": priority}
+
+
 class Listing(BaseModel):
     sku: str = Field(description="In upper case")
     rating: float = Field(ge=0, le=5)
@@ -173,66 +193,21 @@ class Family:
     target: type[BaseModel]
     instruction: str
     make: Callable[[Random], tuple[str, Answer]]
-    template: str
-    """The shape as one would write it into a prompt by hand, for the recipe."""
 
 
 FAMILIES = {
-    "flat": Family(
-        Person,
-        "Extract the person from this text.",
-        person,
-        '{"name": "<full name>", "age": <age in years>, "city": "<where the person lives>", '
-        '"job": "<occupation>"}',
-    ),
-    "nested": Family(
-        Order,
-        "Extract the order from this text.",
-        order,
-        '{"order_id": <integer>, "customer": {"name": "<name>", "address": {"city": "<city>", '
-        '"zip_code": "<zip code>"}}, "items": [{"product": "<product>", "quantity": <integer>}]}',
-    ),
-    "described": Family(
-        Shipment,
-        "Extract the shipment from this text.",
-        shipment,
-        '{"party": "<name of the driver>", "loc": "<destination city>", "units": <number of boxes>}',
-    ),
-    "choice": Family(
-        Expense,
-        "Classify this expense.",
-        expense,
-        '{"buyer": "<name>", "category": "<meals, transport, lodging or equipment>"}',
-    ),
-    "constrained": Family(
-        Listing,
-        "Extract the product listing from this text.",
-        listing,
-        '{"sku": "<SKU in upper case>", "rating": <number from 0 to 5>, "colors": ["<color, no repeats>"]}',
-    ),
+    "flat": Family(Person, "Extract the person from this text.", person),
+    "nested": Family(Order, "Extract the order from this text.", order),
+    "described": Family(Shipment, "Extract the shipment from this text.", shipment),
+    "choice": Family(Expense, "Classify this expense.", expense),
+    "named": Family(Ticket, "Extract the ticket from this text.", ticket),
+    "constrained": Family(Listing, "Extract the product listing from this text.", listing),
 }
 
 
-@dataclass(frozen=True)
-class Task:
-    family: Family
-    prompt: str
-    expected: Answer
-
-    def is_right(self, value: Answer) -> bool:
-        """Every field as expected, whatever the letter case and the order of a list."""
-        return _comparable(value) == _comparable(self.expected)
-
-
-def task(family_name: str, seed: int, number: int) -> Task:
-    family = FAMILIES[family_name]
-    text, expected = family.make(Random(f"{family_name} {seed} {number}"))
-    return Task(family, f"{family.instruction}\n\n{text}", expected)
-
-
-def _comparable(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _comparable(value[key]) for key in sorted(value)}
-    if isinstance(value, list):
-        return sorted(map(_comparable, value), key=repr)
-    return value.strip().casefold() if isinstance(value, str) else value
+def family_tasks(name: str, count: int, seed: int) -> Iterator[Task]:
+    family = FAMILIES[name]
+    for number in range(count):
+        text, expected = family.make(Random(f"{name} {seed} {number}"))
+        prompt = f"{family.instruction}\n\n{text}"
+        yield Task(name, number, prompt, expected, family.target)

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 
 from contenders import CONTENDERS
-from families import FAMILIES, task
+from families import FAMILIES, family_tasks
+from request_tasks import request_tasks
+from task import Task
+from tool_tasks import tool_tasks
 
-REPORTED_SEED = 4  # Seeds 1 to 3 are for trying out wordings.
+REPORTED_SEED = 4  # Other seeds are for trying out wordings.
 
 
 def read_results(path: Path) -> list[dict]:
@@ -21,29 +26,44 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("contender", choices=CONTENDERS)
     parser.add_argument("--url", required=True, help="the address that scripts/ollama.sh prints")
     parser.add_argument("--results", required=True, type=Path, help="a JSON Lines file")
+    parser.add_argument("--label", help="the contender's name in the results, such as an older version")
     parser.add_argument("--model", default="smollm2-360m")
-    parser.add_argument("--tasks", type=int, default=20, help="how many of each family")
-    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
-    parser.add_argument("--seed", type=int, default=REPORTED_SEED)
+    parser.add_argument("--tasks", type=int, default=20, help="how many of each family, or how many requests")
+    parser.add_argument("--seed", type=int, default=REPORTED_SEED, help="another one gives other tasks")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
+    kind.add_argument("--requests", type=Path, help="ask the requests of this file: see request_tasks.py")
+    kind.add_argument("--tools", action="store_true", help="ask the tasks with tools")
     return parser.parse_args()
+
+
+def tasks_for(given: argparse.Namespace) -> Iterable[Task]:
+    if given.tools:
+        return tool_tasks(given.tasks)
+    if given.requests:
+        return request_tasks(given.requests, given.tasks, tuning=given.seed != REPORTED_SEED)
+    return [task for family in given.families for task in family_tasks(family, given.tasks, given.seed)]
 
 
 def main() -> None:
     given = arguments()
     given.results.touch()
-    earlier = read_results(given.results)
-    for family in given.families:
-        series = {"model": given.model, "contender": given.contender, "seed": given.seed, "family": family}
-        done = {row["number"] for row in earlier if series.items() <= row.items()}
-        for number in sorted(set(range(given.tasks)) - done):
-            asked = task(family, given.seed, number)
-            outcome = CONTENDERS[given.contender](given.url, given.model, asked)
-            value = None if outcome.value is None else outcome.value.model_dump()
-            verdict = "failed" if value is None else "right" if asked.is_right(value) else "wrong"
-            row = series | {"number": number, "verdict": verdict, "calls": outcome.calls, "value": value}
-            with given.results.open("a", encoding="utf-8") as results:
-                print(json.dumps(row), file=results)
-            print(given.contender, family, number, verdict, flush=True)
+    series = {"model": given.model, "contender": given.label or given.contender, "seed": given.seed}
+    earlier = [row for row in read_results(given.results) if series.items() <= row.items()]
+    done = {(row["family"], row["number"]) for row in earlier}
+    for task in tasks_for(given):
+        if (task.family, task.number) in done:
+            continue
+        outcome = CONTENDERS[given.contender](given.url, given.model, task)
+        asked = {
+            "family": task.family,
+            "number": task.number,
+            "source": task.source,
+            "expected": task.expected,
+        }
+        with given.results.open("a", encoding="utf-8") as results:
+            print(json.dumps(series | asked | asdict(outcome)), file=results)
+        print(series["contender"], task.family, task.number, json.dumps(outcome.value), flush=True)
 
 
 if __name__ == "__main__":

@@ -3,23 +3,99 @@
 from __future__ import annotations
 
 import argparse
-from collections import Counter
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from families import FAMILIES
 from measure import REPORTED_SEED, read_results
+from task import same
 
-TABLES = {
-    "peers": ["unfence", "pydantic-ai", "recipe"],
-    "the closest peer": ["unfence", "pydantic-ai"],
-    "instructor with a schema": ["unfence", "instructor-schema"],
-    "instructor's default mode": ["unfence", "instructor"],
-    "where the shape is told": ["unfence", "shape-none", "shape-system", "shape-after"],
-    "flat and nested": ["unfence", "schema-flat", "json-nested", "json-flat", "text-nested", "text-flat"],
+Columns = dict[str, object]
+
+
+def is_right(row: dict) -> bool:
+    return row["value"] is not None and same(row["value"], row["expected"])
+
+
+def record_columns(rows: list[dict]) -> Columns:
+    valid, right = sum(row["value"] is not None for row in rows), sum(map(is_right, rows))
+    return {f"valid of {len(rows)}": valid, "right": right, "valid but wrong": valid - right}
+
+
+def family_columns(rows: list[dict]) -> Columns:
+    columns = record_columns(rows) | {"calls": sum(row["calls"] for row in rows)}
+    for family in FAMILIES:
+        if own := [row for row in rows if row["family"] == family]:
+            columns[f"{family} ({len(own)})"] = sum(map(is_right, own))
+    return columns
+
+
+def tool_columns(rows: list[dict]) -> Columns:
+    wrong = [row["value"] for row in rows if not is_right(row)]
+    return {
+        f"valid calls, of {sum(bool(row['expected']) for row in rows)}": sum(
+            bool(row["value"] and row["expected"]) for row in rows
+        ),
+        f"right, of {len(rows)}": sum(map(is_right, rows)),
+        "wrong call": sum(map(bool, wrong)),
+        "no call": wrong.count([]),
+        "invalid or error": wrong.count(None),
+    }
+
+
+def request_columns(rows: list[dict]) -> Columns:
+    fields = [
+        (row, (row["value"] or {}).get(name), expected, row["confidence"].get(name))
+        for row in rows
+        for name, expected in row["expected"].items()
+    ]
+    filled = [(row, got, same(got, expected), sure) for row, got, expected, sure in fields if got is not None]
+    return {
+        f"answered, of {len(rows)}": sum(row["value"] is not None for row in rows),
+        "right records": sum(map(is_right, rows)),
+        "right values": sum(right for _, _, right, _ in filled),
+        "wrong values": sum(not right for _, _, right, _ in filled),
+        "not in the text": sum(words(got) not in words(row["source"]) for row, got, _, _ in filled),
+        "missed": sum(got is None and expected is not None for _, got, expected, _ in fields),
+        "calls": sum(row["calls"] for row in rows),
+        "AUROC": auroc([(sure, right) for _, _, right, sure in filled if sure is not None]),
+    }
+
+
+def words(text: str) -> str:
+    """A check of support that shares no code with the one that is measured."""
+    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
+
+
+def auroc(scored: list[tuple[float, bool]]) -> str:
+    """The chance that a right value has a higher score than a wrong one."""
+    right = [score for score, is_so in scored if is_so]
+    wrong = [score for score, is_so in scored if not is_so]
+    wins = [(high > low) + (high == low) / 2 for high in right for low in wrong]
+    return f"{sum(wins) / len(wins):.2f}" if wins else ""
+
+
+TABLES: dict[str, tuple[Iterable[str], Callable[[list[dict]], Columns], list[str]]] = {
+    "requests": (["requests"], request_columns, ["unfence", "or-null", "quoted", "before", "pydantic-ai"]),
+    "families": (FAMILIES, family_columns, ["unfence", "before", "pydantic-ai"]),
+    "instructor": (FAMILIES, family_columns, ["unfence", "instructor"]),
+    "where the shape is told": (
+        FAMILIES,
+        family_columns,
+        ["unfence", "shape-none", "shape-system", "shape-after"],
+    ),
+    "flat and nested": (
+        ["nested"],
+        record_columns,
+        ["unfence", "schema-flat", "json-nested", "json-flat", "text-nested", "text-flat"],
+    ),
+    "schemas through the gateway": (FAMILIES, family_columns, ["gateway", "v1"]),
+    "tools": (["home", "shop"], tool_columns, ["unfence", "gateway", "v1", "pydantic-ai"]),
 }
 
 
-def table(rows: list[dict], contenders: list[str]) -> list[str]:
+def table(rows: list[dict], columns_of: Callable[[list[dict]], Columns], contenders: list[str]) -> list[str]:
     done = {
         name: tasks
         for name in contenders
@@ -28,25 +104,11 @@ def table(rows: list[dict], contenders: list[str]) -> list[str]:
     shared = set.intersection(*map(set, done.values())) if len(done) > 1 else set()
     if not shared:
         return []
-    sizes = Counter(family for family, _ in shared)
-    families = [family for family in FAMILIES if family in sizes]
-    head = ["", f"valid of {len(shared)}", "right", "valid but wrong", "calls"]
-    head += [f"{family} ({sizes[family]})" for family in families]
-    lines = [head, ["---"] + ["--:"] * (len(head) - 1)]
-    for name, tasks in done.items():
-        counted = [tasks[key] for key in shared]
-        valid, right = tally(counted)
-        line = [name, valid, right, valid - right, sum(row["calls"] for row in counted)]
-        for family in families:
-            valid, right = tally([row for row in counted if row["family"] == family])
-            line.append(f"{right} / {valid}")
-        lines.append(line)
+    columns = {name: columns_of([tasks[key] for key in shared]) for name, tasks in done.items()}
+    head = list(next(iter(columns.values())))
+    lines = [["", *head], ["---"] + ["--:"] * len(head)]
+    lines += [[name, *own.values()] for name, own in columns.items()]
     return ["| " + " | ".join(map(str, line)) + " |" for line in lines]
-
-
-def tally(rows: list[dict]) -> tuple[int, int]:
-    verdicts = Counter(row["verdict"] for row in rows)
-    return verdicts["right"] + verdicts["wrong"], verdicts["right"]
 
 
 def main() -> None:
@@ -55,10 +117,11 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=REPORTED_SEED)
     given = parser.parse_args()
     rows = [row for row in read_results(given.results) if row["seed"] == given.seed]
-    for model in dict.fromkeys(row["model"] for row in rows):
-        for title, contenders in TABLES.items():
-            if lines := table([row for row in rows if row["model"] == model], contenders):
-                print(f"{model}, {title}. A family's column is right / valid.\n", *lines, "", sep="\n")
+    for title, (families, columns_of, contenders) in TABLES.items():
+        for model in dict.fromkeys(row["model"] for row in rows):
+            own = [row for row in rows if row["model"] == model and row["family"] in families]
+            if lines := table(own, columns_of, contenders):
+                print(f"{model}, {title}\n", *lines, "", sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,12 @@
+pragma solidity ^0.8.20;
+
+contract Wallet {
+    address owner = msg.sender;
+
+    receive() external payable {}
+
+    function pay(address payable to, uint amount) external {
+        require(msg.sender == owner);
+        to.transfer(amount);
+    }
+}
