@@ -5,7 +5,9 @@ from __future__ import annotations
 import argparse
 import json
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from contenders import CONTENDERS
@@ -30,6 +32,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--tasks", type=int, default=20, help="how many of each family, or how many requests")
     parser.add_argument("--seed", type=int, default=REPORTED_SEED, help="another one gives other tasks")
+    parser.add_argument("--jobs", type=int, default=1, help="tasks at once; see OLLAMA_NUM_PARALLEL")
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     kind.add_argument("--requests", type=Path, help="ask the requests of this file: see request_tasks.py")
@@ -51,19 +54,14 @@ def main() -> None:
     series = {"model": given.model, "contender": given.label or given.contender, "seed": given.seed}
     earlier = [row for row in read_results(given.results) if series.items() <= row.items()]
     done = {(row["family"], row["number"]) for row in earlier}
-    for task in tasks_for(given):
-        if (task.family, task.number) in done:
-            continue
-        outcome = CONTENDERS[given.contender](given.url, given.model, task)
-        asked = {
-            "family": task.family,
-            "number": task.number,
-            "source": task.source,
-            "expected": task.expected,
-        }
-        with given.results.open("a", encoding="utf-8") as results:
-            print(json.dumps(series | asked | asdict(outcome)), file=results)
-        print(series["contender"], task.family, task.number, json.dumps(outcome.value), flush=True)
+    tasks = [task for task in tasks_for(given) if (task.family, task.number) not in done]
+    with ThreadPoolExecutor(given.jobs) as pool:
+        outcomes = pool.map(partial(CONTENDERS[given.contender], given.url, given.model), tasks)
+        for task, outcome in zip(tasks, outcomes, strict=True):
+            asked = {name: getattr(task, name) for name in ("family", "number", "source", "expected")}
+            with given.results.open("a", encoding="utf-8") as results:
+                print(json.dumps(series | asked | asdict(outcome)), file=results)
+            print(series["contender"], task.family, task.number, json.dumps(outcome.value), flush=True)
 
 
 if __name__ == "__main__":
