@@ -87,10 +87,11 @@ import_weights() {
     local name=$1 repository=$2
     have uv || fail "uv is needed to download the model (https://docs.astral.sh/uv/)"
     say "downloading $repository"
-    uv tool run --quiet --from huggingface_hub hf download "$repository" --local-dir "$work/$name" --quiet \
+    # A folder with the model's own name would win over the model in a later "FROM NAME".
+    uv tool run --quiet --from huggingface_hub hf download "$repository" --local-dir "$work/weights-$name" --quiet \
         model.safetensors config.json tokenizer.json tokenizer_config.json special_tokens_map.json >/dev/null
     cat >"$work/Modelfile" <<TEXT
-FROM ./$name
+FROM ./weights-$name
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
