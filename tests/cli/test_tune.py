@@ -1,6 +1,7 @@
 """`unfence tune` against a loopback server that speaks Ollama's protocol."""
 
 import json
+import math
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -32,6 +33,10 @@ def tune(tmp_path):
             said = server.model(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             counts = {"prompt_eval_count": 10, "eval_count": 3}
             reply = {"message": {"content": said}, "done": True, "done_reason": "stop", **counts}
+            if isinstance(said, list):  # Tokens with their probabilities.
+                tokens = [{"token": text, "logprob": math.log(chance)} for text, chance in said]
+                said = "".join(text for text, _ in said)
+                reply |= {"message": {"content": said}, "logprobs": tokens}
             status, body = (200, reply) if isinstance(said, str) else (said[0], {"error": said[1]})
             self.send_response(status)
             self.end_headers()
@@ -134,3 +139,46 @@ def test_a_bad_task_file_is_refused_before_any_call(tune, tasks, said):
     result = tune(tasks=tasks, model=calls.append)
     assert (result.exit_code, calls) == (2, [])
     assert said in result.stderr
+
+
+ONE_WAY = ("--mode", "schema", "--shape", "none")
+
+
+def sure_only_of_ada(request):
+    key = '{"person_name": "' if "person_name" in json.dumps(request) else '{"person": {"name": "'
+    name = ("Ada", 0.97) if request["messages"][0]["content"] == "Ada" else ("Nobody", 0.3)
+    tokens = [(key, 1), name, ('"' + "}" * key.count("{"), 1)]
+    return tokens if request.get("logprobs") else "".join(text for text, _ in tokens)
+
+
+@pytest.mark.parametrize("form", ["--nested", "--flat"])
+def test_each_threshold_shows_what_it_keeps(tune, form):
+    lines = [
+        " ".join(line.split()) for line in tune(*ONE_WAY, form, model=sure_only_of_ada).stdout.splitlines()
+    ]
+    assert ">= 0.20 2/2 1/2 (9-91%)" in lines
+    assert ">= 0.40 1/2 1/1 (21-100%)" in lines
+    assert ">= 0.99 0/2 -" in lines
+
+
+def test_only_labelled_values_are_rated_and_a_surplus_item_is_wrong(tune):
+    expected = {"tags": ["a"], "owner": None}
+    tasks = json.dumps({"prompt": "?", "expected": expected}) + '\n{"prompt": "no label"}'
+    reply = [('{"tags": ["a", "b"], "owner": {"name": "Bo"}, "note": "free text"}', 0.5)]
+    printed = tune(*ONE_WAY, "--json", tasks=tasks, schema={"type": "object"}, model=lambda _: reply).stdout
+    assert json.loads(printed)["ways"][0]["thresholds"][0] == {"confidence": 0, "kept": 3, "right": 1}
+
+
+def test_votes_stand_in_for_log_probabilities(tune):
+    assert "use --votes" in tune(*ONE_WAY, "--nested").stderr
+    [way] = json.loads(tune(*ONE_WAY, "--nested", "--votes", "3", "--json").stdout)["ways"]
+    assert (way["valid"]["hits"], way["valid_first"]["hits"], way["calls"]) == (2, 2, 6)
+    assert way["thresholds"][-1] == {"confidence": 0.99, "kept": 2, "right": 0}
+
+
+def test_a_task_may_give_the_source_of_quoted_values(tune):
+    schema = PERSON | {"properties": {"name": {"type": "string", "x-quoted": True}}}
+    tasks = '{"prompt": "Ada", "source": "Bo"}\n{"prompt": "Ada"}'
+    result = tune(*ONE_WAY, "--json", tasks=tasks, schema=schema, model=lambda _: '{"name": "Ada"}')
+    assert json.loads(result.stdout)["ways"][0]["valid"]["hits"] == 1
+    assert '"source" is not a string' in tune(tasks='{"prompt": "Ada", "source": 1}').stderr

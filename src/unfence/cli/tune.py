@@ -24,7 +24,7 @@ _MISSES_SHOWN = 3
 @click.command("tune")
 @click.argument("tasks_file", metavar="TASKS.jsonl", type=click.File("rb"))
 @target_options
-@model_options(without=("mode", "shape", "flat"))
+@model_options(without=("mode", "shape", "flat", "confidence"))
 @click.option(
     "--mode",
     "modes",
@@ -54,11 +54,12 @@ def command(
     """Try each way of asking on a few prompts, and print the best as arguments to paste.
 
     Each line of TASKS.jsonl is {"prompt": ..., "expected": ...}. "expected" may be left out, or hold
-    only the keys that matter. Exit status 1 if no way gave a valid answer.
+    only the keys that matter. With it, the report also shows what each confidence threshold keeps.
+    A "source" is the text for quoted values. Exit status 1 if no way gave a valid answer.
     """
     from unfence.backends.choose import service_for
     from unfence.client.clients import Client
-    from unfence.client.tuning import ranked, try_way, ways_to_try
+    from unfence.client.tuning import UNKNOWN, ranked, try_way, ways_to_try
 
     tasks = _read_tasks(tasks_file)
     offered = service_for(
@@ -68,11 +69,12 @@ def command(
         target, offered, modes=modes, shapes=shapes, flats=(False, True) if flat is None else (flat,)
     )
     tell(f"asking {model} {_counted(len(tasks), 'prompt')} in {_counted(len(ways), 'way')}")
+    by_tokens = asking.get("votes", 1) == 1 and any(task.expected is not UNKNOWN for task in tasks)
     scores: list[Score] = []
     rejection = None
     try:
         with (
-            Client(model, log=False, **asking) as client,
+            Client(model, log=False, confidence=by_tokens, **asking) as client,
             progress_bar("tuning", len(ways) * len(tasks)) as advance,
         ):
             for way in ways:
@@ -109,9 +111,11 @@ def _read_tasks(file: BinaryIO) -> list[Task]:
             if not isinstance(row, dict) or "prompt" not in row:
                 raise ValueError('there is no "prompt"')
             # Rows may carry an id or notes, but a misspelt "expected" would go unjudged in silence.
-            if "expected" not in row and (others := row.keys() - {"prompt", "id"}):
+            if "expected" not in row and (others := row.keys() - {"prompt", "id", "source"}):
                 tell(f'{name}, line {number}: no "expected" value; "{min(others)}" is not used')
-            tasks.append(Task(messages_of(row["prompt"]), row.get("expected", UNKNOWN)))
+            if not isinstance(source := row.get("source"), str | None):
+                raise ValueError('"source" is not a string')
+            tasks.append(Task(messages_of(row["prompt"]), row.get("expected", UNKNOWN), source))
         except (ValueError, TypeError, RecursionError) as error:
             reason = f"not JSON ({error.msg})" if isinstance(error, json.JSONDecodeError) else error
             raise click.UsageError(f"{name}, line {number}: {reason}; {_FORM}") from None
@@ -129,6 +133,8 @@ def _report(scores: list[Score], as_json: bool) -> bool:
         print_json({"best": asdict(best.way) if usable else None, "ways": ways})
     else:
         click.echo("\n".join(_table(scores)))
+        if best.thresholds:
+            click.echo("\n".join(["", *_threshold_table(best)]))
         if usable:
             keywords = f'mode="{best.way.mode}", shape="{best.way.shape}", flat={best.way.flat}'
             click.echo(f"\nbest:      {_flags(best.way)}\nin Python: {keywords}")
@@ -139,6 +145,8 @@ def _report(scores: list[Score], as_json: bool) -> bool:
         tell(f"{_counted(rivals, 'other way')} (~) may be as good: more prompts would tell them apart")
     if usable and not best.right.total:
         tell('no task has an "expected" value, so a valid answer may still be wrong')
+    elif usable and not best.thresholds:
+        tell("no labelled value has a confidence; if the service gives no log-probabilities, use --votes")
     for miss in best.misses[:_MISSES_SHOWN]:
         tell(f"{'the best way' if usable else 'the first'} missed {miss}")
     return usable
@@ -158,9 +166,19 @@ def _table(scores: list[Score]) -> list[str]:
                 *(str(score.calls), f"{usage.input_tokens}+{usage.output_tokens}", f"{score.seconds:.1f} s"),
             ]
         )
+    return [*_aligned(rows), "In brackets: the 95% interval of the rate."]
+
+
+def _threshold_table(best: Score) -> list[str]:
+    rows = [["confidence", "values kept", "right"]]
+    for least, kept in best.thresholds.items():
+        rows.append([f">= {least:.2f}", f"{kept.total}/{len(best.rated)}", _share(kept)])
+    return ["What each threshold keeps of the best way's values:", *_aligned(rows)]
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return [*lines, "In brackets: the 95% interval of the rate."]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _share(share: Share) -> str:
@@ -181,6 +199,10 @@ def _as_dict(score: Score, best: Score) -> dict[str, Any]:
         **asdict(score.usage),
         "seconds": round(score.seconds, 3),
         "misses": score.misses,
+        "thresholds": [
+            {"confidence": least, "kept": kept.total, "right": kept.hits}
+            for least, kept in score.thresholds.items()
+        ],
     }
 
 

@@ -40,8 +40,6 @@ class Options(ReadOptions, total=False):
     metadata: Mapping[str, Any] | None
 
 
-Settings = Options
-
 DEFAULTS: Options = {
     **dict.fromkeys(Options.__annotations__),  # type: ignore[typeddict-item]
     **Reading()._asdict(),

@@ -6,7 +6,7 @@ import itertools
 import json
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple
@@ -15,8 +15,8 @@ from unfence.backends.messages import Message
 from unfence.backends.protocol import WITH_SCHEMA, Mode
 from unfence.client.clients import Client
 from unfence.client.question import Question
-from unfence.client.run import Attempt, AttemptsExhausted
-from unfence.client.settings import Settings, ShapePlace
+from unfence.client.run import Attempt, AttemptsExhausted, Run
+from unfence.client.settings import Options, ShapePlace
 from unfence.errors import BackendError, Path, format_path
 from unfence.plain import to_plain
 from unfence.reply.reply import Usage
@@ -25,6 +25,7 @@ UNKNOWN: Any = object()
 """In place of an expected value, since null may be one."""
 
 _Z_95 = 1.96
+_THRESHOLDS = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99)
 _PROBE: list[Message] = [{"role": "user", "content": "?"}]
 
 
@@ -32,6 +33,7 @@ _PROBE: list[Message] = [{"role": "user", "content": "?"}]
 class Task:
     messages: list[Message]
     expected: Any = UNKNOWN
+    source: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,13 @@ class Share(NamedTuple):
         return max(0.0, (middle - spread) / scale), min(1.0, (middle + spread) / scale)
 
 
+class Rated(NamedTuple):
+    """One string or number of an answer that has a confidence and a label."""
+
+    confidence: float
+    is_right: bool
+
+
 @dataclass(frozen=True)
 class Score:
     """How one way did. `right` counts the tasks with an expected value; the rest count all."""
@@ -70,6 +79,15 @@ class Score:
     seconds: float
     misses: tuple[str, ...] = field(repr=False)
     """Why each task that was not valid, or not right, was not."""
+    rated: tuple[Rated, ...] = field(default=(), repr=False)
+
+    @property
+    def thresholds(self) -> dict[float, Share]:
+        """For each least confidence: the right values, of those that it keeps."""
+        kept = {
+            least: [each.is_right for each in self.rated if each.confidence >= least] for least in _THRESHOLDS
+        }
+        return {least: Share(sum(own), len(own)) for least, own in kept.items() if self.rated}
 
     @property
     def merit(self) -> Share:
@@ -89,9 +107,9 @@ def ways_to_try(
 ) -> list[Way]:
     """Each way that makes a request of its own. Without `modes`, those of `offered` that suit the target."""
     ways: dict[str, Way] = {}
-    for wanted in modes or Question(target, Settings()).modes(offered):
+    for wanted in modes or Question(target, Options()).modes(offered):
         for flat, shape in itertools.product(flats, shapes or _shapes_for(wanted)):
-            question = Question(target, Settings(mode=wanted, shape=shape, flat=flat))
+            question = Question(target, Options(mode=wanted, shape=shape, flat=flat))
             flattened = question.flat
             if flat and not flattened and len(flats) > 1:
                 continue
@@ -112,33 +130,58 @@ def try_way(
     """A prompt that is too long or too slow counts as a miss. Any other `BackendError` is raised."""
     attempts: list[Attempt] = []
     misses = []
-    right = 0
+    rated: list[Rated] = []
+    valid_first = valid = right = 0
     began = time.perf_counter()
     for number, task in enumerate(tasks, 1):
+        options = asdict(way) | ({} if task.source is None else {"source": task.source})
         try:
-            value = client.ask(task.messages, target, on_attempt=attempts.append, **asdict(way))
+            run = client.run(task.messages, target, on_attempt=attempts.append, **options)
         except (AttemptsExhausted, BackendError) as error:
             if isinstance(error, BackendError) and error.kind not in ("too_long", "timeout"):
                 raise
             misses.append(f"task {number}: {error}")
         else:
+            valid += 1
+            valid_first += run.attempts[0].result.ok
             if task.expected is not UNKNOWN:
-                if fault := difference(task.expected, to_plain(value)):
+                rated += _rated(run, task.expected)
+                if fault := difference(task.expected, to_plain(run.value)):
                     misses.append(f"task {number}: {fault}")
                 else:
                     right += 1
         after_task()
-    valid = [attempt for attempt in attempts if attempt.result.ok]
     return Score(
         way,
-        valid_first=Share(sum(attempt.number == 1 for attempt in valid), len(tasks)),
-        valid=Share(len(valid), len(tasks)),
+        valid_first=Share(valid_first, len(tasks)),
+        valid=Share(valid, len(tasks)),
         right=Share(right, sum(task.expected is not UNKNOWN for task in tasks)),
         calls=len(attempts),
         usage=sum((attempt.usage for attempt in attempts), Usage()),
         seconds=time.perf_counter() - began,
         misses=tuple(misses),
+        rated=tuple(rated),
     )
+
+
+def _rated(run: Run[Any], expected: Any) -> Iterator[Rated]:
+    answer = to_plain(run.value)
+    for path, evidence in run.evidence.items():
+        if evidence.confidence is not None and (label := _at(expected, path)) is not UNKNOWN:
+            yield Rated(evidence.confidence, _same_scalar(label, _at(answer, path)))
+
+
+def _at(value: Any, path: Path) -> Any:
+    """`UNKNOWN` under a key that is left out. Null where there is no such place, as past a list's end."""
+    for step in path:
+        if isinstance(value, dict):
+            if (value := value.get(step, UNKNOWN)) is UNKNOWN:
+                break
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
 
 
 def ranked(scores: Sequence[Score]) -> list[Score]:
