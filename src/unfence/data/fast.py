@@ -13,7 +13,7 @@ from jiter import from_json
 from unfence.data.select.find import OPENERS, openers
 from unfence.data.select.sought import Sought
 from unfence.data.select.structures import may_hold_structure
-from unfence.data.syntax.escapes import as_json, may_hold_latex
+from unfence.data.syntax.escapes import as_json, each_as_json, needs_repair
 from unfence.data.syntax.faults import Unreadable
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
 from unfence.reply.scan import blanked
@@ -26,6 +26,7 @@ _PLAIN = r"""[^{\[(<`~"“‘:：\n]*+"""
 _USUAL_LEAD = re.compile(rf"(?!\s*')(?>(?:(?:(?:[A-Za-z]++ ){{4}}{_PLAIN}:|{_PLAIN})\n++)*)```json\n(?=\{{)")
 _USUAL_END = re.compile(rf"\n```(?>(?:\n++{_PLAIN})*)\Z")
 _APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
+_ESCAPED_QUOTE = re.compile(r'\\"')
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
 _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
 _LONG_NUMBER = b"0" * 200
@@ -36,17 +37,18 @@ def read_clean(reply: str, sought: Sought, repair: bool) -> tuple[Any, bytes, in
 
     `repair`: repairs are allowed, and neither they nor what is passed over need be listed.
     """
-    said = reply
-    if may_hold_markers(reply) and not (repair and (said := _said(reply))):
-        return None
-    span = _only_value(said, sought)
+    if may_hold_markers(reply):
+        span = _value_after_reasoning(reply, sought) if repair else None
+    elif reply[:9] == "```json\n{" and reply[-5:] == "}\n```":
+        span = 8, len(reply) - 4
+    else:
+        span = _only_value(reply, sought)
     if span is None:
         return None
     start, end = span
     body = reply[start:end]
-    if said is not reply and not said.startswith(body, start):
-        return None
-    if "\\" not in body or not may_hold_latex(body):
+    has_odd_escapes = "\\" in body and needs_repair(body)
+    if not has_odd_escapes:
         try:
             text = body.encode()
             return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end
@@ -55,46 +57,56 @@ def read_clean(reply: str, sought: Sought, repair: bool) -> tuple[Any, bytes, in
     if not repair:
         return None
     try:
-        text = _repaired(body).encode()
+        text = _repaired(body, has_odd_escapes).encode()
         return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end
     except (ValueError, Unreadable):
         return None
 
 
-def _repaired(body: str) -> str:
+def _repaired(body: str, has_odd_escapes: bool) -> str:
     """Repairs line breaks, escapes and tuples, taking every quote that is not escaped for a delimiter."""
-    has_escapes = "\\" in body
-    has_escaped_quote = has_escapes and '\\"' in body
-    if has_escaped_quote:
+    if has_odd_escapes and (written := each_as_json(body)):
+        body, has_odd_escapes = written, False
+    if has_escaped_quote := "\\" in body and _ESCAPED_QUOTE.search(body):
         if "\0" in body or "\1" in body:
             return body
         body = body.replace("\\\\", "\0").replace('\\"', "\1")
     parts = body.split('"')
     if "(" in (between := '"'.join(parts[::2])) and _ONLY_TUPLES.fullmatch(between):
         parts[::2] = between.replace("(", "[").replace(")", "]").split('"')
-    if has_escapes:
-        for index in range(1, len(parts), 2):
-            part = parts[index]
-            if has_escaped_quote:
-                part = part.replace("\0", "\\\\").replace("\1", '\\"')
-            parts[index] = _with_breaks_escaped(as_json(part) if "\\" in part else part)
-    elif len(parts) > 1:
-        parts[1::2] = _with_breaks_escaped('"'.join(parts[1::2])).split('"')
-    return '"'.join(parts)
+    if has_odd_escapes:
+        parts[1::2] = [
+            _with_breaks_escaped(as_json(_unhidden(part) if has_escaped_quote else part))
+            for part in parts[1::2]
+        ]
+        return '"'.join(parts)
+    strings = '"'.join(parts[1::2])
+    if len(escaped := _with_breaks_escaped(strings)) > len(strings):
+        parts[1::2] = escaped.split('"')
+    return _unhidden('"'.join(parts)) if has_escaped_quote else '"'.join(parts)
+
+
+def _unhidden(text: str) -> str:
+    return text.replace("\0", "\\\\").replace("\1", '\\"')
 
 
 def _with_breaks_escaped(text: str) -> str:
-    return text.replace("\n", "\\n").replace("\t", "\\t").replace("\r", "\\r")
+    # A search is much faster than a replacement that finds nothing.
+    if "\t" in text or "\r" in text:
+        text = text.replace("\t", "\\t").replace("\r", "\\r")
+    return text.replace("\n", "\\n") if "\n" in text else text
 
 
-def _said(reply: str) -> str:
-    """The reply with its reasoning blanked out, or nothing if that takes the long way."""
+def _value_after_reasoning(reply: str, sought: Sought) -> tuple[int, int] | None:
     unsaid = find_unsaid(reply)
-    if unsaid.open_from is not None or unsaid.lone_closer_end is not None:
-        return ""
-    return (
-        "" if any(each.kind == "call" for each in unsaid.asides) else blanked(reply, unsaid.asides).rstrip()
-    )
+    if unsaid.open_from is not None or any(each.kind == "call" for each in unsaid.asides):
+        return None
+    # Only a value that opens before a lone closing tag could hold it in a string.
+    if (closer := unsaid.lone_closer_end) and any(each.start() < closer for each in openers(reply)):
+        return None
+    said = blanked(reply, unsaid.asides).rstrip()
+    span = _only_value(said, sought) if said else None
+    return span if span and said.startswith(reply[span[0] : span[1]], span[0]) else None
 
 
 def _only_value(reply: str, sought: Sought) -> tuple[int, int] | None:

@@ -20,6 +20,8 @@ from unfence.schema.shape import Shape
 _OPENER = re.compile(r"[{\[]")
 _UNFINISHED_ESCAPE = re.compile(r"(?:\\u[dD][89abAB]\w\w)?(?:\\\w{0,20})?\Z")
 _UNDECIDED = re.compile(r"[{\[][\s{]*+[\w$ .+-]{0,60}+\Z")
+_SHORT_TEXT = 32
+"""Reading this much again needs no budget."""
 _DECIDING_TEXT = 80
 """A quote this near the end of the text may yet turn out to close its string."""
 
@@ -36,13 +38,15 @@ class _GrowingJson:
     """Holds only the unread text, and reads an unfinished token again within a linear budget."""
 
     def __init__(self, shape: Shape, keys: Collection[str], max_depth: int) -> None:
+        self.value: Any = None
         self._shape = shape
         self._keys = keys
         self._max_depth = max_depth
         self._pending: list[str] = []
         self._pending_size = 0
+        self._counted = 0
+        """How many of the pending chunks that size counts."""
         self._budget = Budget()
-        self._unearned = 0
         self._reader: Reader | None = None
         self._shown: Reader | None = None
         self._shown_stands_alone = self._stands_alone = False
@@ -60,10 +64,6 @@ class _GrowingJson:
         self._walked_root: object = None
         self._walked: dict[Path, int] = {}
         """For each container outside the lists, and each of those lists, how many of its parts are done."""
-
-    @property
-    def value(self) -> Any:
-        return self._items or (self._shown.value if self._shown else None)
 
     def snapshot(self) -> Any:
         """A copy of `value` that never changes. Only what is still open is copied."""
@@ -110,38 +110,43 @@ class _GrowingJson:
 
     def feed(self, chunk: str) -> None:
         self._pending.append(chunk)
-        self._pending_size += len(chunk)
-        self._unearned += len(chunk)
-        if self._quote and self._extend_string(chunk):
-            return
-        if self._in_key and '"' not in chunk:
-            return
-        self._budget.earn(self._unearned)
-        self._unearned = 0
-        if self._budget.spend(self._pending_size):
+        more = None
+        if self._quote:
+            if self._held or "\\" in chunk:
+                more = self._more_of_string(chunk)
+            elif self._quote not in chunk:
+                more = chunk
+        if more is not None:
+            container, key = self._slot  # type: ignore[misc]
+            # Taken out first: CPython extends a string in place only if nothing else refers to it.
+            shown = container[key]
+            container[key] = None
+            shown += more
+            container[key] = shown
+        elif not self._in_key or '"' in chunk:
+            self._read_again()
+
+    def _read_again(self) -> None:
+        self._quote = ""
+        if len(self._pending[0]) < _SHORT_TEXT or self._is_affordable():
             text = "".join(self._pending)
             rest = text[self._advance(text) :]
-            self._pending = [rest]
-            self._pending_size = len(rest)
-            self._in_key = self._reader is not None and not self._slot and rest.rfind('"') == 0
+            self._pending, self._counted, self._pending_size = [rest], 1, len(rest)
+            self._in_key = not self._slot and self._reader is not None and rest.rfind('"') == 0
 
-    def _extend_string(self, chunk: str) -> bool:
-        if self._held or "\\" in chunk:
-            body = self._held + chunk
-            if self._quote in body.replace("\\\\", "").replace("\\" + self._quote, ""):
-                self._quote = ""
-                return False
-            chunk, self._held = _decoded_so_far(body)
-        elif self._quote in chunk:
-            self._quote = ""
-            return False
-        container, key = self._slot  # type: ignore[misc]
-        # Taken out first: CPython extends a string in place only if nothing else refers to it.
-        shown = container[key]
-        container[key] = None
-        shown += chunk
-        container[key] = shown
-        return True
+    def _is_affordable(self) -> bool:
+        new = sum(map(len, self._pending[self._counted :]))
+        self._pending_size, self._counted = self._pending_size + new, len(self._pending)
+        self._budget.earn(new)
+        return self._budget.spend(self._pending_size)
+
+    def _more_of_string(self, chunk: str) -> str | None:
+        """What a chunk with an escape adds to the unfinished string. None if it may close the string."""
+        body = self._held + chunk
+        if self._quote in body.replace("\\\\", "").replace("\\" + self._quote, ""):
+            return None
+        more, self._held = _decoded_so_far(body)
+        return more
 
     def _advance(self, text: str) -> int:
         """Reads as far as it can, and returns where to go on."""
@@ -157,7 +162,7 @@ class _GrowingJson:
                 del container[key]
                 self._slot = None
             try:
-                reader.read(text, pos, more_may_come=True)
+                is_whole = reader.read(text, pos, more_may_come=True)
             except Unreadable as fault:
                 pos = reader.pos
                 in_string = text[pos : pos + 1] in ('"', "'") and self._show_string(reader, text[pos:])
@@ -170,13 +175,16 @@ class _GrowingJson:
                 pos = max(pos, fault.offset)
             else:
                 pos = reader.pos
-                self._show(reader, complete=True)
+                if reader is not self._shown:
+                    self._show(reader, complete=is_whole)
+                if not is_whole:
+                    return pos
             self._reader = None
             self._starts_line = False
 
     def _show(self, reader: Reader, *, complete: bool) -> None:
         value = reader.value
-        if reader is self._shown or self._shown_stands_alone > self._stands_alone:
+        if self._shown_stands_alone > self._stands_alone:
             return
         is_prose = isinstance(value, list) and not self._stands_alone and (len(value) < 2 or not complete)
         is_prose = is_prose and not (value and isinstance(value[0], dict | list | str))
@@ -189,6 +197,7 @@ class _GrowingJson:
                 self._items.append(value)
             else:
                 self._items = []
+            self.value = self._items or value
 
     def _show_string(self, reader: Reader, token: str) -> bool:
         awaited = reader.awaited

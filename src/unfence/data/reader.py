@@ -6,9 +6,7 @@ from typing import Any
 
 from unfence.data import fast
 from unfence.data.coerce.coercer import Coercer, needs_repairs
-from unfence.data.coerce.validate import (
-    TypeValidator,
-)
+from unfence.data.coerce.validate import TypeValidator
 from unfence.data.select import lone_scalars
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.choose import choose
@@ -18,7 +16,7 @@ from unfence.data.syntax.faults import Cut
 from unfence.errors import Problem, ReplyError
 from unfence.options import Reading
 from unfence.reply.scan import Scan
-from unfence.result import Limits, Pick, Span, Trail
+from unfence.result import Limits, Pick, Trail
 from unfence.schema.shape import Shape
 
 _SAFE_DEPTH = 16
@@ -36,28 +34,30 @@ class DataReader:
         self.code_fields = [shape.code for shape in self.shape.everything() if shape.code]
         # A type's exact test already refuses infinity and extra depth, unless part of the type is open.
         self._bounded = not self.validator.plain and _is_bounded(self.shape)
+        self._validate_text = (
+            self.validator.validate_text if isinstance(self.validator, TypeValidator) else None
+        )
 
     def read_clean(
-        self, reply: str, context: Any, limits: Limits, *, repair: bool = False
-    ) -> tuple[Any, Span] | None:
-        """The value of a reply that the fast path can read, or None."""
+        self, reply: str, context: Any, limits: Limits, repair: bool
+    ) -> tuple[Any, int, int] | None:
+        """The value of a reply that the fast path can read and its span, or None."""
         clean = fast.read_clean(reply, self.sought, repair)
         if clean is None:
             return None
         value, text, start, end = clean
-        validator = self.validator
         if not (self._bounded and limits.depth >= _SAFE_DEPTH) and not fast.is_within_bounds(
             value, text, limits.depth
         ):
             return None
         if not self.coercer.is_exact(value):
             return None
-        if isinstance(validator, TypeValidator):
+        if self._validate_text:
             try:
-                value = validator.validate_text(text, context=context)
+                value = self._validate_text(text, context=context)
             except ValueError:
                 return None
-        return value, Span(start, end)
+        return value, start, end
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
         pick, repair, limits = reading.pick, reading.repair, reading.limits

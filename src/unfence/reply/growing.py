@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar
 
 from unfence.errors import ReplyError
@@ -15,7 +16,6 @@ from unfence.reply.reasoning import may_hold_markers
 from unfence.reply.scan import scan_reply, scan_so_far
 from unfence.result import Trail
 
-_MARKER_END = re.compile(r"[>▷\]]")
 # After one of these, a marker may turn out to stand in a string or in code.
 _QUOTE_SIGN = re.compile(r"""["'`”,}\n]""")
 _LONGEST_MARKER = 40
@@ -54,50 +54,54 @@ class GrowingReply(Generic[V]):
     def __init__(self, new_view: Callable[[], V]) -> None:
         self._new_view = new_view
         self.view = new_view()
-        self._chunks: list[str] = []
-        self._size = 0
-        self._said: list[str] = []
+        self._chunks = [""]
+        """The text at the last scan, and the chunks since."""
+        self._said = ""
+        """What the view was given at the last scan."""
+        self._held = 0
+        """How many of the latest chunks the view was not given."""
+        self._size = self._counted = 0
         self._budget = Budget()
-        self._earned_for = 0
         self._marker_seen = self._doubtful = False
         self._withholding = False
         """The text so far ends in reasoning, in what may be reasoning, or after the model's turn."""
 
-    @property
-    def value(self) -> Any:
-        return self.view.value
+    # Compiled, since it is read after every chunk.
+    value: Any = property(attrgetter("view.value"))
 
     def snapshot(self) -> Any:
         return self.view.snapshot()
 
     def feed(self, chunk: str) -> None:
         self._chunks.append(chunk)
-        self._size += len(chunk)
-        if _MARKER_END.search(chunk) and may_hold_markers(self._tail()):
+        if (">" in chunk or "]" in chunk or "▷" in chunk) and may_hold_markers(self._tail()):
             self._marker_seen = True
-        if self._marker_seen or (self._doubtful and _QUOTE_SIGN.search(chunk)):
-            self._budget.earn(self._size - self._earned_for)
-            self._earned_for = self._size
-            # Some is kept back, so that the end of a long reasoning is noticed at once.
-            if self._budget.spend(self._size, keeping=0 if self._marker_seen else 8 * self._size):
-                self._scan()
-                return
-        if not (self._withholding or self._marker_seen):
-            self._said.append(chunk)
+        if (self._marker_seen or (self._doubtful and _QUOTE_SIGN.search(chunk))) and self._may_scan():
+            self._scan()
+        elif self._withholding or self._marker_seen:
+            self._held += 1
+        else:
             self.view.feed(chunk)
+
+    def _may_scan(self) -> bool:
+        new = sum(map(len, self._chunks[self._counted :]))
+        self._size, self._counted = self._size + new, len(self._chunks)
+        self._budget.earn(new)
+        # Some is kept back, so that the end of a long reasoning is noticed at once.
+        return self._budget.spend(self._size, keeping=0 if self._marker_seen else 8 * self._size)
 
     def _tail(self) -> str:
         """The latest chunk, and enough before it to hold the start of a marker."""
         return "".join(self._chunks[-_LONGEST_MARKER:-1])[-_LONGEST_MARKER:] + self._chunks[-1]
 
     def _scan(self) -> None:
-        text, before = "".join(self._chunks), "".join(self._said)
+        text, before = "".join(self._chunks), self._said + "".join(self._chunks[1 : -1 - self._held])
         try:
             scan = scan_reply(text, None, Trail())
         except ReplyError:  # It ends in reasoning.
             scan = scan_so_far(text)
         said, self._withholding = scan.text, scan.finished or len(scan.text) < len(text)
-        self._chunks, self._said = [text], [said]
+        self._chunks, self._said, self._held, self._counted = [text], said, 0, 1
         self._marker_seen, self._doubtful = False, True
         if not said.startswith(before):
             self.view, before = self._new_view(), ""

@@ -17,7 +17,7 @@ from unfence.marks import Code
 from unfence.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan
-from unfence.result import Limits, Locate, Trail
+from unfence.result import Limits, Locate, Span, Trail
 from unfence.schema.export import json_schema_of
 from unfence.schema.nodes import without_marks
 from unfence.targets.prepare import prepared
@@ -51,13 +51,16 @@ class DataTarget(Target[Any]):
         return self._items.coerce(path, value, reading)
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
-        clean = self.reader.read_clean(reply, context, limits, repair=trail is None)
-        if clean is None or may_follow_a_name(reply, clean[1].start):
+        clean = self.reader.read_clean(reply, context, limits, trail is None)
+        if clean is None:
+            return NOT_QUICK
+        value, start, end = clean
+        if start and may_follow_a_name(reply, start):
             return NOT_QUICK
         if trail is not None:
-            trail.span = clean[1]
-            trail.locate = self.in_final_paths(partial(locate_clean, reply, clean[1].start, limits.depth))
-        return clean[0]
+            trail.span = Span(start, end)
+            trail.locate = self.in_final_paths(partial(locate_clean, reply, start, limits.depth))
+        return value
 
     def text_of(self, reply: Reply) -> str | None:
         return self._calls.text_of(reply) if reply.calls else reply.text

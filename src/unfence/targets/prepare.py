@@ -34,12 +34,9 @@ def prepare(target: Any = None) -> TargetOf[Any]:
 
 
 def prepared(target: object) -> Target[Any]:
-    if isinstance(target, type):
-        key: Any = target
-    elif isinstance(target, Target):
+    if isinstance(target, Target):
         return target
-    else:
-        key = _key(target)
+    key = target if isinstance(target, type) else _key(target)
     entry = _targets.get(key)
     if entry is None:
         if len(_targets) >= _MOST_TARGETS:

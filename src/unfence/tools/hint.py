@@ -21,7 +21,9 @@ def scan_may_hold_calls(scan: Scan) -> bool:
 def may_follow_a_name(reply: str, start: int) -> bool:
     """Whether the JSON at `start` may be the arguments of a call."""
     before = reply[:start]
-    if not before or (before.endswith("```json\n") and not ("<" in before or "[" in before)):
+    if before == "```json\n":
+        return False
+    if before.endswith("```json\n") and not ("<" in before or "[" in before):
         return "Action Input" in before
     return _may_hold_calls(reply[: start + 1])
 

@@ -38,19 +38,16 @@ class Coercer:
         # Fitting finds a bad leaf at once, where Pydantic would try every member at every level.
         self._may_branch = not validator.plain and self.shape.may_branch
         self._may_skip_fitting = not (always_fit or self.needs_source or self._may_branch)
-        self._root_keys = frozenset(self.shape.by_key)
+        self._root_keys = frozenset(self.shape.by_key) - {"properties"}
 
     def with_validator(self, validator: Validator) -> Coercer:
         return Coercer(validator, self.gate_code, always_fit=not self._may_skip_fitting)
-
-    def has_only_own_keys(self, value: Any) -> bool:
-        return type(value) is dict and value.keys() <= self._root_keys and "properties" not in value
 
     def is_exact(self, value: Any) -> bool:
         """Whether `value` is the answer as it stands: no wrapper, no echo, nothing to fit."""
         if not (self._may_skip_fitting and self.validator.accepts(value)):
             return False
-        if self.has_only_own_keys(value):
+        if type(value) is dict and self._root_keys.issuperset(value):
             return True
         return (
             wrappers.is_whole(value, self.shape)

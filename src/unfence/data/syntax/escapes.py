@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from functools import lru_cache
 from json.decoder import scanstring  # type: ignore[attr-defined]
+from typing import Any
 
 from unfence.data.syntax import latex
 from unfence.data.syntax.faults import Unreadable
@@ -35,6 +37,9 @@ _WINDOWS_PATH = re.compile(
 _CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
 _DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
 _LATEX = re.compile(rf"\\(?:{latex.CERTAIN}|{latex.DOUBTFUL})")
+_NOT_AS_IN_JSON = re.compile(rf"\\(?:[^\"/bfnrtu]|{latex.CERTAIN}|{latex.DOUBTFUL})")
+_ESCAPE = re.compile(r"(\\(?:[a-zA-Z]{1,30}+|[^a-zA-Z]))")
+_DEPENDS_ON_STRING = re.compile(rf"\\(?!{latex.CERTAIN})(?:[bfu]|xa|{latex.DOUBTFUL})")
 _NOT_CONTROL = bytes(range(0x20, 0x100))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -42,6 +47,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def may_hold_latex(text: str) -> bool:
     """Whether valid JSON could read differently here than in a JSON parser."""
     return _UNUSUAL.search(text) is not None and _LATEX.search(text.replace("\\\\", "")) is not None
+
+
+def needs_repair(text: str) -> bool:
+    """Whether a JSON parser would refuse or misread an escape."""
+    return _UNUSUAL.search(text) is not None and _NOT_AS_IN_JSON.search(text.replace("\\\\", "")) is not None
 
 
 def decode(
@@ -64,6 +74,20 @@ def decode(
     if not value.isascii() and "\\u" in body and _SURROGATE.search(value):
         raise Unreadable(offset + body.index("\\u"), "a \\u escape gives half of a character")
     return value
+
+
+def each_as_json(text: str) -> str | None:
+    """`as_json` for any number of strings at once, if every escape has one reading wherever it stands."""
+    pieces: list[Any] = _ESCAPE.split(text)
+    pieces[1::2] = escapes = list(map(_alone_as_json, pieces[1::2]))
+    if not all(escapes) or (_TWO_FOLDERS.search(text) and _PATH_HINT.search(text)):
+        return None
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=2048)
+def _alone_as_json(escape: str) -> str | None:
+    return None if _DEPENDS_ON_STRING.match(escape) else as_json(escape)
 
 
 def as_json(body: str) -> str:

@@ -128,8 +128,11 @@ class Reader:
             return None
         return self._stack[-1].value, self._stack[-1].key
 
-    def read(self, text: str, pos: int, *, finished: bool = False, more_may_come: bool = False) -> None:
-        """Reads until the root closes. `finished`: the model is known to have ended where `text` does."""
+    def read(self, text: str, pos: int, *, finished: bool = False, more_may_come: bool = False) -> bool:
+        """Reads until the root closes. `finished`: the model is known to have ended where `text` does.
+
+        False if more may come, and the text ends between two tokens.
+        """
         self._more_may_come = more_may_come
         stack = self._stack
         size = len(text)
@@ -141,6 +144,8 @@ class Reader:
                 pos = _SPACE.match(text, pos).end()  # type: ignore[union-attr]
             self.pos = pos
             if pos == size:
+                if more_may_come:
+                    return False
                 self._close_all(pos, finished)
                 break
             char = text[pos]
@@ -170,6 +175,7 @@ class Reader:
             else:
                 self._missing_comma(text, pos)
         self.pos = self.place.end
+        return True
 
     def _plain_run(self, text: str, pos: int) -> int:
         """A quick way through members or items that are valid, and followed by another or the closer."""
