@@ -93,6 +93,8 @@ def test_what_a_file_holds_is_only_its_text(path, text):
         "Running `a.py` prints:\n```\nTotal: 3\n```",
         "```text\nproject/\n└── a.py\n```",
         "```console\n$ x=1 make\n```",
+        'Response:\n```json\n{"ok": true}\n```',
+        "```sh\nmake\n```\nWait for it, and open `localhost`.",
         "It writes this to `out.txt`:\n```\nthree\n```",
     ],
 )
@@ -124,6 +126,8 @@ def test_commands_and_output_are_left_out(aside):
         (f"a.py\n{CODE}\na.py\n```python\nx = 2\n```", "ambiguous"),
         (f"a.py\n{CODE}\n\nb.py\n\n    import a\n", "ambiguous"),
         (f"a.py\n{CODE}\nUnd die Abhängigkeiten:\n```\nflask\nrequests\n```", "ambiguous"),
+        (f"a.py\n{CODE}\nWait, that should be `x = 2`.", "ambiguous"),
+        (f"a.py\n{CODE}\nNever put this in `b.py`:\n{CODE}", "ambiguous"),
         (f"In the `src` folder, create `a.py`:\n{CODE}", "ambiguous"),
         (f"## src/\n\n**a.py**\n{CODE}", "ambiguous"),
         ("README.md\n```markdown\nRun:\n```\nmake\n```\nThen rest.\n```", "ambiguous"),
@@ -190,6 +194,25 @@ def test_one_function_does_not_replace_a_short_file():
     before = "def a(n):\n    return n\n\ndef b(n):\n    return n\n"
     reply = "In `a.py`:\n```python\ndef a(n):\n    return -n\n```"
     assert read(reply, {"a.py": before}).error.kind == "ambiguous"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "part"),
+    [
+        ("requirements.txt", "flask==2.0\nrequests\n", "gunicorn"),
+        ("a.yml", "db:\n  host: a\n  port: 1\nlog: info\n", "db:\n  host: b"),
+        ("a.json", '{\n  "name": "a",\n  "main": "b",\n  "port": 1\n}\n', '{\n  "port": 2\n}'),
+        ("a.js", "function a() {}\nfunction b() {}\n", "function b() { a(); }"),
+    ],
+)
+def test_a_shorter_block_without_half_of_the_names_is_only_a_part(path, before, part):
+    assert read(f"**{path}**\n```\n{part}\n```", {path: before}).error.kind == "ambiguous"
+
+
+@pytest.mark.parametrize("gap", ["...", "(… der Rest wie bisher …)"])
+def test_dots_in_the_place_of_old_text(gap):
+    reply = f"a.md\n```\n# A\n{gap}\n# B\n```"
+    assert read(reply, {"a.md": "# A\nOne.\n# B\n"}).error.kind == "invalid"
 
 
 def test_a_name_without_its_folder_makes_no_second_file():

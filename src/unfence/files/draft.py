@@ -71,6 +71,8 @@ class Draft:
     def apply(self, edit: Edit) -> str | None:
         """Gives the name of the repair that was needed to find the place."""
         place = self._place_of(edit)
+        if place.added and _has_the_indent(edit, place.added):
+            raise Refusal("the old text lacks its indent, and the new text may have it; copy the indent")
         new = [place.ids[line] if isinstance(line, int) else _shifted(line, place) for line in edit.new]
         before = self._previous[place.ids[0] if place.ids else _EDGE]
         after = self._next[place.ids[-1]] if place.ids else _EDGE
@@ -223,6 +225,15 @@ def _shift(real: str, said: str) -> tuple[str, str] | None:
     if real.endswith(said):
         return real.removesuffix(said), ""
     return ("", said.removesuffix(real)) if said.endswith(real) else None
+
+
+def _has_the_indent(edit: Edit, added: str) -> bool:
+    """Whether all the new text is further right than the old by just what a repair would add."""
+    old_indent, new_indent = (
+        min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=-1)
+        for lines in (edit.old, edit.new_lines)
+    )
+    return new_indent == old_indent + len(added)
 
 
 def _shifted(line: str, place: Place) -> str:

@@ -10,7 +10,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
+from unfence import phrases
 from unfence.code.languages import language_of_path, without_literals
 from unfence.code.select.introductions import Introduction
 from unfence.errors import Kind, Problem, ReplyError
@@ -110,7 +112,22 @@ class _Finder:
         steps.sort(key=lambda step: step.at)
         if steps:
             self.trail.span = Span(steps[0].at, steps[-1].end)
+            self._refuse_if_denied(steps)
         return Found(steps, unnamed)
+
+    def _refuse_if_denied(self, steps: list[Step]) -> None:
+        """The prose may say that a change is an alternative, is not to be made, or was a mistake."""
+        for earlier, step in pairwise([None, *steps]):
+            if step.action == "write" and step.mentioned and Introduction(self.masked, 0, step.at).warns:
+                raise self._error("ambiguous", step.at, "this is said to be wrong; send only what is wanted")
+            if earlier and step.edits and earlier.path == step.path:
+                lines = file_names.prose_lines(self.masked[earlier.end : step.at])
+                if any(phrases.pattern("alternative").match(line.lstrip("#*_ ")) for line in lines):
+                    raise self._error("ambiguous", step.at, "this seems to be an alternative; send one")
+        for line in file_names.prose_lines(self.masked[steps[-1].end :]):
+            if "`" in line and phrases.pattern("second_thought").match(line.lstrip("*_> ")):
+                at = self.masked.find(line, steps[-1].end)
+                raise self._error("ambiguous", at, "this may correct the code; send the code as it should be")
 
     def _introduction(self, block: Block) -> Introduction:
         return Introduction(self.masked, 0, block.start)

@@ -8,13 +8,15 @@ from collections.abc import Callable
 
 from unfence.code.elision import elisions
 from unfence.code.gates.base import Flaw, Gate
-from unfence.code.languages import language_of_path, literals
+from unfence.code.languages import Language, language_of_path, literals
 from unfence.files.diffing import replacements
 from unfence.files.refusal import Refusal
 
 _WORD = re.compile(r"\w+")
 _STATEMENT = re.compile(r"^[ \t]*+(?!#|//|/?\*|<!--|--)\S.*", re.MULTILINE)
 _JSON_WITH_COMMENTS = re.compile(r"(?:[tj]sconfig[\w.-]*|\.vscode/\w+|devcontainer|\.eslintrc)\.json$")
+_KEY = re.compile(r"^([ \t]*+)\"?([\w.*/@-]++)\"? ?(?:[:=<>~]|$)", re.MULTILINE)
+_DOTS = re.compile(r"[(\[*_]*+(?:\.\.\.|…)(?![\w$(\[{.])")
 _FEWEST_LINES_TO_LOSE = 10
 
 GateOf = Callable[[str], Gate | str]
@@ -44,25 +46,35 @@ def refuse_a_part(path: str, before: str, after: str, mentioned: bool) -> None:
     words = set(_WORD.findall(before))
     loses_most = len(words.intersection(_WORD.findall(after))) * 2 < len(words)
     language = language_of_path(path)
-    if language and language.is_program:
-        _refuse_a_comment_for_code(before, after)
-        old, new = ({each.name for each in Gate(language.name).definitions(text)} for text in (before, after))
-        loses_most = loses_most or (bool(old) and len(old & new) * 2 <= len(old))
+    _refuse_a_mark_for_code(before, after, is_text=bool(language and language.kind == "text"))
+    old, new = (_names_in(_plain(text), language) for text in (before, after))
+    if old and len(old & new) * 2 <= len(old):
+        loses_most = True
+        is_far_shorter = is_far_shorter or (len(old) > 1 and after.count("\n") < old_lines)
     if is_far_shorter + loses_most + mentioned >= 2 or _begins_midway(before, after):
         raise Refusal(
             "this block may be only a part of the file; send an edit, or the whole file", "ambiguous"
         )
 
 
-def _refuse_a_comment_for_code(before: str, after: str) -> None:
+def _names_in(text: str, language: Language | None) -> set[str]:
+    """What a file defines or sets at its top level."""
+    if language and language.is_program:
+        return {each.name for each in Gate(language.name).definitions(text)}
+    keys = _KEY.findall(text)
+    return {key for indent, key in keys if indent == keys[0][0]}
+
+
+def _refuse_a_mark_for_code(before: str, after: str, *, is_text: bool) -> None:
     """Whatever its words, a comment that is all there is in the place of old code may stand for that code."""
     old, new = (list(filter(None, map(str.strip, _plain(text).split("\n")))) for text in (before, after))
     kept = {line.lstrip("#/ ") for line in new}
     for gone, come in replacements(old, new):
         lost = [line for line in gone if _STATEMENT.match(line) and line not in kept]
-        is_a_stub = come == ["..."]
-        if (is_a_stub and lost) or (len(lost) > 1 and not any(map(_STATEMENT.match, come))):
-            raise Refusal(f"this seems to stand for code that is left out; write all of it: {come[0][:160]}")
+        marks = [line for line in come if _DOTS.match(line)]
+        if (marks and lost) or (len(lost) > 1 and not (is_text or any(map(_STATEMENT.match, come)))):
+            shown = (marks or come)[0][:160]
+            raise Refusal(f"this seems to stand for code that is left out; write all of it: {shown}")
 
 
 def _begins_midway(before: str, after: str) -> bool:

@@ -21,6 +21,10 @@ class Edit:
     final_newline: bool | None = None
     repairs: Sequence[str] = ()
 
+    @property
+    def new_lines(self) -> list[str]:
+        return [line if isinstance(line, str) else self.old[line] for line in self.new]
+
 
 @dataclass(frozen=True, slots=True)
 class Step:

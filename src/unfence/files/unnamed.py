@@ -34,6 +34,8 @@ _MOST_EXAMPLE_LINES = 3
 
 def may_be_left_out(block: Block, said: Introduction) -> bool:
     """Words with no tag may as well be a list of requirements, so something must show that they are not."""
+    if block.language == "json" and said.says("output"):
+        return True
     if not is_command_or_output(block):
         return False
     if block.language not in (None, "text") or not block.text.strip():

@@ -19,6 +19,7 @@ from unfence.files.steps import Edit, Step
 from unfence.result import Repair
 
 _MOST_FILES_SEARCHED = 2000
+_PLUS = re.compile(r"\+(?![+\d-])")
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
@@ -29,7 +30,7 @@ class Workspace:
         self._drafts: dict[str, Draft | None] = {}
         self.last_steps: dict[str, Step] = {}
         """For each file that the reply changes."""
-        self._replacements: dict[str, set[tuple[str, str]]] = {}
+        self._replacements: dict[str, dict[str, str]] = {}
         """The old and the new text of each edit so far."""
 
     @cached_property
@@ -106,7 +107,7 @@ class Workspace:
     def _holding(self, edit: Edit, paths: list[str]) -> Iterator[str]:
         clue = max(map(str.strip, edit.old), key=len)
         for path in paths:
-            if any(old == "\n".join(edit.old) for old, _ in self._replacements.get(path, ())):
+            if "\n".join(edit.old) in self._replacements.get(path, ()):
                 yield path  # An edit that is only shown again must not go to the next file that it fits.
             elif path in self._drafts or (self.exists(path) and clue in (self.before.get(path) or "")):
                 if (draft := self.draft_of(path)) and draft.holds(edit.old):
@@ -124,7 +125,7 @@ class Workspace:
 
     def is_undone(self, path: str) -> bool:
         """For a file that ends up as it was: whether an edit had changed it."""
-        return any(old != new for old, new in self._replacements.get(path, ()))
+        return any(old != new for old, new in self._replacements.get(path, {}).items())
 
     def put(self, path: str, text: str | None, step: Step) -> None:
         self._read(path)
@@ -142,11 +143,16 @@ class Workspace:
             edit = replace(edit, line=None)  # It may count the lines before the earlier step, or after it.
         self.last_steps[path] = step
         edit = _without_fences(edit, draft)
-        old, new = "\n".join(edit.old), "\n".join(_new_lines(edit))
-        earlier = self._replacements.setdefault(path, set())
-        if (old, new) in earlier and old != new and old in new and edit.line is None and not edit.under:
-            raise Refusal("this edit is given twice, and would add its lines twice", "ambiguous")
-        earlier.add((old, new))
+        old, new = "\n".join(edit.old), "\n".join(edit.new_lines)
+        earlier = self._replacements.setdefault(path, {})
+        was_added_to = earlier.get(old, old) != old and old in earlier[old]
+        if was_added_to and old != new and old in new and edit.line is None and not edit.under:
+            raise Refusal(
+                "lines are added twice at this place, perhaps as two versions; send one", "ambiguous"
+            )
+        if _has_signs_of_a_diff(edit) and not path.endswith((".md", ".diff", ".patch")):
+            raise Refusal("the new lines begin with +; write them as they are to stand in the file", "syntax")
+        earlier[old] = new
         names = (*edit.repairs, draft.apply(edit))
         self._repairs += [Repair(name, edit.at) for name in names if name]
 
@@ -154,15 +160,16 @@ class Workspace:
 def _without_fences(edit: Edit, draft: Draft) -> Edit:
     """The old and the new text may each be in a fence, which the file does not have."""
     old = list(edit.old)
-    if not (len(old) > 2 and _is_fenced(old)) or old[0].strip() in draft:
+    if not (len(old) > 2 and _is_fenced(old)) or old[0].strip() in draft or old[-1].strip() in draft:
         return edit
-    new = _new_lines(edit)
+    new = edit.new_lines
     unfenced = edit_between(edit.at, old[1:-1], new[1:-1] if _is_fenced(new) else new)
     return replace(unfenced, repairs=("fence_in_edit",))
 
 
-def _new_lines(edit: Edit) -> list[str]:
-    return [line if isinstance(line, str) else edit.old[line] for line in edit.new]
+def _has_signs_of_a_diff(edit: Edit) -> bool:
+    added = [line for line in edit.new if isinstance(line, str) and line]
+    return bool(added) and all(map(_PLUS.match, added)) and not any(line[:1] == "+" for line in edit.old)
 
 
 def _is_fenced(lines: list[str]) -> bool:

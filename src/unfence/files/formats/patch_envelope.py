@@ -41,7 +41,7 @@ def _steps(body: list[tuple[int, str]]) -> list[Step]:
 
 def _step(at: int, head: str, body: list[tuple[int, str]]) -> Step:
     verb, _, path = head.removeprefix("*** ").partition(" File:")
-    path = path.strip()
+    path = path.strip().removesuffix(" ***")
     while body and not body[-1][1]:
         body.pop()
     if verb == "Add":

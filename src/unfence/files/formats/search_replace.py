@@ -14,6 +14,7 @@ _CLOSES = r"(?:>{3,9} ?(?i:REPLACE|UPDATED)|\+{5,9} REPLACE)[ \t\r]*+$"
 # Any other row of such signs is a broken marker, and must not be written into a file.
 START = rf"{_OPENS}|{_CLOSES}|<{{5,9}}(?!<)|>{{7}} \w"
 _MARKER = re.compile(rf"{MARGIN}(?:(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|(?P<divides>={{3,9}})\s*+$)")
+_LINE_HINT = re.compile(r":start_line: ?\d++\n(?::end_line: ?\d++\n)?-{7}")
 _FORM = "write <<<<<<< SEARCH, the old lines, =======, the new lines and >>>>>>> REPLACE"
 
 
@@ -32,7 +33,10 @@ def read(lines: Lines, first: int, margin: str) -> Read:
         if marker["closes"]:
             divider = _divider(dividers, opener["opens"]) - first - 1
             body, at = lines.between(first + 1, index, margin), lines.starts[first]
-            edit = edit_between(at, body[:divider], body[divider + 1 :])
+            hint = _LINE_HINT.match("\n".join(body[: min(divider, 3)]))
+            edit = edit_between(
+                at, body[hint[0].count("\n") + 1 if hint else 0 : divider], body[divider + 1 :]
+            )
             return [Step("edit", at, None, edits=[edit])], index + 1
         if len(marker["margin"]) <= len(margin):
             dividers.append((index, marker["divides"]))

@@ -10,8 +10,9 @@ from unfence.files.formats.lines import FENCE, Lines, Read
 from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit, Step
 from unfence.files.unnamed import looks_like_code
+from unfence.reply.file_names import label_in
 
-START = r"diff --git |--- \S|@@(?:[ (\r-]|$)"
+START = r"diff --git |--- \S|\+\+\+ b/|@@(?:[ (\r-]|$)"
 FENCE_START = r"(?:```+|~~~+)(?:diff|patch|udiff)\b"
 _HUNK = re.compile(r"@@(?:[ (-]|$)")
 _NUMBERS = re.compile(r"@@ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d++(?:,(\d{1,9}))?")
@@ -68,6 +69,8 @@ class _Reader:
         line = self.line(index)
         if line.startswith("--- ") and self.line(index + 1).startswith("+++ "):
             return alone or bool(_HUNK.match(self.line(self._past_blanks(index + 2))))
+        if line.startswith("+++ b/") and not self.line(index - 1).startswith("--- "):
+            return bool(_HUNK.match(self.line(index + 1)))
         return line.startswith("diff --git ") or bool(_HUNK.match(line))
 
     def boundary(self, index: int) -> int:
@@ -83,6 +86,9 @@ class _Reader:
     def _file(self, headless: bool = False) -> Step:
         at = self.lines.starts[self.index]
         old, new, facts = self._header()
+        if headless and self.line(self.index)[:1] not in " +-" and (label := label_in(self.line(self.index))):
+            old = new = label
+            self.index += 1
         edits = []
         if headless or (self.line(self.index)[:1] in (" ", "+", "-") and not self._begins(self.index)):
             edits.append(self._hunk(""))
@@ -112,6 +118,9 @@ class _Reader:
         if self.line(self.index).startswith("--- ") and self.line(self.index + 1).startswith("+++ "):
             names = self.line(self.index)[4:], self.line(self.index + 1)[4:]
             self.index += 2
+        elif self.line(self.index).startswith("+++ b/"):
+            names = (self.line(self.index)[6:],) * 2
+            self.index += 1
         is_special = not facts.get("new file mode", "100").startswith("100")
         if is_special or facts.keys() & {"new mode", "copy to", "Binary files", "GIT binary"}:
             raise Refusal("a diff can only change text: no modes, copies, links or binary files")
