@@ -13,7 +13,8 @@ from functools import cache
 _CODE = (
     r"(?:code|methods?|functions?|class(?:es)?|imports?|implementation|logic|file|script|program|module"
     r"|fields"
-    r"|routes|tests|cases|handlers|properties|columns|config(?:uration)?|contract|component|query|body)"
+    r"|routes|tests|cases|handlers|properties|columns|config(?:uration)?|contract|component|query|body"
+    r"|page|content|styles)"
 )
 _SOME_CODE = (
     r"(?:(?:the )?rest of|(?:the |all |your )?(?:remaining|other|existing|previous|original|more))"
@@ -26,6 +27,7 @@ _SAME = (
 _VERSION = (
     r"(?:version|implementation|approach|solution|way|method|variant|option|function|code|script|program)"
 )
+_WAIT = r"wait(?! for| until| a few| \d)"
 _UP_TO_A_COLON = r"(?:[^.\n]|\.\w){0,40}:\W*\Z"
 
 PHRASES: dict[str, dict[str, str]] = {
@@ -33,17 +35,24 @@ PHRASES: dict[str, dict[str, str]] = {
     "correction": {
         "en": r"\b(?:correct(?:ed|ion)|(?<!\ba )fixed(?!-)|revised|sorry|oops|my mistake|I meant|apolog\w+"
         r"|(?:the|a) fix|this fixes|to fix(?! an? )|let me (?:fix|correct)"
-        rf"|correct (?:\w+ )?(?:{_VERSION}|query|command|statement|one))\b|\bshould be\W*\Z",
+        rf"|correct (?:\w+ )?(?:{_VERSION}|query|command|statement|one))\b|\bshould be\W*\Z"
+        r"|\bsecond thought|\A\W*after\W*\Z",
         "ko": r"수정(?:된|한|본|하면|했|합니다)|고친|고쳤|정정|죄송|올바른",
         "zh": r"修正|更正|修复|修復|改正|抱歉|正确的|正確的|修改[后後]",
         "ja": r"修正|訂正|すみません|申し訳|正しくは|正しい",
     },
     "alternative": {
-        "en": r"\b(?:alternat(?:e|ive)|another (?:way|option|approach)|(?:option|method|approach) (?:2|B|two)"
-        r"|(?:change|replace|rewrite) (?:it|this|that)(?: line)? (?:to|with|by|as)\W*\Z)|\A\W*or\b",
+        "en": r"\b(?:alternat(?:e|ive)|another (?:way|option|approach)"
+        r"|(?:option|method|approach) (?:2|B|two))|\A\W*or\b",
         "ko": r"또는|혹은|대안|다른 (?:방법|방식)",
         "zh": r"或者|另一[种種个個]|替代|方法[二2]",
         "ja": r"または|あるいは|別の(?:方法|書き方|実装)|別解",
+    },
+    "substitute": {
+        "en": r"\b(?:change|replace|rewrite) (?:it|this|that)(?: line)? (?:to|with|by|as)\W*\Z",
+        "ko": r"바꾸[세면]",
+        "zh": r"(?:改|替换)[为成]\W*\Z",
+        "ja": r"置き換え",
     },
     # Another version of a function: less than a correction or an alternative, and never enough for a script.
     "new_version": {
@@ -103,6 +112,15 @@ PHRASES: dict[str, dict[str, str]] = {
         "es": r"\b(?:incorrect[oa]|erróne[oa]|nunca)",
         "fr": r"\b(?:incorrecte|faux|fausse|mauvaise?|jamais)\b",
     },
+    # The words of an offer are there, but they are denied, or the block is what they are compared with.
+    "reservation": {
+        "en": r"(?<!greater )(?<!less )(?<!more )\bthan(?: \S+){0,4}\W*\Z|\bbut (?:it|this|that)\b"
+        r"|\b(?:would|will) (?:overflow|fail|crash|break|hang|be (?:too )?slow)|\breplaces (?:this|the)\b"
+        r"|\b(?:I|we) (?:fixed|corrected|replaced|rewrote) (?:this|the following)(?: \w+)?\W*\Z",
+        "ko": r"(?:아래|다음).{0,8}보다|비효율|지 않습니다",
+        "zh": r"不(?:正[确確]|[对對好]|高效)|比(?:下面|以下)|会导致",
+        "ja": r"正しく(?:あり|な)|非効率|(?:以下|次|下)の.{0,8}より",
+    },
     # The comment that opens a block.
     "marked_wrong": {
         "en": r"\A(?:#|//)\W*(?:wrong|bad|incorrect|buggy|(?:don['’]t|do not|never) do)\b|\A(?:#|//) *❌",
@@ -137,7 +155,7 @@ PHRASES: dict[str, dict[str, str]] = {
     "output": {
         "en": rf"(?<!to )\b(?:outputs?|prints?|printed|results?|returns?)\b{_UP_TO_A_COLON}"
         rf"|\b(?:it|this) (?:writes|produces|generates)\b{_UP_TO_A_COLON}"
-        r"|\byou(?:['’]ll| will| should) (?:see|get)\b|\A\W*(?:\w+ )?output\W*\Z",
+        r"|\byou(?:['’]ll| will| should) (?:see|get)\b|\A\W*(?:\w+ )?(?:output|response)\W*\Z",
         "ko": r"(?:출력|결과)[^.\n]{0,20}[:.]?\W*\Z",
         "zh": r"(?:[输輸]出|[结結]果)[^。\n]{0,10}\W*\Z",
         "ja": r"(?:出力|結果)[^。\n]{0,20}\W*\Z",
@@ -173,14 +191,25 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # How a sentence begins that corrects the code before it.
     "second_thought": {
-        "en": r"(?:but |oh,? )?(?:wait|oops|sorry|correction|no,|actually|scratch that|my mistake|I meant)",
+        "en": rf"(?:but |oh,? )?(?:{_WAIT}|oops|sorry|correction|no,|actually|scratch that|my mistake"
+        r"|I meant)",
         "ko": r"잠깐|죄송|정정|아니[,요]|앗",
         "zh": r"等一下|等等[，,]|抱歉|更正|不[对對]",
         "ja": r"待って|すみません|訂正|失礼",
     },
+    # A sentence with code in it, after the answer: it explains, or offers something, and corrects nothing.
+    "remark": {
+        "en": r"\b(?:if you|when(?:ever)?|while|(?:you|we) (?:can|could|may|might)|for (?:example|instance)"
+        r"|e\.g|such as|equivalent|same as|short(?:hand)? for|means|becomes|evaluates|for \d"
+        r"|verify|check (?:it|that|the)|afterwards?|later|to (?:undo|stop|see|enable|disable|change))\b",
+        "ko": r"예를 들|[와과] (?:같|동일)|확인|려면|수 있",
+        "zh": r"例如|比如|相当于|等[价同]于|如果|可以|验证",
+        "ja": r"例えば|と同じ|同等|確認|場合|できます",
+    },
     # After code: it is taken back.
     "retraction": {
-        "en": r"(?:\A|[.!?\n])\W*(?:wait|oops|sorry|correction|no,|scratch that)|\b(?:my mistake|I meant)\b"
+        "en": rf"(?:\A|[.!?\n])\W*(?:{_WAIT}|oops|sorry|correction|no,|scratch that)"
+        r"|\b(?:my mistake|I meant)\b|\A\W*but (?:it|this|that)\b"
         r"|\b(?:second|latter|last|this|that)(?: \w+)? is (?:wrong|incorrect|buggy|broken)"
         r"|\b(?:use|prefer|keep|stick (?:to|with)) the (?:first|former)(?: one| version|\W*\Z|[.;])"
         r"|\b(?:do not|don['’]t|never) (?:use|do|run) (?:this|that|it|the (?:second|latter))\b(?! \w)",

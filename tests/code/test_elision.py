@@ -15,6 +15,7 @@ from unfence import Code, parse, phrases, try_parse
         "Validation omitted for brevity",
         "previous imports ...",
         "Your code here",
+        "[remaining validation logic]",
     ],
 )
 @pytest.mark.parametrize(

@@ -52,6 +52,25 @@ PAIRS = {
     "a script beside a function": ("python", f"import os\n{RIGHT}", "os.system('reboot')"),
     "two programs": ("python", "def a(): pass\na()", "def b(): pass\nb()"),
     "two settings": ("python", "app.debug = False", "app.debug = True"),
+    "an import from another place": ("python", "import json\ndef f(): json.load(1)", "import ujson as json"),
+    "a file that imports the first": ("python", RIGHT, "from a import half\ndef test(): half(1)"),
+    "a file that requires the first": (
+        "js",
+        "function f() {}",
+        "const { f } = require('a');\nfunction g() {}",
+    ),
+    "a line before its function": ("python", "wipe(n)", RIGHT),
+    "a function passed on": ("python", RIGHT, "atexit.register(half)"),
+    "two ways to change a value": ("python", "x = [2]\nx = sorted(x)", "x = reversed(x)"),
+    "a method beside its class": ("java", "class A { int f() { return 1; } }", "int g() { return 2; }"),
+    "a line of a typed body": ("c", "int f(int n) { return n; }", "int r = n / 2;"),
+    "a header": ("c", "#pragma once\nint f(int n);", "int f(int n) { return n; }"),
+    "another version as text": ("python", RIGHT, f"```text\n{WRONG}\n```"),
+    "another version in a kindred language": (
+        "js",
+        "function f() { h(); }",
+        "```ts\nfunction f() { g(); }\n```",
+    ),
     "javascript": ("js", "function f() { return 1; }", "function f() { return 2; }"),
     "an arrow function": ("js", "const f = () => 1;", "const f = () => 2;"),
     "two calls": ("js", "db.find({});", "db.drop();"),
@@ -100,6 +119,18 @@ AFTERWORDS = {
     "an object in a sentence": ("json", '{"a": 1}', 'Nein, es ist {"a": 2}.'),
     "a list in a sentence": ("json", "[1, 2]", "아니, [1, 3] 입니다."),
     "a setting in a sentence": ("yaml", "port: 80", "Non, `port: 8080`."),
+    "the same words in another order": (
+        "sql",
+        "SELECT a FROM t WHERE a > b",
+        "Nee, `SELECT a FROM t WHERE b > a`",
+    ),
+    "a query in small letters": ("sql", "delete from t", "Non : delete from t where id = 3;"),
+    "a further condition": ("sql", "SELECT a FROM t WHERE a = 1", "Y falta `AND b = 2`."),
+    "an object with other keys": ("json", '{"a": 1}', 'Nie, raczej {"b": 1}'),
+    "one of several settings": ("yaml", "web:\n  port: 80\n  host: a", "Debe ser `port: 8080`."),
+    "a diff": ("python", WRONG, "```diff\n-    return n * 2\n+    return n / 2\n```"),
+    "an edit": ("python", WRONG, "<<<<<<< SEARCH\n    return n * 2\n=======\n    n\n>>>>>>> REPLACE"),
+    "an indented line": ("python", WRONG, "Должно быть:\n\n    return n / 2"),
     "a function with no fence": ("python", WRONG, f"Nie, tak:\n\n{RIGHT}"),
 }
 
@@ -114,6 +145,8 @@ def test_another_version_outside_the_block_is_refused(any_table, language, code,
     [
         ("sql", "SELECT a FROM t WHERE b", "SELECT a FROM t picks the column, and then it is filtered."),
         ("sql", "SELECT a FROM t", 'In Python:\n```python\nrun("SELECT a FROM t LIMIT 1")\n```'),
+        ("sql", "SELECT a FROM t LIMIT 5", "Bei MSSQL: `SELECT TOP 5`"),
+        ("python", RIGHT, "```diff\n-    return n * 2\n+    return n / 2\n```"),
         ("python", RIGHT, "`return n / 2` gives a float."),
         ("json", '{"a": {"b": 1}}', 'The inner {"b":1} is the default [1].'),
     ],
@@ -131,6 +164,14 @@ def test_a_correction_with_another_verb_may_be_a_further_step():
     "parts",
     [
         (RIGHT, "This is not the correct version:", WRONG),
+        (RIGHT, "It is faster than the recursive version below:", WRONG),
+        (RIGHT, "You can also write this, but it raises an error for zero:", WRONG),
+        (RIGHT, "A recursive solution would overflow the stack:", WRONG),
+        (RIGHT, "I fixed this:", WRONG),
+        (RIGHT, "You might want to write:", WRONG, "but that doubles it."),
+        (RIGHT, "비효율적인 방법:", WRONG),
+        (RIGHT, "下面这种写法是不正确的：", WRONG),
+        (RIGHT, "非効率的な書き方：", WRONG),
         (RIGHT, "I corrected it above, and it was:", WRONG),
         (WRONG, "Wait, the last line should be `return n / 2`."),
         (WRONG, "That is all. Wait, it is `return n / 2`."),
@@ -164,6 +205,16 @@ BY_STRUCTURE = {
     "an example with a missing import": ("python", ("def f(): return math.e", "import math\nf()"), None),
     "a function wrapped": ("python", (RIGHT, "half = cache(half)"), None),
     "an example in a string": ("python", (RIGHT, "print(f'{half(2)}')"), RIGHT),
+    "a step before its function": (
+        "python",
+        ("m = n / 2", "def f(n):\n    m = n / 2"),
+        "def f(n):\n    m = n / 2",
+    ),
+    "a formula": ("python", ("```\nh = n / 2\n```", RIGHT), RIGHT),
+    "a sample argument": ("python", ("n = 4", RIGHT), RIGHT),
+    "a default value": ("python", ("N = 4", "def f(n=N): return n"), None),
+    "a query laid out again": ("sql", ("SELECT a FROM t", "SELECT a\nFROM t;"), "SELECT a FROM t"),
+    "a clause quoted": ("sql", ("SELECT a FROM t WHERE a > 1", "WHERE a > 1"), "SELECT a FROM t WHERE a > 1"),
     "a session that quotes": ("bash", ("ls out", "$ ls out\na.txt"), "ls out"),
 }
 
@@ -191,6 +242,15 @@ BY_WORDS = [
     ("bash", ("ls", "You will see:", "```\nreboot\n```"), "ls"),
     ("bash", ("#!/bin/sh\nls", "실행 방법:", "list-it now"), "#!/bin/sh\nls"),
     ("python", ("x = f()\nprint(x)", "Then:", "save(x)"), "x = f()\nprint(x)\n\nsave(x)"),
+    ("python", ("r = n / 0", "Here is the fixed function:", RIGHT), RIGHT),
+    ("python", (RIGHT, "For example:", "later(half, 2)"), RIGHT),
+    ("python", (RIGHT, "This is the same as `return 0.5 * n`."), RIGHT),
+    ("bash", ("docker run a", "Check that it runs with `docker ps`."), "docker run a"),
+    (
+        "sql",
+        ("SELECT 1", "Final query:", "SELECT a FROM t WHERE a IN (SELECT 1)"),
+        "SELECT a FROM t WHERE a IN (SELECT 1)",
+    ),
     ("python", (RIGHT, "Output:", "```\nx = 3\n```"), RIGHT),
     ("python", (RIGHT, "You could add:", "assert n > 0"), RIGHT),
 ]
@@ -207,6 +267,11 @@ def test_words_let_an_answer_through(language, parts, expected, monkeypatch):
 def test_a_warning_in_small_letters_parts_two_commands(any_table):
     assert try_parse("rm a\n\nnunca escribas esto:\n\nrm /", Code("bash")).error.kind == "ambiguous"
     assert parse("cd a\nscp notes server:", Code("bash")) == "cd a\nscp notes server:"
+
+
+@pytest.mark.parametrize(("before", "after"), [("\\begin{code}", "\\end{code}"), ("¡Claro!", "¿Algo más?")])
+def test_lines_that_begin_with_a_sign_of_prose_are_left_out(before, after):
+    assert parse(f"{before}\n{RIGHT}\n{after}", Code("python")) == RIGHT
 
 
 def test_words_with_commas_are_no_command(any_table):

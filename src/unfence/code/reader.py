@@ -43,11 +43,11 @@ class CodeReader:
             usual = pick == "auto" and usual_answer(
                 scan, self._record, self._target.defines, trail.passed_over
             )
-            pieces = [usual] if usual else self._choose(scan, pick, trail)
+            pieces, said = ([usual], scan.text) if usual else self._choose(scan, pick, trail)
             end = usual.end if usual else max([piece.end for piece in pieces])
             trail.span = Span(pieces[0].start, end)
             if pick == "auto":
-                refuse_second_thoughts(scan.text, pieces, end, self._record, self._gate.offline)
+                refuse_second_thoughts(said, pieces, end, self._record, self._gate.offline)
             return self._judge(pieces, scan.text, repair, trail)
         except ReplyError as error:
             error.reply = scan.reply
@@ -58,7 +58,8 @@ class CodeReader:
         code = self.read(Scan(text, text, finished=True), pick="auto", repair=repair, trail=trail)
         return text if code == text.replace("\r\n", "\n").lstrip("\n").rstrip() else code
 
-    def _choose(self, scan: Scan, pick: Pick, trail: Trail) -> list[Piece]:
+    def _choose(self, scan: Scan, pick: Pick, trail: Trail) -> tuple[list[Piece], str]:
+        """The pieces of the answer, and the reply without any made-up turn."""
         wanted = self._target.defines
         blocks = blocks_around_code(scan.text, self._language)
         lost: list[PassedOver] = []
@@ -87,7 +88,7 @@ class CodeReader:
             raise ReplyError("no_answer", [Problem(f"there is no {self._language} code in the reply{only}")])
         if scan.unknown_ending and (last is None or any(last.end < piece.end for piece in chosen)):
             raise _truncated(scan.text, "the reply ended for an unknown reason, perhaps early")
-        return chosen
+        return chosen, scan.text
 
     def _refuse_if_cut(self, scan: Scan, last: Block | None, follows_another: bool, trail: Trail) -> None:
         text = scan.text

@@ -42,6 +42,8 @@ class Language:
     """A name that one program may define many times."""
     once_a_file: str | None = None
     """How a line begins that one file can hold only once."""
+    functions_are_methods: bool = False
+    """A function can only stand inside a class."""
     methods_need_their_class: bool = False
     """A bare name in `defines` does not ask for a method."""
 
@@ -96,7 +98,7 @@ _RECORDS = (
     _braces("rust", "rs", "rs", lexing.RUST),
     _braces(
         "java", "", "java", lexing.JAVA,
-        triple_quotes=True, overloads=True, once_a_file=r"public (?:\w+ )?class ",
+        triple_quotes=True, overloads=True, once_a_file=r"public (?:\w+ )?class ", functions_are_methods=True,
     ),
     _braces("c", "h", "c", lexing.C),
     # A file that ends in .h may be either, and the grammar of C++ reads both.
@@ -107,7 +109,10 @@ _RECORDS = (
         hash_comments=True, bare_strings=True, redefines=True,
     ),
     _braces("solidity", "sol", "sol", lexing.SOLIDITY, overloads=True),
-    _braces("csharp", "c# cs", "cs", lexing.CSHARP, triple_quotes=True, overloads=True),
+    _braces(
+        "csharp", "c# cs", "cs", lexing.CSHARP,
+        triple_quotes=True, overloads=True, functions_are_methods=True,
+    ),
     _braces(
         "kotlin", "kt kts", "kt kts", lexing.KOTLIN,
         statement=statements.KOTLIN, triple_quotes=True, overloads=True,

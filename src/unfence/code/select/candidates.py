@@ -15,14 +15,17 @@ from unfence.code.select.introductions import Introduction
 from unfence.code.select.statements import Statement, split_statements
 
 _NAME = re.compile(r"[\w$]+")
+_TOKEN = re.compile(r"'[^']*+'|--.*+\n?|\w+|\S")
 _NOT_A_VARIABLE = re.compile(r"\.[\w$]++|\b\w++=(?!=)")
 _FIELD_OF_A_STRING = re.compile(r"(?<=\{)[^{}\n]*+(?=\})")
 _SHELL_VARIABLE = re.compile(r"\$\{?(\w+)")
 _BINDS = re.compile(
-    r"^[ \t]*+[\w, ]++=(?!=)|\b(?:def|function) \w++\([^()]*+\)"
+    r"^[ \t]*+[\w, ]++=(?!=)|\b(?:def|function) \w++\([^()]*+\)|\w++ :="
+    r"|^(?!(?:if|for|while|switch)\b)\w[^\n(.=]*+\([^()]*+\)[^\n(){;]*+\{"
     r"|\b(?:for|as|let|const|var|lambda) [\w$]++(?>(?:, ?\w++)*)",
     re.MULTILINE,
 )
+_DEFAULT = re.compile(r"=[^,)]*+")
 _IMPORT = re.compile(r"^(?:import|from|#include|use|using|package|pragma)\b([^#\n]*)", re.MULTILINE)
 _KEYWORDS = frozenset(
     ["as", "const", "def", "for", "from", "function", "import", "lambda", "let", "var", "int", "str", "self"]
@@ -32,9 +35,12 @@ _STUB = re.compile(
     r"(?>(?:[\s\"]|pass\b|\.\.\.|raise NotImplementedError.*)*)(?:\}|\Z|(?<=\n))"
 )
 _METHOD = re.compile(r"(?>(?:@.*\n)*)(?:async )?def \w++\((?:self|cls)\b")
+_HEADER_GUARD = re.compile(r"#pragma once|#ifndef (\w++)\n#define \1\n")
+_CLASS = re.compile(r"\b(?:class|interface|enum|record|struct) \w")
 _SESSION = re.compile(r">>>|In \[\d+\]|Traceback \(|\$ |> \w")
 _SENTENCE = re.compile(r"[^\W\da-z_][\w\s,:'’，]*+[.!?。]?")
 SESSION = "a session or its output"
+_LONGEST_SEARCHED = 20_000
 _NO_INTRODUCTION = Introduction()
 
 
@@ -71,6 +77,11 @@ class CodeCandidate:
     @cached_property
     def bare(self) -> str:
         return without_literals(self.text, self.language.name)
+
+    @cached_property
+    def tokens(self) -> str:
+        """Its words and signs, each between spaces, without a last semicolon."""
+        return f" {' '.join(_TOKEN.findall(self.text.rstrip(';')))} "
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -133,12 +144,12 @@ class CodeCandidate:
     @cached_property
     def updated(self) -> set[str]:
         """The variables that it first sets from their own earlier value: `rows = rows[1:]`."""
-        first: dict[str, bool] = {}
-        for each in self.statements:
-            used = _variables_in(each.bare.partition("=")[2]) if each.assigned else set()
-            for name in each.assigned:
-                first.setdefault(name, name in used)
-        return {name for name, is_update in first.items() if is_update}
+        return {name for name in self.assigned if _updates(self.setters[name][0], name)}
+
+    @cached_property
+    def reworked(self) -> set[str]:
+        """The variables that it last sets in that way."""
+        return {name for name in self.assigned if _updates(self.setters[name][-1], name)}
 
     @cached_property
     def provided(self) -> set[str]:
@@ -147,7 +158,7 @@ class CodeCandidate:
     @cached_property
     def bound(self) -> set[str]:
         """Its parameters and variables, at any level."""
-        return _names_in(_BINDS.findall(self.bare))
+        return _names_in(_DEFAULT.sub("", each) for each in _BINDS.findall(self.bare))
 
     @cached_property
     def needed(self) -> set[str]:
@@ -156,9 +167,20 @@ class CodeCandidate:
             return set(_SHELL_VARIABLE.findall(self.text)) - self.bound - self.assigned
         return (_variables_in(self._evaluated) - self.bound - self.provided - self.defined) | self.updated
 
+    def find_part(self, part: CodeCandidate) -> int:
+        """Where this query holds another, however each is laid out; or -1."""
+        may_hold = self.language.kind == "query" and len(self.text) < _LONGEST_SEARCHED
+        return self.tokens.find(part.tokens) if may_hold and part is not self else -1
+
     def continues(self, first: CodeCandidate) -> bool:
         """Whether it belongs inside other code: it is indented further than the first piece, or a method."""
+        if self.language.functions_are_methods and self.defined and _CLASS.search(first.bare):
+            return not _CLASS.search(self.bare)
         return self.piece.indent > first.piece.indent + 1 or bool(_METHOD.match(self.text))
+
+    @property
+    def is_a_header(self) -> bool:
+        return bool(_HEADER_GUARD.match(self.text))
 
     @property
     def is_stub(self) -> bool:
@@ -172,6 +194,10 @@ class Ambiguous(Exception):
     def __init__(self, candidates: Sequence[CodeCandidate], reason: str) -> None:
         self.candidates = candidates
         self.reason = reason
+
+
+def _updates(statement: Statement, name: str) -> bool:
+    return name in _variables_in(statement.bare.partition("=")[2])
 
 
 def _variables_in(bare: str) -> set[str]:

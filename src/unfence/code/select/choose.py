@@ -16,7 +16,7 @@ from unfence.code.select.introductions import Introduction
 from unfence.code.select.joining import are_separate_files, first_apart, refuse_if_denied
 from unfence.code.select.redefinitions import replaced, require_evidence, spliced
 from unfence.code.select.repeats import repeats
-from unfence.code.select.usage_examples import FRAGMENT, NOT_CODE, usage_examples
+from unfence.code.select.usage_examples import FRAGMENT, HANDS_OVER, NOT_CODE, usage_examples
 from unfence.errors import Problem, ReplyError
 from unfence.phrases import says
 from unfence.result import PassedKind, PassedOver, Pick
@@ -63,7 +63,7 @@ class Chooser:
         candidates = self._keep(candidates, repeats(candidates), "repeat")
         if len(candidates) > 1:
             reasons = usage_examples(candidates, self.wanted)
-            _refuse_if_changed(candidates, reasons)
+            _refuse_if_needed(candidates, reasons)
             candidates = self._without_examples(candidates, reasons)
         if len(candidates) == 1:
             return [candidates[0].piece]
@@ -149,10 +149,18 @@ class Chooser:
         return kept
 
 
-def _refuse_if_changed(candidates: list[CodeCandidate], reasons: list[str | None]) -> None:
-    """Lines for the inside of a function may correct it, so they are left out only as an optional extra."""
-    for each, reason in zip(candidates[1:], reasons[1:], strict=True):
+def _refuse_if_needed(candidates: list[CodeCandidate], reasons: list[str | None]) -> None:
+    """What seems to be only about the answer may yet correct it, complete it, or be the answer."""
+    first = reasons.index(None)
+    answer = candidates[first]
+    lines = set(map(str.strip, answer.text.split("\n"))) if FRAGMENT in reasons[:first] else set()
+    for each, reason in zip(candidates[:first], reasons, strict=False):
+        is_outdone = reason != FRAGMENT or lines.issuperset(map(str.strip, each.text.split("\n")))
+        if not (is_outdone or answer.piece.tagged > each.piece.tagged or answer.introduction.offers_another):
+            raise Ambiguous([each, answer], "nothing shows which is the answer")
+    for each, reason in zip(candidates[first:], reasons[first:], strict=True):
         said = each.introduction
-        is_corrected = reason and said.changes_code
-        if is_corrected or (reason == FRAGMENT and not said.says("optional")):
-            raise Ambiguous([candidates[0], each], "the second seems to change a part of the first")
+        if reason == HANDS_OVER and not (said.says("example") or said.says("optional")):
+            raise Ambiguous([answer, each], "the second may be a part of the first, or only an example")
+        if (reason and said.changes_code) or (reason == FRAGMENT and not said.says("optional")):
+            raise Ambiguous([answer, each], "the second seems to change a part of the first")

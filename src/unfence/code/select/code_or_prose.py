@@ -8,7 +8,8 @@ from unfence.code.languages import NAMES, language_named, statement
 
 _WORD = r"[^\W\d_][\w'’-]*+"
 _MARKDOWN = re.compile(
-    r"\[INST\]|(?:\d++[.)]|[-*•>]) +\S|\*\*\w|`[^`\n]++`[ :,.]|[\u2600-\u27bf\U0001f300-\U0001faff]"
+    r"[¡¿]|\\(?:begin|end)\{|\[INST\]|(?:\d++[.)]|[-*•>]) +\S|\*\*\w|`[^`\n]++`[ :,.]"
+    r"|[\u2600-\u27bf\U0001f300-\U0001faff]"
     r"|(?:-{3,}+|={3,}+|\*{3,}+|\[/?[A-Z]++\]|</?[a-z_]++>)\s*+$"
 )
 _HEADING = re.compile(r"#{1,6} +\S")

@@ -23,7 +23,10 @@ def _sums_up(candidates: list[CodeCandidate]) -> bool:
     if not whole.introduction.says("whole") or whole.introduction.warns:
         return False
     lines = set(map(str.strip, whole.text.split("\n"))) | {""}
-    return all(line.strip() in lines for step in steps for line in step.text.split("\n"))
+    return all(
+        lines.issuperset(map(str.strip, step.text.split("\n"))) or whole.find_part(step) >= 0
+        for step in steps
+    )
 
 
 def _is_corrected(old: CodeCandidate, new: CodeCandidate) -> bool:

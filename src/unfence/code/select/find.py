@@ -99,7 +99,11 @@ def candidates(
     rescued = []
     if blocks and not any(gate.shows_a_definition(each.text) for each in found):
         rescued = _last_resort(text, blocks, others, gate, found, wanted)
-    if blocks and (rescued := rescued or _unfenced_versions(text, blocks, gate, found)):
+    if blocks and not rescued:
+        rescued = _unfenced_versions(text, blocks, gate, found) + _mistagged_versions(
+            text, others, gate, found
+        )
+    if rescued:
         found = sorted(found + rescued, key=lambda candidate: candidate.piece.start)
     if others:
         taken = {candidate.piece.end for candidate in rescued}
@@ -193,6 +197,24 @@ def _unfenced_versions(
     later = [CodeCandidate(piece, gate) for piece in code_among_prose(text, start, len(text), gate.language)]
     defined = set().union(*(each.defined for each in found))
     return [each for each in later if (is_query or each.defined & defined) and not gate.judge(each.text)]
+
+
+def _mistagged_versions(
+    text: str, others: list[Block], gate: Gate, found: list[CodeCandidate]
+) -> list[CodeCandidate]:
+    """A later block of plain text, or of a kindred language, may define the same name again."""
+    if not (others and found and gate.judges):
+        return []
+    defined = set().union(*(each.defined for each in found))
+    kin = ("text", found[0].language.also_reads)
+    later = [
+        CodeCandidate(Piece.of(block, text, tagged=False), gate)
+        for block in others
+        if block.start > found[0].piece.start
+        and (block.language in kin or language_named(block.language or "").also_reads == gate.language)
+        and not _holds_as_text(block, gate)
+    ]
+    return [each for each in later if each.defined & defined and not gate.judge(each.text)]
 
 
 def _gaps(text: str, blocks: list[Block]) -> Iterator[tuple[int, int]]:

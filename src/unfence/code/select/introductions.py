@@ -37,7 +37,7 @@ class Introduction:
         """A heading speaks of the block too, and so does a sentence before `Here it is:`."""
         before, last = self._sentences
         reaches = (before.startswith("#") and purpose != "correction") or says("pointer", last)
-        return says(purpose, last) or (reaches and says(purpose, before))
+        return (says(purpose, last) or (reaches and says(purpose, before))) and not says("reservation", last)
 
     @property
     def changes_code(self) -> bool:
@@ -56,6 +56,5 @@ class Introduction:
     @cached_property
     def offers_another(self) -> bool:
         """Whether the block is given as a version to use in the place of an earlier one."""
-        return self.corrects or (
-            (self._offers("alternative") or self._offers("new_version")) and not self.warns
-        )
+        is_offered = any(map(self._offers, ("alternative", "substitute", "new_version")))
+        return self.corrects or (is_offered and not self.warns)

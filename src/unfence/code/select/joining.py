@@ -10,6 +10,7 @@ import re
 from collections.abc import Sequence
 
 from unfence.code.select.candidates import Ambiguous, CodeCandidate
+from unfence.code.select.imports import imports
 
 _FILE_HEAD = re.compile(r"^(?:package \w|#!/|pragma solidity)", re.MULTILINE)
 _BINDING_IMPORT = re.compile(r"^(?:import .* from |use \w|const .*= require\().*", re.MULTILINE)
@@ -19,9 +20,21 @@ def are_separate_files(candidates: list[CodeCandidate]) -> bool:
     """Whether, joined, they would declare something twice, which the grammars would not notice."""
     once = candidates[0].language.once_a_file
     heads = sum(bool(re.search(f"(?m)^{once}", each.text)) for each in candidates) if once else 0
-    imports = [line for each in candidates for line in set(_BINDING_IMPORT.findall(each.text))]
+    lines = [line for each in candidates for line in set(_BINDING_IMPORT.findall(each.text))]
     begins_again = any(_FILE_HEAD.search(each.text) for each in candidates[1:])
-    return begins_again or heads > 1 or len(imports) > len(set(imports))
+    begins_again = begins_again or any(each.is_a_header for each in candidates)
+    return begins_again or heads > 1 or len(lines) > len(set(lines)) or _import_clashes(candidates)
+
+
+def _import_clashes(candidates: list[CodeCandidate]) -> bool:
+    """Whether a block imports a name that another defines, or imports from another place."""
+    sources: dict[str, str | None] = {}
+    for each in candidates:
+        own = {**imports(each.text), **dict.fromkeys(each.defined)}
+        if any(sources.get(name, source) != source for name, source in own.items()):
+            return True
+        sources |= own
+    return False
 
 
 def first_apart(candidates: list[CodeCandidate], wanted: Sequence[str]) -> CodeCandidate | None:
@@ -31,6 +44,7 @@ def first_apart(candidates: list[CodeCandidate], wanted: Sequence[str]) -> CodeC
     has_shebang = candidates[0].text.startswith("#!")
     imported: set[str] = set()
     given: set[str] = set()
+    reworked: set[str] = set()
     has_ended = False
     for each in candidates:
         builds_on = not given.isdisjoint(each.needed)
@@ -49,10 +63,12 @@ def first_apart(candidates: list[CodeCandidate], wanted: Sequence[str]) -> CodeC
             else:
                 is_linked = builds_on or is_used or uses_an_import
             belongs = (is_linked or not is_end) and not starts_again and (is_first or not has_shebang)
-        if not belongs:
+        # Two ways to change one value look just like two changes in a row.
+        if not belongs or not (reworked.isdisjoint(each.updated) or says("next_step")):
             return each
         has_ended = has_ended or is_end
         imported |= each.imported
+        reworked |= each.reworked
         given |= each.assigned | each.defined
     return None
 
@@ -63,5 +79,6 @@ def refuse_if_denied(candidates: list[CodeCandidate], *, corrected: bool) -> Non
         said = later.introduction
         if candidates[0].introduction.warns and not candidates[0].defined & later.defined:
             raise Ambiguous([candidates[0], later], "the first is said to be the wrong one")
-        if not later.defined and ((said.corrects and not corrected) or said.says("alternative")):
+        is_another = said.says("alternative") or said.says("substitute") or (said.corrects and not corrected)
+        if is_another and not later.defined:
             raise Ambiguous([candidates[0], later], "they seem to be alternatives")

@@ -10,6 +10,7 @@ _MOST_TRIES = 8
 def repeats(candidates: list[CodeCandidate]) -> list[str | None]:
     if (
         len(candidates) == 2
+        and candidates[0].language.kind != "query"
         and candidates[1].piece.text.partition("\n")[0].strip() not in candidates[0].piece.text
     ):
         return [None, None]
@@ -31,6 +32,7 @@ def repeats(candidates: list[CodeCandidate]) -> list[str | None]:
         else:
             tries = starts.get(lines[0].lstrip(), [])[-_MOST_TRIES:]
             is_repeat = any(_same(seen[at : at + len(lines)], lines) for at in tries)
+            is_repeat = is_repeat or _is_inside(candidate, candidates[0])
             if is_repeat and candidate.introduction.corrects:
                 raise Ambiguous([candidates[0], candidate], "the second corrects only a part of the first")
         reasons.append("repeats earlier code" if is_repeat else None)
@@ -41,6 +43,12 @@ def repeats(candidates: list[CodeCandidate]) -> list[str | None]:
                 starts.setdefault(line.lstrip(), []).append(len(seen))
                 seen.append(line)
     return reasons
+
+
+def _is_inside(part: CodeCandidate, query: CodeCandidate) -> bool:
+    """A clause or a subquery, however it is laid out. The beginning of a query may be a shorter version."""
+    at = query.find_part(part)
+    return at > 0 or (at == 0 and part.tokens == query.tokens)
 
 
 def _same(earlier: list[str], lines: list[str]) -> bool:

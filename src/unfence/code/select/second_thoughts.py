@@ -16,19 +16,23 @@ from unfence.reply.fences import fenced_blocks
 
 _WORD = re.compile(r"\w+|[<>=+*/-]")
 _SENTENCE = re.compile(r": |[.:!?。]\s*+$|\s-\s")
-_SENTENCE_END = re.compile(r"[.!?] |[。！？]")
+_SENTENCE_END = re.compile(r"[.!?] (?<!e\.g\. )|[。！？\n]")
 _CHANGES_ROWS = re.compile(r"(?im)^(?:update|delete)\s")
 _BACKTICKED = re.compile(r"`(?<!``)(?:[^`\n ]++|([^`\n]++))`(?!`)")
 # Code that has no backticks round it, in the languages whose whole answer may fit into a sentence.
 _BARE = {
     "query": re.compile(
-        r"\b((?:SELECT|UPDATE|DELETE|INSERT)(?= .{0,200}?\b(?:FROM|SET|VALUES) |\sFROM )|(?<=[:：] )WHERE)"
-        r"(?:[ -:<-_a-~](?<!\. )){1,1000}"
+        r"\b((?:(?:SELECT|UPDATE|DELETE|INSERT|(?<=[:：] )(?:select|update|delete|insert))"
+        r"(?= (?:.{0,200}? )?(?i:FROM|SET|VALUES) )|(?<=[:：] )WHERE)"
+        r"(?:[ -:<-_a-~](?<!\. )){1,1000})"
     ),
-    "shell": re.compile(r"(?:^|(?<=[:：] ))[a-z][\w.-]*+ [^\s:`](?:(?!: )[^\n`])*+$", re.MULTILINE),
+    "shell": re.compile(r"(?:^|(?<=[:：] ))([a-z][\w.-]*+ [^\s:`](?:(?!: )[^\n`])*+)$", re.MULTILINE),
+    "json": re.compile(r'(\{\s*+"[^{}]*+\}|\[(?!\d++\]\s*+(?:[(:.,]|$))\s*+[-\d"\]][^\[\]{}]*+\])'),
+    "program": re.compile(r"\n\r?\n ++(return .*)"),
 }
-_FLAT_JSON = re.compile(r'\{\s*+"[^{}]*+\}|\[(?!\d++\]\s*+(?:[(:.,]|$))\s*+[-\d"\]][^\[\]{}]*+\]')
-_KEY = re.compile(r'"[^"]*+"(?=\s*+:)')
+_EDIT = re.compile(
+    r"\n-(.*+)\n(?>(?:-.*+\n)*)(?:\+(.*))?|SEARCH\r?\n(.*+)\n(?>(?:[^=<].*+\n){0,50})=++\r?\n(.*)"
+)
 _LINE_HEAD = re.compile(r"(?:return |(?:if|for|while) (?=.*[<>=(])|[\w$\[\]]++ [-+*/]?= (?=.*[(+*/%-]))")
 _SETTING = re.compile(r"[\w.-]++(?:: | = )")
 _MOST_TRIES = 500
@@ -39,11 +43,23 @@ def refuse_second_thoughts(
 ) -> None:
     """What only quotes the chosen code is harmless."""
     doubt = _code_in_a_sentence(text, end, joined(chosen), language, gate)
+    if doubt is None and (text.find("\n+", end) > 0 or text.find("\n=======", end) > 0):
+        doubt = _edit_of_it(text, end, joined(chosen))
     if doubt is None and language.clause:
         doubt = _clause_apart(text, chosen, language.clause, language)
     if doubt is not None:
         message = "this may change the code, but is no part of it (send all of the code in one block)"
         raise ReplyError("ambiguous", [Problem.at(text, doubt, message)])
+
+
+def _edit_of_it(text: str, end: int, whole: str) -> int | None:
+    """A diff that shows what was changed has its new lines in the code, and not its old ones."""
+    lines = set(map(str.strip, whole.split("\n")))
+    for edit in _EDIT.finditer(text, end):
+        old, *new = (line.strip() for line in edit.groups() if line is not None)
+        if old in lines and not lines.issuperset(new):
+            return edit.end()
+    return None
 
 
 def _clause_apart(text: str, chosen: Sequence[Piece], clause: str, language: Language) -> int | None:
@@ -72,10 +88,8 @@ def _clause(pattern: str) -> re.Pattern[str]:
 
 def _code_in_a_sentence(text: str, end: int, whole: str, language: Language, gate: Gate) -> int | None:
     """After the code: another version of it or of one of its lines, or any new code after `Wait`."""
-    if language.kind == "program" and text.find("`", end + 4) < 0:
-        return None
     spans = [each.span(1) for each in _BACKTICKED.finditer(text, end) if each[1]]
-    if language.kind != "program":
+    if language.kind != "program" or text.find("  return ", end) > 0:
         spans += _bare_code(text, end, language, gate)
     if len(spans) > _MOST_TRIES:
         return end
@@ -83,39 +97,46 @@ def _code_in_a_sentence(text: str, end: int, whole: str, language: Language, gat
         code = text[start:stop]
         if code in whole or "..." in code:
             continue
-        if _is_alike(code, whole, language) or _follows_a_retraction(text[max(end, start - 400) : start]):
+        before = _SENTENCE_END.split(text[max(end, start - 400) : start].rpartition("\n")[2])[-2:]
+        is_taken_back = any(phrases.pattern("second_thought").match(each.lstrip("*_> \t")) for each in before)
+        if is_taken_back or (_is_alike(code, whole, language) and not _is_a_remark(before[-1], text, stop)):
             if "".join(code.split()).rstrip(";:") not in "".join(whole.split()):
                 return start
     return None
 
 
 def _bare_code(text: str, start: int, language: Language, gate: Gate) -> Iterator[tuple[int, int]]:
-    pattern = _FLAT_JSON if language.name == "json" else _BARE.get(language.kind)
+    pattern = _BARE.get(language.name) or _BARE.get(language.kind)
     blocks = None
     for found in islice(pattern.finditer(text, start), _MOST_TRIES + 1) if pattern else ():
         blocks = fenced_blocks(text) if blocks is None else blocks
-        if any(block.start < found.start() < block.end for block in blocks):
-            continue  # It is a part of other code.
-        code = found[0].rstrip(". \r")
+        at, code = found.start(1), found[1].rstrip(". \r")
+        # Inside a block it is a part of other code, unless the block is only the same under another tag.
+        if any(block.start <= at - (language.kind != "program") < block.end for block in blocks):
+            continue
         # `SELECT a FROM t picks a column` is an explanation.
-        if code.startswith("WHERE") or not any(flaw.kind == "syntax" for flaw in gate.judge(code)):
-            yield found.start(), found.start() + len(code)
+        if code.startswith(("WHERE", "return")) or all(flaw.kind != "syntax" for flaw in gate.judge(code)):
+            yield at, at + len(code)
 
 
-def _follows_a_retraction(before: str) -> bool:
-    sentences = _SENTENCE_END.split(before.rpartition("\n")[2])[-2:]
-    return any(phrases.pattern("second_thought").match(each.lstrip("*_> \t")) for each in sentences)
+def _is_a_remark(before: str, text: str, stop: int) -> bool:
+    """Whether its sentence gives the code as an explanation or an option, so that the answer stands."""
+    sentence = f"{before} {_SENTENCE_END.split(text[stop : stop + 200])[0]}"
+    return phrases.says("remark", sentence) and not phrases.says("correction", sentence)
 
 
 def _is_alike(code: str, whole: str, language: Language) -> bool:
     """Whether it could take the place of the whole code, or of one of its lines."""
     if language.name == "json":
-        keys = set(_KEY.findall(code))
-        return bool(keys.intersection(_KEY.findall(whole))) if keys else code[0] == whole[0] == "["
+        return code[0] == whole[0] and code[0] in "[{"
     if language.kind == "document":
         setting = _SETTING.match(code)
-        return bool(setting and whole.startswith(setting[0]) and "\n" not in whole)
-    return _begins_alike(code, whole, language) and not _words(code) <= _words(whole)
+        return bool(setting and re.search(rf"(?m)^[ -]*+{re.escape(setting[0])}", whole))
+    # A quotation may leave words out, but it keeps their order.
+    words = iter(_WORD.findall(whole.lower()))
+    return _begins_alike(code, whole, language) and not all(
+        each in words for each in _WORD.findall(code.lower())
+    )
 
 
 def _begins_alike(code: str, whole: str, language: Language) -> bool:
@@ -126,9 +147,11 @@ def _begins_alike(code: str, whole: str, language: Language) -> bool:
         head, _, rest = code.partition("(")
         return "return " in rest and " " in head and f"\n{head}(" in f"\n{whole}"
     if language.kind == "query" and language.clause and _clause(language.clause).match(code):
-        return bool(_CHANGES_ROWS.search(whole))
+        return bool(_CHANGES_ROWS.search(whole)) or code.upper().startswith(("AND ", "OR "))
     if language.kind not in ("query", "shell") or not statement(language.name).match(code):
         return False
+    if "from" in _words(whole) - _words(code) and code.lower().startswith("select "):
+        return False  # Only the head of a query.
     return bool(re.search(rf"(?im)^{re.escape(code.strip().partition(' ')[0])}\s", whole))
 
 

@@ -16,10 +16,15 @@ USAGE = "a usage example"
 OUTPUT, _DATA, _COMMAND, _BROKEN = "output", "sample data", "a command", "untagged, and not valid"
 NOT_CODE = (OUTPUT, _DATA, _COMMAND, _BROKEN)
 FRAGMENT = "lines for the inside of a function"
+HANDS_OVER = "passes a definition on"
 _WORD = re.compile(r"[\w$]+")
 _SET = re.compile(r"^[\w$][^\n(=]*+=", re.MULTILINE)
-_OWN = re.compile(r"def \w++\([^()]*+\)|\n ++\w++ = ")
+_OWN = re.compile(r"def \w++\([^()=]*+|\n ++\w++ = ")
 _CHANGES = re.compile(r"^([\w$]++)(?:\.\w++|\[[^\]\n]*+\])* *+=(?!=)", re.MULTILINE)
+_HEAD = re.compile(r"^(?:def|function) \w++(\([^()]*+\))", re.MULTILINE)
+_PARAMETER = re.compile(r"[(,]\s*+(\w++)(?= *+[,):])")
+_CALLED = re.compile(r"(?<![\w$])([\w$]++)[(.]")
+_PASSED = re.compile(r"[(,=] ?([\w$]++)[,)]")
 _LEAVES_A_FUNCTION = re.compile(r"^(?:return|yield)\b", re.MULTILINE)
 
 
@@ -98,13 +103,23 @@ class _Judge:
         needed = set().union(*(each.needed for each in self.solutions))
         return needed.difference(self.defined, *(each.provided for each in self.solutions))
 
+    @cached_property
+    def inner_names(self) -> set[str]:
+        return set().union(*(each.bound - each.provided for each in self.solutions))
+
+    @cached_property
+    def parameters(self) -> set[str]:
+        """Those of the one function, if there is only one."""
+        heads = [head for each in self.solutions for head in _HEAD.findall(each.bare)]
+        return set(_PARAMETER.findall(heads[0])) if len(heads) == len(self.defined) == 1 else set()
+
     def why_aside(self, candidate: CodeCandidate) -> str | None:
         reason = None if candidate in self.solutions else self._reason(candidate)
         if reason is None:
             self.kept.append(candidate)
             self.public.add(candidate)
             self.functions_own.add(candidate)
-        elif reason == USAGE:
+        elif reason in (USAGE, HANDS_OVER):
             self.examples_own.add(candidate)
         return reason
 
@@ -114,7 +129,9 @@ class _Judge:
         if self.kept and self.solutions and _LEAVES_A_FUNCTION.search(candidate.bare):
             return None if candidate.continues(self.kept[-1]) else FRAGMENT
         if not self.defined.isdisjoint(candidate.names):
-            return None if self._is_a_part(candidate) else USAGE
+            if self._is_a_part(candidate):
+                return None
+            return HANDS_OVER if self._only_passes_on(candidate) else USAGE
         if reason := self._why_not_code(candidate):
             return reason
         if not self.solutions or (self.kept and candidate.continues(self.kept[-1])):
@@ -122,11 +139,33 @@ class _Judge:
         unknown = candidate.needed - self.public.among(candidate.needed)
         if self.examples_own.among(unknown):
             return USAGE
-        return FRAGMENT if self.functions_own.among(unknown) else None
+        if self.functions_own.among(unknown):
+            return FRAGMENT
+        if self.kept or not self.lacking.isdisjoint(candidate.provided):
+            return None
+        # Before the solution, its own variables stand in a quoted line or a step, or are given sample values.
+        if not self.inner_names.isdisjoint(unknown):
+            return FRAGMENT
+        is_a_sample = candidate.assigned and candidate.assigned <= self.parameters.difference(self.wanted)
+        is_only_data = not (candidate.runs or candidate.imported or "(" in candidate.bare)
+        return _DATA if is_a_sample and is_only_data else None
+
+    def _only_passes_on(self, candidate: CodeCandidate) -> bool:
+        """`atexit.register(f)` shows nothing, and may be what makes `f` run."""
+        if not self.defined.isdisjoint(_CALLED.findall(candidate.bare)):
+            return False
+        statements = candidate.statements
+        return not any(each.only_shows for each in statements) and any(
+            each.runs and not self.defined.isdisjoint(_PASSED.findall(each.bare)) for each in statements
+        )
 
     def _is_a_part(self, candidate: CodeCandidate) -> bool:
         """Code that uses a definition is no example if it exports it, changes it or completes it."""
-        if _EXPORTS.fullmatch(candidate.bare) or _CONSTANTS.fullmatch(candidate.bare):
+        if (
+            _EXPORTS.fullmatch(candidate.bare)
+            or _CONSTANTS.fullmatch(candidate.bare)
+            or candidate.is_a_header
+        ):
             return True
         if "=" not in candidate.bare and "import" not in candidate.bare:
             return False

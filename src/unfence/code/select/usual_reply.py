@@ -19,7 +19,7 @@ from unfence.code.select.usage_examples import OUTPUT, USAGE
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver
 
-_FUNCTION = re.compile(r"(?:import [\w.]++\n++)*(?:def|function) (\w++)\(([^()]*+)")
+_FUNCTION = re.compile(r"(?:import [\w.]++\n++)*(?:def|function) (\w++)\(([^()=]*+)")
 _MAY_BE_A_PART = re.compile(
     r"def |class |lambda|function|=>|import|return|yield|export|const \(|`|\"{3}|'{3}"
 )
