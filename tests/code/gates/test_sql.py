@@ -205,3 +205,9 @@ def test_sqlite_touches_no_file_and_does_not_hang(tmp_path):
     sql = f"ATTACH '{tmp_path}/a' AS a; VACUUM INTO '{tmp_path}/b'; CREATE TABLE t AS {endless}"
     assert judged(sql, dialect="sqlite", ddl=DDL).unchecked
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_tables_of_an_extension_are_unchecked_only_where_tables_are_checked():
+    sql = "CREATE EXTENSION postgis"
+    assert [each.line for each in judged(sql, dialect="postgres", ddl=DDL).unchecked] == [2]
+    assert not judged(sql, dialect="postgres").unchecked

@@ -24,6 +24,7 @@ Columns = frozenset[str] | None
 _SCOPES = (exp.Select, exp.Update, exp.Delete, exp.Insert, exp.Merge, exp.SetOperation, exp.Create, exp.Alter)
 _MOST_SOURCES = 1000
 _NAMES_TABLES = re.compile(r"(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|TABLE|\() ")
+_HIDES_TABLES = re.compile(r"CREATE EXTENSION |IMPORT FOREIGN SCHEMA ")
 _NOT_COLUMNS = ("CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "FULLTEXT", "SPATIAL")
 _CATALOGS = ("information_schema", "pg_", "sqlite_", "sys", "mysql", "performance_schema")
 _BUILT_IN_COLUMN = re.compile("rowid|oid|ctid|xmin|xmax|rownum|sysdate|systimestamp|current_\\w+|default")
@@ -38,6 +39,8 @@ class Tables:
 
     def judge(self, statement: Statement) -> list[Flaw]:
         """The unknown names of a statement. What it creates, alters or drops is so from then on."""
+        if _HIDES_TABLES.match(statement.outline):
+            return [Flaw(statement.start, "the tables that this may create are not known", "unchecked")]
         tree = statement.tree
         if tree is None:
             self._assume(statement)
