@@ -202,8 +202,8 @@ def test_a_failure_in_mid_stream_voids_the_text(serve, run, broken, monkeypatch)
 )
 def test_the_timeout_covers_the_whole_reply(serve, run, slow):
     server = serve(slow)
-    with pytest.raises(BackendError, match=r"did not finish its reply in 0\.1 s") as caught:
-        run(server, stream=True, timeout=0.1)
+    with pytest.raises(BackendError, match=r"did not finish its reply in 1 s") as caught:
+        run(server, stream=True, timeout=1)
     assert (caught.value.kind, len(server.bodies)) == ("timeout", 1)
 
 

@@ -38,7 +38,8 @@ def test_explain_marks_the_span_the_repairs_the_losers_and_the_error():
         "chosen: 2:1 to 3:10 (marked >)",
         "repair: 2:2 bare_key",
         'passed over: 1:6 inside a sentence: {"a": 0}',
-        'problem: 3:7 "2/3" is an expression, not a JSON value; write its result',
+        'problem: 3:7 "2/3" is not a JSON value; put text in double quotes, '
+        "and write a number as one plain number",
         '     "b": 2/3}',
         "          ^",
     ]
