@@ -47,6 +47,13 @@ def test_a_bad_native_call_is_asked_for_again():
     assert "city" in second.messages[-1]["content"]
 
 
+def test_a_call_that_the_server_dropped_is_asked_for_again():
+    model = Scripted(Reply("", "stop"), native("get_weather", '{"city": "Oslo"}'), modes=["tool"])
+    run = Client(model).run("Weather in Oslo?", TOOLS)
+    assert run.attempts[0].error.kind == "no_answer"
+    assert calls(run.value) == [("get_weather", {"city": "Oslo"})]
+
+
 def test_a_call_that_leaked_into_the_text_is_recovered():
     leaked = '<tool_call>{"name": "get_weather", "arguments": {"city": "Oslo"}}</tool_call>'
     turn = unfence.ask(Scripted(leaked, modes=["tool"]), "Weather?", TOOLS)

@@ -53,6 +53,13 @@ class ToolsQuestion(Question):
             return told_tools.as_plain_turns(messages)
         return told_tools.told(messages, self._offer, constrained=constrained)
 
+    async def read(self, reply: Reply, mode: Mode) -> Result[Any]:
+        result = await super().read(reply, mode)
+        # Ollama drops a call that it cannot parse, and sends an empty message in its place.
+        if result.ok and not (result.value.calls or result.value.text):
+            return self._failed(reply, "no_answer", "the reply holds neither a call nor an answer")
+        return result
+
     def said(self, result: Result[Any]) -> Message:
         return dict(result.value.message)
 
