@@ -316,11 +316,19 @@ def pattern(purpose: str) -> re.Pattern[str]:
 
 
 def says(purpose: str, text: str) -> bool:
-    phrases = tuple(PHRASES[purpose].values())
-    return bool(_compiled(phrases, text.isascii()).search(text))
+    return bool(_lowered(tuple(PHRASES[purpose].values())).search(text.lower()))
+
+
+def says_only(purpose: str, text: str) -> bool:
+    return bool(_lowered(tuple(PHRASES[purpose].values())).fullmatch(text.lower()))
 
 
 @cache
-def _compiled(phrases: tuple[str, ...], is_ascii: bool = False) -> re.Pattern[str]:
-    """For ASCII text, a pattern that knows no other letters is much quicker."""
-    return re.compile("|".join(phrases) or "(?!)", re.IGNORECASE | (re.ASCII if is_ascii else 0))
+def _compiled(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(phrases) or "(?!)", re.IGNORECASE)
+
+
+@cache
+def _lowered(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    """For text in lower case. It is much quicker than a pattern that ignores case."""
+    return re.compile(re.sub(r"(?<!\\)[A-Z]", lambda letter: letter[0].lower(), "|".join(phrases)) or "(?!)")

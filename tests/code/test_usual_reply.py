@@ -38,7 +38,8 @@ def test_the_quick_way_gives_what_the_long_way_gives(monkeypatch):
     for _ in range(500):
         codes = [chance.choice(FIRST), *chance.choices(LATER, k=chance.choice([0, 1, 1, 2]))]
         blocks = [f"{chance.choice(PROSE)}\n```{chance.choice(['py', ''])}\n{code}\n```\n" for code in codes]
-        reply = "".join(blocks) + chance.choice(PROSE)
+        reply = "".join(blocks if chance.random() < 0.8 else "\n\n".join(codes)) + chance.choice(PROSE)
+        reply = chance.choice(["", "", " "]) + reply.lstrip("\n")
         outcomes = []
         for way in (counted, lambda *arguments: None):
             monkeypatch.setattr(reader, "usual_answer", way)

@@ -72,7 +72,7 @@ def _elides(code: str, comment: re.Match[str], has_stubs: bool = False) -> bool:
     if own.endswith("...") and own[:-3].rstrip()[-1:] in ":" and not (has_stubs or _FOR_A_TOOL.match(text)):
         return True
     words = text if text.replace(" ", "").isalnum() else " ".join(_WORD.findall(text))
-    if phrases.pattern("code_left_out").fullmatch(words):
+    if phrases.says_only("code_left_out", words):
         return True
     is_last = own.endswith(("...", "pass")) or bool(_NOTHING_FOLLOWS.match(code, end))
     opens, closes = text.startswith(_DOTS), text.endswith(_DOTS)
@@ -89,8 +89,8 @@ def _elides(code: str, comment: re.Match[str], has_stubs: bool = False) -> bool:
     has_dots = (opens and (closes or not is_a_sentence)) or (closes and is_last)
     if (opens and closes and words) or (has_dots and not above.startswith(sign)):
         return True
-    if is_last and phrases.pattern("placeholder").fullmatch(words):
+    if is_last and phrases.says_only("placeholder", words):
         return True
     is_a_body = bool(own) or above.endswith((":", "{"))
     is_set_apart = opens or closes or is_a_body or in_brackets
-    return is_set_apart and bool(phrases.pattern("more_code").fullmatch(words))
+    return is_set_apart and phrases.says_only("more_code", words)

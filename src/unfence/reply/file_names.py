@@ -144,7 +144,7 @@ def undecorated(line: str) -> str:
     line = line.strip(_DECORATION)
     if mark := _LIST_MARK.match(line):
         line = line[mark.end() :].strip(_DECORATION)
-    if (caption := _CAPTION.match(line)) and phrases.pattern("file_caption").fullmatch(caption[1]):
+    if (caption := _CAPTION.match(line)) and phrases.says_only("file_caption", caption[1]):
         line = line[caption.end() :].strip(_DECORATION)
     return line.replace("\\_", "_").removeprefix("- ").rstrip("- ").removeprefix("--- ")
 

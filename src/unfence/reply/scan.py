@@ -13,7 +13,7 @@ from unfence.reply.reply import Reply
 from unfence.result import Trail
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Never changed, but a frozen one is slow to make.
 class Scan:
     reply: str
     """The reply as it was passed."""

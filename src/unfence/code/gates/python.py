@@ -93,5 +93,7 @@ def _holds(scope: CodeType, dotted_name: str) -> bool:
 
 
 def _assigns(code: str, name: str) -> bool:
+    if name not in code:
+        return False
     table = symtable.symtable(code, _FILENAME, "exec")
     return name in table.get_identifiers() and table.lookup(name).is_assigned()

@@ -33,4 +33,4 @@ def next_turn(reply: str, spans: Iterable[Span]) -> int | None:
 
 
 def _is_of(label: re.Match[str], markers: re.Pattern[str], purpose: str) -> bool:
-    return bool(markers.fullmatch(label[1]) or phrases.pattern(purpose).fullmatch(label[2] or label[3]))
+    return bool(markers.fullmatch(label[1]) or phrases.says_only(purpose, label[2] or label[3]))

@@ -88,6 +88,8 @@ def _clause(pattern: str) -> re.Pattern[str]:
 
 def _code_in_a_sentence(text: str, end: int, whole: str, language: Language, gate: Gate) -> int | None:
     """After the code: another version of it or of one of its lines, or any new code after `Wait`."""
+    if len(text) < end + len("\n```\n"):
+        return None
     spans = [each.span(1) for each in _BACKTICKED.finditer(text, end) if each[1]]
     if language.kind != "program" or text.find("  return ", end) > 0:
         spans += _bare_code(text, end, language, gate)
@@ -132,11 +134,11 @@ def _is_alike(code: str, whole: str, language: Language) -> bool:
     if language.kind == "document":
         setting = _SETTING.match(code)
         return bool(setting and re.search(rf"(?m)^[ -]*+{re.escape(setting[0])}", whole))
+    if not _begins_alike(code, whole, language):
+        return False
     # A quotation may leave words out, but it keeps their order.
     words = iter(_WORD.findall(whole.lower()))
-    return _begins_alike(code, whole, language) and not all(
-        each in words for each in _WORD.findall(code.lower())
-    )
+    return not all(each in words for each in _WORD.findall(code.lower()))
 
 
 def _begins_alike(code: str, whole: str, language: Language) -> bool:

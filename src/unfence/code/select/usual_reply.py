@@ -23,6 +23,7 @@ _FUNCTION = re.compile(r"(?:import [\w.]++\n++)*(?:def|function) (\w++)\(([^()=]
 _MAY_BE_A_PART = re.compile(
     r"def |class |lambda|function|=>|import|return|yield|export|const \(|`|\"{3}|'{3}"
 )
+_BARE_FUNCTION = re.compile(r"\n*+(def \w.*+(?>(?:\n++(?:  ++\S|def \w|print\(|# \w).*+)*))(?<=\S)\n*+")
 _SET = re.compile(r"\n(?:const |let |var )?(\w[^\n(=]*+)=")
 _ASSIGNED = re.compile(r"\n    (\w++) = ")
 _UNQUOTED_CALL = re.compile(
@@ -38,15 +39,11 @@ def usual_answer(
 ) -> Piece | None:
     text = scan.text
     parts = text.split("```", 2 * _MOST_BLOCKS + 1)
-    if (
-        len(parts) % 2 == 0
-        or len(parts) < 3
-        or scan.cut
-        or scan.unknown_ending
-        or "\r" in text
-        or "~~~" in text
-    ):
+    if len(parts) % 2 == 0 or scan.cut or scan.unknown_ending or "\r" in text or "~~~" in text:
         return None
+    if len(parts) == 1:
+        bare = language.name == "python" and "<code" not in text and _BARE_FUNCTION.fullmatch(text)
+        return Piece(bare[1], *bare.span(1)) if bare and not may_name_a_file(text, "python") else None
     pieces = _plain_pieces(parts, language)
     function = pieces and _FUNCTION.match(pieces[0].text)
     if not pieces or not function or not statement(language.name).match(pieces[0].text):
@@ -85,7 +82,7 @@ def _plain_pieces(parts: list[str], language: Language) -> list[Piece] | None:
     for index in range(1, len(parts), 2):
         before, inside, after = parts[index - 1 : index + 2]
         tag, _, code = inside.partition("\n")
-        at_the_edge = before[-1:] in "\n" or (len(parts) == 3 and before.lstrip("\n") in (" ", "  "))
+        at_the_edge = before[-1:] in "\n" or (index == 1 and before.lstrip("\n") in (" ", "  "))
         if (
             not at_the_edge
             or after.partition("\n")[0].strip(" ")
@@ -118,8 +115,7 @@ def _is_an_example(code: str, function: re.Match[str], wanted: Sequence[str]) ->
         return False
     if code.partition("\n")[0] in solution or not any(name in call for call in _UNQUOTED_CALL.findall(lines)):
         return False
-    own = {*_WORD.findall(function[2]), *_ASSIGNED.findall(solution)} - {name}
     assigned = set(_WORD.findall(" ".join(_SET.findall(lines))))
-    return assigned.isdisjoint(wanted) and (assigned - own).isdisjoint(
-        _WORD.findall(solution) if assigned else ()
-    )
+    if shared := {each for each in assigned if each in solution}:
+        shared -= {*_WORD.findall(function[2]), *_ASSIGNED.findall(solution)} - {name}
+    return assigned.isdisjoint(wanted) and not (shared and shared.intersection(_WORD.findall(solution)))
