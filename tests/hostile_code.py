@@ -18,6 +18,10 @@ SHAPES = {
     "examples": ("```\ndef f(a): return a\n```\n", "```\nx# = f(1)\n```\n```\ng(y#)\n```\n"),
     "removed lines": ("```\ndef f(a): return a\n```\n+a\n", "-a\n"),
     "imports": ("```\ndef f(a): return a\n```\n```\ndef g(a): return a\n", "const {a, \nfrom a import (\n"),
+    "corrections under another tag": (
+        "```\ndef f(a): return a\n```\n",
+        "Oops:\n```text\ndef f(a): return #\n```\n",
+    ),
     "mis-tagged blocks": ("", "```ruby\ndef f#(): pass\n```\n"),
     "prose lines": ("", "This is one more line of prose.\n"),
     "prose and code in turn": ("", "Then do this:\nx = #\n"),

@@ -60,6 +60,7 @@ PAIRS = {
         "const { f } = require('a');\nfunction g() {}",
     ),
     "a line before its function": ("python", "wipe(n)", RIGHT),
+    "a recursive line": ("python", "def f(n):\n    r = f(n - 2)\n    return r", "r = f(n - 1)"),
     "a function passed on": ("python", RIGHT, "atexit.register(half)"),
     "two ways to change a value": ("python", "x = [2]\nx = sorted(x)", "x = reversed(x)"),
     "a method beside its class": ("java", "class A { int f() { return 1; } }", "int g() { return 2; }"),
@@ -67,10 +68,11 @@ PAIRS = {
     "a header": ("c", "#pragma once\nint f(int n);", "int f(int n) { return n; }"),
     "another version as text": ("python", RIGHT, f"```text\n{WRONG}\n```"),
     "another version in a kindred language": (
-        "js",
+        "ts",
         "function f() { h(); }",
-        "```ts\nfunction f() { g(); }\n```",
+        "```js\nfunction f() { g(); }\n```",
     ),
+    "a subquery alone": ("sql", "DELETE FROM t WHERE a IN (SELECT a FROM u)", "SELECT a FROM u"),
     "javascript": ("js", "function f() { return 1; }", "function f() { return 2; }"),
     "an arrow function": ("js", "const f = () => 1;", "const f = () => 2;"),
     "two calls": ("js", "db.find({});", "db.drop();"),
@@ -145,6 +147,10 @@ def test_another_version_outside_the_block_is_refused(any_table, language, code,
     [
         ("sql", "SELECT a FROM t WHERE b", "SELECT a FROM t picks the column, and then it is filtered."),
         ("sql", "SELECT a FROM t", 'In Python:\n```python\nrun("SELECT a FROM t LIMIT 1")\n```'),
+        ("python", RIGHT, "`def half(n)` hat nur `n / 2`, also `return Hälfte(n)`."),
+        ("sql", "SELECT a FROM t", "Step 1: select names from t"),
+        ("bash", "tar xf a.tgz", "tar will put the files in /opt"),
+        ("c", "int f() { return 1; }", "Alternatively, in C++:\n```cpp\nint f() { return 2; }\n```"),
         ("sql", "SELECT a FROM t LIMIT 5", "Bei MSSQL: `SELECT TOP 5`"),
         ("python", RIGHT, "```diff\n-    return n * 2\n+    return n / 2\n```"),
         ("python", RIGHT, "`return n / 2` gives a float."),
@@ -153,6 +159,12 @@ def test_another_version_outside_the_block_is_refused(any_table, language, code,
 )
 def test_an_explanation_is_no_other_version(any_table, language, code, after):
     assert parse(reply_of(language, code, after), Code(language)) == code
+
+
+def test_a_correction_may_have_another_tag():
+    fixed = "function f() { return 2; }"
+    reply = reply_of("js", "function f() { return 1; }", "Sorry, I meant:", f"```ts\n{fixed}\n```")
+    assert parse(reply, Code("js")) == fixed
 
 
 def test_a_correction_with_another_verb_may_be_a_further_step():

@@ -10,7 +10,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from unfence import phrases
 from unfence.code.languages import language_of_path, without_literals
@@ -117,7 +116,7 @@ class _Finder:
 
     def _refuse_if_denied(self, steps: list[Step]) -> None:
         """The prose may say that a change is an alternative, is not to be made, or was a mistake."""
-        for earlier, step in pairwise([None, *steps]):
+        for earlier, step in zip([None, *steps], steps, strict=False):
             if step.action == "write" and step.mentioned and Introduction(self.masked, 0, step.at).warns:
                 raise self._error("ambiguous", step.at, "this is said to be wrong; send only what is wanted")
             if earlier and step.edits and earlier.path == step.path:

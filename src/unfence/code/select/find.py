@@ -11,6 +11,7 @@ from unfence.code.gates.base import Gate
 from unfence.code.languages import NAMES, language_named, literals, statement, without_literals
 from unfence.code.pieces import Piece
 from unfence.code.select.candidates import CodeCandidate
+from unfence.code.select.introductions import Introduction
 from unfence.code.select.unfenced import code_among_prose, quoted_queries
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
@@ -167,6 +168,7 @@ def _last_resort(
     if code:
         # Broken or not, what the blocks call is the solution, and they are its usage examples.
         called = set(wanted).union(*(candidate.names for candidate in code)) if spares else set()
+        called = called.difference(*(candidate.defined for candidate in code if called))
         return [spare for spare in spares if not spare.defined.isdisjoint(called)]
     return [
         spare
@@ -202,16 +204,16 @@ def _unfenced_versions(
 def _mistagged_versions(
     text: str, others: list[Block], gate: Gate, found: list[CodeCandidate]
 ) -> list[CodeCandidate]:
-    """A later block of plain text, or of a kindred language, may define the same name again."""
+    """A later block may define the same name again as plain text, or correct it under any tag."""
     if not (others and found and gate.judges):
         return []
     defined = set().union(*(each.defined for each in found))
-    kin = ("text", found[0].language.also_reads)
+    readable = ("text", found[0].language.also_reads)
     later = [
         CodeCandidate(Piece.of(block, text, tagged=False), gate)
         for block in others
         if block.start > found[0].piece.start
-        and (block.language in kin or language_named(block.language or "").also_reads == gate.language)
+        and (block.language in readable or Introduction(text, 0, block.start).corrects)
         and not _holds_as_text(block, gate)
     ]
     return [each for each in later if each.defined & defined and not gate.judge(each.text)]

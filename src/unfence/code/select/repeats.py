@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from unfence.code.languages import statement
 from unfence.code.select.candidates import Ambiguous, CodeCandidate
 
 _MOST_TRIES = 8
@@ -46,9 +47,9 @@ def repeats(candidates: list[CodeCandidate]) -> list[str | None]:
 
 
 def _is_inside(part: CodeCandidate, query: CodeCandidate) -> bool:
-    """A clause or a subquery, however it is laid out. The beginning of a query may be a shorter version."""
+    """The same query in another layout, or a clause of it. A subquery may be meant as a shorter version."""
     at = query.find_part(part)
-    return at > 0 or (at == 0 and part.tokens == query.tokens)
+    return at >= 0 and (part.tokens == query.tokens or not statement(part.language.name).match(part.text))
 
 
 def _same(earlier: list[str], lines: list[str]) -> bool:

@@ -26,7 +26,9 @@ _BARE = {
         r"(?= (?:.{0,200}? )?(?i:FROM|SET|VALUES) )|(?<=[:：] )WHERE)"
         r"(?:[ -:<-_a-~](?<!\. )){1,1000})"
     ),
-    "shell": re.compile(r"(?:^|(?<=[:：] ))([a-z][\w.-]*+ [^\s:`](?:(?!: )[^\n`])*+)$", re.MULTILINE),
+    "shell": re.compile(
+        r"(?:^|(?<=[:：] ))(?!(?:[a-z]++,? ){4})([a-z][\w.-]*+ [^\s:`](?:(?!: )[^\n`])*+)$", re.MULTILINE
+    ),
     "json": re.compile(r'(\{\s*+"[^{}]*+\}|\[(?!\d++\]\s*+(?:[(:.,]|$))\s*+[-\d"\]][^\[\]{}]*+\])'),
     "program": re.compile(r"\n\r?\n ++(return .*)"),
 }
@@ -95,15 +97,23 @@ def _code_in_a_sentence(text: str, end: int, whole: str, language: Language, gat
         spans += _bare_code(text, end, language, gate)
     if len(spans) > _MOST_TRIES:
         return end
-    for start, stop in spans:
+    packed = "".join(whole.split()) if spans else ""
+    new = [
+        (start, stop) for start, stop in spans if "".join(text[start:stop].split()).rstrip(";:") not in packed
+    ]
+    # An explanation that goes through the code quotes it often, and some of its lines only roughly.
+    explains = len(spans) - len(new) > 1
+    for start, stop in new:
         code = text[start:stop]
-        if code in whole or "..." in code:
+        if "..." in code:
             continue
         before = _SENTENCE_END.split(text[max(end, start - 400) : start].rpartition("\n")[2])[-2:]
         is_taken_back = any(phrases.pattern("second_thought").match(each.lstrip("*_> \t")) for each in before)
-        if is_taken_back or (_is_alike(code, whole, language) and not _is_a_remark(before[-1], text, stop)):
-            if "".join(code.split()).rstrip(";:") not in "".join(whole.split()):
-                return start
+        is_another = _is_like_the_whole(code, whole, language) or (
+            not explains and _is_like_a_line(code, whole, language)
+        )
+        if is_taken_back or (is_another and not _is_a_remark(before[-1], text, stop)):
+            return start
     return None
 
 
@@ -116,6 +126,8 @@ def _bare_code(text: str, start: int, language: Language, gate: Gate) -> Iterato
         # Inside a block it is a part of other code, unless the block is only the same under another tag.
         if any(block.start <= at - (language.kind != "program") < block.end for block in blocks):
             continue
+        if language.kind == "query" and code[0].islower() and code[:6] not in text[:start]:
+            continue  # The query has capitals, so this is prose.
         # `SELECT a FROM t picks a column` is an explanation.
         if code.startswith(("WHERE", "return")) or all(flaw.kind != "syntax" for flaw in gate.judge(code)):
             yield at, at + len(code)
@@ -127,34 +139,36 @@ def _is_a_remark(before: str, text: str, stop: int) -> bool:
     return phrases.says("remark", sentence) and not phrases.says("correction", sentence)
 
 
-def _is_alike(code: str, whole: str, language: Language) -> bool:
-    """Whether it could take the place of the whole code, or of one of its lines."""
+def _is_like_a_line(code: str, whole: str, language: Language) -> bool:
+    """Whether it begins as a line of a program does, or gives a setting another value."""
+    if language.kind == "document" and (setting := _SETTING.match(code)):
+        return bool(re.search(rf"(?m)^[ -]*+{re.escape(setting[0])}", whole))
+    head = _LINE_HEAD.match(code) if language.kind == "program" else None
+    return head is not None and head[0] in whole and not _quotes(code, whole)
+
+
+def _is_like_the_whole(code: str, whole: str, language: Language) -> bool:
+    """Whether it is the function again, a statement of the same verb, a further condition, or other JSON."""
     if language.name == "json":
         return code[0] == whole[0] and code[0] in "[{"
-    if language.kind == "document":
-        setting = _SETTING.match(code)
-        return bool(setting and re.search(rf"(?m)^[ -]*+{re.escape(setting[0])}", whole))
-    if not _begins_alike(code, whole, language):
-        return False
-    # A quotation may leave words out, but it keeps their order.
-    words = iter(_WORD.findall(whole.lower()))
-    return not all(each in words for each in _WORD.findall(code.lower()))
-
-
-def _begins_alike(code: str, whole: str, language: Language) -> bool:
-    """Whether it is a statement of the same verb, a clause for a change of data, or the function again."""
     if language.kind == "program":
-        if line_head := _LINE_HEAD.match(code):
-            return line_head[0] in whole
         head, _, rest = code.partition("(")
-        return "return " in rest and " " in head and f"\n{head}(" in f"\n{whole}"
-    if language.kind == "query" and language.clause and _clause(language.clause).match(code):
-        return bool(_CHANGES_ROWS.search(whole)) or code.upper().startswith(("AND ", "OR "))
-    if language.kind not in ("query", "shell") or not statement(language.name).match(code):
+        is_alike = "return " in rest and " " in head and f"\n{head}(" in f"\n{whole}"
+    elif language.kind == "query" and language.clause and _clause(language.clause).match(code):
+        is_alike = bool(_CHANGES_ROWS.search(whole)) or code.upper().startswith(("AND ", "OR "))
+    elif language.kind in ("query", "shell") and statement(language.name).match(code):
+        verb = code.strip().partition(" ")[0]
+        is_only_a_head = verb.lower() == "select" and "from" in _words(whole) - _words(code)
+        is_alike = not is_only_a_head and bool(re.search(rf"(?im)^{re.escape(verb)}\s", whole))
+    else:
         return False
-    if "from" in _words(whole) - _words(code) and code.lower().startswith("select "):
-        return False  # Only the head of a query.
-    return bool(re.search(rf"(?im)^{re.escape(code.strip().partition(' ')[0])}\s", whole))
+    return is_alike and not _quotes(code, whole)
+
+
+def _quotes(code: str, whole: str) -> bool:
+    """A quotation may leave words out, but it keeps their order."""
+    words = iter(_WORD.findall(whole.lower()))
+    return all(each in words for each in _WORD.findall(code.lower()))
 
 
 def _words(code: str) -> set[str]:

@@ -131,6 +131,8 @@ class _Judge:
         if not self.defined.isdisjoint(candidate.names):
             if self._is_a_part(candidate):
                 return None
+            if self._is_a_recursive_line(candidate):
+                return FRAGMENT
             return HANDS_OVER if self._only_passes_on(candidate) else USAGE
         if reason := self._why_not_code(candidate):
             return reason
@@ -149,6 +151,16 @@ class _Judge:
         is_a_sample = candidate.assigned and candidate.assigned <= self.parameters.difference(self.wanted)
         is_only_data = not (candidate.runs or candidate.imported or "(" in candidate.bare)
         return _DATA if is_a_sample and is_only_data else None
+
+    def _is_a_recursive_line(self, candidate: CodeCandidate) -> bool:
+        """`r = f(n - 1)` begins just as a line inside `f` does."""
+        head = f"  {candidate.text.partition('(')[0]}("
+        return (
+            "\n" not in candidate.text
+            and " = " in head
+            and any(head in each.text for each in self.solutions)
+            and not self.parameters.isdisjoint(candidate.needed)
+        )
 
     def _only_passes_on(self, candidate: CodeCandidate) -> bool:
         """`atexit.register(f)` shows nothing, and may be what makes `f` run."""

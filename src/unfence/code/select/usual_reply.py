@@ -111,7 +111,7 @@ def _is_output(piece: Piece, name: str, language: Language) -> bool:
 def _is_an_example(code: str, function: re.Match[str], wanted: Sequence[str]) -> bool:
     name, solution = function[1], function.string
     lines = f"\n{code}"
-    if _MAY_BE_A_PART.search(code):
+    if _MAY_BE_A_PART.search(code) or (" = " in code and f"  {code.partition('(')[0]}(" in solution):
         return False
     if code.partition("\n")[0] in solution or not any(name in call for call in _UNQUOTED_CALL.findall(lines)):
         return False
