@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -76,7 +77,7 @@ class Gateway:
 @contextmanager
 def gateway(*responses, upstream="ollama", **options):
     with loopback.Server(*responses) as server:
-        app = create_app(upstream, base_url=server.url, **options)
+        app = create_app(upstream, **{"base_url": server.url} | options)
         with (
             listening(app) as url,
             httpx2.Client(base_url=url, trust_env=False, verify=False, timeout=30) as http,
@@ -88,6 +89,34 @@ def gateway(*responses, upstream="ollama", **options):
                 http,
                 openai.OpenAI(base_url=f"{url}/v1", api_key=key, max_retries=0, http_client=http),
             )
+
+
+def until(released, response):
+    """A scripted response that waits for the event `released`."""
+
+    def respond(body):
+        assert released.wait(30)
+        return response(body) if callable(response) else response
+
+    return respond
+
+
+def pausing(first, released, *rest):
+    """Ollama's stream, which waits for the event `released` after its first piece."""
+
+    def chunks():
+        yield from loopback.lines(loopback.ollama_event(first, done=False)).chunks
+        assert released.wait(30)
+        yield from loopback.ollama("".join(rest)).chunks
+
+    return loopback.Response(chunks())
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 def says(upstream, *pieces, cut=False, **how):

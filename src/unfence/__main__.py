@@ -1,4 +1,4 @@
 from unfence.cli import main
 
-if __name__ == "__main__":  # The gateway's worker processes load this file too.
+if __name__ == "__main__":
     main(prog_name="unfence")

@@ -146,6 +146,10 @@ def test_a_model_without_tool_support_calls_tools_and_hears_the_result(stream):
         ({"tool_choice": "required"}, "I would rather not."),
         ({"tool_choice": {"type": "function", "function": {"name": "get_time"}}}, SEOUL),
         ({"tool_choice": {"type": "function", "function": {"name": "get_time"}}}, TIME + TIME),
+        (
+            {"tool_choice": {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": [CLOCK]}}},
+            SEOUL,
+        ),
         ({"parallel_tool_calls": False}, SEOUL + TIME),
     ],
 )
@@ -172,6 +176,7 @@ def test_with_tools_and_a_format_a_turn_is_calls_or_valid_json(stream):
         )
     assert calls_of(first) == [("get_time", {})]
     assert json.loads(second.choices[0].message.content) == {"name": "Ada", "age": 36}
+    assert stream or second.unfence == {"attempts": 2, "repairs": ["bare_key", "quote_style"]}
 
 
 @pytest.mark.parametrize(
@@ -206,6 +211,13 @@ def test_sampling_options_reach_the_upstream(upstream, given, sent):
     assert {name: served.upstream.bodies[0][name] for name in sent} == sent
 
 
+def test_a_temperature_that_the_model_refuses_is_not_dropped():
+    refusal = loopback.error(400, "Unsupported value: 'temperature' does not support 0.2")
+    with gateway(refusal, loopback.openai("Hi"), upstream="openai") as served:
+        response = served.post(temperature=0.2)
+    assert (response.status_code, "temperature" in response.text) == (400, True)
+
+
 @every_upstream
 def test_a_picture_reaches_the_upstream(upstream):
     picture = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PICTURE}"}}
@@ -227,6 +239,15 @@ def test_the_models_are_the_upstreams(upstream, page, listing):
     with gateway(upstream=upstream) as served:
         served.upstream.pages[page] = loopback.json_response(listing)
         assert [model.id for model in served.sdk.models.list()] == ["small"]
+
+
+def test_an_upstream_that_is_down_is_a_502_that_says_what_to_do():
+    with gateway(base_url=f"http://127.0.0.1:{loopback.closed_port()}") as served:
+        responses = [served.post(), served.post(stream=True, tools=[CLOCK]), served.http.get("/v1/models")]
+        assert served.http.get("/health").json() == {"status": "ok"}
+    for response in responses:
+        assert (response.status_code, response.json()["error"]["code"]) == (502, "upstream_unreachable")
+        assert "ollama serve" in response.text
 
 
 def test_an_upstreams_failure_keeps_its_meaning():

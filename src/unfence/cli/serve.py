@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import socket
 import sys
 from importlib.util import find_spec
@@ -42,7 +43,10 @@ _MOST_OPEN_FILES = 10240  # What macOS allows.
 def command(upstream: str, host: str, port: int, **options: Any) -> None:
     """Serve OpenAI's chat protocol in front of a model, with valid JSON and valid tool calls."""
     if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise click.UsageError("the gateway needs more packages: pip install 'unfence[serve]'")
+        raise click.UsageError(
+            "the gateway needs the extra unfence[serve]: install unfence with it,"
+            " for example with pip install '.[serve]' in unfence's folder"
+        )
     import uvicorn
 
     from unfence.gateway import create_app
@@ -56,12 +60,13 @@ def command(upstream: str, host: str, port: int, **options: Any) -> None:
         app = create_app(upstream, key=key, **given)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
+    if options["log"]:
+        _check_log(options["log"])
     _allow_open_files()
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     with socket.create_server((host, port), family=family, backlog=_BACKLOG) as listener:
         # asyncio sets this only on sockets that it opens itself. Connections inherit it.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        tell(f"unfence: serving {upstream} at http://{shown}:{listener.getsockname()[1]}/v1")
         config = uvicorn.Config(
             app,
             log_level="warning",
@@ -72,7 +77,19 @@ def command(upstream: str, host: str, port: int, **options: Any) -> None:
             backlog=_BACKLOG,
             timeout_keep_alive=75,  # Longer than clients and load balancers wait, so that they close first.
         )
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        # After its last request, uvicorn raises the signal again. A stop that was asked for is no failure.
+        signal.signal(signal.SIGTERM, server.handle_exit)
+        tell(f"unfence: serving {upstream} at http://{shown}:{listener.getsockname()[1]}/v1")
+        server.run([listener])
+
+
+def _check_log(path: str) -> None:
+    """Later, a log that cannot be written is only a warning."""
+    from unfence.runlog import RunLog, database
+
+    database.create(file := RunLog(path).path)
+    database.connect(file).close()
 
 
 def _allow_open_files() -> None:

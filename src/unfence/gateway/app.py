@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from starlette.applications import Starlette
@@ -15,15 +16,16 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from unfence import Mode
+from unfence import Mode, Result
 from unfence.gateway.chat import Chat
 from unfence.gateway.chat_request import chat_request_of
 from unfence.gateway.completion import Completion
+from unfence.gateway.definitions import Definition
 from unfence.gateway.errors import HttpError, http_error, invalid
 from unfence.gateway.exchange import Exchange
 from unfence.gateway.guard import Guard, json_body
 from unfence.gateway.parse_request import ParseRequest
-from unfence.gateway.targets import Parser
+from unfence.gateway.parser import Parser
 from unfence.gateway.upstream import Upstream
 from unfence.runlog import RunLog
 
@@ -52,13 +54,15 @@ def create_app(
     # The caller's SDK waits when a service is busy. Doing so here too would multiply the calls.
     asking = {"attempts": attempts, "mode": mode, "max_tokens": max_tokens, "busy_retries": 0}
     models = Upstream(upstream, options | asking)
-    routes, guard = _Routes(models), Guard(key, max_requests)
+    parser = Parser()
+    routes, guard = _Routes(models, parser, run_log), Guard(key, max_requests)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         with run_log or nullcontext():
             yield
             await models.close()
+            parser.close()
 
     return Starlette(
         routes=[
@@ -73,9 +77,10 @@ def create_app(
 
 
 class _Routes:
-    def __init__(self, upstream: Upstream) -> None:
+    def __init__(self, upstream: Upstream, parser: Parser, log: RunLog | None) -> None:
         self._upstream = upstream
-        self._parser = Parser()
+        self._parser = parser
+        self._log = log
 
     async def chat(self, request: Request, exchange: Exchange) -> None:
         asked = chat_request_of(await json_body(request), self._upstream)
@@ -96,9 +101,13 @@ class _Routes:
         await exchange.json({"object": "list", "data": listed})
 
     async def _parsed(self, asked: ParseRequest, exchange: Exchange) -> None:
+        definition = asked.definition()
         result = await self._parser.parse(
-            asked.definition(), asked.whole_reply(), finish_reason=asked.finish_reason, source=asked.source
+            definition, asked.whole_reply(), finish_reason=asked.finish_reason, source=asked.source
         )
+        # What was too much for a worker must not be prepared here.
+        if self._log and not (result.error and result.error.kind == "too_large"):
+            await asyncio.to_thread(_record, self._log, result, definition)
         if result.error:
             await exchange.json(result.to_dict() | {"error": http_error(result.error).error}, 422)
         else:
@@ -119,6 +128,10 @@ class _Guarded:
             pass
         except Exception as error:
             await exchange.fail(http_error(error))
+
+
+def _record(log: RunLog, result: Result[Any], definition: Definition) -> None:
+    log.record(replace(result, target=definition.target))
 
 
 async def _health(request: Request) -> JSONResponse:

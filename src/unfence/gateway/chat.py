@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from contextlib import aclosing
 from functools import partial
-from typing import Any
 
-from unfence import BackendError, Done, Options, Partial, Reply, Run, Turn
+from unfence import BackendError, Options, Reply, Turn
+from unfence.client.prompts import users_text
 from unfence.gateway.chat_request import ChatRequest
 from unfence.gateway.completion import Completion
+from unfence.gateway.definitions import Definition
 from unfence.gateway.early_text import EarlyText
-from unfence.gateway.targets import Definition, Parser
+from unfence.gateway.parser import Parser
 from unfence.gateway.upstream import Model
 from unfence.plain import as_json
 from unfence.reply.ending import ending_of, was_broken_off
 
 _FINISH_REASONS = {"finished": "stop", None: "stop", "refused": "content_filter"}
+_JSON_OR_CALLS = "When you call no tool, answer in JSON with this schema: "
 
 
 class Chat:
@@ -61,44 +63,35 @@ class Chat:
         await self._completion.finish({"content": as_json(run.value)}, "stop", run.usage)
 
     async def _turn(self, tools: Definition) -> None:
-        request, early = self._request, EarlyText(self._model)
+        request, client = self._request, self._model.client
         target, options = await self._parser.target(tools), self._options(tools)
-        content: list[str] = []
+        early, content = EarlyText(self._model, self._completion.say), list[str]()
         if request.schema and not request.must_call:
             await self._parser.target(request.schema)
-            options["system"] = (
-                f"When you call no tool, answer in JSON with this schema: {request.schema.text}"
-            )
+            options["system"] = _JSON_OR_CALLS + request.schema.text
             options["check"] = partial(self._text_as_json, request.schema, content)
         if request.stream and not (request.schema or request.must_call) and early.may_flow:
-            run = await self._streamed(target, options, early)
+            async with aclosing(client.stream(request.messages, target, **options)) as events:
+                run = await early.run_of(events)
         else:
-            run = await self._model.client.run(request.messages, target, **options)
+            run = await client.run(request.messages, target, **options)
         turn: Turn = run.value
         early.learn_from(run)
         text = content[0] if content else early.rest_of(turn)
-        message = (
-            turn.message | {"content": (text or None) if turn.calls else text} | _reasoning(turn.reasoning)
-        )
+        message = turn.message | {"content": (text or None) if turn.calls else text}
         del message["role"]
-        await self._completion.finish(message, "tool_calls" if turn.calls else "stop", run.usage)
-
-    async def _streamed(self, target: Any, options: Options, early: EarlyText) -> Run[Turn]:
-        async with aclosing(self._model.client.stream(self._request.messages, target, **options)) as events:
-            async for event in events:
-                if isinstance(event, Done):
-                    run: Run[Turn] = event.run
-                elif isinstance(event, Partial) and (text := early.more_in(event)):
-                    await self._completion.say(text)
-        return run
+        finish_reason = "tool_calls" if turn.calls else "stop"
+        await self._completion.finish(message | _reasoning(turn.reasoning), finish_reason, run.usage)
 
     async def _text_as_json(self, schema: Definition, content: list[str], turn: Turn) -> None:
         """With tools and a format, a turn without calls is the answer."""
         if not turn.calls:
-            result = await self._parser.parse(schema, Reply(turn.text), source="")
+            source = users_text(self._request.messages)
+            result = await self._parser.parse(schema, Reply(turn.text), source=source)
             if result.error:
                 raise ValueError(result.error.feedback)
             content.append(as_json(result.value))
+            self._completion.note_repairs_of_content(result)
 
     def _options(self, definition: Definition) -> Options:
         parse = partial(self._parser.parse, definition)

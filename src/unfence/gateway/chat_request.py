@@ -5,15 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from unfence import Options
+from unfence.gateway.definitions import Definition, definition_of
 from unfence.gateway.errors import invalid, unsupported
 from unfence.gateway.fields import Fields
-from unfence.gateway.messages import message_of
-from unfence.gateway.targets import Definition, definition_of
+from unfence.gateway.messages import messages_of
 from unfence.gateway.upstream import Upstream
 
+_MOST_TOOLS = 1024
 # With these values a field asks for nothing, so an upstream need not know it.
 _NEUTRAL: dict[str, object] = {
     "n": 1,
@@ -26,6 +27,7 @@ _NEUTRAL: dict[str, object] = {
     "logit_bias": {},
     "stop": [],
     "modalities": ["text"],
+    "service_tier": "auto",
 }
 
 
@@ -63,11 +65,11 @@ class _Own(Fields):
     """The fields that the gateway acts on itself."""
 
     model: str = Field(max_length=256, pattern=r"^[^\s\p{C}]+$")
-    messages: list[Any] = Field(min_length=1, max_length=10_000)
+    messages: list[Any] = Field(min_length=1)
     stream: bool = False
     stream_options: _StreamOptions = _StreamOptions()
     response_format: _Format = _Format(type="text")
-    tools: list[_Tool] = Field([], max_length=1024)
+    tools: list[_Tool] = Field([], max_length=_MOST_TOOLS)
     tool_choice: Any = "auto"
     parallel_tool_calls: bool = True
     max_tokens: int | None = Field(None, ge=1)
@@ -75,6 +77,25 @@ class _Own(Fields):
     temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
     user: str | None = None
     metadata: dict[str, str] = Field({})
+
+
+class _Sampling(Fields):
+    """The commonest of the fields that are passed on. Some upstreams ignore one that has the wrong type."""
+
+    stop: list[str] = Field([])
+    seed: int = 0
+    top_k: int = 0
+    top_p: float = 1
+    min_p: float = 0
+    presence_penalty: float = 0
+    frequency_penalty: float = 0
+    repeat_penalty: float = 1
+    repetition_penalty: float = 1
+
+    @field_validator("stop", mode="before")
+    @classmethod
+    def _one_or_several(cls, stop: object) -> object:
+        return [stop] if isinstance(stop, str) else stop
 
 
 _OWN = frozenset(_Own.model_fields)
@@ -94,16 +115,17 @@ class ChatRequest:
 
 def chat_request_of(body: dict[str, Any], upstream: Upstream) -> ChatRequest:
     own = _Own.of({name: value for name, value in body.items() if name in _OWN})
-    tools = _tools(own)
+    _Sampling.of({name: body[name] for name in _Sampling.model_fields if name in body})
+    tools, must_call = _tools(own)
     return ChatRequest(
         own.model,
-        [message_of(message, index) for index, message in enumerate(own.messages)],
+        messages_of(own.messages),
         _options(own, body, upstream),
         own.stream,
         own.stream_options.include_usage,
         _schema(own.response_format),
         tools,
-        must_call=tools is not None and own.tool_choice != "auto",
+        must_call,
     )
 
 
@@ -118,26 +140,35 @@ def _schema(wanted: _Format) -> Definition | None:
     return definition_of("schema", schema, "response_format")
 
 
-def _tools(own: _Own) -> Definition | None:
-    tools = [tool.function for tool in own.tools]
+def _tools(own: _Own) -> tuple[Definition | None, bool]:
+    """The tools that may be called, and whether one must be."""
+    tools, parallel = [tool.function for tool in own.tools], own.parallel_tool_calls
     match own.tool_choice:
         case "none":
-            return None
-        case "auto" | "required":
+            return None, False
+        case "auto" | "required" as mode:
             pass
-        case {"type": "function", "function": {"name": str(name)}}:
-            tools = [tool for tool in tools if tool.name == name]
+        case {"type": "function"} as named:
+            # As at OpenAI, a function that is named is called once.
+            mode, tools, parallel = "required", _chosen([named], tools), False
+        case {"allowed_tools": {"mode": "auto" | "required" as mode, "tools": [*allowed]}}:
+            tools = _chosen(allowed, tools)
         case _:
-            raise unsupported("tool_choice", 'use "auto", "none", "required", or name one function')
-    required = own.tool_choice != "auto"
+            raise unsupported("tool_choice", 'use "auto", "none", "required", a function or allowed_tools')
+    required = mode == "required"
     if not tools:
         if required:
-            raise invalid("tool_choice", "it asks for a tool that is not in tools")
-        return None
-    # As at OpenAI, a function that is named is called once.
-    parallel = own.parallel_tool_calls and isinstance(own.tool_choice, str)
+            raise invalid("tool_choice", "it asks for a call, but there are no tools")
+        return None, False
     given = {"tools": [tool.model_dump() for tool in tools], "required": required, "parallel": parallel}
-    return definition_of("tools", given, "tools")
+    return definition_of("tools", given, "tools"), required
+
+
+def _chosen(named: list[Any], tools: list[_Function]) -> list[_Function]:
+    names = {_Tool.of(each, "tool_choice").function.name for each in named[:_MOST_TOOLS]}
+    if unknown := names - {tool.name for tool in tools}:
+        raise invalid("tool_choice", f"{min(unknown)[:200]} is not in tools")
+    return [tool for tool in tools if tool.name in names]
 
 
 def _options(own: _Own, body: dict[str, Any], upstream: Upstream) -> Options:

@@ -6,7 +6,7 @@ import secrets
 import time
 from typing import Any
 
-from unfence import Attempt
+from unfence import Attempt, Repair, Result
 from unfence.gateway.chat_request import ChatRequest
 from unfence.gateway.exchange import Exchange
 from unfence.reply.reply import Usage
@@ -24,10 +24,15 @@ class Completion:
         }
         self._role = {"role": "assistant"}
         self._report: dict[str, Any] = {}
+        self._in_content: tuple[Repair, ...] = ()
+
+    def note_repairs_of_content(self, result: Result[Any]) -> None:
+        """`result` is the JSON in the text of the valid turn."""
+        self._in_content = result.repairs
 
     def note(self, attempt: Attempt) -> None:
         """The last attempt is told in the headers, and in the body, since a stream may have sent those."""
-        repairs = list(dict.fromkeys(repair.name for repair in attempt.result.repairs))
+        repairs = list(dict.fromkeys(repair.name for repair in attempt.result.repairs + self._in_content))
         self._report = {"unfence": {"attempts": attempt.number, "repairs": repairs}}
 
     def put_headers(self) -> None:

@@ -8,34 +8,48 @@
 
 from __future__ import annotations
 
-import time
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 
-from unfence import Partial, Problem, ReplyError, Run, Turn
+from unfence import Done, Partial, Problem, ReplyError, Run, Turn
 from unfence.gateway.upstream import Model
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
 
-HELD_SECONDS = 0.25
-"""Too short to notice. A quick turn goes out whole, and a short introduction is held with its call."""
+HELD_SECONDS = 0.5
+"""From the first word. A quick turn goes out whole, and a short introduction is held with its call."""
 
 
 class EarlyText:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, say: Callable[[str], Awaitable[None]]) -> None:
         self._model = model
+        self._say = say
+        self._seen = ""
         self._sent = ""
-        self._began = time.monotonic()
+        self._news = asyncio.Event()
+        self._over = asyncio.Event()
 
     @property
     def may_flow(self) -> bool:
         return self._model.may_start_in_reasoning is False
 
-    def more_in(self, partial: Partial) -> str:
-        data = partial.data
-        if not data or data["calls"] or time.monotonic() - self._began < HELD_SECONDS:
-            return ""
-        if not data["text"].startswith(self._sent):
-            return ""
-        more, self._sent = data["text"][len(self._sent) :], data["text"]
-        return str(more)
+    async def run_of(self, events: AsyncIterator[object]) -> Run[Turn]:
+        """The run that `events` end with. Its text is passed on meanwhile."""
+        flowing = asyncio.create_task(self._flow())
+        try:
+            async for event in events:
+                if isinstance(event, Done):
+                    run: Run[Turn] = event.run
+                data = event.data if isinstance(event, Partial) else None
+                self._seen = data["text"] if data and not data["calls"] else ""
+                if self._seen:
+                    self._news.set()
+        finally:
+            # Cancelling it could lose text that counts as sent.
+            self._over.set()
+            self._news.set()
+            await flowing
+        return run
 
     def learn_from(self, run: Run[Turn]) -> None:
         replies = (attempt.reply or "" for attempt in run.attempts)
@@ -50,3 +64,15 @@ class EarlyText:
         if turn.calls and self.may_flow:
             return ""
         raise ReplyError("ambiguous", [Problem("the text that was sent is not that of the valid answer")])
+
+    async def _flow(self) -> None:
+        while not self._over.is_set():
+            self._news.clear()
+            if self._seen and not self._sent:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._over.wait(), HELD_SECONDS)
+                    return
+            if self._seen.startswith(self._sent) and (more := self._seen[len(self._sent) :]):
+                self._sent = self._seen
+                await self._say(more)
+            await self._news.wait()

@@ -25,6 +25,7 @@ class Exchange:
         self._receive = receive
         self._send = send
         self._started = False
+        self._ended = False
         self._quiet = True
 
     async def attend(self, work: Coroutine[Any, Any, None], *, keep_alive: bool = False) -> None:
@@ -33,7 +34,7 @@ class Exchange:
         tasks, patience = (working, hanging_up), KEEP_ALIVE_SECONDS if keep_alive else None
         try:
             while not (await asyncio.wait(tasks, timeout=patience, return_when=asyncio.FIRST_COMPLETED))[0]:
-                if self._quiet:
+                if self._quiet and not self._ended:
                     await self._write(": keep-alive\n\n")
                 self._quiet = True
         finally:
@@ -66,7 +67,7 @@ class Exchange:
             pass
 
     async def _write(self, text: str, *, more: bool = True) -> None:
-        self._quiet = False
+        self._quiet, self._ended = False, not more
         if not self._started:
             await self._start(200, _EVENTS)
         await self._send({"type": "http.response.body", "body": text.encode(), "more_body": more})

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from unfence.errors import format_path
 from unfence.gateway.errors import invalid, unsupported
 
+_MOST_FIELDS = 64
+
 
 class Fields(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -19,6 +21,8 @@ class Fields(BaseModel):
         """SDKs send null for what is not set."""
         if not isinstance(given, dict):
             raise ValueError("must be an object")
+        if len(given) > _MOST_FIELDS:  # Pydantic would describe each of them.
+            raise ValueError("has too many fields")
         return {name: value for name, value in given.items() if value is not None}
 
     @classmethod

@@ -7,8 +7,11 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from unfence.gateway.errors import HttpError
 from unfence.gateway.fields import Fields
 
+MOST_PARTS = 10_000
+_LISTS = ("content", "tool_calls")
 _DATA_URL = re.compile(r"data:image/(?:png|jpe?g|gif|webp);base64,[A-Za-z0-9+/=\r\n]++")
 
 
@@ -65,7 +68,15 @@ class _Message(Fields):
     parsed: Any = Field(None, exclude=True)
 
 
-def message_of(given: object, index: int) -> dict[str, Any]:
+def messages_of(given: list[Any]) -> list[dict[str, Any]]:
+    inner = (message.get(name) for message in given if isinstance(message, dict) for name in _LISTS)
+    if len(given) + sum(len(each) for each in inner if type(each) is list) > MOST_PARTS:
+        problem = f"there are more than {MOST_PARTS:,} messages, parts and calls in all"
+        raise HttpError(413, "request_too_large", problem, "messages")
+    return [_message(message, index) for index, message in enumerate(given)]
+
+
+def _message(given: object, index: int) -> dict[str, Any]:
     message = _Message.of(given, "messages", index).model_dump(exclude_none=True)
     if isinstance(parts := message["content"], list):
         message["content"] = [_part(part, "messages", index, "content", at) for at, part in enumerate(parts)]

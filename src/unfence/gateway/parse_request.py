@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import Field
 
 from unfence import BackendError, Reply
+from unfence.gateway.definitions import Definition, definition_of
 from unfence.gateway.errors import invalid
 from unfence.gateway.fields import Fields
-from unfence.gateway.targets import Definition, definition_of
 
 
 class _Code(Fields):

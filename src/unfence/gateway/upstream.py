@@ -14,6 +14,7 @@ _SAMPLING = ("stop", "top_p", "top_k", "min_p", "seed", "presence_penalty", "fre
 _OPENAI_ONLY = (
     *("logit_bias", "repetition_penalty", "reasoning_effort", "verbosity", "chat_template_kwargs"),
     *("store", "service_tier", "prompt_cache_key", "safety_identifier", "user"),
+    "temperature",  # As an option of the caller's, it is not dropped where a model refuses it.
 )
 
 

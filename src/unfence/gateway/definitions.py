@@ -1,0 +1,61 @@
+"""A request's target, as JSON text: it is the key of a cache, and a worker can be sent it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+import jiter
+
+import unfence
+from unfence.gateway.errors import HttpError, invalid
+from unfence.plain import as_json
+
+TargetKind = Literal["schema", "tools", "code"]
+
+LARGEST_SCHEMA = 256 * 1024
+MOST_KEPT = 64
+_LONGEST_SIMPLE = 8 * 1024
+# In compact JSON, a quote that follows `{` or `,` and is not escaped opens a key or an item.
+_REFERENCE = r'[{,]"\$(?:ref|dynamicRef|recursiveRef)":"'
+_OUTSIDE_REFERENCE = re.compile(rf"{_REFERENCE}(?!#)")
+_MAY_BE_SLOW = re.compile(
+    rf'{_REFERENCE}|"(?:pattern|patternProperties|uniqueItems|unevaluated\w+)":|"regex"'
+)
+
+
+@dataclass(frozen=True)
+class Definition:
+    kind: TargetKind
+    text: str
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether its length and a reply's bound the work of parsing."""
+        is_short = len(self.text) <= _LONGEST_SIMPLE
+        return self.kind != "code" and is_short and not _MAY_BE_SLOW.search(self.text)
+
+    @property
+    def target(self) -> Any:
+        return _prepared(self)
+
+
+def definition_of(kind: TargetKind, given: object, param: str) -> Definition:
+    """`given` is a JSON Schema or None, or else the keywords of `Tools` or `Code`."""
+    text = as_json(given)
+    if len(text) > LARGEST_SCHEMA:
+        message = f"{param} has {len(text):,} characters; the limit is {LARGEST_SCHEMA:,}"
+        raise HttpError(413, "schema_too_large", message, param)
+    if _OUTSIDE_REFERENCE.search(text):  # The upstream might fetch it, even where it is never used.
+        raise invalid(param, 'a $ref must point into its own schema, and so start with "#"')
+    return Definition(kind, text)
+
+
+@lru_cache(MOST_KEPT)
+def _prepared(definition: Definition) -> Any:
+    given = jiter.from_json(definition.text.encode())
+    if definition.kind != "schema":
+        given = (unfence.Tools if definition.kind == "tools" else unfence.Code)(**given)
+    return unfence.prepare(given)
