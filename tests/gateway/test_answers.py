@@ -213,7 +213,11 @@ def test_sampling_options_reach_the_upstream(upstream, given, sent):
 
 def test_a_temperature_that_the_model_refuses_is_not_dropped():
     refusal = loopback.error(400, "Unsupported value: 'temperature' does not support 0.2")
-    with gateway(refusal, loopback.openai("Hi"), upstream="openai") as served:
+
+    def respond(body):
+        return refusal if "temperature" in body else loopback.openai("Hi")
+
+    with gateway(respond, respond, upstream="openai") as served:
         response = served.post(temperature=0.2)
     assert (response.status_code, "temperature" in response.text) == (400, True)
 

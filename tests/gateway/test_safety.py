@@ -193,7 +193,7 @@ def test_an_endless_parse_stalls_no_other_and_is_ended(served, monkeypatch):
     endless = {"$defs": doubling | {"d60": {"minimum": 0}}, "items": {"$ref": "#/$defs/d0"}}
     answered = 0
     with ThreadPoolExecutor() as pool:
-        slow = pool.submit(served.post, "/v1/parse", reply="[1]", schema=endless)
+        slow = pool.submit(served.post, "/v1/parse", reply="[-1]", schema=endless)
         while not wait([slow], 0.05).done:
             answered += served.post("/v1/parse", reply="[1]").json()["value"] == [1]
     assert outcome(slow.result()) == (422, "too_large")

@@ -89,7 +89,8 @@ def _check_log(path: str) -> None:
     from unfence.runlog import RunLog, database
 
     database.create(file := RunLog(path).path)
-    database.connect(file).close()
+    with database.opened(file):
+        pass
 
 
 def _allow_open_files() -> None:

@@ -189,6 +189,8 @@ def _options(own: _Own, body: dict[str, Any], upstream: Upstream) -> Options:
         if not provider.takes_temperature and own.temperature != 1:
             raise unsupported("temperature", not_taken)
         options["temperature"] = own.temperature
+        if provider.drops_refused_temperature:  # The caller must hear of it, and this copy is never dropped.
+            theirs["extra_body"] = {"temperature": own.temperature}
     if cap := own.max_completion_tokens or own.max_tokens:
         options |= {"max_tokens": cap, "raise_max_tokens": False}
     return options

@@ -14,7 +14,6 @@ _SAMPLING = ("stop", "top_p", "top_k", "min_p", "seed", "presence_penalty", "fre
 _OPENAI_ONLY = (
     *("logit_bias", "repetition_penalty", "reasoning_effort", "verbosity", "chat_template_kwargs"),
     *("store", "service_tier", "prompt_cache_key", "safety_identifier", "user"),
-    "temperature",  # As an option of the caller's, it is not dropped where a model refuses it.
 )
 
 
@@ -23,6 +22,7 @@ class Provider:
     options: Mapping[str, str]
     """From a request's field to the provider's own name for it."""
     takes_temperature: bool = True
+    drops_refused_temperature: bool = False
     sets_reasoning_apart: bool = True
 
 
@@ -35,7 +35,11 @@ PROVIDERS = {
         _same(*_SAMPLING, "repeat_penalty")
         | {"repetition_penalty": "repeat_penalty", "reasoning_effort": "think"}
     ),
-    "openai": Provider(_same(*_SAMPLING, "repeat_penalty", *_OPENAI_ONLY), sets_reasoning_apart=False),
+    "openai": Provider(
+        _same(*_SAMPLING, "repeat_penalty", *_OPENAI_ONLY),
+        drops_refused_temperature=True,
+        sets_reasoning_apart=False,
+    ),
     "anthropic": Provider(_same("stop"), takes_temperature=False),
 }
 
