@@ -134,7 +134,7 @@ def try_way(
     valid_first = valid = right = 0
     began = time.perf_counter()
     for number, task in enumerate(tasks, 1):
-        options = asdict(way) | ({} if task.source is None else {"source": task.source})
+        options: dict[str, Any] = asdict(way) | ({} if task.source is None else {"source": task.source})
         try:
             run = client.run(task.messages, target, on_attempt=attempts.append, **options)
         except (AttemptsExhausted, BackendError) as error:
