@@ -20,6 +20,7 @@ NOTE = {
     },
 }
 TOOLS = unfence.Tools([NOTE, {"name": "ping"}])
+M3 = "]<]minimax[>["
 
 
 def dumps(value):
@@ -52,6 +53,13 @@ def elements(form, arguments):
         )
         for key, value in arguments.items()
     )
+
+
+def minimax_m3(value):
+    if not isinstance(value, dict | list):
+        return untyped(value)
+    parts = value.items() if isinstance(value, dict) else (("item", each) for each in value)
+    return "".join(f"{M3}<{key}>{minimax_m3(each)}{M3}</{key}>" for key, each in parts)
 
 
 def each(call, before="", between="", after=""):
@@ -89,6 +97,10 @@ WRITERS = {
     "granite 20b": each(named('<function_call> {"name": "NAME", "arguments": JSON}'), between=" "),
     "granite 3": each(as_object(), "<|tool_call|>[", ", ", "]"),
     "nemotron": each(as_object(), "<TOOLCALL>[", ", ", "]</TOOLCALL>"),
+    "apertus": each(as_object(), "<|tools_prefix|>[", ", ", "]<|tools_suffix|>"),
+    "lm studio": each(
+        named('[TOOL_REQUEST]{"name": "NAME", "arguments": JSON}[END_TOOL_REQUEST]'), between="\n"
+    ),
     "phi": each(as_object(), "functools[", ", ", "]"),
     "internlm": each(
         named('<|action_start|><|plugin|>\n{"name": "NAME", "parameters": JSON}<|action_end|>'), between="\n"
@@ -153,6 +165,11 @@ WRITERS = {
         tagged('<invoke name="{}">\n', '<parameter name="{key}">{value}</parameter>\n', "</invoke>\n"),
         "<minimax:tool_call>\n",
         after="</minimax:tool_call>",
+    ),
+    "minimax m3": each(
+        lambda name, arguments: f'{M3}<invoke name="{name}">{minimax_m3(arguments)}{M3}</invoke>\n',
+        f"{M3}<tool_call>\n",
+        after=f"{M3}</tool_call>",
     ),
     "gemma 4": each(lambda name, arguments: f"<|tool_call>call:{name}{gemma(arguments)}<tool_call|>"),
     "functiongemma": each(

@@ -175,6 +175,13 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"示例|例如",
         "ja": r"例",
     },
+    # Before a tool call: it is shown, and not made.
+    "shown": {
+        "en": r"\bexamples?\b|for instance|\be\.g\.|would (?:look|be) like",
+        "ko": r"예시|예제|예를 들",
+        "zh": r"示例|例如",
+        "ja": r"例えば",
+    },
     "overload": {"en": r"overload", "ko": r"오버로[드딩]", "zh": r"重载|多載", "ja": r"オーバーロード"},
     # The labels of a made-up turn, beside the markers of prompt templates.
     "user_turn": {

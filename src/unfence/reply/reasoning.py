@@ -45,7 +45,8 @@ _OWN_TURN = (
 )
 _CALL_HEAD = (
     r"<\|python_tag\|>"
-    r"|(?:<\|start\|>assistant |<\|channel\|>\w++ |\A ?)to=(?!assistant)[^\n{]{1,200}?<\|message\|>"
+    r"|(?:(?:<\|start\|>assistant |<\|channel\|>\w++(?: ?(?:<\|constrain\|>)?(?:json|code))? |\A ?)"
+    r"to=(?!assistant)|<\|channel\|>\w++ ?<\|constrain\|>functions\.)[^\n{]{1,200}?<\|message\|>"
 )
 _MARKERS = (
     f"(?P<call>{_CALL_HEAD})|(?P<start>{REASONING_START})|(?P<end>{REASONING_END})|(?P<own>{_OWN_TURN})"
@@ -64,8 +65,9 @@ _QUOTED = r"""
 # The arguments of the dialects that do not escape them. One that never closes runs to the end.
 _ARGUMENT = r"""
       (?<=[:,\[])\s*+<\|"\|>.*?(?:<\|"\|>|\Z) | (?<=[:,\[])<escape>.*?(?:<escape>|\Z)
-    | (?<=>)\s*+<(?:[｜|]DSML[｜|][ ]?)?(?:parameter[ =]|arg_value>|\|open\|>argument[ ])
-      .*?(?:</(?:[｜|]DSML[｜|][ ]?)?(?:parameter|arg_value|function)>|<\|close\|>argument|\Z)
+    | (?<=>)\s*+<(?:[｜|]++DSML[｜|]++[ ]?)?(?:parameter[ =]|arg_value>|\|open\|>argument[ ])
+      .*?(?:</(?:[｜|]++DSML[｜|]++[ ]?)?(?:parameter|arg_value|function)>|<\|close\|>argument|\Z)
+    | \]<\]minimax\[>\[<(?!/|tool_call>).*?(?=\]<\]minimax\[>\[|\Z)
 """
 _UNQUOTED_END = rf"(?:{REASONING_END})(?!`(?!``)|['\"](?:[\s.,]|\Z))|<\|end\|>|<\|channel\|>(?P<final>final)"
 _UNFINISHED_HEAD = r"<\|(?:start|channel)\|>(?>(?:(?!<\|message\|>)[^\n{]){0,240})\Z"

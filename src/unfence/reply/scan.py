@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from unfence.errors import Problem, ReplyError
-from unfence.reply.ending import ending_of
+from unfence.reply.ending import AFTER_CALLS, ending_of
 from unfence.reply.reasoning import Aside, find_unsaid, may_hold_markers
 from unfence.reply.reply import Reply
 from unfence.result import Trail
@@ -31,6 +31,8 @@ class Scan:
     """The service's reply, with the calls and the reasoning that it set apart."""
     asides: tuple[Aside, ...] = ()
     """What was blanked out, in order."""
+    ends_in_calls: bool = False
+    """The finish reason says that the model called a tool."""
 
 
 def scan_reply(reply: str, finish_reason: str | None, trail: Trail, response: Reply | None = None) -> Scan:
@@ -52,7 +54,9 @@ def scan_reply(reply: str, finish_reason: str | None, trail: Trail, response: Re
     cut = ending == "cut"
     finished = not cut and (stopped or ending == "finished")
     unknown = ending == "unknown" and not stopped
-    return Scan(reply, text, finished, cut, unknown, lone_closer_end, response, asides)
+    return Scan(
+        reply, text, finished, cut, unknown, lone_closer_end, response, asides, finish_reason in AFTER_CALLS
+    )
 
 
 def scan_so_far(start: str) -> Scan:

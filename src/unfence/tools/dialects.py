@@ -11,9 +11,11 @@ from dataclasses import dataclass
 
 NAME = r"[^\W\d](?>(?:[\w.-]|\\_)*)"
 _NAME = rf"(?P<name>{NAME})"
-_QUOTED_NAME = r"[\"']?(?P<name>[^\"'<>\s]{1,200}+)[\"']?"
+LIST_MARK = r"(?:[-*+•]|[0-9]{1,3}[.)])"
+_QUOTED_NAME = r"[\"']?(?P<name>[^\"'<>\s{(=]{1,200}+)[\"']?"
 _KEY = r"[\"']?(?P<key>[^\"'<>\n]{1,200}+)[\"']?"
-_DSML = r"[｜|]DSML[｜|] ?"
+_DSML = r"[｜|]{1,2}DSML[｜|]{1,2} ?"
+_MINIMAX = r"\]<\]minimax\[>\["
 _TYPED = r"(?: (?:(?P<string>string=\"true\"|type=\"string\")|(?P<json>string=\"false\"|type=\"\w++\")))?"
 
 
@@ -36,10 +38,12 @@ class Dialect:
     opens: tuple[str, ...] = ()
     closes: tuple[str, ...] = ()
     head: str | None = None
-    """Has the group `name`, and perhaps `id`. JSON follows, unless there are `tags` or a `quote`."""
+    """Has the group `name`, and perhaps `id`. JSON follows, unless the next three say otherwise."""
     tags: Tags | None = None
     quote: str | None = None
     """The arguments are an object with bare keys, whose strings stand between two of these."""
+    nested: str | None = None
+    """The arguments are nested elements, with this before every tag."""
     inner: tuple[str, ...] = ()
     """Markers that have a meaning only inside a call."""
 
@@ -53,6 +57,8 @@ DIALECTS = (
     Dialect("Llama", (r"<\|python_(?:tag|start)\|>",), (r"<\|python_end\|>",)),
     Dialect("LFM", (r"<\|tool_call_start\|>",)),
     Dialect("Cohere", (r"<\|START_ACTION\|>",), (r"<\|END_ACTION\|>",)),
+    Dialect("Apertus", (r"<\|tools_prefix\|>",), (r"<\|tools_suffix\|>",)),
+    Dialect("LM Studio", (r"\[TOOL_REQUEST\]",), (r"\[END_TOOL_REQUEST\]",)),
     Dialect("Phi", (r"functools(?=\[)",)),
     Dialect("InternLM", (r"<\|action_start\|> ?<\|plugin\|>",), (r"<\|action_end\|>",)),
     Dialect(
@@ -63,21 +69,23 @@ DIALECTS = (
     ),
     Dialect(
         "DeepSeek V3, R1, V3.1",
-        opens=(r"<[｜|]tool▁calls?▁begin[｜|]>",),
-        closes=(r"<[｜|]tool▁calls?▁end[｜|]>",),
-        head=rf"(?:function(?=<.tool▁sep.>\w)<.tool▁sep.>)?{_NAME}(?:<.tool▁sep.>|(?<=\w)(?=\s++```json\s++\{{))",
-        inner=(r"<[｜|]tool▁sep[｜|]>",),
+        opens=(r"<[｜|]tool[▁_]calls?[▁_]begin[｜|]>",),
+        closes=(r"<[｜|]tool[▁_]calls?[▁_]end[｜|]>",),
+        head=rf"(?:function<.tool.sep.>(?=\w))?+{_NAME}(?:<.tool.sep.>|(?<=\w)(?=\s++```json\s++\{{))",
+        inner=(r"<[｜|]tool[▁_]sep[｜|]>",),
     ),
+    Dialect("DeepSeek V3, without the fence", head=rf"function<.tool.sep.>{_NAME}"),
     Dialect(
-        "Kimi K2",
-        opens=(r"<\|tool_calls?(?:_section)?_begin\|>",),
-        closes=(r"<\|tool_calls?(?:_section)?_end\|>",),
-        head=rf"(?P<id>{_NAME}:\d++)\s*+<\|tool_call_argument_begin\|>",
+        "Kimi K2, whose other markers are DeepSeek's",
+        opens=(r"<\|tool_calls?_section_begin\|>",),
+        closes=(r"<\|tool_calls?_section_end\|>",),
+        head=rf"(?:(?=(?P<id>{NAME}:\d++)))?{_NAME}(?::\d++)?\s*+<\|tool_call_argument_begin\|>",
         inner=(r"<\|tool_call_argument_begin\|>",),
     ),
     Dialect(
         "Harmony (gpt-oss)",
-        head=rf"<\|(?:start\|>assistant|channel\|>\w++) to={_NAME}[^\n{{]{{0,200}}?<\|message\|>",
+        head=rf"<\|(?:start\|>assistant|channel\|>\w++(?: ?(?:<\|constrain\|>)?(?:json|code))?)"
+        rf"(?: to=| ?<\|constrain\|>(?=functions\.)){_NAME}[^\n{{]{{0,200}}?<\|message\|>",
     ),
     Dialect(
         "Harmony, less the tokens that the prompt ends with or that a server strips",
@@ -86,9 +94,9 @@ DIALECTS = (
     Dialect("ReAct", head=rf"Action ?:[ `]*+{_NAME}`?\s++Action Input ?:"),
     Dialect(
         "Qwen XML, Llama <function=>",
-        closes=("</function>",),
-        head=rf"<function={_QUOTED_NAME}(?:>|(?=\{{))",
-        tags=Tags(rf"<parameter={_KEY}>", "</parameter>", on_own_lines=True),
+        closes=("</function>", r"(?<=\})(?:[)>;]{1,2}</function>|<function>)"),
+        head=rf"<function(?:=| name=){_QUOTED_NAME}(?:>|[ =(]{{0,2}}(?=\{{))",
+        tags=Tags(rf"<parameter(?:=| name=){_KEY}>", "</parameter>", on_own_lines=True),
     ),
     Dialect(
         "GLM",
@@ -101,6 +109,14 @@ DIALECTS = (
         closes=("</invoke>",),
         head=rf"<invoke name={_QUOTED_NAME} ?/?>",
         tags=Tags(rf"<parameter name={_KEY}{_TYPED}>", "</parameter>"),
+    ),
+    Dialect(
+        "MiniMax M3",
+        opens=(f"{_MINIMAX}<tool_call>",),
+        closes=(f"{_MINIMAX}</(?:tool_call|invoke)>",),
+        head=f"{_MINIMAX}<invoke name={_QUOTED_NAME}>",
+        nested=_MINIMAX,
+        inner=(_MINIMAX,),
     ),
     Dialect(
         "DeepSeek DSML",
@@ -121,7 +137,7 @@ DIALECTS = (
         "Gemma 4, FunctionGemma, Gemini",
         opens=(r"<\|tool_call>", "<start_function_call>"),
         closes=(r"<tool_call\|>", "<end_function_call>"),
-        head=rf"(?:call|declaration):(?:\w++:)?{_NAME} ?(?=\{{)",
+        head=rf"(?:call|declaration):(?:\w++:)?{_NAME} ?(?=[{{(])",
         quote=r"<\|\"\|>|<escape>",
         inner=(r"<\|\"\|>",),
     ),
@@ -151,9 +167,10 @@ _EVERY = [*_OPENS, *_CLOSES, *_HEADS, *_TAGS, *_INNER]
 
 OPENER = _any_of(_OPENS)
 CLOSER = _any_of(_CLOSES)
-MARKER = _any_of([each for each in _EVERY if each.startswith(("<", r"\["))])
+_BRACKETS = ("<", r"\[", r"\]")
+MARKER = _any_of([each for each in _EVERY if each.startswith(_BRACKETS)])
 """What shows, anywhere, that a call is near."""
-LINE_MARKER = _any_of([each for each in (*_OPENS, *_HEADS) if not each.startswith(("<", r"\["))])
+LINE_MARKER = _any_of([each for each in (*_OPENS, *_HEADS) if not each.startswith(_BRACKETS)])
 BY_GROUP = {f"_{index}": dialect for index, dialect in enumerate(DIALECTS)}
 TOKEN = "|".join(
     [

@@ -9,18 +9,21 @@ from __future__ import annotations
 
 import re
 
+from unfence import phrases
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Span
-from unfence.tools.dialects import CALL_FENCES, LINE_MARKER, MARKER, NAME
+from unfence.tools import lost
+from unfence.tools.dialects import CALL_FENCES, LINE_MARKER, LIST_MARK, MARKER, NAME
 from unfence.tools.json_calls import LIKE_A_CALL
 from unfence.tools.runs import NoCall, Run
 from unfence.tools.written import Page
 
 _SPOKEN = r"<response>|</response>|<answer>|</answer>"
-_LINE = rf"[^\S\n]*+(?=~~~|{NAME}(?:\(|\s*+(?:\{{|```))|Action:|Observation:|{LINE_MARKER})"
+_LINE = rf"[^\S\n]*+(?=~~~|{NAME}(?:\(|\s*+(?:\{{|```))|Action:|Observation:|<\w|{LINE_MARKER})"
 _INLINE = (
-    rf"{MARKER}|{_SPOKEN}|<tool_response>|`|\{{(?=\s*+[\"'\w])|\[(?=[\s\[]{{0,80}}+(?:[{{\"'`(]|{NAME}[(,]))"
+    rf"{MARKER}|{_SPOKEN}|<tool_response>|`|\((?<=\w\()"
+    rf"|\{{(?=\s*+[\"'\w])|\[(?=[\s\[]{{0,80}}+(?:[{{\"'`(]|{NAME}[(,]))"
 )
 EVENT = re.compile(rf"{_INLINE}|\n{_LINE}(?P<line>)")
 """Where prose may end. Every branch starts with one character, which makes the search quick."""
@@ -39,6 +42,8 @@ _OPEN_ELEMENT = re.compile(r"<(?!(?:response|answer|tool_response|output|json|co
 _THOUGHT = re.compile(r"\s*+Thought:")
 _THOUGHT_ENDS = re.compile(r"\n(?:(?=Action ?:)|Final Answer:)")
 _PIECE_OF_A_MARKER = re.compile(r"(?:<[\w|｜▁:=/]*+|\[[A-Z_]*+|\{)\s*+\Z")
+_ITEM = re.compile(rf"(?m)^[^\S\n]*+{LIST_MARK} ++\Z")
+_NAME_BACKWARDS = re.compile(r"[\w.\\-]*+")
 _SENTENCE_ENDS = frozenset(".!?:。！？：")
 _LOOK_BACK = 200
 _MOST_BROKEN = 20
@@ -55,7 +60,7 @@ class Finder:
 
     __slots__ = (
         *("_broken", "_broken_until", "_no_closer", "_page", "_prose_start", "_quoted_so_far", "_text"),
-        *("fault", "passed_over", "prose", "read_to", "runs", "thought"),
+        *("doubt", "fault", "passed_over", "prose", "read_to", "runs", "thought"),
     )
 
     def __init__(self, scan: Scan, page: Page) -> None:
@@ -73,6 +78,8 @@ class Finder:
         self.thought: Span | None = None
         self.passed_over: list[PassedOver] = []
         self.fault: Unreadable | None = None
+        self.doubt: int | None = None
+        """Where text stands that may be meant as a call."""
         self.read_to = 0
         """Short of the end, if more text could change the reading from here on."""
 
@@ -122,10 +129,31 @@ class Finder:
             return self._leave_out(start, spoken.end())
         if char in "<O" and text.startswith(("<tool_response>", "Observation:"), start):
             return self._invented_result(start)
+        if char == "(":
+            return self._parenthesis(start)
+        return self._run_or_text(start)
+
+    def _run_or_text(self, start: int) -> int:
         try:
             return self._run(start)
         except NoCall as no_call:
             return self._text_up_to(start, no_call)
+
+    def _parenthesis(self, start: int) -> int:
+        """A Python call that does not start its line."""
+        backwards = self._text[max(self._prose_start, start - _LOOK_BACK) : start][::-1]
+        name = _NAME_BACKWARDS.match(backwards)[0][::-1]  # type: ignore[index]
+        begin = start - len(name)
+        if self._broken > _MOST_BROKEN or not (
+            self._page.names.offered(name) and self._line_before(begin).strip()
+        ):
+            return start + 1
+        self.read_to = begin
+        return max(self._run_or_text(begin), start + 1)
+
+    def _note_doubt(self, start: int) -> None:
+        if self.doubt is None:
+            self.doubt = start
 
     def _text_up_to(self, start: int, no_call: NoCall) -> int:
         text = self._text
@@ -133,13 +161,20 @@ class Finder:
             raise Unreadable(
                 start, "this marker belongs to no call; put one that is only mentioned in backticks"
             )
+        names = self._page.names
+        if lost.is_labelled_tool(names, text, start) or lost.may_be_call(
+            names, no_call.data, text, start, no_call.end
+        ):
+            self._note_doubt(start)
+        if text[start] == "<":
+            return start + 1
         if no_call.may_go_on and not (self._page.finished or self._line_before(start).strip()):
             raise Cut(len(text), "the reply stops inside what may be a call")
         if no_call.broken:
             self._broken += 1
             if self._broken_until <= start and self._line_before(start).strip() in ("", "```", "```json"):
                 self._broken_until = _PARAGRAPH_END.search(text, no_call.end).start()  # type: ignore[union-attr]
-        if self._page.more_may_come and not no_call.settled:
+        if self._page.more_may_come and no_call.data is None:
             if no_call.may_go_on or text.find("\n", no_call.end) < 0:
                 raise _Undecided
         return no_call.end
@@ -165,21 +200,32 @@ class Finder:
         except NoCall:
             del page.calls[calls_before:], page.repairs[repairs_before:]
             raise
-        return self._take(run, start, end)
+        return self._take(run, self._start_of_item(start) if before else start, end)
+
+    def _start_of_item(self, start: int) -> int:
+        """Where the mark of a list's item stands, if the item starts at `start`."""
+        mark = _ITEM.search(self._text, max(self._prose_start, start - 40), start)
+        return mark.start() if mark else start
 
     def _judge(self, run: Run, start: int, end: int, before: str) -> int:
         """Raises unless the run stands as calls do. Returns its end."""
         text = self._text
         rest = None if end == len(text) else _REST_OF_LINE.match(text, end)
         ends_line = end == len(text) or rest is not None
-        in_sentence = bool(before) and before[-1] not in _SENTENCE_ENDS
+        if before and ends_line and (item := self._start_of_item(start)) < start:
+            # Under an introduction, a list of Python calls is as often one of things that could be done.
+            if run.kind == "json" or run.marked or not text[self._prose_start : item].strip():
+                before = ""
+        in_sentence = bool(before) and (before.rstrip("*") or before)[-1] not in _SENTENCE_ENDS
         if run.marked:
-            if before == ">" or (in_sentence and not ends_line and text[start - 1] in " \"'“‘「("):
+            if before == ">" or (in_sentence and _goes_on_after_mention(text, start, end)):
                 raise Unreadable(start, _MENTION, "ambiguous")
             return end
         following = "" if ends_line else text[end : end + _LOOK_BACK].lstrip()[:1]
         if in_sentence or (run.kind == "python" and (before or not (ends_line or following.isupper()))):
             if before or following.isalpha() or following in "-–—:=" or text[start] == "`":
+                if text[start] != "`" and not lost.stands_in_a_sentence(before, text, end):
+                    self._note_doubt(start)
                 raise NoCall(end)
         # A server that strips the markers leaves the next sentence glued to the call.
         if not ends_line and (before or run.kind == "python" or not following.isupper()):
@@ -194,6 +240,10 @@ class Finder:
             return
         text, calls = self._text, self._page.calls[calls_before:]
         if before and (before[-1] not in _SENTENCE_ENDS or (run.kind == "python" and text[start] != "[")):
+            if calls and (
+                type(fault) is Cut or (run.kind != "python" and self._start_of_item(start) < start)
+            ):
+                self._note_doubt(start)
             raise NoCall(start + 1, broken=True, may_go_on=type(fault) is Cut)
         if run.kind == "python" and text[start] != "[" and len(calls) == 1:
             line = text[start : start + 2000].partition("\n")[0].rstrip()
@@ -204,6 +254,10 @@ class Finder:
     def _take(self, run: Run, start: int, end: int) -> int:
         if self._quoted_so_far:
             raise _Undecided
+        if not run.marked and self._prose_start < start:
+            introduction = self._text[max(self._prose_start, start - _LOOK_BACK) : start].rstrip()
+            if introduction.endswith((":", "：")) and phrases.says("shown", introduction.rpartition("\n")[2]):
+                self._note_doubt(start)
         self._leave_out(start, end)
         self.prose += ("", run.said, "") if run.said else ("",)
         self.runs.append(Span(start, end))
@@ -247,7 +301,7 @@ class Finder:
         text = self._text
         if fence := _FENCE.match(text, start):
             return self._fenced(fence)
-        if text[start] == "`" and not self._line_before(start).strip():
+        if text[start] == "`" and not self._line_before(self._start_of_item(start)).strip():
             try:
                 return self._run(start)
             except NoCall:
@@ -262,6 +316,8 @@ class Finder:
         page, text = self._page, self._text
         start, language = fence.start(), fence["language"].lower()
         code = _BEFORE_CODE.match(text, fence.end()).end()  # type: ignore[union-attr]
+        if language in ("tool_output", "tool_outputs") and self.runs:
+            return self._invented_result(start)
         may_hold_calls = language in _MAY_HOLD_CALLS
         if page.more_may_come and (fence.end() == len(text) or may_hold_calls):
             if text.find("\n", code) < 0 and not text.startswith(("{", "[", "<"), code):
@@ -276,6 +332,8 @@ class Finder:
                 if language in CALL_FENCES:
                     raise Unreadable(code, "expected a call in this block") from None
                 del page.calls[first:]
+                if lost.may_be_call(page.names, no_call.data, text, start, no_call.end):
+                    self._note_doubt(code)
                 if no_call.may_go_on or text.find("\n", no_call.end) < 0:
                     self._wait()
             else:
@@ -319,6 +377,14 @@ class Finder:
             return True
         is_indented = len(indent) > len(line) - len(line.lstrip())
         return is_indented and bool(line.strip()) and self._page.text.startswith(indent, start - len(indent))
+
+
+def _goes_on_after_mention(text: str, start: int, end: int) -> bool:
+    """A template puts no space or quote before a marker, and ends the line after its call."""
+    rest = _REST_OF_LINE.match(text, end)
+    if rest and not rest[0].startswith("."):
+        return False
+    return text[start - 1] in " \"'“‘「(" or (text[start - 1] >= "\u3040" and text[start - 1].isalpha())
 
 
 def _with_calls_restored(text: str, scan: Scan) -> str:

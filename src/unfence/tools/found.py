@@ -14,10 +14,15 @@ from unfence.options import Reading
 from unfence.reply.reasoning import without_markers
 from unfence.reply.scan import Scan, scan_reply
 from unfence.result import PassedOver, Span, Trail
-from unfence.tools import native
+from unfence.tools import lost, native
 from unfence.tools.find import Finder
 from unfence.tools.json_calls import Broken, calls_in, read_json
 from unfence.tools.written import Names, Page, WrittenCall
+
+_DOUBT = (
+    'this may or may not be a call; write a call as {"name": ..., "arguments": {...}} on a line of its own, '
+    "and a mention in backticks"
+)
 
 
 @dataclass(slots=True)
@@ -87,6 +92,20 @@ class Found:
         if page.repairs and not page.repair:
             cut = any(each.name == "missing_closer" for each in page.repairs)
             raise needs_repairs("truncated" if cut else "syntax", page.repairs, scan.reply)
+
+    def refuse_doubt(self) -> None:
+        """A model that marks its calls has made no other. Otherwise, text may be a call that was not read."""
+        finder, text = self.finder, self.scan.text
+        doubt = finder.doubt
+        if (doubt is None and len(finder.prose) < 2) or any(call.marked for call in self.page.calls):
+            return
+        if doubt is None and finder.runs:
+            between = (piece for piece in finder.prose if isinstance(piece, Span))
+            doubt = next(
+                (at for piece in between if (at := lost.call_beside(text, *piece)) is not None), None
+            )
+        if doubt is not None:
+            raise ReplyError("ambiguous", [Problem.at(self.scan.reply, doubt, _DOUBT)], self.scan.reply)
 
     def _problem(self, fault: Unreadable, reply: str) -> Problem:
         """With the name of the call that was being read, if it has one yet."""

@@ -30,7 +30,7 @@ def may_follow_a_name(reply: str, start: int) -> bool:
 
 def _may_hold_calls(text: str) -> bool:
     """It errs towards yes. Calls in bare JSON do not count, since any reader of JSON finds those."""
-    if ("<" in text or "[TOOL_CALLS]" in text) and _patterns()[0].search(text):
+    if ("<" in text or "[TOOL_" in text) and _patterns()[0].search(text):
         return True
     if text.startswith(("{", "```json\n")) and text.endswith(("}", "}\n```")):
         return False

@@ -20,12 +20,32 @@ from unfence.result import Repair
 from unfence.tools.dialects import CLOSER
 from unfence.tools.written import Page, WrittenCall, field_of
 
-_NAME_KEYS = ("name", "tool_name", "tool", "function", "function_name", "action", "recipient_name")
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input", "tool_input", "params")
+_NAME_KEYS = (
+    "name",
+    "tool_name",
+    "toolName",
+    "tool",
+    "function",
+    "function_name",
+    "action",
+    "recipient_name",
+)
+_ARGUMENT_KEYS = (
+    *("arguments", "parameters", "args", "input", "action_input", "tool_input", "params"),
+    *("tool_args", "tool_arguments", "kwargs"),
+)
 _ID_KEYS = ("call_id", "id", "tool_call_id")
 _IDLE_KEYS = frozenset({*_ID_KEYS, "type", "index", "status"})
-_HOLDERS = ("tool_calls", "function_calls", "tool_call", "function_call", "function", "tool_uses")
-_WORDS_BESIDE = ("content", "text", "thought")
+_HOLDERS = (
+    "tool_calls",
+    "function_calls",
+    "tool_call",
+    "function_call",
+    "functionCall",
+    "function",
+    "tool_uses",
+)
+_WORDS_BESIDE = ("content", "text", "thought", "reasoning")
 
 LIKE_A_CALL = re.compile(
     r"[\[\s]*+\{\s*+[\"']?(?:tool_calls?|function_calls?|arguments"
@@ -200,11 +220,22 @@ def _call(value: dict[str, Any], place: Place, page: Page, marked: bool) -> Writ
                 ):
                     return None
                 _refuse_other_keys(value, place, {name_key, holder})
-            elif not (marked or name_key == "name" or holder == "arguments" or page.names.offered(name)):
+            elif name_key == "action" and not (marked or holder == "arguments" or page.names.offered(name)):
                 return None
+            elif name_key != "name" and not (
+                marked or type(value[holder]) is dict or page.names.offered(name)
+            ):
+                return None
+            if _is_definition(value[holder]) and not field_of(page.names.shape_of(name), "properties"):
+                message = f"this is the definition of {show(name)}; give values as its arguments"
+                raise Unreadable(place.start, message, "invalid")
             call_id = _id_in(value) if len(value) > 2 else None
             return WrittenCall(name, place.start, value[holder], place.nearest((holder,)), call_id, True)
     return _flat_call(name_key, value, place, page, marked)
+
+
+def _is_definition(arguments: Any) -> bool:
+    return type(arguments) is dict and "properties" in arguments and arguments.get("type") == "object"
 
 
 def _is_own_argument(key: str, name: str, value: dict[str, Any], page: Page) -> bool:

@@ -27,7 +27,7 @@ _STRING = re.compile(
     r"""(?s)(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|["'])"""
     r"""(?P<body>(?>(?:[^"'\\]++|\\.|(?!(?P=quote))["']|(?P<inner>(?<=[^\W\d])'(?=[^\W\d])))*))(?P<end>(?P=quote))?"""
 )
-_PYTHON_ESCAPE = re.compile(r"\\(?:\\|'|\r?\n|x[0-9a-fA-F]{2}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})")
+_PYTHON_ESCAPE = re.compile(r"\\(?:\\|'|\r?\n|033|x[0-9a-fA-F]{2}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})")
 _CONSTANTS = {"True": True, "False": False, "None": None}
 _CONSTANT = re.compile(r"(?:True|False|None)\b")
 _UNFINISHED = re.compile(r"[\w.+<|\"-]*+\s*+\Z")
@@ -210,7 +210,7 @@ def refuse_second_value(page: Page, key: str, first: object, second: object, pos
 def so_far(text: str) -> str:
     """A value that is still arriving, less what may be the start of its closing marker."""
     tail = text[-40:]
-    piece = re.compile(r"\n?<[/|｜][^\n]*+\Z|\n?<?\Z|<e\w*+\Z").search(tail)
+    piece = re.compile(r"\n?<[/|｜][^\n]*+\Z|\n?<?\Z|<e\w*+\Z|\](?:<(?:\][^\n]*+)?)?\Z").search(tail)
     return text[: len(text) - len(piece[0])] if piece else text
 
 
@@ -218,4 +218,4 @@ def _as_json_escape(escape: re.Match[str]) -> str:
     kind = escape[0][1]
     if kind in "xU":
         return json.dumps(chr(int(escape[0][2:], 16)))[1:-1]
-    return {"\\": "\\\\", "'": "'"}.get(kind, "")
+    return {"\\": "\\\\", "'": "'", "0": "\\u001b"}.get(kind, "")

@@ -14,17 +14,21 @@ from unfence.reply.growing import Budget
 from unfence.reply.reasoning import may_hold_markers
 from unfence.reply.scan import scan_so_far
 from unfence.result import Limits
+from unfence.tools.dialects import LIST_MARK
 from unfence.tools.find import EVENT
 from unfence.tools.found import find_calls
 from unfence.tools.written import Names
 
 _LONGEST_HELD = 300
 _PIECE_OF_A_MARKER = re.compile(
-    r"(?:<(?![\s\d=])[^<>\n]*+|<(?:[|｜]|\w++_of_turn>)[^\n]*+|[\[{][\s\[{(\"'`]*+[\w./\\-]*+|◁\S*+|`++|~++)\Z"
+    r"(?:<(?![\s\d=])[^<>\n]*+|<(?:[|｜]|\w++_of_turn>)[^\n]*+|[\[{][\s\[{(\"'`]*+[\w./\\-]*+"
+    r"|\](?:<(?:\][^\n]*+)?)?|◁\S*+|`++|~++)\Z"
 )
 _START_OF_A_LINE = re.compile(
     r"(?:\A[,;]?|\n)[^\S\n]*+"
-    r"(?:Action(?: ?:[^\n]*+\s*+[\w ]*+| I\w*+ ?)|(?:commentary |analysis )?(?P<word>[\w.:=\\-]++)\s*+)\Z"
+    rf"(?:Action(?: ?:[^\n]*+\s*+[\w ]*+| I\w*+ ?)|(?:commentary |analysis )?to=\S++ \w*+"
+    rf"|(?:{LIST_MARK}|[0-9]++) *+"
+    rf"|(?:commentary |analysis |{LIST_MARK} ++)?(?P<word>[\w.:=\\-]++)\s*+)\Z"
 )
 _WORDS = (
     "Action",

@@ -49,9 +49,14 @@ class TurnReader:
                     self._respell(written, reply, found.page.repairs)
                     break
         found.accept(scan, trail)
+        found.refuse_doubt()
         if not written:
             if self._offer.required:
                 raise ReplyError("no_answer", [Problem(f"a call is required; call {self._choice()}")], reply)
+            if scan.ends_in_calls:
+                raise ReplyError(
+                    "no_answer", [Problem("the service reports a call, but none arrived")], reply
+                )
             return Turn((), found.text, found.reasoning)
         if len(written) > 1 and not self._offer.parallel:
             message = f"got {len(written)} calls; make one call, and wait for its result"

@@ -10,6 +10,7 @@ from unfence.result import Repair
 from unfence.tools.dialects import BY_GROUP, CLOSER, NAME, TOKEN
 from unfence.tools.json_calls import LIKE_A_CALL, Broken, calls_in, end_of_json, read_json
 from unfence.tools.literals import read_python_arguments, read_quoted_arguments
+from unfence.tools.nested import read_nested_arguments
 from unfence.tools.tagged import read_tagged_arguments
 from unfence.tools.written import Page, WrittenCall
 
@@ -37,15 +38,15 @@ class NoCall(Exception):
     """What looked like the start of a run is text, up to `end`."""
 
     def __init__(
-        self, end: int, *, broken: bool = False, may_go_on: bool = False, settled: bool = False
+        self, end: int, *, broken: bool = False, may_go_on: bool = False, data: object = None
     ) -> None:
         self.end = end
         self.broken = broken
         """It is JSON that cannot be read, so its real end is not known."""
         self.may_go_on = may_go_on
         """The reply ends inside it."""
-        self.settled = settled
-        """The rest of its line cannot make it a call."""
+        self.data = data
+        """Its value, if it is other JSON. The rest of its line cannot make that a call."""
 
 
 class Run:
@@ -181,6 +182,10 @@ class Run:
 
     def _arguments(self, call: WrittenCall, head: re.Match[str]) -> int:
         dialect, pos = BY_GROUP[head.lastgroup or ""], head.end()
+        if dialect.nested:
+            return read_nested_arguments(self._page, call, pos, dialect.nested)
+        if dialect.quote and self._text[pos] == "(":
+            return read_python_arguments(self._page, call, pos)
         if dialect.quote:
             return read_quoted_arguments(self._page, call, pos, _QUOTES[dialect])
         if dialect.tags and not _JSON_ARGUMENTS.match(self._text, pos):
@@ -224,7 +229,7 @@ class Run:
             if sure:
                 raise Unreadable(pos, 'this is no call; write {"name": ..., "arguments": {...}}')
             if not self.kind:
-                raise NoCall(place.end, settled=True)
+                raise NoCall(place.end, data=value)
             return None
         page.calls += found[0]
         self.said += found[1]
@@ -276,7 +281,8 @@ class Run:
             # Prose and code are full of parentheses. A call to an unknown tool names its arguments.
             among_calls = self._brackets or len(page.calls) > self._first
             if not (among_calls or self._leads) or not (
-                _WITH_KEYWORD.match(text, head.end()) or (among_calls and text.startswith("()", head.end()))
+                _WITH_KEYWORD.match(text, head.end())
+                or (among_calls and text.startswith(("()", "('", '("'), head.end()))
             ):
                 if len(page.calls) == self._first:
                     raise NoCall(head.end())

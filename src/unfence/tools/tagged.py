@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from jiter import from_json
+
 from unfence.data.coerce.scalars import fits
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
@@ -17,11 +19,13 @@ from unfence.schema.shape import ANY, Shape
 from unfence.tools.dialects import CLOSER, OPENER, Dialect
 from unfence.tools.json_calls import read_part
 from unfence.tools.literals import refuse_second_value, so_far
-from unfence.tools.written import Page, WrittenCall, field_of
+from unfence.tools.written import Page, WrittenCall, field_of, shape_at
 
 _TEXT_KINDS = frozenset({"string", "any", "time", "decimal"})
 _CALL_ENDS = re.compile(rf"\s*+(?:{CLOSER})")
 _SPACE = re.compile(r"\s*+")
+_LAST_LINE = re.compile(rf"\n(?:{CLOSER})(?:\s*+(?:{CLOSER}))?\s*+\Z")
+_CLOSER = re.compile(CLOSER)
 
 
 class _Patterns:
@@ -29,6 +33,8 @@ class _Patterns:
         assert dialect.tags and dialect.head
         self.on_own_lines = dialect.tags.on_own_lines
         self.opens = re.compile(rf"\s*+{dialect.tags.opens}")
+        self.tag = re.compile(dialect.tags.opens)
+        self.closed_twice = re.compile(rf"(?:{dialect.tags.closes})\s*+\Z")
         self.typed = "string" in self.opens.groupindex
         opens = re.sub(r"\(\?P<\w+>", "(?:", dialect.tags.opens)
         head = dialect.head if dialect.head.startswith("<") else f"(?:{OPENER}){dialect.head}"
@@ -56,15 +62,17 @@ def read_tagged_arguments(page: Page, call: WrittenCall, start: int, dialect: Di
             raise
         if patterns.on_own_lines:
             begin, end = _without_line_breaks(text, begin, end)
+        _refuse_unclear_end(text, opener, begin, end, patterns, is_closed=end < pos and text[pos - 1] == ">")
         if patterns.typed and opener["string"]:
             value, place = text[begin:end], Place(begin, end)
         else:
-            field = field_of(shape, key)
-            wanted = field.shape if field else shape.values or ANY
-            is_json = (
-                patterns.typed and opener["json"] and "string" in wanted.kinds and wanted.kind == "union"
-            )
+            wanted = shape_at(shape, key)
+            is_json = patterns.typed and opener["json"] and "string" in wanted.kinds
+            is_json = is_json and (wanted.kind == "union" or text.startswith('"', begin))
             value, place = typed(page, begin, end, ANY if is_json else wanted)
+            if is_json and isinstance(value, str):
+                with suppress(ValueError):
+                    value = from_json(value.encode())
         if key in call.arguments:
             refuse_second_value(page, key, call.arguments[key], value, begin)
         call.arguments[key], call.place.parts[key] = value, place
@@ -104,13 +112,28 @@ def _end_of_value(
             if following := _next_argument(page, call, shape, key, unclosed, plain):
                 return following, following
             return token.start(), token.end()
-    last_line = re.compile(rf"\n(?:{CLOSER})(?:\s*+(?:{CLOSER}))?\s*+\Z").search(
-        text, max(start, len(text) - 80)
-    )
+    last_line = _LAST_LINE.search(text, max(start, len(text) - 80))
     if last_line and plain and not (unclosed or page.more_may_come):
         page.repairs.append(Repair("missing_closer", last_line.start()))
         return last_line.start() + 1, last_line.start() + 1
     raise Cut(len(text), f"the argument {show(key)} has no closing tag")
+
+
+def _refuse_unclear_end(
+    text: str, opener: re.Match[str], start: int, end: int, patterns: _Patterns, *, is_closed: bool
+) -> None:
+    """The end of a value may be markup that went wrong, and no part of it."""
+    key, value = opener["key"].strip(), text[start:end]
+    if not is_closed:
+        unclear = bool(_CLOSER.search(value)) or f"</{key}>" in value
+    elif patterns.closed_twice.search(value, max(0, len(value) - 40)):
+        unclear = not patterns.tag.search(value)
+    else:
+        indent = opener[0][: opener[0].find("<")].rpartition("\n")[2]
+        unclear = bool(indent) and value.endswith(f"\n{indent}")
+    if unclear:
+        message = f"it is unclear where {show(key)} ends; close each argument once, and indent no tag"
+        raise Unreadable(start, message, "ambiguous")
 
 
 def _next_argument(

@@ -95,6 +95,12 @@ def field_of(shape: Shape, key: str) -> Field | None:
     return None
 
 
+def shape_at(shape: Shape, key: str) -> Shape:
+    if field := field_of(shape, key):
+        return field.shape
+    return next((each.values for each in shape.alternatives if each.values), ANY)
+
+
 def _spelling(name: str) -> str:
     """Services allow no dot in a name, so models meet it both ways. Markdown escapes an underscore."""
     return plain_name(name.replace(".", "").replace("\\", ""))
