@@ -11,16 +11,15 @@ from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from unfence import UnfenceError
+from unfence import Pick, UnfenceError
+from unfence.batch.forms import Written
+from unfence.batch.jsonl_output import JsonLinesOutput
 from unfence.batch.lines import in_chunks
 from unfence.batch.pieces import Piece
 from unfence.batch.rows import Fields, check_setup
-from unfence.batch.work import Work, Written
-
-if TYPE_CHECKING:
-    from unfence.result import Pick
+from unfence.batch.work import Work
 
 _BATCH_ROWS = 1000
 _ALONE = {
@@ -42,11 +41,8 @@ def parse_dataset(
 ) -> Any:
     """The Ray Dataset with a result column. Its `value` is JSON text, since a column has one type."""
     check_setup(target, fields, pick)
-    return dataset.map_batches(
-        partial(_add_results, Work(target, fields, pick, repair)),
-        batch_format="pyarrow",
-        batch_size=_BATCH_ROWS,
-    )
+    work = Work(target, fields, JsonLinesOutput(fields.result), pick, repair, evidence=bool(fields.source))
+    return dataset.map_batches(partial(_add_results, work), batch_format="pyarrow", batch_size=_BATCH_ROWS)
 
 
 @contextmanager
@@ -99,8 +95,8 @@ def on_ray(work: Work, pieces: list[Piece], skip: int, jobs: int | None) -> Gene
         partial(_do_pieces, work), batch_size=None, batch_format="pyarrow", compute=compute
     )
     try:
-        for table in done.iter_batches(batch_format="pyarrow", batch_size=_BATCH_ROWS):
-            yield list(zip(table["line"].to_pylist(), table["outcome"].to_pylist(), strict=True))
+        for table in done.iter_batches(batch_format="pyarrow", batch_size=1):
+            yield pickle.loads(table["chunk"][0].as_py())
     except RayError as error:
         raise UnfenceError(f"Ray failed: {error}") from error
 
@@ -110,8 +106,7 @@ def _do_pieces(work: Work, tasks: Any) -> Iterator[Any]:
 
     for task in tasks.to_pylist():
         for chunk in in_chunks(islice(pickle.loads(task["piece"]).lines(), task["skip"], None)):
-            lines, outcomes = zip(*work(chunk), strict=True)
-            yield pa.table({"line": pa.array(lines, pa.large_binary()), "outcome": pa.array(outcomes)})
+            yield pa.table({"chunk": pa.array([pickle.dumps(work(chunk))], pa.large_binary())})
 
 
 def _add_results(work: Work, table: Any) -> Any:
@@ -122,6 +117,8 @@ def _add_results(work: Work, table: Any) -> Any:
     results = [work.result_of(row)[0] for row in table.to_pylist()]
     for result in results:
         result["value"] = json.dumps(result["value"]) if result["ok"] else None
+        for each in result.get("evidence", ()):
+            each["value"] = json.dumps(each["value"])
     # A message may quote a lone surrogate, which Arrow cannot hold. `value` has it escaped.
     results = json.loads(json.dumps(results, ensure_ascii=False).encode(errors="replace"))
 
@@ -130,4 +127,7 @@ def _add_results(work: Work, table: Any) -> Any:
     error = pa.struct({"kind": text, "message": text, "problems": problems})
     repairs = pa.list_(pa.struct({"name": text, "offset": number, "path": text}))
     column = {"ok": pa.bool_(), "value": text, "error": error, "repairs": repairs, "unchecked": problems}
+    if work.evidence:
+        span = pa.list_(number)
+        column["evidence"] = pa.list_(pa.struct({"path": text, "value": text, "span": span, "source": span}))
     return table.append_column(name, pa.array(results, pa.struct(column)))

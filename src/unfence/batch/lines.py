@@ -1,18 +1,16 @@
-"""The JSON Lines format, in and out.
-
-An output line is its input line with the result spliced in before the last brace. So the input's
-fields pass through byte for byte, and a resumed run can tell which input a line came from.
-"""
+"""Input rows. Whatever the file's format, each travels as a line of JSON."""
 
 from __future__ import annotations
 
 import json
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 _CHUNK_ROWS = 1000
 _CHUNK_BYTES = 1 << 20
+_NAMES_TOLD = 10
 
 Line = tuple[int | None, bytes]
 """A row's line number, if it has one, and its text."""
@@ -42,33 +40,19 @@ def in_chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield chunk
 
 
-def read_row(line: Line, result_field: str) -> tuple[dict[str, Any] | BadRow, bytes]:
-    """The row, or why there is none; and its output line as far as the result's value."""
-    number, text = line
-    key = json.dumps(result_field).encode()
+def row_in(line: Line) -> dict[str, Any] | BadRow:
     try:
-        row = _load(text, result_field)
-    except BadRow as fault:
-        kept = json.dumps({"line": number, "input": text.decode(errors="backslashreplace")})
-        return fault, b"%b, %b: " % (kept[:-1].encode(), key)
-    return row, b"%b%b%b: " % (text[:-1], b", " if row else b"", key)
-
-
-def finish_line(opening: bytes, result: dict[str, Any]) -> bytes:
-    return b"%b%b}\n" % (opening, json.dumps(result).encode())
-
-
-def _load(text: bytes, result_field: str) -> dict[str, Any]:
-    try:
-        row = json.loads(text.decode())
+        row = json.loads(line[1].decode())
     except UnicodeDecodeError:
-        raise BadRow("the line is not UTF-8 text") from None
+        return BadRow("the line is not UTF-8 text")
     except json.JSONDecodeError as error:
-        raise BadRow(f"the line is not JSON: {error.msg} (column {error.pos + 1})") from None
+        return BadRow(f"the line is not JSON: {error.msg} (column {error.pos + 1})")
     except (ValueError, RecursionError) as error:
-        raise BadRow(f"the line cannot be read: {error}") from None
-    if not isinstance(row, dict):
-        raise BadRow("the line is not a JSON object")
-    if result_field in row:
-        raise BadRow(f'the row has a "{result_field}" field already; name another with --result-field')
-    return row
+        return BadRow(f"the line cannot be read: {error}")
+    return row if isinstance(row, dict) else BadRow("the line is not a JSON object")
+
+
+def listed(names: Iterable[str]) -> str:
+    """The first few names of fields, for a message."""
+    shown = [json.dumps(name[:60], ensure_ascii=False) for name in islice(names, _NAMES_TOLD + 1)]
+    return ", ".join(shown[:_NAMES_TOLD]) + ", ..." * (len(shown) > _NAMES_TOLD)

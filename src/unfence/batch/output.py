@@ -2,20 +2,39 @@
 
 from __future__ import annotations
 
-import itertools
-import json
 import os
+import shutil
 import stat
 import sys
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
 from unfence import UnfenceError
-from unfence.batch.lines import Line, read_row
-from unfence.batch.work import outcome_of
+from unfence.batch.forms import Form, Written
+from unfence.batch.lines import Line
+
+Place = str | os.PathLike[str] | IO[Any]
+
+
+def refuse_shared_files(source: Place, output: Place, log: Place | None) -> None:
+    read, written, logged = (None if each is None else _identity(each) for each in (source, output, log))
+    if written and written == read:
+        raise UnfenceError("the output exists as the input, and did not come from a run; name another file")
+    if logged and logged in (read, written):
+        role = "input" if logged == read else "output"
+        raise UnfenceError(f"the log and the {role} are the same file, {log}; name another")
+
+
+def _identity(place: Place) -> object:
+    """None for a pipe, a terminal or a stream in memory."""
+    is_path = isinstance(place, str | os.PathLike)
+    with suppress(OSError, AttributeError):
+        facts = os.stat(place if isinstance(place, str | os.PathLike) else place.fileno())
+        return (facts.st_dev, facts.st_ino) if stat.S_ISREG(facts.st_mode) else None
+    return os.path.normcase(os.path.realpath(str(place))) if is_path else None
 
 
 @contextmanager
@@ -23,7 +42,9 @@ def open_output(path: Path, *, resume: bool) -> Iterator[BinaryIO]:
     with path.open("ab") as file:
         if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             _lock(file, path)
-            if not resume and path.stat().st_size:
+            if not path.stat().st_size:
+                retry_path(path).unlink(missing_ok=True)  # It belongs to an output that is gone.
+            elif not resume:
                 raise UnfenceError(f"{path} exists; continue it with --resume, or remove it")
         elif resume:
             raise UnfenceError(f"cannot resume {path}: it is not a regular file")
@@ -31,26 +52,59 @@ def open_output(path: Path, *, resume: bool) -> Iterator[BinaryIO]:
 
 
 def skip_finished(
-    path: Path, lines: Iterator[Line], result_field: str
-) -> tuple[Counter[str], Iterator[Line]]:
-    """The outcomes that `path` holds, and the lines still to do. A torn last line is cut off."""
-    outcomes: Counter[str] = Counter()
+    path: Path, lines: Iterator[Line], form: Form, on_row: Callable[[Line, Written], None]
+) -> Iterator[Line]:
+    """Shows each row that `path` holds, and gives the lines still to do. A torn last row is cut off."""
     with path.open("rb") as file:
-        for number, written in enumerate(file, 1):
-            foreign = f"cannot resume: line {number} of {path} did not come from this input"
+        if not form.header.startswith(start := file.read(len(form.header))):
+            raise UnfenceError(f"cannot resume: {path} has other columns than this input and target give")
+        if start != form.header:
+            os.truncate(path, 0)
+            return lines
+        for number, (record, whole) in enumerate(form.records(file), 1):
+            foreign = f"cannot resume: row {number} of {path} did not come from this input"
             if (line := next(lines, None)) is None:
                 raise UnfenceError(foreign)
-            _, opening = read_row(line, result_field)
-            if not opening.startswith(written[: len(opening)]):
+            opening = next(
+                (each for each in form.openings(line) if each.startswith(record[: len(each)])), None
+            )
+            if opening is None:
                 raise UnfenceError(foreign)
-            if not written.endswith(b"\n"):
-                os.truncate(path, file.tell() - len(written))
-                return outcomes, itertools.chain([line], lines)
+            if not whole:
+                os.truncate(path, file.tell() - len(record))
+                return chain([line], lines)
             try:
-                outcomes[outcome_of(json.loads(written[len(opening) :].rstrip()[:-1]))] += 1
+                written = Written.of(record, form.result_in(record[len(opening) :]))
             except (ValueError, LookupError, TypeError):
                 raise UnfenceError(foreign) from None
-    return outcomes, lines
+            on_row(line, written)
+    return lines
+
+
+def retry_path(output: Path) -> Path:
+    """Where failed rows get their new results, until all have one. It is an output like any other."""
+    return output.with_name(f"{output.name}.retry")
+
+
+def create_like(output: Path, path: Path) -> None:
+    """The rows are as private there as in the output."""
+    path.touch(0o600)
+    shutil.copymode(output, path)
+
+
+def merged(output: Path, numbers: Sequence[int], form: Form) -> Path:
+    """A copy of `output` beside it, in which the rows of these numbers are the retried ones."""
+    copy = output.with_name(f"{output.name}.merged")
+    create_like(output, copy)
+    with output.open("rb") as old, retry_path(output).open("rb") as new, copy.open("wb") as file:
+        file.write(old.read(len(form.header)))
+        new.seek(len(form.header))
+        retried, replaced = form.records(new), set(numbers)
+        for number, (record, _) in enumerate(form.records(old), 1):
+            file.write(next(retried)[0] if number in replaced else record)
+        file.flush()
+        os.fsync(file.fileno())
+    return copy
 
 
 def _lock(file: BinaryIO, path: Path) -> None:

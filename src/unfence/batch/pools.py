@@ -1,4 +1,4 @@
-"""Work spread over processes or threads: results in order, with only a few chunks held at a time."""
+"""Parsing spread over processes: results in order, with only a few chunks held at a time."""
 
 from __future__ import annotations
 
@@ -6,50 +6,49 @@ import itertools
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Generator, Iterable
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from typing import Any
 
 from unfence import UnfenceError
+from unfence.batch.forms import Written
 from unfence.batch.lines import Line, in_chunks
-from unfence.batch.work import Work, Written
+from unfence.batch.work import Work
+
+_MOST_ON_WINDOWS = 61
 
 _work: Work
+_stopped: Any
 
 
 def in_processes(work: Work, lines: Iterable[Line], jobs: int | None) -> Generator[list[Written]]:
     jobs = jobs or _cores()
+    if sys.platform == "win32":
+        jobs = min(jobs, _MOST_ON_WINDOWS)
     rest = in_chunks(lines)
     first = list(itertools.islice(rest, jobs))
     chunks = itertools.chain(first, rest)
     if len(first) <= 1:
         yield from map(work, chunks)
         return
-    pool = ProcessPoolExecutor(len(first), initializer=_start_worker, initargs=(work,))
-    try:
-        yield from _in_order(pool, _do_work, chunks, ahead=3 * jobs)
-    except BrokenExecutor:
-        raise UnfenceError("a worker process died; the rows written so far are sound: --resume") from None
-
-
-def in_threads(work: Work, lines: Iterable[Line], jobs: int) -> Generator[list[Written]]:
-    # An answer that waits for an earlier one is paid for again after a kill, so few may wait.
-    return _in_order(ThreadPoolExecutor(jobs), work, ([line] for line in lines), ahead=2 * jobs - 1)
-
-
-def _in_order(
-    pool: Executor, work: Callable[[list[Line]], list[Written]], chunks: Iterable[list[Line]], ahead: int
-) -> Generator[list[Written]]:
+    # Workers are asked to stop, since one that is killed while it sends a result hangs the pool.
+    stopped = multiprocessing.RawValue("b", False)
+    pool = ProcessPoolExecutor(len(first), initializer=_start_worker, initargs=(work, stopped))
     pending: deque[Future[list[Written]]] = deque()
     try:
         for chunk in chunks:
-            pending.append(pool.submit(work, chunk))
-            if len(pending) >= ahead:
+            pending.append(pool.submit(_do_work, chunk))
+            if len(pending) >= 3 * jobs:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BrokenExecutor:
+        raise UnfenceError("a worker process died; the rows written so far are sound: --resume") from None
     finally:
+        stopped.value = True
         pool.shutdown(cancel_futures=True)
 
 
@@ -57,9 +56,9 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _start_worker(work: Work) -> None:
-    global _work
-    _work = work
+def _start_worker(work: Work, stopped: Any) -> None:
+    global _work, _stopped
+    _work, _stopped = work, stopped
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
@@ -72,4 +71,4 @@ def _end_with_parent() -> None:
 
 
 def _do_work(chunk: list[Line]) -> list[Written]:
-    return _work(chunk)
+    return _work(line for line in chunk if not _stopped.value)

@@ -7,14 +7,11 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from unfence import Code, UnfenceError, prepare
-from unfence.backends.messages import messages_of
-from unfence.batch.lines import BadRow
+from unfence import Code, Pick, Reply, TargetError, Tools, UnfenceError, prepare, try_parse
+from unfence.batch.lines import BadRow, listed
 from unfence.batch.paths import MISSING, find, walk
-from unfence.batch.providers import REFUSAL, Said, openai_reply, raise_if_request_failed, said_in
-from unfence.result import Pick
-
-_KEYS_TOLD = 10
+from unfence.batch.providers import REFUSAL, batch_reply, decoded, raise_if_request_failed, said_in
+from unfence.batch.template import Template
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,10 +23,11 @@ class Fields:
     schema: str | None = None
     defines: str | None = None
     ddl: str | None = None
+    source: str | None = None
     result: str = "result"
 
 
-def check_setup(target: Any, fields: Fields, pick: Pick) -> None:
+def check_setup(target: Any, fields: Fields, pick: Pick, *, asking: bool = False) -> None:
     """Raises now what would otherwise fail on every row."""
     if isinstance(target, Code):
         if fields.schema:
@@ -41,31 +39,52 @@ def check_setup(target: Any, fields: Fields, pick: Pick) -> None:
     if fields.result in ("line", "input"):
         raise UnfenceError(f'the result field cannot be "{fields.result}", which holds a bad line')
     prepare(target)
+    if not (asking or fields.source or fields.schema):
+        try:
+            try_parse("", target)
+        except TargetError:
+            raise TargetError(
+                "the target has Quoted values, so name each row's source: --source-field"
+            ) from None
 
 
-def reply_of(row: dict[str, Any], fields: Fields) -> Said:
-    *holders, reply = walk(row, fields.text)
-    if reply is MISSING:
+def reply_of(row: dict[str, Any], fields: Fields, target: object) -> Reply:
+    *holders, found = walk(row, fields.text)
+    if found is MISSING:
         raise_if_request_failed(row)
-        if fields.text != Fields.text or (said := openai_reply(row)) is None:
+        if fields.text != Fields.text or (reply := batch_reply(row)) is None:
             raise _lacking(row, fields.text)
-    else:
-        said = said_in(holders, _text_or_null(reply, fields.text))
-    text, reason = said
+    elif found is None or isinstance(found, str):
+        reply = said_in(holders, found)
+        if isinstance(target, Tools):
+            reply = _with_calls_beside(reply, holders)
+    elif (reply := decoded(found)) is None:
+        raise BadRow(f'"{fields.text}" must be a string, null or a provider\'s response')
     path = fields.finish_reason
     # A refusal ends with "stop" too, and its words are no answer.
-    if path and reason != REFUSAL and (named := find(row, path)) is not MISSING:
-        reason = _text_or_null(named, path) or reason
-    return text, reason
+    if path and reply.finish_reason != REFUSAL and (named := find(row, path)) is not MISSING:
+        return dataclasses.replace(reply, finish_reason=_text_or_null(named, path) or reply.finish_reason)
+    return reply
 
 
-def prompt_of(row: dict[str, Any], fields: Fields) -> Any:
-    prompt = _required(row, fields.text)
-    try:
-        messages_of(prompt or [])
-    except (TypeError, ValueError) as error:
-        raise BadRow(f'"{fields.text}" is not a prompt: {error}') from None
-    return prompt
+def _with_calls_beside(reply: Reply, holders: list[Any]) -> Reply:
+    """A path to a message's text must not turn its calls into a turn without any."""
+    for holder in reversed(holders):
+        if isinstance(holder, dict) and "tool_calls" in holder:
+            holder = {"choices": [{"message": holder}]}
+        if (whole := decoded(holder)) is not None:
+            return dataclasses.replace(reply, calls=whole.calls)
+    return reply
+
+
+def prompt_of(row: dict[str, Any], fields: Fields, template: Template | None) -> Any:
+    if template is None:
+        return _required(row, fields.text)
+    return template.filled({path: _required(row, path) for path in template.paths})
+
+
+def source_of(row: dict[str, Any], fields: Fields) -> str | None:
+    return _text_or_null(_required(row, fields.source), fields.source) if fields.source else None
 
 
 def target_of(row: dict[str, Any], fields: Fields, target: object) -> object:
@@ -110,5 +129,4 @@ def _required(row: dict[str, Any], path: str) -> Any:
 
 
 def _lacking(row: dict[str, Any], path: str) -> BadRow:
-    keys = ", ".join(map(json.dumps, list(row)[:_KEYS_TOLD])) + ", ..." * (len(row) > _KEYS_TOLD)
-    return BadRow(f'the row has no "{path}"' + (f"; its fields are {keys}" if row else ""))
+    return BadRow(f'the row has no "{path}"' + (f"; its fields are {listed(row)}" if row else ""))

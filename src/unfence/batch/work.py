@@ -3,86 +3,101 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import unfence
-from unfence import AttemptsExhausted, BackendError, Result, TargetError
-from unfence.batch.lines import BadRow, Line, finish_line, read_row
+from unfence import AttemptsExhausted, BackendError, Pick, Result, TargetError, try_parse
+from unfence.backends import Usage
+from unfence.batch.forms import Form, Told, Written
+from unfence.batch.lines import BadRow, Line
 from unfence.batch.providers import model_of
-from unfence.batch.rows import Fields, prompt_of, reply_of, target_of
+from unfence.batch.rows import Fields, prompt_of, reply_of, source_of, target_of
+from unfence.batch.template import Template
 from unfence.runlog import Entry, RunLog
 
 if TYPE_CHECKING:
-    from unfence import Client
-    from unfence.result import Pick
-
-Written = tuple[bytes, str]
-"""An output line and its outcome: "ok", "repaired" or an error's kind. A tuple, to pickle fast."""
+    from unfence import Client, Options
 
 
 @dataclass(frozen=True)
 class Work:
     target: Any
     fields: Fields
+    form: Form
     pick: Pick = "auto"
     repair: bool = True
-    client: Client | None = None
+    evidence: bool = False
     log: RunLog | None = None
+    client: Client | None = None
+    template: Template | None = None
+    options: Options = field(default_factory=lambda: {})  # noqa: PIE807 (`dict` is no TypedDict)
+    """Laid over the client's own."""
 
     def __call__(self, lines: Iterable[Line]) -> list[Written]:
         written: list[Written] = []
         entries: list[Entry] = []
         for line in lines:
-            row, opening = read_row(line, self.fields.result)
+            row, opening = self.form.read(line)
             if isinstance(row, BadRow):
-                result = _failure("bad_row", str(row))
+                result = _failure("bad_row", row)
             else:
                 result, parsed = self.result_of(row)
                 if self.log and parsed is not None:
-                    entries.append(Entry(parsed, model=model_of(row), metadata={"line": line[0]}))
-            written.append((finish_line(opening, result), outcome_of(result)))
+                    usage = result.get("usage", {})
+                    entries.append(Entry(parsed, model=model_of(row), metadata={"line": line[0]}, **usage))
+            written.append(Written.of(self.form.finish(opening, result), result))
         if self.log:
             self.log.record_many(entries)
         return written
 
-    def result_of(self, row: dict[str, Any]) -> tuple[dict[str, Any], Result[Any] | None]:
-        """The output's result, and the parser's if any. Raises only if the back end itself fails."""
+    def failed(self, line: Line, error: BackendError) -> Written:
+        result = _failure("backend", error)
+        return Written.of(self.form.finish(self.form.read(line)[1], result), result)
+
+    def result_of(self, row: dict[str, Any]) -> tuple[Told, Result[Any] | None]:
+        """The output's result, and the parser's if any. Raises a `BackendError` that may not be the row's."""
         try:
-            result = self._answer(row)
+            result, usage = self._asked(row, self.client) if self.client else self._parsed(row)
             told = result.to_dict()
         except (BadRow, TargetError) as fault:
-            return _failure("bad_row", str(fault)), None
+            return _failure("bad_row", fault), None
         except BackendError as error:
-            if error.kind not in ("too_long", "rejected"):
+            # What a server does not support is mostly the target, which every row shares.
+            if self.client and (error.blame != "request" or error.kind == "unsupported"):
                 raise
-            return _failure("rejected", str(error)), None
+            return _failure("rejected", error), None
         except Exception as error:  # A user's validator may raise anything. No resume would get past it.
             return _failure("exception", f"{type(error).__name__}: {error}"), None
         kept = {key: told[key] for key in ("ok", "value", "error", "repairs")}
         if result.unchecked:
             kept["unchecked"] = told["unchecked"]
+        if self.evidence:
+            kept["evidence"] = told.get("evidence", [])
+        if usage.input_tokens or usage.output_tokens:
+            kept["usage"] = asdict(usage)
         return kept, result
 
-    def _answer(self, row: dict[str, Any]) -> Result[Any]:
+    def _parsed(self, row: dict[str, Any]) -> tuple[Result[Any], Usage]:
         target: Any = target_of(row, self.fields, self.target)
-        if self.client is None:
-            reply, reason = reply_of(row, self.fields)
-            return unfence.try_parse(reply, target, pick=self.pick, repair=self.repair, finish_reason=reason)
+        reply, source = reply_of(row, self.fields, target), source_of(row, self.fields)
+        return try_parse(reply, target, pick=self.pick, repair=self.repair, source=source), reply.usage
+
+    def _asked(self, row: dict[str, Any], client: Client) -> tuple[Result[Any], Usage]:
+        target: Any = target_of(row, self.fields, self.target)
+        prompt, options = prompt_of(row, self.fields, self.template), self.options.copy()
+        if (source := source_of(row, self.fields)) is not None:
+            options["source"] = source
         try:
-            run = self.client.run(prompt_of(row, self.fields), target)
+            client.stream(prompt, target)  # It checks its arguments at once, and asks only when it is read.
+        except (TypeError, ValueError) as error:
+            raise BadRow(f"the row's prompt cannot be asked: {error}") from None
+        try:
+            run = client.run(prompt, target, **options)
         except AttemptsExhausted as error:
-            last: Result[Any] = error.attempts[-1].result
-            return last
-        return run.attempts[-1].result
+            return error.attempts[-1].result, sum((each.usage for each in error.attempts), Usage())
+        return run.attempts[-1].result, run.usage
 
 
-def outcome_of(result: dict[str, Any]) -> str:
-    if not result["ok"]:
-        return str(result["error"]["kind"])
-    return "repaired" if result["repairs"] else "ok"
-
-
-def _failure(kind: str, message: str) -> dict[str, Any]:
-    error = {"kind": kind, "message": f"{kind}: {message}", "problems": []}
+def _failure(kind: str, cause: object) -> Told:
+    error = {"kind": kind, "message": f"{kind}: {cause}", "problems": []}
     return {"ok": False, "value": None, "error": error, "repairs": []}

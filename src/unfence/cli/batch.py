@@ -1,4 +1,4 @@
-"""`unfence batch`: JSON Lines in, JSON Lines out."""
+"""`unfence batch`: JSON Lines or CSV in, and the same rows out, each with its result."""
 
 from __future__ import annotations
 
@@ -7,28 +7,32 @@ import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import click
 
-from unfence import Client
+from unfence import BackendError, Client, Pick
 from unfence.batch import Fields, Summary, process_file
+from unfence.batch.csv_input import count_rows
+from unfence.batch.formats import Format, format_of
 from unfence.batch.lines import numbered
+from unfence.batch.output import refuse_shared_files
 from unfence.batch.pieces import is_parquet
 from unfence.cli.inputs import target_options
 from unfence.cli.model_options import model_options
 from unfence.cli.progress import progress_bar
 from unfence.cli.terminal import REFUSED, harmless, tell
 from unfence.cli.wording import counted
-from unfence.result import Pick
 from unfence.runlog import RunLog
 
 
 @click.command("batch")
-@click.argument("source", metavar="IN.jsonl", type=click.Path(exists=True, allow_dash=True))
+@click.argument("source", metavar="IN", type=click.Path(exists=True, allow_dash=True))
 @target_options
-@click.option("-o", "--output", default="-", metavar="OUT.jsonl", help="Where to write.  [default: stdout]")
+@click.option("-o", "--output", default="-", metavar="OUT", help="Where to write.  [default: stdout]")
 @click.option("--field", default="reply", show_default=True, metavar="PATH", help="The reply, or the prompt.")
+@click.option("--prompt", metavar="TEMPLATE", help='With --model: the prompt, such as "Label: {text}".')
+@click.option("--source-field", metavar="PATH", help="The text that each row's values should come from.")
 @click.option("--schema-field", metavar="PATH", help="Each row's own JSON Schema.")
 @click.option("--defines-field", metavar="PATH", help="The name or names that each row's code must define.")
 @click.option("--ddl-field", metavar="PATH", help="The tables that each row's SQL may use.")
@@ -40,6 +44,9 @@ from unfence.runlog import RunLog
     "--jobs", type=click.IntRange(1), metavar="N", help="Processes (all cores), or model calls (4)."
 )
 @click.option("--resume", is_flag=True, help="Go on where the output ends.")
+@click.option("--retry-failed", is_flag=True, help="As --resume, and do the failed rows again.")
+@click.option("--input-format", type=click.Choice(get_args(Format)), help="[default: by the name's ending]")
+@click.option("--output-format", type=click.Choice(get_args(Format)), help="[default: by the name, or as IN]")
 @click.option(
     "--engine", type=click.Choice(["local", "ray"]), default="local", help="ray also reads Parquet."
 )
@@ -51,6 +58,7 @@ def command(
     target: object,
     output: str,
     field: str,
+    source_field: str | None,
     schema_field: str | None,
     defines_field: str | None,
     ddl_field: str | None,
@@ -58,17 +66,16 @@ def command(
     result_field: str,
     pick: Pick,
     no_repair: bool,
-    jobs: int | None,
-    resume: bool,
-    engine: Literal["local", "ray"],
     log: str | None,
     model: str | None,
     asking: dict[str, Any],
+    **passed_on: Any,
 ) -> None:
     """Parse the reply in each row of a file, or with --model ask each row's prompt.
 
-    Each output row is its input row with a `result`. A PATH is dotted, such as choices.0.message.content.
-    OpenAI's batch output needs no --field. The exit status is 1 if any row failed.
+    IN and OUT are JSON Lines or CSV. Each output row is its input row with the result. A PATH is a column, or
+    is dotted, such as choices.0.message.content. OpenAI's and Anthropic's batch output need no --field.
+    The exit status is 1 if any row failed.
     """
     fields = Fields(
         text=field,
@@ -76,27 +83,32 @@ def command(
         schema=schema_field,
         defines=defines_field,
         ddl=ddl_field,
+        source=source_field,
         result=result_field,
     )
+    rows = sys.stdin.buffer if source == "-" else source
+    refuse_shared_files(rows, sys.stdout if output == "-" else output, RunLog(log).path if log else None)
     started = time.monotonic()
     with ExitStack() as stack:
         options: dict[str, Any] = {"pick": pick, "repair": not no_repair}
         options["log"] = stack.enter_context(RunLog(log)) if log else None
         if model:
             options = {"client": stack.enter_context(Client(model, **options, **asking))}
+            options["evidence"] = asking.get("confidence", False) or asking.get("votes", 1) > 1
         stdout = _Screen() if sys.stdout.isatty() else sys.stdout.buffer
         if output != "-" or not sys.stdout.isatty():  # Rows on the screen would tear the bar.
-            options["on_progress"] = stack.enter_context(progress_bar("rows", _rows_for_bar(Path(source))))
-        summary = process_file(
-            sys.stdin.buffer if source == "-" else source,
-            stdout if output == "-" else output,
-            target,
-            fields=fields,
-            jobs=jobs,
-            resume=resume,
-            engine=engine,
-            **options,
-        )
+            total = _rows_for_bar(Path(source), passed_on["input_format"] or format_of(source))
+            options["on_progress"] = stack.enter_context(progress_bar("rows", total))
+        try:
+            summary = process_file(
+                rows, stdout if output == "-" else output, target, fields=fields, **options, **passed_on
+            )
+        except (KeyboardInterrupt, BackendError):
+            if output != "-":
+                flag = "--retry-failed" if passed_on["retry_failed"] else "--resume"
+                stack.close()
+                tell(f"The rows done so far are kept. To go on, run the command again with {flag}.")
+            raise
     _tell_summary(summary, time.monotonic() - started)
     if summary.failed:
         sys.exit(REFUSED)
@@ -110,11 +122,11 @@ class _Screen(io.BytesIO):
         return len(rows)
 
 
-def _rows_for_bar(source: Path) -> int | None:
+def _rows_for_bar(source: Path, its_format: Format) -> int | None:
     if not (sys.stderr.isatty() and source.is_file()) or is_parquet(source):
         return None
     with source.open("rb") as file:
-        return sum(1 for _ in numbered(file))
+        return count_rows(file) if its_format == "csv" else sum(1 for _ in numbered(file))
 
 
 def _tell_summary(summary: Summary, seconds: float) -> None:
@@ -125,5 +137,7 @@ def _tell_summary(summary: Summary, seconds: float) -> None:
         f"{summary.ok:,} ok ({summary.repaired:,} repaired), {summary.failed:,} failed"
         + (f" ({kinds})" if kinds else "")
     )
+    if summary.input_tokens or summary.output_tokens:
+        tell(f"tokens: {summary.input_tokens:,} in, {summary.output_tokens:,} out")
     if summary.first_error:
         tell(f"the first failure: {summary.first_error}")

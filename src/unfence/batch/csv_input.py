@@ -1,0 +1,102 @@
+"""CSV as input. The whole file is checked first, so that a fault in it costs no model call."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from typing import BinaryIO
+
+from unfence import UnfenceError
+from unfence.batch.lines import Line, listed
+
+_DELIMITERS = ",;\t|"
+_LARGEST_CELL = 2**31 - 1  # The most that Windows takes. The default is less than a long reply.
+
+
+class CsvInput:
+    def __init__(self, file: BinaryIO, name: str, needed: Sequence[str]) -> None:
+        """`file` can seek. The separator is the one that gives the first row the `needed` columns."""
+        csv.field_size_limit(_LARGEST_CELL)
+        self._file, self._name = file, name
+        self.has_bom = file.read(len(BOM_UTF8)) == BOM_UTF8
+        headers = {delimiter: self._first_row(delimiter) for delimiter in _DELIMITERS}
+        self.delimiter = max(
+            headers, key=lambda each: (set(needed) <= set(headers[each]), len(headers[each]))
+        )
+        self._header = header = headers[self.delimiter]
+        if not header:
+            raise UnfenceError(
+                f"the first row of {name} must name the columns, but is empty or has a stray quote"
+            )
+        if lacking := [column for column in needed if column not in header]:
+            raise UnfenceError(
+                f'{name} has no column "{lacking[0]}". Its first row must name the columns, '
+                f"and holds {listed(header)}"
+            )
+        # A spreadsheet pads rows with empty cells; pandas gives its index no name.
+        filled = {place for _, cells in self._rows() for place, cell in enumerate(cells) if cell}
+        self._names = {
+            place: column or f"column {place + 1}"
+            for place, column in enumerate(header)
+            if column or place in filled
+        }
+        self.columns = tuple(self._names.values())
+        if twice := [column for column, count in Counter(self.columns).items() if count > 1]:
+            raise UnfenceError(f'{name} has two columns named "{twice[0]}"; rename one')
+
+    def lines(self) -> Iterator[Line]:
+        for number, cells in self._rows():
+            row = {column: cells[place] for place, column in self._names.items()}
+            yield number, json.dumps(row, ensure_ascii=False).encode()
+
+    def _first_row(self, delimiter: str) -> list[str]:
+        with closing(self._records(delimiter)) as records, suppress(_BadQuote, StopIteration):
+            return [cell.strip() for cell in next(records)[1]]
+        return []
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        width = len(self._header)
+        records = self._records(self.delimiter)
+        next(records)
+        for number, cells in records:
+            if any(cell.strip() for cell in cells[width:]):
+                raise UnfenceError(
+                    f"line {number} of {self._name} has {len(cells)} cells, but the first row has {width}; "
+                    f"put double quotes around a cell that holds {self.delimiter!r}"
+                )
+            yield number, (cells + [""] * width)[:width]
+
+    def _records(self, delimiter: str) -> Generator[tuple[int, list[str]]]:
+        """Those that hold anything, each with the number of its first line."""
+        self._file.seek(0)
+        text = io.TextIOWrapper(self._file, encoding="utf-8-sig")
+        reader = csv.reader(text, delimiter=delimiter, strict=True)
+        number = 1
+        try:
+            for cells in reader:
+                if any(cell.strip(f" \xa0{_DELIMITERS}") for cell in cells):
+                    yield number, cells
+                number = reader.line_num + 1
+        except UnicodeDecodeError:
+            raise UnfenceError(f'{self._name} is not UTF-8 text; save it as "CSV UTF-8"') from None
+        except csv.Error as error:
+            raise _BadQuote(
+                f"line {number} of {self._name} has a cell whose quotes do not match ({error}); "
+                'write a quote inside a quoted cell as ""'
+            ) from None
+        finally:
+            if not text.closed:
+                text.detach()
+
+
+def count_rows(file: BinaryIO) -> int:
+    return sum(1 for _ in CsvInput(file, file.name, ()).lines())
+
+
+class _BadQuote(UnfenceError):
+    pass

@@ -1,0 +1,51 @@
+"""What a run asks of its output's format, and a row as it is written.
+
+A record is an opening, which the input row alone decides, and then the result. So a resumed run can
+tell which input a record came from.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+from unfence.batch.lines import BadRow, Line
+
+Told = dict[str, Any]
+"""A row's result, as the output format documents it."""
+
+
+class Form(Protocol):
+    @property
+    def header(self) -> bytes: ...
+
+    def read(self, line: Line) -> tuple[dict[str, Any] | BadRow, bytes]:
+        """The row, or why there is none; and the opening of its record."""
+
+    def finish(self, opening: bytes, result: Told) -> bytes: ...
+
+    def records(self, file: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
+        """Each record after the header, and whether it is whole."""
+
+    def openings(self, line: Line) -> Iterator[bytes]:
+        """What the line's record may start with, whichever release wrote it."""
+
+    def result_in(self, rest: bytes) -> Told:
+        """From what follows an opening: as much of the result as `Written` holds."""
+
+
+class Written(NamedTuple):
+    record: bytes
+    outcome: str
+    """"ok", "repaired" or an error's kind."""
+    error: str | None
+    input_tokens: int
+    output_tokens: int
+
+    @classmethod
+    def of(cls, record: bytes, result: Told) -> Written:
+        usage = result.get("usage")
+        tokens = (int(usage["input_tokens"]), int(usage["output_tokens"])) if usage else (0, 0)
+        if result["ok"]:
+            return cls(record, "repaired" if result["repairs"] else "ok", None, *tokens)
+        return cls(record, str(result["error"]["kind"]), str(result["error"]["message"]), *tokens)
