@@ -1,15 +1,18 @@
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from batch_support import COUNT, table_in
 from click.testing import CliRunner
-from loopback import Server, error, ollama
+from loopback import Response, Server, error, ollama
 
 from unfence.cli import main
 
@@ -61,6 +64,11 @@ def test_parse_options_are_passed_on():
         (["--code", "python", "--schema-field", "s"], "does not go with"),
         (["--code", "no-such-language"], "no-such-language"),
         (["--engine", "ray", "--log", "log.db"], "no log"),
+        (["-o", "same", "--log", "./same"], "the log and the output are the same file"),
+        (["--log", "in.jsonl"], "the log and the input are the same file"),
+        (["--retry-failed"], "only an output file"),
+        (["--prompt", "Label: {reply}"], "goes with --model"),
+        (["-o", "out.xlsx"], "use a .csv file"),
     ],
 )
 def test_wrong_use(options, message):
@@ -131,3 +139,74 @@ def test_a_kill_leaves_no_worker_and_resume_loses_nothing():
     assert 0 < Path("out").read_text().count("\n") < 9000
     assert batch(rows, "-o", "out", "--resume").exit_code == 0
     assert values(Path("out").read_text()) == [[n] for n in range(9000)]
+
+
+def test_a_spreadsheet_is_labelled_and_its_failed_row_asked_again():
+    Path("in.csv").write_bytes("\ufeffid;text\r\n1;Två\r\n;\r\n2;Three\r\n".encode())
+    Path("count.json").write_text(json.dumps(COUNT))
+    with Server(ollama("no"), ollama('{"n": 3}'), ollama('{"n": 2}')) as server:
+        command = ["batch", "in.csv", "--schema", "count.json", "--prompt", "Count: {text}", "-o", "out.csv"]
+        command += ["-m", "ollama/m", "--base-url", server.url, "--jobs", "1", "--attempts", "1"]
+        first = CliRunner().invoke(main, command)
+        second = CliRunner().invoke(main, [*command, "--retry-failed"])
+    assert (first.exit_code, second.exit_code) == (1, 0)
+    assert "--retry-failed" in first.stderr and "tokens: 22 in, 14 out" in first.stderr
+    assert ["Count: Två" in str(body) for body in server.bodies] == [True, False, True]
+    rows = table_in(Path("out.csv").read_bytes(), ";")
+    assert [(row["text"], row["n"]) for row in rows] == [("Två", "2"), ("Three", "3")]
+
+
+def test_csv_on_stdin_must_be_named():
+    unnamed = CliRunner().invoke(main, ["batch", "-"], input="reply\n[1]\n")
+    assert "add --input-format csv" in unnamed.stderr
+    named = CliRunner().invoke(main, ["batch", "-", "--input-format", "csv"], input="reply\n[1]\n")
+    assert table_in(named.stdout_bytes)[0]["result_value"] == "[1]"
+
+
+def test_tools_and_a_source():
+    Path("tools.json").write_text(json.dumps([{"name": "count", "parameters": COUNT}]))
+    row = {"reply": '[TOOL_CALLS]count[ARGS]{"n": 3}', "mail": "I have 3."}
+    result = json.loads(batch(json.dumps(row), "--tools", "tools.json", "--source-field", "mail").stdout)[
+        "result"
+    ]
+    assert result["value"]["calls"][0]["arguments"] == {"n": 3}
+    assert [each["source"] for each in result["evidence"]] == [[7, 8]]
+
+
+def test_changes_to_files_are_not_written():
+    Path("project").mkdir()
+    Path("project/a.py").write_text("x = 1\n")
+    done = batch(json.dumps({"reply": "a.py\n```python\nx = 2\n```"}), "--files", "project")
+    assert (done.exit_code, Path("project/a.py").read_text()) == (0, "x = 1\n")
+    assert "x = 2" in json.dumps(values(done.stdout))
+
+
+def test_a_pipe_with_an_old_code_page_gets_utf_8():
+    command = [sys.executable, "-m", "unfence", "batch", "-", "--input-format", "csv"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, input="reply\n[東京 大阪\n".encode(), capture_output=True, env=environment)
+    assert table_in(done.stdout)[0]["reply"] == "[東京 大阪"
+    assert "東京" in done.stderr.decode()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGINT")
+def test_ctrl_c_waits_for_no_call_and_makes_no_other():
+    all_asking, over = threading.Barrier(5, timeout=60), threading.Event()
+
+    def never(body):
+        all_asking.wait()
+        over.wait()
+        return Response([], then="drop")
+
+    Path("in.jsonl").write_text(GOOD * 20)
+    with Server(never) as server:
+        command = [sys.executable, "-m", "unfence", "batch", "in.jsonl", "-o", "out", "--log", "log.db"]
+        with subprocess.Popen([*command, "-m", "ollama/m", "--base-url", server.url]) as process:
+            try:
+                all_asking.wait()
+                process.send_signal(signal.SIGINT)
+                assert process.wait(60) == 130
+            finally:
+                over.set()
+                process.kill()
+    assert (len(server.bodies), Path("out").read_text()) == (4, "")

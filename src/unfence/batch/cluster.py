@@ -18,7 +18,7 @@ from unfence.batch.forms import Written
 from unfence.batch.jsonl_output import JsonLinesOutput
 from unfence.batch.lines import in_chunks
 from unfence.batch.pieces import Piece
-from unfence.batch.rows import Fields, check_setup
+from unfence.batch.rows import Fields, checked_target
 from unfence.batch.work import Work
 
 _BATCH_ROWS = 1000
@@ -40,7 +40,7 @@ def parse_dataset(
     repair: bool = True,
 ) -> Any:
     """The Ray Dataset with a result column. Its `value` is JSON text, since a column has one type."""
-    check_setup(target, fields, pick)
+    target = checked_target(target, fields, pick)
     work = Work(target, fields, JsonLinesOutput(fields.result), pick, repair, evidence=bool(fields.source))
     return dataset.map_batches(partial(_add_results, work), batch_format="pyarrow", batch_size=_BATCH_ROWS)
 

@@ -7,7 +7,7 @@ import io
 import json
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from typing import BinaryIO
 
@@ -15,12 +15,13 @@ from unfence import UnfenceError
 from unfence.batch.lines import Line, listed
 
 _DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
 _LARGEST_CELL = 2**31 - 1  # The most that Windows takes. The default is less than a long reply.
 
 
 class CsvInput:
-    def __init__(self, file: BinaryIO, name: str, needed: Sequence[str]) -> None:
-        """`file` can seek. The separator is the one that gives the first row the `needed` columns."""
+    def __init__(self, file: BinaryIO, name: str, needed: Mapping[str, str]) -> None:
+        """`file` can seek. `needed` has the columns that it must have, each with the option that names it."""
         csv.field_size_limit(_LARGEST_CELL)
         self._file, self._name = file, name
         self.has_bom = file.read(len(BOM_UTF8)) == BOM_UTF8
@@ -29,14 +30,16 @@ class CsvInput:
             headers, key=lambda each: (set(needed) <= set(headers[each]), len(headers[each]))
         )
         self._header = header = headers[self.delimiter]
+        if len(header) == 1:  # The separator may be any, so a comma in a cell need not be quoted.
+            self.delimiter = _NO_DELIMITER
         if not header:
             raise UnfenceError(
                 f"the first row of {name} must name the columns, but is empty or has a stray quote"
             )
         if lacking := [column for column in needed if column not in header]:
             raise UnfenceError(
-                f'{name} has no column "{lacking[0]}". Its first row must name the columns, '
-                f"and holds {listed(header)}"
+                f'{name} has no column "{lacking[0]}" for {needed[lacking[0]]}. '
+                f"Its first row must name the columns, and holds {listed(header)}"
             )
         # A spreadsheet pads rows with empty cells; pandas gives its index no name.
         filled = {place for _, cells in self._rows() for place, cell in enumerate(cells) if cell}
@@ -94,8 +97,11 @@ class CsvInput:
                 text.detach()
 
 
-def count_rows(file: BinaryIO) -> int:
-    return sum(1 for _ in CsvInput(file, file.name, ()).lines())
+def count_rows(file: BinaryIO) -> int | None:
+    """None for a file with a fault, which the run itself can tell better."""
+    with suppress(UnfenceError):
+        return sum(1 for _ in CsvInput(file, "", {}).lines())
+    return None
 
 
 class _BadQuote(UnfenceError):

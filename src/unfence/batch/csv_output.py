@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import io
 import json
 import re
 from codecs import BOM_UTF8
@@ -19,6 +18,8 @@ from unfence.batch.lines import BadRow, Line, row_in
 # The signs are also listed at full width, which East Asian spreadsheets take for the same.
 _FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)?")
+# Not only the file's own separator: a spreadsheet may split at the others too, and find a formula there.
+_SPLITS = re.compile(r'[",;|\t\r\n]')
 TOKENS = ("input_tokens", "output_tokens")
 EVIDENCE = ("unsupported", "confidence")
 
@@ -51,7 +52,7 @@ class CsvOutput:
         row = row_in(line)
         given = {} if isinstance(row, BadRow) else row
         cells = [given[name] if name in self.untouched else _cell(given.get(name)) for name in self.inputs]
-        return row, self._record([*cells, ""]).removesuffix(b"\r\n") if cells else b""
+        return row, self._record([*cells, ""]).removesuffix(b"\r\n")
 
     def finish(self, opening: bytes, result: Told) -> bytes:
         rest, values = result["value"], [None] * len(self.value_fields)
@@ -106,9 +107,8 @@ class CsvOutput:
         return "other" if self.value_fields else "value", "ok", "error", "repairs", *self.extras
 
     def _record(self, cells: Iterable[str]) -> bytes:
-        text = io.StringIO()
-        csv.writer(text, delimiter=self.delimiter).writerow(cells)
-        return text.getvalue().encode(errors="backslashreplace")
+        quoted = ('"{}"'.format(cell.replace('"', '""')) if _SPLITS.search(cell) else cell for cell in cells)
+        return f"{self.delimiter.join(quoted)}\r\n".encode(errors="backslashreplace")
 
 
 def _cell(value: object) -> str:

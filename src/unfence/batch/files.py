@@ -16,7 +16,7 @@ from unfence.batch.job import Job
 from unfence.batch.jsonl_output import JsonLinesOutput
 from unfence.batch.output import refuse_shared_files
 from unfence.batch.pieces import is_parquet, pieces_of
-from unfence.batch.rows import Fields, check_setup
+from unfence.batch.rows import Fields, checked_target
 from unfence.batch.summary import Summary
 from unfence.batch.template import Template
 from unfence.batch.work import Work
@@ -51,7 +51,7 @@ def process_file(
     `prompt` is a template, such as "Label: {text}". `on_progress` is called with each further number of
     rows that the output holds.
     """
-    check_setup(target, fields, pick, asking=client is not None)
+    target = checked_target(target, fields, pick, asking=client is not None)
     _check_asking(client, prompt, fields)
     if client and (log or pick != "auto" or not repair):
         raise TypeError("with a client, give log, pick and repair to the client")
@@ -67,6 +67,8 @@ def process_file(
     if (resume or retry_failed) and not path_of(output):
         raise UnfenceError("only an output file (-o) can be resumed")
     refuse_shared_files(source, output, log.path if log else None)
+    if client and not fields.schema:
+        client.map([], target)  # It asks nothing, but refuses a target that does not go with its options.
 
     template = None if prompt is None else Template(prompt)
     form = JsonLinesOutput(fields.result)
@@ -78,7 +80,7 @@ def process_file(
             pieces = pieces_of(path)
             given = Input(lambda: (line for piece in pieces for line in piece.lines()))
         else:
-            given = open_input(stack, source, (input_format, output_format), work)
+            given = stack.enter_context(open_input(source, (input_format, output_format), work))
         if output_format == "csv":
             work = replace(work, form=csv_output(given, path_of(output), work))
         job = Job(work, jobs, pieces, on_progress)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from unfence import Code, Files
+from unfence import Code, Files, UnfenceError
 from unfence.batch.csv_input import CsvInput
 from unfence.batch.csv_output import EVIDENCE, TOKENS, CsvOutput
 from unfence.batch.lines import BadRow, Line, numbered, row_in
@@ -20,6 +20,15 @@ from unfence.batch.work import Work
 
 Format = Literal["jsonl", "csv"]
 File = str | os.PathLike[str] | BinaryIO
+
+_BY_ENDING: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
 @dataclass(frozen=True)
@@ -32,48 +41,61 @@ def path_of(file: File) -> Path | None:
     return Path(file) if isinstance(file, str | os.PathLike) else None
 
 
-def format_of(file: File, of_stream: Format = "jsonl") -> Format:
-    if (path := path_of(file)) is None:
-        return of_stream
-    return "csv" if path.suffix.lower() in (".csv", ".tsv") else "jsonl"
+def format_of(file: File, otherwise: Format = "jsonl") -> Format:
+    ending = path.suffix.lower() if (path := path_of(file)) else ""
+    if ending in _WORKBOOKS:
+        raise UnfenceError(f'{path} is a workbook; use a .csv file, which a spreadsheet saves as "CSV UTF-8"')
+    return _BY_ENDING.get(ending, otherwise)
 
 
-def open_input(stack: ExitStack, source: File, formats: tuple[Format, Format], work: Work) -> Input:
+@contextmanager
+def open_input(source: File, formats: tuple[Format, Format], work: Work) -> Iterator[Input]:
     """`formats` are the input's and the output's. For a table, the input is read more than once."""
-    file = stack.enter_context(open(source, "rb")) if isinstance(source, str | os.PathLike) else source
-    if "csv" not in formats:
-        return Input(lambda: numbered(file))
-    if not file.seekable() or file.tell():
-        stream, file = file, stack.enter_context(tempfile.TemporaryFile())
-        shutil.copyfileobj(stream, file)
-        file.seek(0)
-    if formats[0] == "csv":
-        table = CsvInput(file, str(path_of(source) or "the input"), _needed_columns(work))
-        return Input(table.lines, table)
+    with open(source, "rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as given:
+        if "csv" not in formats:
+            yield Input(lambda: numbered(given))
+            return
+        with _seekable(given) as file:
+            if formats[0] == "csv":
+                table = CsvInput(file, str(path_of(source) or "the input"), _needed_columns(work))
+                yield Input(table.lines, table)
+            else:
+                yield Input(lambda: _from_the_start(file))
 
-    def from_the_start() -> Iterator[Line]:
-        file.seek(0)
-        return numbered(file)
 
-    return Input(from_the_start)
+@contextmanager
+def _seekable(file: BinaryIO) -> Iterator[BinaryIO]:
+    if file.seekable() and not file.tell():
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        yield copy
+
+
+def _from_the_start(file: BinaryIO) -> Iterator[Line]:
+    file.seek(0)
+    return numbered(file)
 
 
 def csv_output(given: Input, output: Path | None, work: Work) -> CsvOutput:
-    """A file keeps the input's separator and BOM, for the same spreadsheet. A stream is plain, for programs."""
+    """A file keeps the input's separator and BOM, for the same spreadsheet. A stream is plain."""
     table, delimiter = given.table, ","
     if output and output.suffix.lower() == ".tsv":
         delimiter = "\t"
     elif output and table and table.delimiter == ";":
         delimiter = ";"
     replies = () if work.client else (work.fields.text,)
+    inputs = table.columns if table else _all_fields(given.lines())
     return CsvOutput(
-        inputs=table.columns if table else _all_fields(given.lines()),
+        inputs=inputs,
         untouched=frozenset(table.columns if table else ()).difference(replies),
         value_fields=value_fields(work.target),
         extras=(
             *(["unchecked"] if isinstance(work.target, Code | Files) else ()),
             *(EVIDENCE if work.evidence else ()),
-            *(TOKENS if work.client or not table else ()),
+            *(TOKENS if work.client or (not table and "custom_id" in inputs) else ()),
         ),
         prefix=work.fields.result,
         delimiter=delimiter,
@@ -81,11 +103,20 @@ def csv_output(given: Input, output: Path | None, work: Work) -> CsvOutput:
     )
 
 
-def _needed_columns(work: Work) -> Sequence[str]:
+def _needed_columns(work: Work) -> dict[str, str]:
     fields = work.fields
-    texts = work.template.paths if work.template else (fields.text,)
-    others = (fields.finish_reason, fields.schema, fields.defines, fields.ddl, fields.source)
-    return (*texts, *filter(None, others))
+    if work.template:
+        texts = dict.fromkeys(work.template.paths, "--prompt")
+    else:
+        texts = {fields.text: "the prompt (--prompt or --field)" if work.client else "the reply (--field)"}
+    others = {
+        fields.finish_reason: "--finish-reason-field",
+        fields.schema: "--schema-field",
+        fields.defines: "--defines-field",
+        fields.ddl: "--ddl-field",
+        fields.source: "--source-field",
+    }
+    return texts | {column: option for column, option in others.items() if column}
 
 
 def _all_fields(lines: Iterator[Line]) -> tuple[str, ...]:

@@ -32,8 +32,7 @@ class Job:
 
     def to_stream(self, lines: Iterator[Line], sink: BinaryIO) -> None:
         self._on_progress(0)
-        sink.write(self._work.form.header)
-        self._write(self._chunks(lines, 0), sink, count(1))
+        self._write(self._chunks(lines, 0), sink, count(1), is_empty=True)
 
     def to_file(self, lines: Iterator[Line], path: Path, *, resume: bool, retry_failed: bool) -> None:
         failed: dict[int, Line] = {}
@@ -50,15 +49,15 @@ class Job:
             if resume or retry_failed:
                 lines = skip_finished(path, lines, self._work.form, on_row)
             self._on_progress(self.tally.resumed)
-            self._start(path, sink)
-            self._write(self._chunks(lines, self.tally.resumed + len(failed)), sink, numbers)
+            done = self.tally.resumed + len(failed)
+            self._write(self._chunks(lines, done), sink, numbers, is_empty=not path.stat().st_size)
             if not failed:
                 return
             self._retry(failed, path)
             copy = merged(path, list(failed), self._work.form)
         # Until here the output has only grown, so a kill at any moment loses no row.
-        retry_path(path).unlink()
         copy.replace(path.resolve())
+        retry_path(path).unlink()
 
     def _retry(self, failed: dict[int, Line], output: Path) -> None:
         path, before = retry_path(output), self.tally.resumed
@@ -66,17 +65,13 @@ class Job:
         with path.open("ab") as sink:
             lines = skip_finished(path, iter(failed.values()), self._work.form, self._keep)
             self._on_progress(done := self.tally.resumed - before)
-            self._start(path, sink)
-            self._write(self._chunks_here(lines), sink, islice(failed, done, None))
+            numbers = islice(failed, done, None)
+            self._write(self._chunks_here(lines), sink, numbers, is_empty=not path.stat().st_size)
 
     def _keep(self, line: Line, written: Written) -> None:
         self.tally.add(written)
         if written.error is None:
             self._answered = line
-
-    def _start(self, path: Path, sink: BinaryIO) -> None:
-        if not path.stat().st_size:
-            sink.write(self._work.form.header)
 
     def _chunks(self, lines: Iterator[Line], skipped: int) -> Generator[list[Written]]:
         if self._pieces is None:
@@ -88,16 +83,22 @@ class Job:
             return Asking(self._work, self._jobs or _CALLS_AT_ONCE, self._answered).rows(lines)
         return pools.in_processes(self._work, lines, self._jobs)
 
-    def _write(self, chunks: Generator[list[Written]], sink: BinaryIO, numbers: Iterator[int]) -> None:
+    def _write(
+        self, chunks: Generator[list[Written]], sink: BinaryIO, numbers: Iterator[int], *, is_empty: bool
+    ) -> None:
+        # It waits for the first row, so that a run that could not start leaves nothing to resume or remove.
+        header = self._work.form.header if is_empty else b""
         try:
             with closing(chunks):
                 for chunk in chunks:
-                    sink.write(b"".join([written.record for written in chunk]))
+                    sink.write(b"".join([header, *[written.record for written in chunk]]))
                     sink.flush()
+                    header = b""
                     for written in chunk:
                         self.tally.add(written, next(numbers))
                     self._on_progress(len(chunk))
         except BackendError as error:
             error.args = (f"stopped at row {next(numbers)}: {error}",)
             raise
+        sink.write(header)
         sink.flush()

@@ -62,7 +62,7 @@ def skip_finished(
             os.truncate(path, 0)
             return lines
         for number, (record, whole) in enumerate(form.records(file), 1):
-            foreign = f"cannot resume: row {number} of {path} did not come from this input"
+            foreign = f"cannot resume: row {number} of {path} did not come from this input, or was edited"
             if (line := next(lines, None)) is None:
                 raise UnfenceError(foreign)
             opening = next(
@@ -83,7 +83,7 @@ def skip_finished(
 
 def retry_path(output: Path) -> Path:
     """Where failed rows get their new results, until all have one. It is an output like any other."""
-    return output.with_name(f"{output.name}.retry")
+    return output.with_name(f"{output.name}.unfence-retry")
 
 
 def create_like(output: Path, path: Path) -> None:
@@ -94,7 +94,7 @@ def create_like(output: Path, path: Path) -> None:
 
 def merged(output: Path, numbers: Sequence[int], form: Form) -> Path:
     """A copy of `output` beside it, in which the rows of these numbers are the retried ones."""
-    copy = output.with_name(f"{output.name}.merged")
+    copy = output.with_name(f"{output.name}.unfence-merged")
     create_like(output, copy)
     with output.open("rb") as old, retry_path(output).open("rb") as new, copy.open("wb") as file:
         file.write(old.read(len(form.header)))

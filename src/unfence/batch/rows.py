@@ -7,10 +7,17 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from unfence import Code, Pick, Reply, TargetError, Tools, UnfenceError, prepare, try_parse
+from unfence import Code, Pick, Reply, TargetError, TargetOf, Tools, UnfenceError, prepare, try_parse
 from unfence.batch.lines import BadRow, listed
 from unfence.batch.paths import MISSING, find, walk
-from unfence.batch.providers import REFUSAL, batch_reply, decoded, raise_if_request_failed, said_in
+from unfence.batch.providers import (
+    REFUSAL,
+    batch_reply,
+    raise_if_request_failed,
+    response_in,
+    text_in,
+    with_calls_beside,
+)
 from unfence.batch.template import Template
 
 
@@ -27,8 +34,10 @@ class Fields:
     result: str = "result"
 
 
-def check_setup(target: Any, fields: Fields, pick: Pick, *, asking: bool = False) -> None:
-    """Raises now what would otherwise fail on every row."""
+def checked_target(target: Any, fields: Fields, pick: Pick, *, asking: bool = False) -> object:
+    """The target as it was before any `prepare`. Raises now what would otherwise fail on every row."""
+    if isinstance(target, TargetOf):
+        target = try_parse("", target, source="").target
     if isinstance(target, Code):
         if fields.schema:
             raise UnfenceError("a schema field does not go with a code target")
@@ -46,6 +55,7 @@ def check_setup(target: Any, fields: Fields, pick: Pick, *, asking: bool = False
             raise TargetError(
                 "the target has Quoted values, so name each row's source: --source-field"
             ) from None
+    return target
 
 
 def reply_of(row: dict[str, Any], fields: Fields, target: object) -> Reply:
@@ -55,25 +65,15 @@ def reply_of(row: dict[str, Any], fields: Fields, target: object) -> Reply:
         if fields.text != Fields.text or (reply := batch_reply(row)) is None:
             raise _lacking(row, fields.text)
     elif found is None or isinstance(found, str):
-        reply = said_in(holders, found)
+        reply = text_in(holders, found)
         if isinstance(target, Tools):
-            reply = _with_calls_beside(reply, holders)
-    elif (reply := decoded(found)) is None:
+            reply = with_calls_beside(holders, reply)
+    elif (reply := response_in(holders, found)) is None:
         raise BadRow(f'"{fields.text}" must be a string, null or a provider\'s response')
     path = fields.finish_reason
     # A refusal ends with "stop" too, and its words are no answer.
     if path and reply.finish_reason != REFUSAL and (named := find(row, path)) is not MISSING:
         return dataclasses.replace(reply, finish_reason=_text_or_null(named, path) or reply.finish_reason)
-    return reply
-
-
-def _with_calls_beside(reply: Reply, holders: list[Any]) -> Reply:
-    """A path to a message's text must not turn its calls into a turn without any."""
-    for holder in reversed(holders):
-        if isinstance(holder, dict) and "tool_calls" in holder:
-            holder = {"choices": [{"message": holder}]}
-        if (whole := decoded(holder)) is not None:
-            return dataclasses.replace(reply, calls=whole.calls)
     return reply
 
 
@@ -88,20 +88,20 @@ def source_of(row: dict[str, Any], fields: Fields) -> str | None:
 
 
 def target_of(row: dict[str, Any], fields: Fields, target: object) -> object:
-    """A null leaves the run's own target. A missing field is a fault, lest a row pass unchecked."""
+    """A null or an empty cell leaves the run's own target. A missing field is a fault, lest a row pass."""
     if isinstance(target, Code):
-        if fields.defines and (names := _required(row, fields.defines)) is not None:
+        if fields.defines and (names := _required(row, fields.defines)) not in (None, ""):
             names = [names] if isinstance(names, str) else names
             if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
                 raise BadRow(f'"{fields.defines}" must be a name or a list of names')
             target = dataclasses.replace(target, defines=(*target.defines, *names))
-        if fields.ddl and (ddl := _required(row, fields.ddl)) is not None:
+        if fields.ddl and (ddl := _required(row, fields.ddl)) not in (None, ""):
             if not isinstance(ddl, str):
                 raise BadRow(f'"{fields.ddl}" must be a string')
             target = dataclasses.replace(target, ddl=ddl)
     elif fields.schema:
         schema = _required(row, fields.schema) if target is None else find(row, fields.schema)
-        if schema is not None and schema is not MISSING:
+        if schema not in (None, MISSING) and (schema != "" or target is None):
             return _as_schema(schema, fields.schema)
     return target
 

@@ -104,13 +104,19 @@ def command(
                 rows, stdout if output == "-" else output, target, fields=fields, **options, **passed_on
             )
         except (KeyboardInterrupt, BackendError):
-            if output != "-":
+            if Path(output).is_file() and Path(output).stat().st_size:
                 flag = "--retry-failed" if passed_on["retry_failed"] else "--resume"
                 stack.close()
                 tell(f"The rows done so far are kept. To go on, run the command again with {flag}.")
             raise
     _tell_summary(summary, time.monotonic() - started)
     if summary.failed:
+        if summary.errors.get("bad_row") == summary.rows and _format_was_assumed(
+            source, passed_on["input_format"]
+        ):
+            tell("The input was read as JSON Lines. If it is CSV, add --input-format csv.")
+        elif model and output != "-":
+            tell("To ask only the failed rows again, run the command with --retry-failed.")
         sys.exit(REFUSED)
 
 
@@ -120,6 +126,10 @@ class _Screen(io.BytesIO):
     def write(self, rows: Any, /) -> int:
         click.echo(harmless(rows.decode()), nl=False)
         return len(rows)
+
+
+def _format_was_assumed(source: str, given: Format | None) -> bool:
+    return not given and format_of(source, "csv") != format_of(source) and not is_parquet(Path(source))
 
 
 def _rows_for_bar(source: Path, its_format: Format) -> int | None:

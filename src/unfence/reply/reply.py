@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from unfence.reply.ending import Ending, ending_of
+
 
 @dataclass(frozen=True, slots=True)
 class Usage:
@@ -54,6 +56,11 @@ class Reply:
     reasoning: str | None = None
     tokens: tuple[Token, ...] = field(default=(), repr=False)
     """With their log-probabilities, as the service sent them. They may spell more than `text`."""
+
+    @property
+    def ending(self) -> Ending | None:
+        """What the finish reason means, whichever provider's word it is. None if there is none."""
+        return ending_of(self.finish_reason)
 
     @staticmethod
     def of(response: object) -> Reply:
