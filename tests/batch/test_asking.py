@@ -8,7 +8,7 @@ import pytest
 from batch_support import jsonl, outcomes, outcomes_in, output_of
 from loopback import Server, error, openai
 
-from unfence import BackendError, Client, Quoted, TargetError, UnfenceError
+from unfence import BackendError, Client, Quoted, UnfenceError
 from unfence.batch import Fields, process_file
 
 
@@ -83,7 +83,7 @@ def test_a_prompt_that_cannot_be_filled_is_refused(prompt, message):
 
 
 def test_a_target_that_cannot_be_asked_for_fails_once():
-    with pytest.raises(TargetError):
+    with pytest.raises(ValueError, match="pick"):
         output_of([{"reply": "a"}], list[int], client=Client(lambda messages: "", pick="all"))
 
 
