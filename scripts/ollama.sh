@@ -88,8 +88,11 @@ import_weights() {
     have uv || fail "uv is needed to download the model (https://docs.astral.sh/uv/)"
     say "downloading $repository"
     # A folder with the model's own name would win over the model in a later "FROM NAME".
-    uv tool run --quiet --from huggingface_hub hf download "$repository" --local-dir "$work/weights-$name" --quiet \
-        model.safetensors config.json tokenizer.json tokenizer_config.json special_tokens_map.json >/dev/null
+    # One file at a time needs no listing of the repository, which a mirror may lack.
+    for file in model.safetensors config.json tokenizer.json tokenizer_config.json special_tokens_map.json; do
+        uv tool run --quiet --from huggingface_hub hf download "$repository" "$file" --local-dir "$work/weights-$name" \
+            --quiet >/dev/null
+    done
     cat >"$work/Modelfile" <<TEXT
 FROM ./weights-$name
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
