@@ -52,10 +52,6 @@ class TestATypeAndItsSchema:
         with pytest.raises(unfence.TargetError, match="source="):
             unfence.parse('{"city": "Ely"}', schema)
 
-    def test_no_server_is_sent_the_keyword(self, schema):
-        target = unfence.prepare(schema)
-        assert "x-quoted" not in json.dumps([target.schema, target.flattened().schema])
-
 
 @pytest.mark.parametrize(
     ("annotation", "good", "bad"),

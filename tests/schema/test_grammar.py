@@ -14,12 +14,13 @@ def allows(dialect, field, value):
 @pytest.mark.parametrize(
     "field", [{"type": ["string", "null"]}, {"anyOf": [{"type": "string"}, {"type": "null"}]}]
 )
-def test_a_grammar_lets_a_string_or_null_start_with_a_digit(field):
-    assert allows(GRAMMAR, field, 1970)
-    assert not allows(OPENAI, field, 1970)
+def test_a_grammar_lets_a_quoted_string_or_null_start_with_a_digit(field):
+    assert allows(GRAMMAR, field | {"x-quoted": True}, 1970)
+    assert not allows(GRAMMAR, field, 1970)
+    assert not allows(OPENAI, field | {"x-quoted": True}, 1970)
     assert unfence.parse('{"year": 1970}', {"properties": {"year": field}}) == {"year": "1970"}
 
 
 @pytest.mark.parametrize("field", [{"type": "string"}, {"type": ["string", "null"], "format": "date"}])
 def test_other_strings_keep_their_quotes(field):
-    assert not allows(GRAMMAR, field, 1970)
+    assert not allows(GRAMMAR, field | {"x-quoted": True}, 1970)

@@ -13,6 +13,7 @@ from unfence.backends.blocking import is_async, not_async, settled
 from unfence.backends.protocol import Mode, Piece, Request
 from unfence.reply.reply import CallPiece, Reply
 from unfence.reply.wire.formats import AnyDecoder
+from unfence.schema.nodes import without_marks
 
 
 class UsersModel:
@@ -31,8 +32,11 @@ class UsersModel:
     async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
         # A function that adds to its history must not change ours.
         messages = copy.deepcopy(request.messages)
-        argument = replace(request, messages=messages) if self._takes_request else messages
-        answer = await self._call(self._function, argument)
+        if self._takes_request:
+            schema = request.schema and without_marks(request.schema)
+            answer = await self._call(self._function, replace(request, messages=messages, schema=schema))
+        else:
+            answer = await self._call(self._function, messages)
         if not isinstance(answer, Iterator | AsyncIterable):
             with self._named():
                 reply = Reply.of(answer)

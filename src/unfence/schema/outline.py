@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from unfence.errors import Path
 from unfence.schema.constraints import as_json, rules_of
 from unfence.schema.model import Schema
-from unfence.schema.nodes import Node
+from unfence.schema.nodes import QUOTED, Node
 
 _DEEPEST = 32
 # Definitions that use each other twice over would double the outline at each level.
@@ -57,7 +57,9 @@ class _Walk:
         schema = given.without_null
         nullable = given.names_null and not schema.names_null
         options = _options(schema)
-        rules = [*rules_of(schema.keywords), *["possibly null"] * nullable, *["optional"] * optional]
+        # Told of null, a small model gives it for values that are there. `or_null` removes the others.
+        tells_null = nullable and schema.keywords.get(QUOTED) != "or_null"
+        rules = [*rules_of(schema.keywords), *["possibly null"] * tells_null, *["optional"] * optional]
         description = " ".join(str(schema.keywords.get("description", "")).split())
         if description or options or rules:
             self.notes.append(Note(path, description, options, tuple(rules)))

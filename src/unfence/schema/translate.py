@@ -13,7 +13,7 @@ from typing import Any
 from unfence.errors import Path
 from unfence.schema.grammar_patterns import plain_pattern
 from unfence.schema.model import Schema, within_stack
-from unfence.schema.nodes import Node
+from unfence.schema.nodes import QUOTED, Node
 
 BOUNDS = frozenset({"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"})
 _LIMITS = BOUNDS | {"multipleOf", "minLength", "maxLength", "minItems", "maxItems", "pattern", "format"}
@@ -95,7 +95,7 @@ class _Translator:
             elif keyword == "default" and value is not None:
                 notes.append(f"default: {json.dumps(value, ensure_ascii=False)}")
         if not self._dialect.seen_by_model:
-            return _or_number(sent)
+            return _or_number(sent) if schema.without_null.keywords.get(QUOTED) else sent
         if notes:
             # OpenAI allows nothing beside a `$ref`.
             sent = {"anyOf": [sent]} if "$ref" in sent and path else sent
@@ -227,7 +227,8 @@ def _can_say_nothing(schema: Schema) -> bool:
 def _or_number(sent: Node) -> Node:
     """A model that starts on a digit, where a grammar allows a string or null, is pushed to null.
 
-    So a free string or null may also be a number, which the repair `number_as_string` takes as written.
+    So a quoted string or null may also be a number, which the repair `number_as_string` takes as written.
+    Where nothing checks the value against the source, this let in four invented values for each right one.
     """
     if sent.keys() == {"type"} and Schema(sent).types == {"string", "null"}:
         return {"type": [*sent["type"], "number"]}

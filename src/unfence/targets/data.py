@@ -19,7 +19,6 @@ from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Locate, Span, Trail
 from unfence.schema.export import json_schema_of
-from unfence.schema.nodes import without_marks
 from unfence.targets.prepare import prepared
 from unfence.targets.protocol import NOT_QUICK, Preview, Target
 from unfence.targets.stored import StoredTarget
@@ -77,7 +76,7 @@ class DataTarget(Target[Any]):
         schema = json_schema_of(self.given)
         if schema and not self.reader.validator.plain:
             schema = with_named_members(schema, self.reader.shape)
-        return without_marks(schema) if schema and self.needs_source else schema
+        return schema
 
     def instructions(self) -> str:
         return "Answer with JSON only."

@@ -22,7 +22,6 @@ from unfence.schema import flat_layout
 from unfence.schema.flat_layout import Items, Layout
 from unfence.schema.flat_shape import FlatShape, flat_shape
 from unfence.schema.flatten import Flat, flatten
-from unfence.schema.nodes import without_marks
 from unfence.schema.shape import Shape
 from unfence.targets.data import DataTarget
 
@@ -40,7 +39,7 @@ def flat_target(nested: DataTarget) -> DataTarget:
 class _FlatTarget(DataTarget):
     def __init__(self, nested: DataTarget, reader: DataReader, flat: Flat) -> None:
         super().__init__(nested.given, reader)
-        self.schema = without_marks(flat.schema)
+        self.schema = flat.schema
         self._layout = flat.layout
         self._nested = nested
 
