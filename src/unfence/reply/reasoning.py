@@ -69,6 +69,8 @@ _ARGUMENT = r"""
       .*?(?:</(?:[｜|]++DSML[｜|]++[ ]?)?(?:parameter|arg_value|function)>|<\|close\|>argument|\Z)
     | \]<\]minimax\[>\[<(?!/|tool_call>).*?(?=\]<\]minimax\[>\[|\Z)
 """
+# No token starts there, and one test is much faster than trying each.
+_NOT_AMONG_WORDS = r"(?=[^\w ]|(?<=[:,\[>])|\A)"
 _UNQUOTED_END = rf"(?:{REASONING_END})(?!`(?!``)|['\"](?:[\s.,]|\Z))|<\|end\|>|<\|channel\|>(?P<final>final)"
 _UNFINISHED_HEAD = r"<\|(?:start|channel)\|>(?>(?:(?!<\|message\|>)[^\n{]){0,240})\Z"
 _BRACKETED = re.compile(r"\[(?:/?THINK|/?INST|TOOL_RESULTS)\]")
@@ -205,4 +207,4 @@ _compiled = cache(re.compile)
 @cache
 def _tokens(more_may_come: bool) -> re.Pattern[str]:
     quoted = _QUOTED.replace("~", r"|(?:\\|\"\s*+)?\Z" if more_may_come else "")
-    return re.compile(f"(?sm)(?x:{_ARGUMENT}|{quoted})|{_MARKERS}")
+    return re.compile(f"(?sm){_NOT_AMONG_WORDS}(?:(?x:{_ARGUMENT}|{quoted})|{_MARKERS})")
