@@ -14,7 +14,7 @@ SAVED = [("save_note", {"title": "a"})]
     "reply",
     [
         '- save_note(title="a")',
-        f'I will do this:\n- {{"name": "save_note", "arguments": {TITLE}}}',
+        f'- {{"name": "save_note", "arguments": {TITLE}}}',
         f'{{"toolName": "save_note", "tool_args": {TITLE}}}',
         f'{{"functionCall": {{"name": "save_note", "args": {TITLE}}}}}',
         f"<function=save_note({TITLE})</function>",
@@ -36,6 +36,7 @@ def test_a_slip_in_the_markup_is_read(reply):
     [
         'Function call: save_note(title="a")',
         'You can:\n- save_note(title="a")\n- ping()',
+        f"You can:\n- {PING}",
         "<save_note>\n<title>a</title>\n</save_note>",
         f'{{"command": "save_note", "with": {TITLE}}}',
         f"Tool: save_note\nArguments: {TITLE}",

@@ -1,4 +1,5 @@
 import datetime
+import json
 import pickle
 
 import pytest
@@ -109,3 +110,24 @@ def test_a_native_call_selects_the_member():
         unfence.Reply(None, calls=(NativeCall("Unlock", '{"door": "7"}'),)), Lock | Unlock
     )
     assert (result.value, result.repairs) == (Unlock(door="7"), ())
+
+
+@pytest.mark.parametrize("target", [None, list[str], {"type": "array"}])
+@pytest.mark.parametrize("code", ["print(end=1)", "os.system('ls ' + name)", "f(a=1); g(b=2);"])
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_list_of_strings_that_look_like_calls_is_data(target, code, indent):
+    assert unfence.parse(json.dumps([code, code], indent=indent), target, source=code) == [code, code]
+
+
+@pytest.mark.parametrize("dialect", WRITERS)
+def test_the_name_of_a_call_never_fills_a_field(dialect):
+    class Person(BaseModel):
+        name: str
+
+    assert not unfence.try_parse(WRITERS[dialect]([("greet", {"door": "a"})]), Person).ok
+
+
+@pytest.mark.parametrize("dialect", ["hermes", "mistral args", "qwen xml", "python list"])
+def test_a_json_string_that_holds_a_call_is_a_string(dialect):
+    call = WRITERS[dialect]([("greet", {"door": "a"})])
+    assert unfence.parse(json.dumps(call), str) == call

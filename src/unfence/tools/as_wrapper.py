@@ -9,6 +9,7 @@ from typing import Any
 from unfence.data.coerce import wrappers
 from unfence.data.coerce.coercer import needs_repairs
 from unfence.data.reader import DataReader
+from unfence.data.select.lone_scalars import whole_scalar
 from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Problem, ReplyError
@@ -68,8 +69,9 @@ class CallsAsWrappers:
     def _are_data(self, calls: list[WrittenCall], scan: Scan) -> bool:
         """Whether the calls are JSON that the reader of data takes as it is. True if there are none."""
         if not all(call.in_json for call in calls):
-            return False
-        if scan.cut or not any(call.marked for call in calls):
+            string = whole_scalar(scan.text, self._reader.shape, repair=False)
+            return string is not None and not string.repairs
+        if scan.cut or "object" not in self._one.kinds or not any(call.marked for call in calls):
             return True
         return not wrappers.is_call({"name": calls[0].name, "arguments": {}}, self._one)
 
@@ -139,6 +141,7 @@ class CallsAsWrappers:
         """The call as fitting knows it. A target that would take that for data gets the arguments alone."""
         name, place = self._names.offered(call.name) or call.name, call.place
         for holder in _HOLDERS:
-            if wrappers.is_call(value := {"name": name, holder: call.arguments}, self._one):
+            value = {"name": name, holder: call.arguments}
+            if wrappers.is_call(value, self._one) and wrappers.unwrap(value, self._one):
                 return value, Place(call.start, place.end, {"name": place, holder: place})
         return call.arguments, place

@@ -288,7 +288,11 @@ class Run:
                     raise NoCall(head.end())
                 return None
         self.kind = "python"
-        end = read_python_arguments(page, self._begin(head["name"], pos, head.end()), head.end())
+        # One string of a list may hold several calls.
+        follows_quoted = bool(self._brackets) and len(page.calls) > self._first and page.calls[-1].in_json
+        call = self._begin(head["name"], pos, head.end())
+        call.in_json = follows_quoted or text[pos - 1 : pos] in ('"', "'")
+        end = read_python_arguments(page, call, head.end())
         if head["print"] and not text.startswith(")", end):
             raise Unreadable(end, "expected ) after the call") if end < len(text) else Cut(end, _STOPS)
         return end + 1 if head["print"] else end
