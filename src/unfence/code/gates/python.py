@@ -19,6 +19,8 @@ _MOST_ALIKE = 2000
 _MOST_INNER = 5000
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _SCOPES = (*_DEFINITIONS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPE = re.compile(r"(?:def|class)[\s\\]++([A-Za-z_0-9]++(?=[(:\[]))?|lambda|for\b")
+_FURTHER_KEYWORD = re.compile(r",\s*+(?:[#\\]|\*\*|[^\s,=#\\]++\s*+[=#\\])")
 _TOP_LEVEL = re.compile(r"^[\w@]", re.MULTILINE)
 
 
@@ -26,7 +28,7 @@ class PythonGate(Gate):
     def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         _silence_the_compiler()
         try:
-            if len(code) > _SURELY_QUICK and (excess := _excess(ast.parse(code, _FILENAME))):
+            if _may_have_excess(code) and (excess := _excess(ast.parse(code, _FILENAME))):
                 return [Flaw(None, f"the code has more than {excess}", "too_large")]
             module = compile(code, _FILENAME, "exec", dont_inherit=True)
             missing = [name for name in defines if not _holds(module, name) and not _assigns(code, name)]
@@ -51,6 +53,18 @@ class PythonGate(Gate):
         # Comments that stand before the next statement belong to it.
         end = len(bare[: starts[last + 1]].rstrip())
         return starts[first], end + len(code[end:].partition("\n")[0])
+
+
+def _may_have_excess(code: str) -> bool:
+    """A quick test that errs towards yes: a syntax tree costs several times as much as compiling."""
+    if len(code) <= _SURELY_QUICK:
+        return False
+    scopes = Counter(_SCOPE.findall(code))
+    return (
+        scopes.total() > _MOST_INNER
+        or max(scopes.values(), default=0) > _MOST_ALIKE
+        or len(_FURTHER_KEYWORD.findall(code)) >= _MOST_ALIKE
+    )
 
 
 def _excess(module: ast.Module) -> str | None:
