@@ -1,5 +1,3 @@
-import json
-
 import jsonschema_rs
 from pydantic import BaseModel
 
@@ -70,10 +68,11 @@ def test_a_model_without_tools_goes_through_a_whole_loop_under_a_grammar():
     turn = client.ask(messages, TOOLS)
     assert (turn.calls, turn.text) == ((), "It is 18 degrees.")
     assert [request.mode for request in model.requests] == ["tool", "schema", "schema"]
-    system, _, said, result = model.requests[-1].messages
+    system, user = model.requests[-1].messages
     assert "get_weather" in system["content"] and "The weather now." in system["content"]
-    assert json.loads(said["content"]) == json.loads(CALL)
-    assert result["role"] == "user" and "get_weather returned: 18 degrees" in result["content"]
+    assert user["content"].startswith(
+        'Weather in Oslo?\n\nget_weather({"city":"Oslo"}) returned: 18 degrees\n'
+    )
 
 
 def test_the_grammar_takes_each_tools_own_arguments():

@@ -137,7 +137,7 @@ def test_a_model_without_tool_support_calls_tools_and_hears_the_result(stream):
         second = served.complete(stream, tools=[WEATHER], messages=[*HELLO["messages"], message, result])
     assert calls_of(first) == [("get_weather", {"city": "Oslo"})]
     assert (second.choices[0].message.content, second.choices[0].finish_reason) == ("It is cold.", "stop")
-    assert "get_weather returned: -3 degrees" in served.upstream.bodies[2]["messages"][-1]["content"]
+    assert '({"city":"Oslo"}) returned: -3 degrees' in served.upstream.bodies[2]["messages"][-1]["content"]
 
 
 @pytest.mark.parametrize(

@@ -65,9 +65,9 @@ def is_text(part: object) -> bool:
 
 def with_note(messages: list[Message], note: str) -> list[Message]:
     """`note` at the end of the last user turn, since many chat templates refuse two in a row."""
-    *before, last = messages
-    if last["role"] != "user":
+    if not messages or messages[-1]["role"] != "user":
         return [*messages, {"role": "user", "content": note}]
+    *before, last = messages
     content = last["content"] or ""
     longer = f"{content}\n\n{note}" if isinstance(content, str) else [*content, _part(note)]
     return [*before, {**last, "content": longer}]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import pairwise
 from typing import Any
 
 from unfence.backends.chat_form import calls_in
@@ -15,7 +15,8 @@ from unfence.schema.offer import Offer, ToolDefinition
 
 _CALL_FORM = '{"tool_calls": [{"name": "<tool>", "arguments": {...}}]}'
 _TEXT_FORM = '{"text": "<your answer>"}'
-_AFTER_RESULTS = "Answer from these results, or call a tool if something is still missing."
+# Shown `_TEXT_FORM` here, a small model answers "<your answer>".
+_AFTER_RESULTS = "Answer from these results{how}, or call another tool if something is still missing."
 
 
 def told(messages: list[Message], offer: Offer, *, constrained: bool) -> list[Message]:
@@ -27,25 +28,29 @@ def told(messages: list[Message], offer: Offer, *, constrained: bool) -> list[Me
     else:
         lines.append(f"If no tool is needed, answer {f'with: {_TEXT_FORM}' if constrained else 'in words.'}")
     plain = with_system(as_plain_turns(messages), "\n".join(lines))
-    return (
-        with_note(plain, _AFTER_RESULTS) if messages[-1]["role"] == "tool" and not offer.required else plain
-    )
+    if messages[-1]["role"] != "tool" or offer.required:
+        return plain
+    return with_note(plain, _AFTER_RESULTS.format(how=' as "text"' * constrained))
 
 
 def as_plain_turns(messages: list[Message]) -> list[Message]:
-    """A chat template without tools drops calls, and knows no role for their results."""
-    names = {call.id: call.name for message in messages for call in calls_in(message)}
+    """A chat template without tools drops calls, and knows no role for their results.
 
-    def result(message: Message) -> str:
-        name = message.get("name") or names.get(message.get("tool_call_id"), "The tool")
-        return f"{name} returned: {text_of(message)}"
-
+    A call is told with its result, in the user's turn: a small model repeats a call that it sees as its own.
+    """
+    calls: dict[str | None, NativeCall] = {}
     plain: list[Message] = []
-    for is_result, run in groupby(messages, lambda message: message["role"] == "tool"):
-        if is_result:
-            plain.append({"role": "user", "content": "\n".join(map(result, run))})
+    for message, following in pairwise([*messages, {"role": None}]):
+        if message["role"] == "tool":
+            call = calls.get(message.get("tool_call_id"))
+            name = f"{call.name}({call.arguments})" if call else message.get("name") or "The tool"
+            plain[-1:] = with_note(plain[-1:], f"{name} returned: {text_of(message)}")
+        elif not (made := calls_in(message)):
+            plain.append(message)
         else:
-            plain += map(_spoken, run)
+            calls |= {call.id: call for call in made}
+            if said := with_calls(text_of(message), () if following["role"] == "tool" else made):
+                plain.append({"role": message["role"], "content": said})
     return plain
 
 
@@ -104,11 +109,6 @@ def _line(tool: ToolDefinition) -> str:
         facts = filter(None, [note.description.removesuffix("."), " or ".join(note.options), *note.rules])
         parts += [f"{note.path}: {', '.join(facts)}."] if note.path else []
     return " ".join(parts)
-
-
-def _spoken(message: Message) -> Message:
-    calls = calls_in(message)
-    return {"role": message["role"], "content": with_calls(text_of(message), calls)} if calls else message
 
 
 def _object(**properties: dict[str, Any]) -> dict[str, Any]:
