@@ -60,6 +60,8 @@ class Problem:
     """The offending line, or the part of it around the place."""
     rule: str | None = field(default=None, repr=False, compare=False)
     """The message less the refused value, if it quotes one."""
+    invented: bool = field(default=False, repr=False, compare=False)
+    """The value is not in the source."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", _encodable(self.message))

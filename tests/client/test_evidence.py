@@ -32,7 +32,16 @@ def test_the_source_is_what_the_user_said_and_not_the_system_prompt():
     run = Client(model).run("A room in Oslo.", QuotedTrip, system="Guests often ask for Paris.")
     assert (run.value.city, run.evidence[("city",)].source) == ("Oslo", (10, 14))
     assert model.requests[0].messages[0] == {"role": "system", "content": "Guests often ask for Paris."}
-    assert "Paris" in model.requests[1].messages[-1]["content"]
+    assert model.requests[1].messages[-2]["content"] == '{"city": "Paris"}'
+
+
+def test_the_retry_says_how_to_give_up_an_invented_value_and_does_not_repeat_it():
+    model = Scripted('{"city": "Paris"}', '{"city": "Paris"}', '{"city": null}')
+    run = Client(model).run("A room, please.", QuotedTrip)
+    assert 'city: got "Paris"' in run.attempts[0].error.feedback
+    for request in model.requests[1:]:
+        told = request.messages[-1]["content"]
+        assert told.endswith('write "city": null') and "Paris" not in told
 
 
 def test_a_system_prompt_joins_the_one_in_the_messages():

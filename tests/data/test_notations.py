@@ -200,3 +200,9 @@ def test_every_part_has_its_place(reply):
     assert reply[slice(*result.span_of((1, "town")))] == "Diss"
     [problem] = unfence.try_parse(reply.replace("5", "x"), list[Stop]).error.problems
     assert (problem.path, problem.line) == ((1, "minutes"), 4)
+
+
+def test_half_of_a_character_in_tags_is_refused():
+    target = {"type": "object", "properties": {"town": {"type": "string"}}}
+    assert unfence.parse("<town>Ely</town>", target) == {"town": "Ely"}
+    assert unfence.try_parse("<town>El\ud800</town>", target).error.kind == "syntax"

@@ -38,7 +38,7 @@ class TestATypeAndItsSchema:
     def test_an_unsupported_value_is_invalid(self, schema):
         error = unfence.try_parse('{"city": "York"}', schema, source=SOURCE).error
         assert error.kind == "invalid"
-        assert 'city: got "York"; must be copied exactly from the given text, or be null' in error.feedback
+        assert 'city: got "York"; not in the given text; unless you can copy it' in error.feedback
 
     @pytest.mark.parametrize("said", ["noon", "null", "Not specified", ""])
     def test_or_null_is_a_repair(self, schema, said):
@@ -74,7 +74,7 @@ class TestATypeAndItsSchema:
 def test_quoted_holds_wherever_it_stands(annotation, good, bad):
     target = holding(annotation)
     assert unfence.try_parse(json.dumps({"it": good}), target, source=SOURCE).ok
-    assert "must be copied" in str(unfence.try_parse(json.dumps({"it": bad}), target, source=SOURCE).error)
+    assert "the given text" in str(unfence.try_parse(json.dumps({"it": bad}), target, source=SOURCE).error)
 
 
 def test_a_validator_that_renames_keys_does_not_get_around_it():

@@ -13,7 +13,7 @@ import httpx2
 import pytest
 from pydantic import BaseModel, Field
 
-from unfence import AsyncClient, AttemptsExhausted, BackendError, Client, Code, Done, Partial
+from unfence import AsyncClient, AttemptsExhausted, BackendError, Client, Code, Done, Partial, Quoted, Tools
 
 pytestmark = pytest.mark.live
 
@@ -156,6 +156,33 @@ def test_a_prompt_beyond_the_default_context(native, narrow):
     v1 = Client(f"openai/{narrow}", base_url=f"{native['base_url']}/v1", api_key="unused", max_tokens=20)
     with v1, pytest.raises(BackendError, match="cut the prompt"):
         v1.run(**question)
+
+
+def test_evidence_and_confidence(client):
+    class Aged(BaseModel):
+        age: Annotated[int, Quoted()]
+
+    found = client.run(ADA, Aged, confidence=True).evidence[("age",)]
+    assert (found.value, ADA[slice(*found.source)]) == (36, "36")
+    assert 0 < found.confidence < 1
+
+
+@pytest.mark.parametrize(("model", "mode"), [(MODEL, "schema"), ("granite-2b", "tool")])
+def test_an_agent_loop_of_two_steps(native, model, mode):
+    def get_weather(city: str) -> str:
+        """The weather in a city, now."""
+        return {"Oslo": "It is snowing, at minus 17 degrees."}[city]
+
+    if httpx2.post(f"{native['base_url']}/api/show", json={"model": model}, trust_env=False).is_error:
+        pytest.skip(f"the server has no {model}")
+    messages = [{"role": "user", "content": "What is the weather in Oslo?"}]
+    with Client(**native | {"model": f"ollama/{model}"}) as client:
+        first = client.run(messages, Tools([get_weather]))
+        [call] = first.value.calls
+        messages += [first.value.message, call.result(get_weather(**call.value))]
+        last = client.ask(messages, Tools([get_weather]))
+    assert first.attempts[0].mode == mode
+    assert "17" in last.text and not last.calls
 
 
 def test_a_missing_model(native):

@@ -104,3 +104,9 @@ def test_generated_replies(check, count):
     random = Random(1)
     for _ in range(count):
         check(random)
+
+
+@pytest.mark.parametrize("dialect", WRITERS)
+def test_half_of_a_character_is_refused(dialect):
+    reply = WRITERS[dialect]([("save_note", {"title": "aXb"})]).replace("aXb", "a\ud800b")
+    assert unfence.try_parse(reply, TOOLS).error.kind == "syntax"

@@ -19,13 +19,13 @@ from unfence.backends.protocol import Mode, Request, Stuck
 from unfence.client.question import Question
 from unfence.client.retrying import (
     after_a_loop,
+    feedback,
     followed_up,
     how_stuck,
     pause,
     raised,
     rules_alone,
     shortened,
-    unquoted,
 )
 from unfence.client.run import Attempt, AttemptsExhausted, Done, Retry, Run
 from unfence.client.settings import Options
@@ -207,8 +207,8 @@ class Dialogue:
         elif self._stuck == "value":
             messages = with_note(messages, rules_alone(failure.error))
         elif self._room_for_echo:
-            feedback = unquoted(failure.error) if self._stuck else failure.error.feedback
-            messages = followed_up(messages, shortened(self._echo), feedback)
+            note = feedback(failure.error, stuck=self._stuck is not None)
+            messages = followed_up(messages, shortened(self._echo), note)
         else:
             messages = with_note(messages, f"You answered this before. {failure.error.feedback}")
         if all(messages != tried.messages for tried in self._attempts):

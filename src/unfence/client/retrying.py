@@ -58,7 +58,8 @@ def how_stuck(failure: Result[Any], earlier: Result[Any] | None) -> Stuck | None
     if not again:
         return None
     # A check's words may speak of the reply, so the reply has to stay in view.
-    return "text" if error.kind == "check" or all(problem.quotes_text for problem in again) else "value"
+    can_reword = all(problem.quotes_text and not problem.invented for problem in again)
+    return "text" if error.kind == "check" or can_reword else "value"
 
 
 def after_a_loop(error: ReplyError) -> str:
@@ -69,14 +70,17 @@ def after_a_loop(error: ReplyError) -> str:
 
 def rules_alone(error: ReplyError) -> str:
     """What is said in place of the reply: a model can reword a string, but it copies a number or a list."""
-    _, _, rules = unquoted(error).partition("\n")
+    _, _, rules = feedback(error, stuck=True).partition("\n")
     return f"Follow these rules:\n{rules}"
 
 
-def unquoted(error: ReplyError) -> str:
-    """The feedback less the refused values, which a small model copies from it."""
-    rules = [replace(problem, message=problem.rule or problem.message) for problem in error.problems]
-    return ReplyError(error.kind, rules).feedback
+def feedback(error: ReplyError, *, stuck: bool) -> str:
+    """Less the values that a small model would copy from it: invented ones, and all once it is stuck."""
+    problems = [
+        replace(each, message=each.rule) if each.rule and (stuck or each.invented) else each
+        for each in error.problems
+    ]
+    return ReplyError(error.kind, problems).feedback
 
 
 def raised(cap: int) -> int:

@@ -10,7 +10,7 @@ from zlib import crc32
 
 from jiter import from_json
 
-from unfence.data.coerce.coercer import Coercer
+from unfence.data.coerce.coercer import Coercer, refuse_half_characters
 from unfence.data.coerce.locate import locate
 from unfence.data.fast import is_within_bounds
 from unfence.data.syntax.place import Place
@@ -115,6 +115,7 @@ class TurnReader:
         ):
             tool, coercer = self._tools[call.name]
             if coercer.validator.plain and coercer.is_exact(arguments := call.arguments):
+                refuse_half_characters(placer.reply, call.place)
                 calls.append(ToolCall(call_id, call.name, arguments, arguments))
                 parts.append((arguments, call.place))
                 continue

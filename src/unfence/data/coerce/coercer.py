@@ -16,6 +16,7 @@ from unfence.data.coerce.validate import (
     Validator,
     validate_alone,
 )
+from unfence.data.syntax.escapes import SURROGATE
 from unfence.data.syntax.place import Place
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.options import Reading
@@ -59,6 +60,7 @@ class Coercer:
     def coerce(self, value: Any, place: Place, text: str, reading: Reading, trail: Trail) -> Any:
         """`place` says where `value` stands in `text`. Raises `ReplyError`."""
         validator, shape = self.validator, self.shape
+        refuse_half_characters(text, place)
         if validator.plain and self.is_exact(value):
             trail.locate = partial(locate, value, place)
             return value
@@ -157,8 +159,14 @@ def _less_latex_in(code: list[range], repairs: list[Repair]) -> list[Repair]:
 
 
 def _located(problem: Problem, root: Place, reply: str) -> Problem:
-    offset = root.nearest(problem.path or ()).start
-    return replace(Problem.at(reply, offset, problem.message), path=problem.path, rule=problem.rule)
+    at = Problem.at(reply, root.nearest(problem.path or ()).start, "")
+    return replace(problem, line=at.line, column=at.column, source=at.source)
+
+
+def refuse_half_characters(text: str, place: Place) -> None:
+    """In tags and in dialects without escapes, no reader of strings has looked for them."""
+    if not text.isascii() and (half := SURROGATE.search(text, place.start, place.end)):
+        raise ReplyError("syntax", [Problem.at(text, half.start(), "this is half of a character")], text)
 
 
 def needs_repairs(kind: Kind, repairs: list[Repair], reply: str) -> ReplyError:

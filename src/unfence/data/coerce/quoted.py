@@ -7,6 +7,7 @@ quoted if any member that could take it says so.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from unfence.data.coerce.scalars import fits, is_number
@@ -63,8 +64,11 @@ class QuoteCheck:
         if all(mark.or_null for mark in marks):
             self.nulled.append(path)
             return None if nullable else _LEFT_OUT
-        rule = "must be copied exactly from the given text" + ", or be null if it is not there" * nullable
-        self.problems.append(Problem.breaking(rule, show(value), path))
+        rule = "must be copied exactly from the given text"
+        if nullable:
+            key = f"{show(path[-1])}: " if path and isinstance(path[-1], str) else ""
+            rule = f"not in the given text; unless you can copy it from there, write {key}null"
+        self.problems.append(replace(Problem.breaking(rule, show(value), path), invented=True))
         return value
 
 

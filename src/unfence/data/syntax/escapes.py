@@ -41,7 +41,7 @@ _NOT_AS_IN_JSON = re.compile(rf"\\(?:[^\"/bfnrtu]|{latex.CERTAIN}|{latex.DOUBTFU
 _ESCAPE = re.compile(r"(\\(?:[a-zA-Z]{1,30}+|[^a-zA-Z]))")
 _DEPENDS_ON_STRING = re.compile(rf"\\(?!{latex.CERTAIN})(?:[bfu]|xa|{latex.DOUBTFUL})")
 _NOT_CONTROL = bytes(range(0x20, 0x100))
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def may_hold_latex(text: str) -> bool:
@@ -71,7 +71,7 @@ def decode(
     if '"' in work:
         work = work.replace('\\"', '"').replace('"', '\\"')
     value: str = scanstring(_restored(work) + '"', 0, False)[0]
-    if not value.isascii() and "\\u" in body and _SURROGATE.search(value):
+    if not value.isascii() and "\\u" in body and SURROGATE.search(value):
         raise Unreadable(offset + body.index("\\u"), "a \\u escape gives half of a character")
     return value
 
