@@ -12,6 +12,8 @@ from measure import REPORTED_SEED, read_results
 from task import same
 
 Columns = dict[str, object]
+NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+DIGITS = {word: str(number) for number, word in enumerate(NUMBERS)}
 
 
 def is_right(row: dict) -> bool:
@@ -65,7 +67,7 @@ def request_columns(rows: list[dict]) -> Columns:
 
 def words(text: str) -> str:
     """A check of support that shares no code with the one that is measured."""
-    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
+    return " ".join(["", *(DIGITS.get(word, word) for word in re.findall(r"\w+", text.casefold())), ""])
 
 
 def auroc(scored: list[tuple[float, bool]]) -> str:
