@@ -34,7 +34,7 @@ class Fields:
     result: str = "result"
 
 
-def checked_target(target: Any, fields: Fields, pick: Pick, *, asking: bool = False) -> object:
+def checked_target(target: Any, fields: Fields, pick: Pick, *, asking: bool = False) -> Any:
     """The target as it was before any `prepare`. Raises now what would otherwise fail on every row."""
     if isinstance(target, TargetOf):
         target = try_parse("", target, source="").target

@@ -16,7 +16,7 @@ from unfence.batch.template import Template
 from unfence.runlog import Entry, RunLog
 
 if TYPE_CHECKING:
-    from unfence import Client, Options
+    from unfence import Client
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Work:
     log: RunLog | None = None
     client: Client | None = None
     template: Template | None = None
-    options: Options = field(default_factory=lambda: {})  # noqa: PIE807 (`dict` is no TypedDict)
+    options: dict[str, Any] = field(default_factory=dict)
     """Laid over the client's own."""
 
     def __call__(self, lines: Iterable[Line]) -> list[Written]:
