@@ -1,30 +1,37 @@
 #!/usr/bin/env bash
-# The whole live benchmark. Stopped and started again with the same results file, it goes on where it was.
+# The live benchmark for one model. Stopped and started again with the same results file, it goes on where it was.
 set -euo pipefail
 
-url=${1:?usage: benchmarks/live/run.sh OLLAMA_URL RESULTS.jsonl}
-results=${2:?usage: benchmarks/live/run.sh OLLAMA_URL RESULTS.jsonl}
+usage="usage: benchmarks/live/run.sh OLLAMA_URL RESULTS.jsonl [MODEL [REQUESTS.jsonl [HOW_MANY]]]"
+url=${1:?$usage} results=${2:?$usage} model=${3:-smollm2-360m} requests=${4:-} how_many=${5:-150}
 here=$(dirname "$0")
+project=(--project "$here/../.." --extra serve)
+gateway=http://127.0.0.1:8799
 
-# Each peer gets an environment of its own: instructor and unfence need different versions of jiter.
 measure() {
-    local environment=(--project "$here/../..")
+    local environment=("${project[@]}")
+    # Each peer gets an environment of its own: instructor and unfence need different versions of jiter.
     case $1 in
-        instructor*) environment=(--isolated --no-project --with instructor==1.18.0) ;;
+        instructor) environment=(--isolated --no-project --with instructor==1.18.0) ;;
         pydantic-ai) environment=(--isolated --no-project --with 'pydantic-ai-slim[openai]==2.82.0') ;;
     esac
-    uv run --quiet "${environment[@]}" python "$here/measure.py" "$@" --url "$url" --results "$results" >&2
+    uv run --quiet "${environment[@]}" python "$here/measure.py" --url "$url" --results "$results" --model "$model" \
+        --jobs "${OLLAMA_NUM_PARALLEL:-1}" "$@" >&2
 }
 
-for name in unfence pydantic-ai recipe; do measure "$name" --tasks 50; done
-measure instructor-schema --tasks 20
+if [[ $requests ]]; then
+    for name in unfence or-null quoted pydantic-ai; do measure "$name" --requests "$requests" --tasks "$how_many"; done
+fi
+for name in unfence pydantic-ai instructor; do measure "$name"; done
+for name in unfence v1 pydantic-ai; do measure "$name" --tools; done
 for name in schema-flat {json,text}-{nested,flat}; do measure "$name" --tasks 10 --families nested; done
 for name in shape-{none,system,after}; do measure "$name" --tasks 6; done
-measure instructor --tasks 2
-for name in unfence pydantic-ai recipe instructor-schema; do measure "$name" --tasks 4 --model smollm2-1.7b; done
 
-# Where a peer leads by a task or two, the samples above cannot tell that from chance.
-for name in unfence pydantic-ai instructor-schema; do measure "$name" --tasks 200 --families flat; done
-for name in unfence pydantic-ai; do measure "$name" --tasks 30 --families nested --model smollm2-1.7b; done
+uv run --quiet "${project[@]}" unfence serve --upstream ollama --base-url "$url" --port "${gateway##*:}" >&2 &
+trap 'kill $!' EXIT
+curl --silent --noproxy '*' --retry 30 --retry-connrefused --retry-delay 1 --output /dev/null "$gateway/v1/models"
+measure v1 --tasks 5
+measure v1 --label gateway --url "$gateway" --tasks 5
+measure v1 --label gateway --url "$gateway" --tools
 
-uv run --quiet --project "$here/../.." python "$here/report.py" "$results"
+uv run --quiet "${project[@]}" python "$here/report.py" "$results"
