@@ -102,3 +102,19 @@ def test_writing_a_baseline_keeps_the_files_that_were_not_audited():
         ["a.py"],
         ["b.py"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("location", "line"), [("line 9", 9), ("the eval call", 9), ("go", 9), ("later()", 9), ("fixed", None)]
+)
+def test_a_comment_on_one_copy_of_a_line_does_not_accept_another(location, line):
+    code = "go(later())\n\ndef fixed():\n    eval(x)  # unfence: ignore a constant\n\n"
+    code += "def later(): pass\n\ndef go(x):\n    eval(x)\n"
+    report = audit(answer(finding(code="eval(x)", location=location)), code=code)
+    assert [each.line for each in report.findings] == ([line] if line else [])
+
+
+@pytest.mark.parametrize("quote", ["```js\neval('x')\n```", "`eval('x')`", 'EVAL("x");'])
+def test_a_fingerprint_does_not_depend_on_how_the_code_is_quoted(quote):
+    reports = [audit(answer(finding(code=each)), code="eval('x');") for each in ("eval('x')", quote)]
+    assert len({report.findings[0].fingerprint for report in reports}) == 1

@@ -119,7 +119,9 @@ def test_bom_and_line_ends_do_not_change_the_prompt(tmp_path):
 LEFT_OUT = {
     ".env": "secrets",
     "deploy/.env.production": "secrets",
+    "deploy/.env-staging": "secrets",
     "deploy/id_ed25519": "secrets",
+    "deploy/site.crt": "secrets",
     "deploy/server": "secrets",
     "deploy/cloud.json": "secrets",
     "web/node_modules/left/index.js": "vendored",
@@ -135,6 +137,7 @@ def cluttered(tmp_path):
     key = "-----BEGIN " + "PRIVATE KEY-----"
     by_text = {
         "deploy/server": f"{key}\nHIDDEN\n",
+        "deploy/site.crt": f"-----BEGIN CERTIFICATE-----\nAA\n-----END CERTIFICATE-----\n{key}\nHIDDEN\n",
         "deploy/cloud.json": f'{{"type": "service_account", "private_key": "{key}HIDDEN"}}',
         "web/packed.js": "HIDDEN();" * 1000,
     }
@@ -158,6 +161,13 @@ def test_what_is_named_is_audited(cluttered):
 def test_patterns_exclude_as_gitignore_does(tmp_path):
     write(tmp_path, dict.fromkeys(("a.py", "a.md", "docs/b.py", "src/docs/c.py", "src/keep.md"), "x = 1"))
     assert audited(".", exclude=["*.md", "!keep.md", "/docs"]) == {"a.py", "src/docs/c.py", "src/keep.md"}
+    assert audited(".", exclude=["*.md", "./docs"]) == {"a.py", "src/docs/c.py"}
+
+
+@pytest.mark.parametrize("pattern", ["docs\\", "[z-a]"])
+def test_a_bad_pattern_is_named_as_the_cause(pattern):
+    with pytest.raises(UnfenceError, match="pattern to exclude"):
+        audited(".", exclude=[pattern])
 
 
 def test_a_large_binary_file_is_only_skipped(tmp_path):

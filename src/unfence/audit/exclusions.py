@@ -8,7 +8,7 @@ from pathspec import GitIgnoreSpec
 
 _PATTERNS = {
     "secrets": """
-        .env .env.* *.env .envrc *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore
+        .env .env[._-]* *.env .envrc *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore
         *.kdbx *.tfstate *.tfstate.* *.tfvars
         id_rsa id_dsa id_ecdsa id_ed25519 .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials
         credentials.json secrets.json secrets.toml secrets.yaml secrets.yml
@@ -23,7 +23,8 @@ _PATTERNS = {
 }
 _SPECS = {reason: GitIgnoreSpec.from_lines(patterns.split()) for reason, patterns in _PATTERNS.items()}
 # A key inside a program is a flaw to report, so only a file that is a key, or a cloud's JSON for one, counts.
-_KEY_FILE = re.compile(r'\s*+(?:\{[^{}]*?"private_key":\s*+")?-----BEGIN [A-Z ]*PRIVATE KEY')
+_BEFORE_A_KEY = r'\{[^{}]*?"private_key":\s*+"|(?:-----BEGIN |Bag Attributes).*?\n'
+_KEY_FILE = re.compile(rf"\s*+(?:{_BEFORE_A_KEY})?-----BEGIN [A-Z ]*PRIVATE KEY", re.DOTALL)
 _LONGEST_USUAL_LINE = 500
 
 

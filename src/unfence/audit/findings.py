@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any, Literal, get_args
@@ -12,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 Severity = Literal["critical", "high", "medium", "low", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 UNVERIFIED = "Unverified: the model quoted no code that is in the file."
+# What differs between two quotes of the same code.
+_MANNER = re.compile(r"""```\w*\n|[\s`'"\u2018\u2019\u201c\u201d;]""")
 
 
 def _asking_for_code(schema: dict[str, Any]) -> None:
@@ -65,7 +68,7 @@ class Finding:
     @property
     def fingerprint(self) -> str:
         """The same after the code has moved, or the model has used other words."""
-        about = "".join(self.code.split()) if self.code else (_plain(self.title), _plain(self.location))
+        about = _MANNER.sub("", (self.code or "").casefold()) or (_plain(self.title), _plain(self.location))
         return hashlib.sha256(ascii((self.file, about)).encode()).hexdigest()[:16]
 
 

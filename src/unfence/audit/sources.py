@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
@@ -23,7 +24,7 @@ _ENOUGH_TO_JUDGE = 65536
 def read_sources(
     paths: Iterable[Path], diff: str | None, max_bytes: int, exclude: Iterable[str]
 ) -> list[Source]:
-    excluded = GitIgnoreSpec.from_lines(exclude)
+    excluded = _patterns(exclude)
     sources: dict[str, Source] = {}
     for path in paths:
         path = path.resolve(strict=True)
@@ -41,6 +42,15 @@ def read_sources(
             if name not in sources or not isinstance(source, Skipped):
                 sources[name] = source
     return list(sources.values())
+
+
+def _patterns(exclude: Iterable[str]) -> GitIgnoreSpec:
+    # A shell completes to "./docs", which would match nothing.
+    lines = [re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in exclude]
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except (ValueError, re.error) as error:
+        raise UnfenceError(f"a pattern to exclude is not as in .gitignore: {error}") from None
 
 
 def _files(path: Path, diff: str | None) -> Iterator[Path]:
