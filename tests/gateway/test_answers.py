@@ -141,6 +141,31 @@ def test_a_model_without_tool_support_calls_tools_and_hears_the_result(stream):
 
 
 @pytest.mark.parametrize(
+    "request_",
+    [{}, {"tools": [WEATHER], "tool_choice": "none"}, {"response_format": {"type": "json_object"}}],
+)
+def test_a_result_is_heard_when_no_further_call_is_allowed(request_):
+    call = {"id": "c1", "type": "function", "function": {"name": "get_time", "arguments": "{}"}}
+    turns = [
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c1", "content": "9:41"},
+    ]
+    with gateway(loopback.ollama('{"time": "9:41"}')) as served:
+        served.create(messages=[*HELLO["messages"], *turns], **request_)
+    last = served.upstream.bodies[0]["messages"][-1]
+    assert (last["role"], "get_time({}) returned: 9:41" in last["content"]) == ("user", True)
+
+
+def test_a_result_keeps_its_picture():
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,YWJj"}}
+    with gateway(loopback.ollama("A cat.")) as served:
+        served.create(
+            messages=[*HELLO["messages"], {"role": "tool", "tool_call_id": "c", "content": [picture]}]
+        )
+    assert served.upstream.bodies[0]["messages"][-1]["images"] == ["YWJj"]
+
+
+@pytest.mark.parametrize(
     ("choice", "refused"),
     [
         ({"tool_choice": "required"}, "I would rather not."),

@@ -8,6 +8,8 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from unfence import Options
+from unfence.backends.messages import is_text
+from unfence.client.told_tools import as_plain_turns
 from unfence.gateway.definitions import Definition, definition_of
 from unfence.gateway.errors import invalid, unsupported
 from unfence.gateway.fields import Fields
@@ -117,9 +119,16 @@ def chat_request_of(body: dict[str, Any], upstream: Upstream) -> ChatRequest:
     own = _Own.of({name: value for name, value in body.items() if name in _OWN})
     _Sampling.of({name: body[name] for name in _Sampling.model_fields if name in body})
     tools, must_call = _tools(own)
+    messages = messages_of(own.messages)
+    if (
+        not tools
+        and upstream.provider.may_drop_tool_results
+        and not any(map(_is_result_with_picture, messages))
+    ):
+        messages = as_plain_turns(messages)
     return ChatRequest(
         own.model,
-        messages_of(own.messages),
+        messages,
         _options(own, body, upstream),
         own.stream,
         own.stream_options.include_usage,
@@ -127,6 +136,12 @@ def chat_request_of(body: dict[str, Any], upstream: Upstream) -> ChatRequest:
         tools,
         must_call,
     )
+
+
+def _is_result_with_picture(message: dict[str, Any]) -> bool:
+    """As text, it would lose the picture."""
+    parts = message["content"] if message["role"] == "tool" else None
+    return isinstance(parts, list) and not all(map(is_text, parts))
 
 
 def _schema(wanted: _Format) -> Definition | None:

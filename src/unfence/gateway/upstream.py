@@ -24,6 +24,8 @@ class Provider:
     takes_temperature: bool = True
     drops_refused_temperature: bool = False
     sets_reasoning_apart: bool = True
+    may_drop_tool_results: bool = False
+    """Silently, if the model has no tools. Only a request that offers some is refused."""
 
 
 def _same(*names: str) -> dict[str, str]:
@@ -33,7 +35,8 @@ def _same(*names: str) -> dict[str, str]:
 PROVIDERS = {
     "ollama": Provider(
         _same(*_SAMPLING, "repeat_penalty")
-        | {"repetition_penalty": "repeat_penalty", "reasoning_effort": "think"}
+        | {"repetition_penalty": "repeat_penalty", "reasoning_effort": "think"},
+        may_drop_tool_results=True,
     ),
     "openai": Provider(
         _same(*_SAMPLING, "repeat_penalty", *_OPENAI_ONLY),
