@@ -6,7 +6,7 @@ from typing import Annotated
 
 import pytest
 from batch_support import jsonl, outcomes, outcomes_in, output_of
-from loopback import Server, error, openai
+from loopback import Response, Server, error, json_response, openai
 
 from unfence import BackendError, Client, Quoted, UnfenceError
 from unfence.batch import Fields, process_file
@@ -114,13 +114,16 @@ AT_ONCE = {"retry_after_ms": "0"}
         (error(500, "It broke.", AT_ONCE), "backend"),
         (error(429, "Rate limit reached.", AT_ONCE), "backend"),
         (error(429, "Request too large for m on tokens per min."), "rejected"),
+        (error(451, "Not this text."), "backend"),
+        (Response([b"<html>Blocked</html>"], 403), "backend"),
+        (json_response({"choices": []}), "backend"),
     ],
 )
 def test_one_rows_fault_fails_only_that_row(fault, kind, words, jobs):
     output = io.BytesIO()
     summary = ask_server(lambda word: fault if word == "x" else openai("[1]"), words, output, jobs=jobs)
     assert outcomes_in(output.getvalue()) == [kind if word == "x" else [1] for word in words]
-    assert summary.first_error.startswith(f"row {words.index('x') + 1}: {kind}: openai/m answered HTTP")
+    assert summary.first_error.startswith(f"row {words.index('x') + 1}: {kind}: openai/m")
 
 
 @pytest.mark.parametrize("done", [0, 2])
@@ -133,6 +136,8 @@ def test_one_rows_fault_fails_only_that_row(fault, kind, words, jobs):
         error(429, "Rate limit reached.", AT_ONCE),
         error(500, "It broke.", AT_ONCE),
         error(503, "Down.", AT_ONCE),
+        Response([b"<html>Blocked</html>"], 403),
+        Response([b"<html>Welcome</html>"]),
     ],
 )
 def test_a_fault_that_every_row_would_meet_stops_the_run_and_marks_none(fault, done):

@@ -119,7 +119,7 @@ def test_only_the_failed_rows_are_asked_again(tmp_path, name):
 def test_a_retry_of_a_removed_output_is_forgotten(tmp_path):
     Moody(a="no", b="no").run(output := tmp_path / "out")
     with pytest.raises(BackendError):
-        Moody(a='["old"]', b=BackendError("gone")).run(output, retry_failed=True)
+        Moody(a='["old"]', b=BackendError("gone", kind="unreachable")).run(output, retry_failed=True)
     output.unlink()
     Moody(a="no").run(output)
     Moody().run(output, retry_failed=True)

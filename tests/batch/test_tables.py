@@ -82,6 +82,10 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_rows(saved):
     assert table(saved, COUNT) == table(CLEAN, COUNT)
 
 
+def test_a_cell_that_holds_only_a_separator_is_no_empty_row():
+    assert [row["reply"] for row in table('id,reply\n,;\n,"|"\n;;\n')] == [";", "|"]
+
+
 def test_a_single_column_has_no_separator():
     assert outcomes(b'reply\n[1, 2]\n"[3, 4]"\n', input_format="csv", output_format="jsonl") == [
         [1, 2],

@@ -52,6 +52,7 @@ _RULES = (
     _Rule("failed", "account", words=r"organization has been disabled|location is not supported"),
     _Rule("rejected", "request", (403, 404), r"flagged|support image input"),
     _Rule("unsupported", "request", (404,), r"no endpoints found that", ("schema", "tool", "json")),
+    _Rule("failed", "unclear", (403,), r"<html"),  # A firewall's page, which one prompt's text can set off.
     _Rule("failed", "account", (403,)),
     _Rule("failed", "service", (404,)),
     _Rule("too_long", "request", (413,)),

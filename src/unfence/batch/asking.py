@@ -1,7 +1,7 @@
 """Asking a model each row's prompt, a few at once, and telling one row's trouble from the service's.
 
 - The account's fault, or a server that cannot be reached, stops the run. No row is marked.
-- A 500, a 429 or a timeout may be either's. The row is marked only if the server then answers another
+- Any other failure, such as a 500, may be either's. The row is marked only if the server then answers another
   prompt, and then fails on this row again. If it answers no other prompt, the run stops.
 """
 
@@ -113,7 +113,7 @@ class Asking:
 
 
 def _may_be_the_rows(error: BackendError) -> bool:
-    return error.blame != "account" and (error.blame == "unclear" or error.kind in ("busy", "unsupported"))
+    return error.blame != "account" and error.kind != "unreachable"
 
 
 def _result(future: Future[Written]) -> Written:

@@ -82,7 +82,9 @@ class CsvInput:
         number = 1
         try:
             for cells in reader:
-                if any(cell.strip(f" \xa0{_DELIMITERS}") for cell in cells):
+                # An empty row with another separator is one cell.
+                padding = " \t\xa0" + _DELIMITERS * (len(cells) == 1)
+                if any(cell.strip(padding) for cell in cells):
                     yield number, cells
                 number = reader.line_num + 1
         except UnicodeDecodeError:
