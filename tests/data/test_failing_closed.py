@@ -91,6 +91,11 @@ TRAPS = [
     ('["a"; "b"]', WORDS),
     ('{"a": "x"；"b"："y"}', None),
     ('["fig" lime"]', WORDS),
+    ('**passed**: false\n**why**: it says {"passed": true}', VOTE),
+    ('**passed**: false\n**why**: it says\n{"passed": true}', VOTE),
+    ("- **what**: a leak\n- **summary**: bad\n\n[]", REPORT),
+    ('passed：false\nwhy：{"passed": true}', VOTE),
+    ('{"bugs": [{"what": "leak"}]}\n하나 더\n{"what": "race"}', REPORT),
     ("{a：x、b：y}", None),
     ("{a: see #4 too\n}", None),
     ('{"what", "leak"}', {"type": "object", "properties": {"what": WORDS}}),
@@ -116,6 +121,14 @@ def test_refused(reply, target, any_language):
         ('Why: it failed\nPassed: no\n```json\n{"passed": false}\n```', VOTE, {"passed": False}),
         ('{"passed": false, "why": "x"}\nSo {"passed": false} it is.', VOTE, {"passed": False}),
         ('{"passed": false}\n- passed: the outcome\n- why: left out', VOTE, {"passed": False}),
+        (
+            '{"bugs": [{"what": "leak"}]}\nThe worst is\n{"what": "leak"}',
+            REPORT,
+            {"bugs": [{"what": "leak"}]},
+        ),
+        ('```yaml\nrun: {{ x }}\nid: !Ref a\n```\n```json\n{"passed": false}\n```', VOTE, {"passed": False}),
+        ('```js\n// the vote\n{"passed": false}\n```', VOTE, {"passed": False}),
+        ('It lets `<!--` through.\n{"passed": false}', VOTE, {"passed": False}),
         ('Nothing on lines [3, 4].\n{"bugs": []}', REPORT, {"bugs": []}),
         ('{"a": [\n// one\n1,\n// two\n2]}', None, {"a": [1, 2]}),
         ('{"a": [{"b": 1,}, // minor\n]}', None, {"a": [{"b": 1}]}),
@@ -124,6 +137,19 @@ def test_refused(reply, target, any_language):
 )
 def test_still_read(reply, target, value, any_language):
     assert unfence.parse(reply, target).items() >= value.items()
+
+
+@pytest.mark.parametrize(
+    "point", ["- {}: ", "* {}: ", "- **{}**: ", "- **{}:** ", "**{}**: ", "*   **{}**: "]
+)
+@pytest.mark.parametrize("layout", ["{answer}\n\nExplanation:\n\n{points}", "{points}\n\n{answer}"])
+@pytest.mark.parametrize("is_list", [False, True])
+def test_points_that_explain_the_keys_are_prose(point, layout, is_list):
+    vote = {"passed": False, "why": "x"}
+    value, target = ([vote], {"type": "array", "items": VOTE}) if is_list else (vote, VOTE)
+    points = "\n".join(point.format(key) + "as the log shows." for key in vote)
+    reply = layout.format(answer=f"```json\n{json.dumps(value)}\n```", points=points)
+    assert unfence.parse(reply, target) == value
 
 
 def test_pick_still_chooses():

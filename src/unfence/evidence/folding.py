@@ -41,8 +41,9 @@ def _folded(character: str) -> str:
         return str(unicodedata.decimal(character))
     parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     parts = "".join(_ALIKE.get(part, part) for part in parts)
-    # The digits of `²` and `½` must not join the number before them.
-    return f" {parts}" if unicodedata.category(character) == "No" else parts
+    # The digits of `²` and `½`, and the letters of `™` and `№`, must not join what stands beside them.
+    category = unicodedata.category(character)
+    return f" {parts}" if category == "No" else f" {parts} " if category == "So" else parts
 
 
 def _class(character: str) -> str:
@@ -77,6 +78,9 @@ class Folded:
         self.classes = self.text.translate(_CLASSES)
         self._original = original
         self._ends: array[int] | None = None
+
+    def written(self, start: int, end: int) -> str:
+        return self._original[slice(*self.span(start, end))]
 
     def span(self, start: int, end: int) -> Span:
         """A part of `text` as a part of the original."""

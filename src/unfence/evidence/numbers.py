@@ -39,6 +39,8 @@ _NUMERAL = re.compile(rf"(?=[0-9.])(?:(?<![\w.])\.(?=[0-9]))?{_DIGITS}(?:e[-+]?[
 _SPACED = re.compile(r"[1-9](?<![0-9.,].)[0-9]{0,2}(?: [0-9]{3}){1,6}(?:[.,][0-9]+)?(?![0-9])")
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}(?:([.,'])[0-9]{2,3}(?=\2))*([.,'])[0-9]{3})(?:(?!\3)[.,]([0-9]+))?")
 _MINUS = re.compile(r"(?<![0-9a-z)%-])-[$€£¥₩]?\Z")
+_AFTER_UNIT = re.compile(r"[0-9] ?[°€£$¥₩] ?\Z")
+_DIGIT_BY_DIGIT = re.compile("[〇零一二三四五六七八九][〇零一二三四五六七八九]{2,20}")
 _AMOUNT = r"(?<![0-9.,])[0-9]{1,9}(?:,[0-9]{3})?(?:\.[0-9]{1,9})?"
 _IN_WORDS = re.compile(
     rf"(?=[0-9{_INITIALS}{_HAN}])(?:"  # Only for speed.
@@ -61,13 +63,24 @@ def numbers_in(folded: Folded) -> Iterator[Stated]:
             yield Decimal(found[0]), start, end
             continue
         minus = _MINUS.search(text, max(start - 2, 0), start)
-        for digits, first, last in _readings(found[0].replace(" ", "'"), start, end):
-            if minus and first == start:
+        before = folded.classes[max(minus.start() - 4, 0) : minus.start()].rstrip("m")[-1:] if minus else ""
+        # After a unit, or in a script without spaces, the same sign also joins: `3°-5°`, `3時-5時`.
+        may_join = minus and (
+            before in ("u", "p") or _AFTER_UNIT.search(text, max(start - 6, 0), minus.start())
+        )
+        readings = [*_readings(found[0].replace(" ", "'"), start, end)]
+        if "," in found[0] and "，" in folded.written(start, end):  # Chinese puts no space after a comma.
+            readings += _listed(found[0], start)
+        for digits, first, last in readings:
+            is_signed = minus and first == start and before != "w"
+            if minus and is_signed:
                 yield Decimal(f"-{digits}"), minus.start(), last
-            else:
+            if may_join or not is_signed:
                 yield Decimal(digits), first, last
     for found in _IN_WORDS.finditer(text):
         yield from _in_words(text, *found.span())
+    for found in _DIGIT_BY_DIGIT.finditer(text):
+        yield Decimal("".join(str(_WORDS[sign]) for sign in found[0])), *found.span()
 
 
 def _readings(numeral: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
@@ -76,8 +89,12 @@ def _readings(numeral: str, start: int, end: int) -> Iterator[tuple[str, int, in
     if numeral.count(".") + numeral.count(",") <= 1 and "'" not in numeral:
         yield numeral.replace(",", "."), start, end
     elif not grouped:  # A list or a date: `1.5,2.5`, `24.12.2025`.
-        for each in re.finditer(r"[0-9]+\.[0-9]+|[0-9]+" if "," in numeral else "[0-9]+", numeral):
-            yield each[0], start + each.start(), start + each.end()
+        yield from _listed(numeral, start)
+
+
+def _listed(numeral: str, start: int) -> Iterator[tuple[str, int, int]]:
+    for each in re.finditer(r"[0-9]+\.[0-9]+|[0-9]+" if "," in numeral else "[0-9]+", numeral):
+        yield each[0], start + each.start(), start + each.end()
 
 
 def _in_words(text: str, start: int, end: int) -> Iterator[Stated]:
@@ -101,3 +118,6 @@ def _in_words(text: str, start: int, end: int) -> Iterator[Stated]:
                 parts.append(amount)
         last = piece.end()
     yield sum(parts, Decimal(0)), start, last
+    # In Chinese, a last digit right after a unit counts the next smaller unit: `一万五` is 15,000.
+    if len(parts) > 1 and parts[-1] < 10 and (unit := _WORDS.get(text[last - 2], 0)) >= 100:
+        yield sum(parts[:-1], parts[-1] * unit / 10), start, last

@@ -10,8 +10,8 @@ from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.select import resemblance
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.lone_scalars import later_scalars
-from unfence.data.select.records import key_lines
-from unfence.data.select.rivals import is_empty, left_out_of, rivals_of
+from unfence.data.select.records import key_lines, members_outside
+from unfence.data.select.rivals import further_items, is_empty, left_out_of, rivals_of
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
@@ -76,8 +76,11 @@ def choose(
         if len(alike) > 1 or onlookers:
             best = best + [each for each in onlookers if each.stands_alone or each.labelled]
             _refuse_rivals(chosen, rivals_of(chosen, best, alike + onlookers, text, shape), scan)
+        if chosen.repairs and chosen.repairs[0].name == "yaml":
+            _refuse_rivals(chosen, members_outside(chosen, candidates, text, sought), scan)
         if strangers:
             _refuse_rivals(chosen, left_out_of(chosen.value, strangers, shape), scan)
+            _refuse_rivals(chosen, further_items(chosen, strangers, shape), scan)
     return chosen
 
 
@@ -161,7 +164,10 @@ def _refuse_a_mention(chosen: Candidate, strangers: list[Candidate], scan: Scan,
             raise _no_answer(standing, standing, scan, sought.shape)
         is_doubtful = not chosen.labelled or bool(earlier.strip() or _POINT.match(line))
     else:
-        keys = () if chosen.labelled else _ASSIGNED.findall(f"\n{text[:start]}\n{text[end:]}")
+        # After one of the target's own keys, it is that key's value.
+        is_labelled = chosen.labelled and plain_name(line.strip(" -*:：")) not in sought.names
+        around = f"\n{earlier if chosen.labelled else text[:start]}\n{text[end:]}"
+        keys = () if is_labelled else _ASSIGNED.findall(around)
         is_in_block = bool(line.strip()) and earlier.count("```") % 2 == 1
         is_doubtful = is_in_block or any(plain_name(key) in sought.names for key in keys)
     if is_doubtful:

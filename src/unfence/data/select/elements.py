@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
+from unfence import phrases
 from unfence.data.select.candidate import Candidate, starts_line
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
@@ -16,6 +18,7 @@ from unfence.reply.scan import Scan
 from unfence.result import Repair, Span
 
 _OPENING_TAG = re.compile(OPENING_TAG)
+_LOOSE_TAG = re.compile(r"<(?<!`<) ?(?P<name>[\w-]++)")
 _MOST_WRAPPERS = 8
 _UNFINISHED_TAG = re.compile(r"\s*+<[^<>]*+\Z")
 
@@ -40,6 +43,8 @@ class Elements:
         self._around: list[int] = []
         """The ends of the elements that the search is in."""
         self._siblings: list[Element] = []
+        self._strays: list[Element] = []
+        """The elements that are no part of an answer."""
         self._unclosed: re.Match[str] | None = None
         """A tag that starts a line and never closes, and so may have been cut."""
 
@@ -53,11 +58,12 @@ class Elements:
         text, sought = self._scan.text, self._sought
         tag = _OPENING_TAG.match(text, start)
         # In a sentence, `<b>` and a space only name the tag.
-        if tag is None or (text[tag.end() : tag.end() + 1] in " `" and not starts_line(text, start)):
+        is_set_apart = starts_line(text, start) or text.endswith((">", "> "), 0, start)
+        if tag is None or (text.startswith((" ", "`"), tag.end()) and not is_set_apart):
             return start + 1
         element = self._tags.at.get(start)
         if element is None:
-            return self._enter_unclosed(tag)
+            return self._enter_unclosed(tag) if is_set_apart else tag.end()
         self._around = [end for end in self._around if end > start] + [element.end]
         if len(self._around) > _MOST_WRAPPERS:
             return element.end
@@ -68,18 +74,27 @@ class Elements:
             takes_container = sought.outer.under(element.name).takes("object", "array")
             if is_label and holds_value and not takes_container and not self._has_fields():
                 return element.content_start
+            if is_label and not takes_container:
+                self._asides.append(Span(element.content_start, element.content_end))
         elif self._holds_fields(children) or any(
             sought.outer.names(each[1]) for each in self._tags.attributes(element)
         ):
-            self._add(element, element, partial(self._tags.read, element, sought.wanted), {})
+            found = self._add(element, element, partial(self._tags.read, element, sought.wanted), {})
+            if not (is_label or sought.wanted.takes("array")) and phrases.says_only(
+                "not_an_answer", element.name
+            ):
+                found.fault = Unreadable(start, f"<{element.name}> is no answer; give the answer by itself")
             return element.end
         elif is_label and sought.takes_scalar and not (holds_value or children):
             self._add(element, element, partial(self._tags.read, element, sought.wanted), "")
             return element.end
-        elif (is_label or holds_value or len(children) == 1) and not self._has_fields():
-            return element.content_start
-        elif not self._has_fields():
-            self._asides.append(Span(element.content_start, element.content_end))
+        else:
+            if not holds_value and is_set_apart:
+                self._strays.append(element)
+            if not self._has_fields():
+                if is_label or holds_value or len(children) == 1:
+                    return element.content_start
+                self._asides.append(Span(element.content_start, element.content_end))
         self._siblings.append(element)
         return element.end
 
@@ -87,20 +102,57 @@ class Elements:
         if fields := self._fields():
             first, last = fields[0], fields[-1]
             read = partial(self._tags.record, fields, Place(first.start, last.end), self._sought.outer)
-            self._add(first, last, read, {first.name: None}).open_ended = True
+            found = self._add(first, last, read, {first.name: None})
+            found.open_ended = True
+            if lost := self._lost_field(fields):
+                message = f"<{lost['name']}> cannot be read as a field; write the answer as JSON"
+                found.fault = Unreadable(lost.start(), message)
         if self._found:
             last_found = self._found[-1]
             if unclosed := self._unclosed or _UNFINISHED_TAG.match(self._scan.text, last_found.span.end):
                 last_found.fault = self._never_closed(unclosed.start())
+            elif stray := self._strays and self._stray_item():
+                message = f"this <{stray.name}> does not fit the others; write the answer as JSON"
+                last_found.fault = Unreadable(stray.start, message)
         return self._found
+
+    def _lost_field(self, fields: list[Element]) -> re.Match[str] | None:
+        """A tag for one more key that is broken, or was taken for prose."""
+        text, given = self._scan.text, {each.name for each in fields}
+        gaps = zip(
+            [0, *(each.end for each in fields)], [*(each.start for each in fields), len(text)], strict=True
+        )
+        for tag in (tag for gap in gaps for tag in _LOOSE_TAG.finditer(text, *gap)):
+            name = tag["name"]
+            if (
+                name not in given
+                and self._sought.outer.names(name)
+                and not self._sought.is_answer_label(name)
+            ):
+                return tag
+        return None
+
+    def _stray_item(self) -> Element | None:
+        """An element outside the answers that is named like a part of one, and so may be a further item."""
+        spans = sorted(each.span for each in self._found)
+        strays = set(self._strays)
+
+        def is_part(element: Element) -> bool:
+            after = bisect_left(spans, (element.start + 1,))
+            return after > 0 and element.end <= spans[after - 1].end and element not in strays
+
+        def is_wrapper(element: Element) -> bool:
+            after = bisect_left(spans, (element.content_start,))
+            return after < len(spans) and spans[after].start < element.end
+
+        names = {each.name for each in self._tags.at.values() if is_part(each)}
+        return next((each for each in self._strays if each.name in names and not is_wrapper(each)), None)
 
     def _has_fields(self) -> bool:
         return bool(self._siblings) and self._sought.outer.names(self._siblings[-1].name)
 
     def _enter_unclosed(self, tag: re.Match[str]) -> int:
         text, name = self._scan.text, tag["name"]
-        if not (starts_line(text, tag.start()) or text.endswith((">", "> "), 0, tag.start())):
-            return tag.end()
         self._unclosed = self._unclosed or tag
         if not self._sought.outer.names(name) or self._sought.is_answer_label(name):
             return tag.end()
@@ -135,14 +187,16 @@ class Elements:
         """Fields such as `<reasoning>`, which the scanner took for reasoning as a whole."""
         text = self._scan.text
         found = []
-        end = 0
+        end, reach = 0, self._siblings[-1].end
         for start in sorted(start for start in self._tags.at if text[start] == " "):
             if start >= end:
+                if start > reach and start > self._tags.after_space(reach):
+                    break
                 element = self._tags.at[start]
-                end = element.end
+                end, reach = element.end, max(reach, element.end)
                 if self._sought.outer.names(element.name) and start >= (self._scan.lone_closer_end or 0):
                     found.append(element)
-        return [each for each in found if each.start <= self._tags.after_space(self._siblings[-1].end)]
+        return found
 
     def _add(self, first: Element, last: Element, read: Callable[[], Any], stand_in: object) -> Candidate:
         span = Span(first.start, last.end)

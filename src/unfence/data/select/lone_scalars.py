@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from unfence import phrases
 from unfence.data.coerce.scalars import convert, fits
 from unfence.data.select.candidate import Candidate
 from unfence.data.syntax.escapes import decode
@@ -18,6 +19,8 @@ from unfence.schema.shape import Shape
 _LONGEST_LABEL = 200
 _DECORATION = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+(.*?)[\s*_`\"'”’.!。]*")
 _LINE = re.compile(r"(?m)^[^\S\n]*+(?P<bullet>(?:[-*•]|\d++[.)]) ++(?=\S))?(?P<body>[^\n]++)")
+_KEY = re.compile(r"(?m)^[^\n:：]++[:：]\**+")
+_LINE_END = re.compile(r"[^\S\n]*+(?P<bullet>)(?P<body>[^\n]++)")
 _TAG = re.compile(r"</\w|\A<\w++>.")
 _OPENS_OBJECT = re.compile(r"\s*+(?:``` ?\w*+\s*+)?\{")
 _ONE_WORD = re.compile(r"[\w.+-]++")
@@ -60,7 +63,14 @@ def labels_on_lines(text: str, shape: Shape) -> list[Candidate]:
     last_start = text.rstrip().rfind("\n") + 1
     if not last_start or text.count("```") % 2 or not _label_line(_LINE.match(text, last_start), shape):
         return []
-    return [label for line in _LINE.finditer(text) if (label := _label_line(line, shape))]
+    labels = [label for line in _LINE.finditer(text) if (label := _label_line(line, shape))]
+    # Under a key of its own it is one field among others: `Rating: 4`, `Confidence:`, `5`.
+    above = text[:last_start].rstrip("* \t\r\n")
+    key = above[above.rfind("\n") + 1 : -1].strip("#* ")
+    if above.endswith((":", "：")) and not phrases.pattern("answer_label").fullmatch(key):
+        fields = (_label_line(_LINE_END.match(text, each.end()), shape) for each in _KEY.finditer(above))
+        labels += [each for each in fields if each and each.value.casefold() != labels[-1].value.casefold()]
+    return labels
 
 
 def later_scalars(chosen: Candidate, text: str, shape: Shape) -> list[Candidate]:

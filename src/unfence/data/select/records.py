@@ -11,7 +11,7 @@ from unfence.data.select.candidate import Candidate
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
-from unfence.reply.scan import Scan
+from unfence.reply.scan import Scan, blanked
 from unfence.result import Repair, Span
 from unfence.schema.shape import plain_name
 
@@ -23,6 +23,11 @@ _LINE = re.compile(r"(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<indent>[ \t]*+)(?P<text>[^
 _IDENTIFIER = re.compile(r"[a-z_][\w-]*+")
 _BLOCK_SCALAR = re.compile(r" [|>][-+\d]{0,2}[ \t\r]*+(?:\n|\Z)")
 _CONTAINER = re.compile(r"\s*+[{\[]")
+_MEMBER = re.compile(
+    r"""(?<![\w-])(?P<key>\w[\w-]*+)["'*`]*+[:：](?=[ \t*]*+(?:["'`]*+(?P<word>[\w-]++)|\S))"""
+)
+_WORD_BEFORE = re.compile(r"[^\W\d][^\w\n]*+\Z")
+_TOKEN_THAT_ENDS = re.compile(r"<[^<>]*+>\s*+(?:<|\Z)|<\|im_start|\[")
 _SENTENCE = re.compile(r"(?s).{40}|.*[.!?,:;。！？]\Z")
 
 
@@ -35,6 +40,8 @@ class Record:
     keys: list[str]
     """Those of its keys that are the target's, however they are spelt."""
     is_list: bool
+    has_markup: bool
+    """The first of those keys is in bold or after a star, as where prose explains an answer."""
     next_line: re.Match[str]
 
 
@@ -98,7 +105,8 @@ def find_record(scan: Scan, line_start: int, sought: Sought) -> Record | None:
     is_structure = bool(own or any(_BLOCK_SCALAR.match(text, each.end()) for each in lines)) or (
         len(keys) > 1 and all(map(_IDENTIFIER.fullmatch, keys))
     )
-    return Record(start, end, is_structure, own, is_list, line)
+    has_markup = next(("*" in each[0] for each in lines if each["key"] in own), False)
+    return Record(start, end, is_structure, own, is_list, has_markup, line)
 
 
 def _line_at(text: str, pos: int) -> re.Match[str]:
@@ -125,8 +133,12 @@ def read_record(
     record: Record, scan: Scan, sought: Sought, max_depth: int, *, fenced: bool
 ) -> Candidate | None:
     """None if it is prose after all. `fenced`: it stands in a block without a language."""
+    following = record.next_line
+    may_hold_next = not following["gap"] and _CONTAINER.match(following["text"])
+    if record.has_markup and not may_hold_next:
+        return None
     candidate = read_yaml_at(scan, record.start, record.end, sought, max_depth)
-    value, following = candidate.value, record.next_line
+    value = candidate.value
     is_one_line = "\n" not in scan.text[record.start : record.end]
     candidate.stands_alone = is_exact = not sought.keys.isdisjoint(record.keys)
     candidate.open_ended = not following["text"].startswith("```" if fenced else "</")
@@ -151,14 +163,54 @@ def read_yaml_at(scan: Scan, start: int, end: int, sought: Sought, max_depth: in
     from unfence.data.syntax.yaml_reader import read_yaml
 
     try:
+        end = _before_stop_token(scan, end)
         value, place = read_yaml(scan.reply, start, end, sought.wanted, sought.names, max_depth)
     except Unreadable as fault:
         return Candidate(Span(start, end), {}, Place(start, end), fault=fault.with_traceback(None))
     return Candidate(Span(place.start, place.end), value, place, [Repair("yaml", place.start)])
 
 
+def _before_stop_token(scan: Scan, end: int) -> int:
+    """No quotes show that a stop token is text, so one with more text after it has two readings."""
+    if not scan.asides or (rest := scan.asides[-1]).kind != "rest" or rest.start >= end:
+        return end
+    if not _TOKEN_THAT_ENDS.match(scan.reply, rest.start):
+        raise Unreadable(
+            rest.start, "this may end the reply or be text; write the answer as JSON", "ambiguous"
+        )
+    return rest.start
+
+
+def members_outside(chosen: Candidate, others: list[Candidate], text: str, sought: Sought) -> list[Candidate]:
+    """The first `key: value` in the prose around YAML that may be a further member, or correct one."""
+    start, end = chosen.span
+    members = {_as_written(each) for each in _MEMBER.finditer(text, start, end)}
+    own = {name for name, _ in members}
+    is_capitalised = text[start:end].lstrip("- ")[:1].isupper()
+    prose = blanked(text, [each.span for each in others if each.stands_alone and not each.in_aside])
+    for each in _MEMBER.finditer(prose):
+        name, is_later = plain_name(each["key"]), each.start() >= end
+        if name not in sought.names or start <= each.start() < end or _as_written(each) in members:
+            continue
+        is_note = each["key"][0].isupper() and not (is_capitalised or each["key"] in sought.keys)
+        if is_note or sought.is_answer_label(each["key"]) or (name in own and not is_later):
+            continue
+        # After a closing fence, a line that starts with a key explains it.
+        if chosen.open_ended or (
+            is_later and _WORD_BEFORE.search(prose, max(0, each.start() - 6), each.start())
+        ):
+            return [Candidate(Span(*each.span()), None, chosen.place)]
+    return []
+
+
+def _as_written(member: re.Match[str]) -> tuple[str, str]:
+    return plain_name(member["key"]), (member["word"] or "").casefold()
+
+
 def _is_markdown(value: Any) -> bool:
-    """`- name: ...` and `- age: ...` are bullet points, not two items."""
+    """`- name: ...` and `- age: ...` are bullet points, not two items. So they are under a heading."""
+    if isinstance(value, dict) and len(value) == 1:
+        [value] = value.values()
     if not isinstance(value, list) or not all(isinstance(item, dict) and len(item) == 1 for item in value):
         return False
     return len({key for item in value for key in item}) > 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from unfence.data.coerce.wrappers import is_item, is_whole
@@ -57,6 +58,28 @@ def left_out_of(value: Any, strangers: list[Candidate], shape: Shape) -> list[Ca
         for each in strangers
         if each.value
         and ((empty and each.stands_alone) or any(_fills(each, field.shape) for field in lacking))
+    ]
+
+
+def further_items(chosen: Candidate, strangers: list[Candidate], shape: Shape) -> list[Candidate]:
+    """Items on their own lines after an object, which its list does not have."""
+    if not isinstance(chosen.value, dict):
+        return []
+    later = [each for each in strangers if each.stands_alone and each.span > chosen.span]
+    lists = [
+        (field.shape, items)
+        for field in (field for each in shape.alternatives for field in each.fields)
+        for items in map(chosen.value.get, field.keys)
+        if isinstance(items, list)
+    ]
+    return [
+        each
+        for at, each in enumerate(later)
+        for wanted, items in lists
+        if is_item(
+            item := each.value[-1] if isinstance(each.value, list) and each.value else each.value, wanted
+        )
+        and (at >= _MOST_COMPARED or not _is_part(replace(each, value=item), items))
     ]
 
 

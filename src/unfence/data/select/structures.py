@@ -18,6 +18,7 @@ from unfence.data.syntax.faults import Cut
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.scan import Scan
 from unfence.result import Span
+from unfence.schema.shape import plain_name
 
 _NO_LANGUAGE = (None, "json", "markdown", "text")
 _TAGGED = r"[ \t]*+(?!json)[\w{]"
@@ -28,6 +29,7 @@ _MARK = re.compile(
 _FIRST_MARK = re.compile(f"(?P<tag>(?!))?(?P<fence>(?!))?{records.KEY_LINE}")
 _TAGGED_FENCE = re.compile(f"```{_TAGGED}")
 _TAG = re.compile(r"<(?:[^\W\d]|!--)")
+_COMMENT_LINES = re.compile(r"(?>(?:\s*+(?:#|//)[^\n{\[]*+\n)*)")
 _SPACE = re.compile(r"\s*+")
 
 
@@ -64,8 +66,7 @@ class Structures:
     def enter(self, mark: re.Match[str]) -> int:
         """Where the search goes on after a match of `next_mark`."""
         if mark["tag"] == "!--":
-            end = self._scan.text.find("-->", mark.end())
-            return len(self._scan.text) if end < 0 else end
+            return self._enter_comment(mark)
         if mark["tag"]:
             return self._elements.enter(mark.start())
         end = self._enter_block(mark) if mark["fence"] else self._enter_record(mark.start("indent"))
@@ -74,13 +75,20 @@ class Structures:
     def candidates(self) -> list[Candidate]:
         return self._found + self._elements.candidates()
 
+    def _enter_comment(self, mark: re.Match[str]) -> int:
+        text = self._scan.text
+        if text[mark.start() - 1 : mark.end() + 1] in ("`<!--`", '"<!--"', "'<!--'"):  # Prose names it.
+            return mark.end()
+        end = text.find("-->", mark.end())
+        return len(text) if end < 0 else end
+
     def _enter_block(self, mark: re.Match[str]) -> int:
         text, sought = self._scan.text, self._sought
         block = self._block_reaching(mark.end())
         if block is None or block.start <= mark.start() or text.find("\n", mark.end(), block.start - 1) >= 0:
             return 0
         language = block.language
-        if language in _NO_LANGUAGE or self._is_one_value(block.start, block.end):
+        if language in _NO_LANGUAGE or self._is_one_value(self._after_heading(block), block.end):
             return 0
         if language == "xml" and text.startswith("<", self._after_space(block.start)):
             return 0
@@ -88,8 +96,13 @@ class Structures:
             candidate = records.read_yaml_at(self._scan, block.start, block.end, sought, self._max_depth)
             if not (block.closed or self._scan.finished):
                 candidate.fault = Cut(block.end)
-            if candidate.fault and sought.wanted.takes("array"):
-                candidate.value = []
+            if candidate.fault:
+                # By its keys, a broken block may be a file that the reply talks about.
+                keys = dict.fromkeys(each["key"] for each in records.key_lines(text[block.start : block.end]))
+                if block.closed and keys and sought.names.isdisjoint(map(plain_name, keys)):
+                    candidate.value = keys
+                elif sought.wanted.takes("array"):
+                    candidate.value = []
             candidate.open_ended = not block.closed
             self._found.append(candidate)
         return block.end
@@ -121,6 +134,9 @@ class Structures:
             block = self._block_reaching(start)
             return block is not None and not text[block.end : end].strip("` \t\r\n")
         return text.startswith(("{", "[", "("), start) and self._is_json(text[start:end])
+
+    def _after_heading(self, block: Block) -> int:
+        return _COMMENT_LINES.match(self._scan.text, block.start, block.end).end()  # type: ignore[union-attr]
 
     def _after_space(self, pos: int) -> int:
         return _SPACE.match(self._scan.text, pos).end()  # type: ignore[union-attr]

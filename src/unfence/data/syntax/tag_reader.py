@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from html import unescape
 from typing import Any
 
 from unfence.data.syntax.faults import Unreadable
@@ -17,9 +18,8 @@ OPENING_TAG = rf"""<(?P<name>{_NAME})(?>(?:\s++{_NAME}\s*+=\s*+(?:"[^"<]*+"|'[^'
 _TAG = re.compile(rf"{OPENING_TAG}|</(?P<closed>{_NAME})\s*+>|<!\[CDATA\[(?s:.*?)(?:\]\]>|\Z)")
 _SPACE = re.compile(r"\s*+")
 _CDATA = re.compile(r"<!\[CDATA\[((?s:(?!\]\]>).)*)\]\]>")
-_ENTITY = re.compile(r"&(lt|gt|amp|quot|apos|#39);")
-_ENTITIES = {"lt": "<", "gt": ">", "amp": "&", "quot": '"', "apos": "'", "#39": "'"}
-_NOT_ESCAPED = re.compile(r"<|&(?!\w++;|#39;)")
+_ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
+_NOT_ESCAPED = re.compile(r"<|&(?!#?\w++;)")
 _LEADING_LINES = re.compile(r"(?>(?:[^\S\n]*+\n)*)")
 
 
@@ -76,11 +76,12 @@ class Tags:
         children, attributes = self.children(element), self.attributes(element)
         if children is None and any(wanted.names(each[1]) for each in attributes):
             raise Unreadable(element.content_start, f"<{element.name}> holds text that belongs to no key")
+        keys = [child.name for child in children or ()] + [each[1] for each in attributes]
+        is_one_item = any(map(wanted.item(0).names, keys)) and not wanted.takes("object")
+        if attributes and children == [] and not (is_one_item or wanted.takes("object", "any")):
+            raise Unreadable(element.start, f"<{element.name}> is empty; write its value between the tags")
         if children is None or not wanted.takes("object", "array", "any"):
             return self._scalar(element, wanted)
-        is_one_item = any(wanted.item(0).names(child.name) for child in children) and not wanted.takes(
-            "object"
-        )
         if wanted.takes("array") and not is_one_item and not any(wanted.names(c.name) for c in children):
             return self._items(children, Place(element.start, element.end), wanted, depth)
         if not (children or attributes):
@@ -139,7 +140,7 @@ class Tags:
 
 def _unescaped(text: str) -> str:
     """Entities count only in text that is escaped throughout."""
-    return text if _NOT_ESCAPED.search(text) else _ENTITY.sub(lambda entity: _ENTITIES[entity[1]], text)
+    return text if _NOT_ESCAPED.search(text) else _ENTITY.sub(lambda entity: unescape(entity[0]), text)
 
 
 def _add(value: dict[str, Any], place: Place, key: str, item: Any, item_place: Place) -> None:

@@ -141,6 +141,10 @@ class _Builder:
             raise Unreadable(start, "a backslash in this string must be doubled")
         if not event.style and text:
             refuse_placeholder(text, start)
+            if text.endswith(","):
+                raise Unreadable(
+                    end - 1, "this comma may be part of the value; put a string in double quotes"
+                )
             if wanted.needs_parts(text):
                 raise Unreadable(start, f"got {show(text)}; expected {wanted.shapes[0].wanted}")
         return text if event.style else wanted.typed(text), Place(start, start + len(written))
