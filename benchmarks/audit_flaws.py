@@ -48,7 +48,7 @@ def lines_of(finding):
     """Where the report sends its reader: without a `line`, that is the whole part that the model saw."""
     if finding.get("line") is None:
         return range(finding["start_line"], finding["end_line"] + 1)
-    return range(finding["line"], finding["line_end"] + 1)
+    return range(finding["line"], finding["last_line"] + 1)
 
 
 def is_at_the_flaw(finding):
