@@ -129,6 +129,7 @@ def test_refused(reply, target, any_language):
         ('```yaml\nrun: {{ x }}\nid: !Ref a\n```\n```json\n{"passed": false}\n```', VOTE, {"passed": False}),
         ('```js\n// the vote\n{"passed": false}\n```', VOTE, {"passed": False}),
         ('It lets `<!--` through.\n{"passed": false}', VOTE, {"passed": False}),
+        ('class Vote:\n    passed: bool\n    why: str\n\n{"passed": false}', VOTE, {"passed": False}),
         ('Nothing on lines [3, 4].\n{"bugs": []}', REPORT, {"bugs": []}),
         ('{"a": [\n// one\n1,\n// two\n2]}', None, {"a": [1, 2]}),
         ('{"a": [{"b": 1,}, // minor\n]}', None, {"a": [{"b": 1}]}),

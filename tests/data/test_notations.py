@@ -177,6 +177,11 @@ def test_read(name, reply, target, value):
         ("gale\nis what it is not.", Wind, "no_answer"),
         ("Rating: 4\n\n**Confidence:**\n5", int, "ambiguous"),
         ("바람： calm\n제외：\ngale", Wind, "ambiguous"),
+        (
+            '```\nclass Memo(Base):\n    """A memo."""\n\n    title: str\n    note: str\n```',
+            Memo,
+            "no_answer",
+        ),
         ("title: a,\nnote: b", Memo, "syntax"),
         ("minutes: 5\ntown: the </s> token", Stop, "ambiguous"),
         ("Sure! note: b\ncode: A7\nbooked: true", Trip, "ambiguous"),

@@ -244,6 +244,7 @@ def test_an_error_body_is_a_backend_error(response):
         {"name": "Ada"},
         {"choices": ["a"]},
         {"choices": []},
+        {"type": "message", "role": "assistant", "content": [{"type": "thinking", "thinking": 5}]},
         HumanMessage("[1]"),
         AIMessage,
     ],

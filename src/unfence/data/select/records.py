@@ -28,6 +28,7 @@ _MEMBER = re.compile(
 )
 _WORD_BEFORE = re.compile(r"[^\W\d][^\w\n]*+\Z")
 _TOKEN_THAT_ENDS = re.compile(r"<[^<>]*+>\s*+(?:<|\Z)|<\|im_start|\[")
+_CLASS_BODY = re.compile(r"(?m)^[ \t]*+class \w[^\n]*:\r?\n(?:[ \t\r][^\n]*+\n|\n)*+[ \t]\Z")
 _SENTENCE = re.compile(r"(?s).{40}|.*[.!?,:;。！？]\Z")
 
 
@@ -105,7 +106,7 @@ def find_record(scan: Scan, line_start: int, sought: Sought) -> Record | None:
     is_structure = bool(own or any(_BLOCK_SCALAR.match(text, each.end()) for each in lines)) or (
         len(keys) > 1 and all(map(_IDENTIFIER.fullmatch, keys))
     )
-    has_markup = next(("*" in each[0] for each in lines if each["key"] in own), False)
+    has_markup = next(("*" in each[0] for each in lines if own and each["key"] == own[0]), False)
     return Record(start, end, is_structure, own, is_list, has_markup, line)
 
 
@@ -135,7 +136,8 @@ def read_record(
     """None if it is prose after all. `fenced`: it stands in a block without a language."""
     following = record.next_line
     may_hold_next = not following["gap"] and _CONTAINER.match(following["text"])
-    if record.has_markup and not may_hold_next:
+    is_in_class = _CLASS_BODY.search(scan.text, max(0, record.start - 400), record.start + 1)
+    if is_in_class or (record.has_markup and not may_hold_next):
         return None
     candidate = read_yaml_at(scan, record.start, record.end, sought, max_depth)
     value = candidate.value

@@ -52,7 +52,10 @@ class AnyDecoder:
     def reply(self) -> Reply:
         if self._decoder is None or self._decoder.raw is None:
             raise _unknown("one that holds no message")
-        return self._decoder.reply()
+        try:
+            return self._decoder.reply()
+        except BadResponse:
+            raise _unknown("one with a part of the wrong type") from None
 
 
 def told_in(body: Event) -> str:
