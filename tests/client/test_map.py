@@ -1,6 +1,7 @@
 import asyncio
 import threading
 
+import pandas as pd
 import pytest
 
 from unfence import AsyncClient, AttemptsExhausted, BackendError, Client, Reply, TargetError
@@ -60,5 +61,8 @@ def test_the_callers_mistakes_are_raised_once():
         mapped(Client, ["1"], {"type": "text"})
     with pytest.raises(TypeError, match="several prompts"):
         mapped(Client, "12", int)
+    for keyed in ({"text": "1"}, pd.DataFrame({"text": ["1"]})):
+        with pytest.raises(TypeError, match="one column of prompts"):
+            mapped(Client, keyed, int)
     with pytest.raises(ValueError, match="jobs"):
         mapped(Client, ["1"], int, jobs=0)

@@ -156,13 +156,13 @@ def test_a_result_is_heard_when_no_further_call_is_allowed(request_):
     assert (last["role"], "get_time({}) returned: 9:41" in last["content"]) == ("user", True)
 
 
-def test_a_result_keeps_its_picture():
+@pytest.mark.parametrize("before", [HELLO["messages"], [{"role": "assistant", "content": "Looking."}]])
+def test_a_result_keeps_its_picture(before):
     picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,YWJj"}}
     with gateway(loopback.ollama("A cat.")) as served:
-        served.create(
-            messages=[*HELLO["messages"], {"role": "tool", "tool_call_id": "c", "content": [picture]}]
-        )
-    assert served.upstream.bodies[0]["messages"][-1]["images"] == ["YWJj"]
+        served.create(messages=[*before, {"role": "tool", "tool_call_id": "c", "content": [picture]}])
+    last = served.upstream.bodies[0]["messages"][-1]
+    assert (last["role"], last["images"]) == ("user", ["YWJj"])
 
 
 @pytest.mark.parametrize(

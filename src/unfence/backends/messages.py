@@ -63,14 +63,23 @@ def is_text(part: object) -> bool:
     return isinstance(part, dict) and part.get("type") == "text"
 
 
-def with_note(messages: list[Message], note: str) -> list[Message]:
+def attachments_of(message: Message) -> list[Any]:
+    """The parts that are not text."""
+    content = message["content"]
+    return [part for part in content if not is_text(part)] if isinstance(content, list) else []
+
+
+def with_note(messages: list[Message], note: str, *attachments: object) -> list[Message]:
     """`note` at the end of the last user turn, since many chat templates refuse two in a row."""
     if not messages or messages[-1]["role"] != "user":
-        return [*messages, {"role": "user", "content": note}]
+        parts = [_part(note), *attachments]
+        return [*messages, {"role": "user", "content": parts if attachments else note}]
     *before, last = messages
     content = last["content"] or ""
-    longer = f"{content}\n\n{note}" if isinstance(content, str) else [*content, _part(note)]
-    return [*before, {**last, "content": longer}]
+    if isinstance(content, str) and not attachments:
+        return [*before, {**last, "content": f"{content}\n\n{note}"}]
+    earlier = [_part(content)] if isinstance(content, str) else content
+    return [*before, {**last, "content": [*earlier, _part(note), *attachments]}]
 
 
 def with_images_as(messages: list[Message], encode: Callable[[Image], dict[str, Any]]) -> list[Message]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncGenerator, Generator, Iterable
+from collections.abc import AsyncGenerator, Generator, Iterable, Mapping
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack, overload
 
@@ -106,11 +106,12 @@ class _Base:
     def _queue(self, prompts: Iterable[Prompt], target: Any, jobs: int, options: Options) -> Queue:
         if isinstance(prompts, str):
             raise TypeError("map takes several prompts; for one, use run")
+        if isinstance(prompts, Mapping) or hasattr(prompts, "columns"):  # These yield their keys.
+            raise TypeError(f"map takes a list or one column of prompts; got a {type(prompts).__name__}")
         if not isinstance(jobs, int) or jobs < 1:
             raise ValueError(f"jobs must be a whole number, at least 1; got {jobs!r}")
-        self._events(
-            "?", target, options, stream=False
-        )  # A bad target or option fails once, and asks nothing.
+        # A bad target or option fails once, and asks nothing.
+        self._events("?", target, options, stream=False)
         return Queue(list(prompts), lambda prompt: self._run(prompt, target, options))
 
 

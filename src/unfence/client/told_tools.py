@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from unfence.backends.chat_form import calls_in
-from unfence.backends.messages import Message, text_of, with_note
+from unfence.backends.messages import Message, attachments_of, text_of, with_note
 from unfence.client.prompts import with_system
 from unfence.reply.reply import NativeCall
 from unfence.schema.offer import Offer, ToolDefinition
@@ -44,7 +44,8 @@ def as_plain_turns(messages: list[Message]) -> list[Message]:
         if message["role"] == "tool":
             call = calls.get(message.get("tool_call_id"))
             name = f"{call.name}({call.arguments})" if call else message.get("name") or "The tool"
-            plain[-1:] = with_note(plain[-1:], f"{name} returned: {text_of(message)}")
+            result = f"{name} returned: {text_of(message)}"
+            plain[-1:] = with_note(plain[-1:], result, *attachments_of(message))
         elif not (made := calls_in(message)):
             plain.append(message)
         else:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from unfence import Options
-from unfence.backends.messages import is_text
 from unfence.client.told_tools import as_plain_turns
 from unfence.gateway.definitions import Definition, definition_of
 from unfence.gateway.errors import invalid, unsupported
@@ -120,11 +119,7 @@ def chat_request_of(body: dict[str, Any], upstream: Upstream) -> ChatRequest:
     _Sampling.of({name: body[name] for name in _Sampling.model_fields if name in body})
     tools, must_call = _tools(own)
     messages = messages_of(own.messages)
-    if (
-        not tools
-        and upstream.provider.may_drop_tool_results
-        and not any(map(_is_result_with_picture, messages))
-    ):
+    if not tools and upstream.provider.may_drop_tool_results:
         messages = as_plain_turns(messages)
     return ChatRequest(
         own.model,
@@ -136,12 +131,6 @@ def chat_request_of(body: dict[str, Any], upstream: Upstream) -> ChatRequest:
         tools,
         must_call,
     )
-
-
-def _is_result_with_picture(message: dict[str, Any]) -> bool:
-    """As text, it would lose the picture."""
-    parts = message["content"] if message["role"] == "tool" else None
-    return isinstance(parts, list) and not all(map(is_text, parts))
 
 
 def _schema(wanted: _Format) -> Definition | None:
