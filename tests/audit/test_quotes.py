@@ -92,6 +92,14 @@ def test_a_comment_with_a_reason_suppresses_its_own_line(code, suppressed):
     assert (len(report.suppressed), len(report.findings)) == (suppressed, not suppressed)
 
 
+def test_a_released_baseline_still_suppresses_its_findings():
+    """`baseline_1.json` was written by release 0.2.0, and is never written again."""
+    write(Path(), {"a.py": "def run(x):\n    eval(x)\n"})
+    model = Scripted(*[answer(finding("Code injection", code="eval(x)"), finding("Unquoted"))] * 3)
+    report = audit_paths("a.py", model, baseline=Path(__file__).with_name("baseline_1.json"))
+    assert (len(report.findings), len(report.suppressed)) == (0, 2)
+
+
 def test_writing_a_baseline_keeps_the_files_that_were_not_audited():
     write(Path(), {"a.py": "eval(x)", "b.py": "eval(x)"})
     flawed = answer(finding(code="eval(x)"))

@@ -27,7 +27,7 @@ def test_resume_from_any_byte_gives_the_same_file(tmp_path_factory, share):
 
 
 FORMAT_1 = Path(__file__).parent / "format_1"
-"""`output.jsonl` was written by release 0.1.0, and is never written again."""
+"""Release 0.1.0 wrote `output.jsonl`, and 0.2.0 `output.csv`. They are never written again."""
 
 
 @pytest.mark.parametrize("rows", [0, 3, 6, 7, 12, 13])
@@ -43,6 +43,14 @@ def test_the_first_releases_output_is_resumed_unchanged(tmp_path, rows, torn):
     if rows < 7:
         expected[6] = {"n": 5}  # A row of Anthropic's, which that release could not read.
     assert outcomes_in(output.read_bytes()) == expected
+
+
+def test_a_released_table_is_resumed_unchanged(tmp_path):
+    kept = (FORMAT_1 / "output.csv").read_bytes().partition(b"3,,no")[0]
+    (output := tmp_path / "out.csv").write_bytes(kept)
+    summary = process_file(FORMAT_1 / "input.csv", output, COUNT, resume=True)
+    assert output.read_bytes().startswith(kept + b"3,,no,,,false,")
+    assert (summary.resumed, summary.rows, summary.ok) == (2, 3, 2)
 
 
 def test_the_first_releases_failed_rows_can_be_done_again(tmp_path):

@@ -1,4 +1,4 @@
-"""`version_1.db` was written by release 0.1.0. It is never made again: every release must read it."""
+"""Release 0.1.0 wrote `version_1.db`, and 0.2.0 `version_2.db`. They are never made again."""
 
 import shutil
 import sqlite3
@@ -43,6 +43,15 @@ def test_version_1_is_written_to_and_has_the_tables_of_a_new_log(old, log):
     log.record(try_parse(ADA))
     assert as_json(old, "stats")["total"]["runs"] == 9
     assert sql(old, TABLES) == sql(log, TABLES)
+
+
+def test_version_2_is_read_and_replayed(tmp_path):
+    stored = shutil.copyfile(Path(__file__).with_name("version_2.db"), tmp_path / "stored.db")
+    counts = {"runs": 4, "first_failures": 1, "input_tokens": 12, "output_tokens": 5}
+    assert as_json(stored, "stats")["total"].items() >= counts.items()
+    [attempt] = as_json(stored, "show", "supported")["attempts"]
+    assert [(each["value"], each["source"]) for each in attempt["evidence"]] == [("Oslo", [10, 14])]
+    assert as_json(stored, "replay")["same"] == 5
 
 
 def test_a_later_migration_runs_once_and_whole_or_not_at_all(old, monkeypatch):
