@@ -163,6 +163,11 @@ def test_csv_on_stdin_must_be_named():
     assert table_in(named.stdout_bytes)[0]["result_value"] == "[1]"
 
 
+def test_one_json_array_gets_a_hint():
+    done = CliRunner().invoke(main, ["batch", "-"], input='[\n{"reply": "[1]"},\n{"reply": "[2]"}\n]\n')
+    assert (done.exit_code, "If it is one JSON array" in done.stderr) == (1, True)
+
+
 def test_tools_and_a_source():
     Path("tools.json").write_text(json.dumps([{"name": "count", "parameters": COUNT}]))
     row = {"reply": '[TOOL_CALLS]count[ARGS]{"n": 3}', "mail": "I have 3."}

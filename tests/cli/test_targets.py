@@ -64,3 +64,35 @@ def test_json_prints_the_whole_result_also_for_a_refusal():
     refused = json.loads(parse("[1,", "--json", status=1).stdout)
     assert (refused["ok"], refused["error"]["kind"]) == (False, "truncated")
     assert refused["feedback"].startswith("Your reply was cut off")
+
+
+@pytest.mark.parametrize(
+    ("saved", "warned"),
+    [
+        ({"city": "Rome"}, True),
+        ({"city": {"type": "string"}}, True),
+        ({"name": "trip", "schema": CITY}, True),
+        (CITY, False),
+        ({"anyOf": [CITY]}, False),
+        ({}, False),
+    ],
+)
+def test_a_file_that_only_looks_like_a_schema_gets_a_warning(folder, saved, warned):
+    (folder / "trip.json").write_text(json.dumps(saved))
+    assert ("may accept any JSON" in parse('{"city": "Oslo"}', "--schema", "trip.json").stderr) == warned
+
+
+def test_a_missing_file_and_a_file_in_place_of_a_module_are_told_in_words():
+    assert parse("", "--tools", "no.json", status=2).stderr == "unfence: no.json: No such file or directory\n"
+    assert "name the module, not its file" in parse("", "--type", "models.py:Trip", status=2).stderr
+
+
+@pytest.mark.parametrize("group", [[], ["log"]])
+def test_no_command_is_cut_short_in_the_list_of_commands(group):
+    listed = CliRunner().invoke(main, [*group, "--help"], terminal_width=78).stdout.partition("Commands:")[2]
+    assert listed and "..." not in listed
+
+
+def test_lint_offers_only_the_targets_that_it_takes():
+    shown = CliRunner().invoke(main, ["lint", "--help"]).stdout
+    assert "--type" in shown and "--code" not in shown

@@ -31,18 +31,25 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (UnfenceError, OSError) as error:
-            tell(f"unfence: {error}")
+            tell(f"unfence: {_in_words(error)}")
             if isinstance(error, ReplyError):
                 ctx.exit(REFUSED)
             ctx.exit(BACKEND_FAILED if isinstance(error, BackendError) else WRONG_USE)
 
 
+def _in_words(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:  # Without "[Errno 2]".
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="unfence")
 def main() -> None:
-    """Turn a language model's reply into a validated value or validated code, or fail loudly.
+    """Turn a language model's reply into validated data, tool calls, code or changes to files.
 
-    Exit status: 0 done; 1 reply refused, or something found; 2 wrong use; 3 the back end failed.
+    Exit status: 0 done; 1 a reply was refused, or something was found; 2 wrong use; 3 the model's
+    server failed.
     """
     use_utf8()
     warnings.showwarning = lambda message, *_, **__: tell(f"unfence: warning: {message}")

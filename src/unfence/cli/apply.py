@@ -49,7 +49,10 @@ def command(
     pick: Pick,
     finish_reason: str | None,
 ) -> None:
-    """Write the files and edits of a reply, read from FILE or stdin: all of them, or none."""
+    """Write a reply's files and edits into a folder, and print the diff.
+
+    The reply is read from FILE or stdin. All of its changes are written, or none.
+    """
     files = Files.at(folder, gate=not no_gate, allow_elided=allow_elided, compiler=compiler)
     reply = read_text(file)
     result = try_parse(reply, files, pick=pick, finish_reason=finish_reason)

@@ -48,7 +48,7 @@ def command(
 ) -> None:
     """Ask a model until its answer is valid, and print that answer.
 
-    Piped input is appended to PROMPT.
+    Piped input is appended to PROMPT. To see each value's --confidence or --source, add --explain.
     """
     from unfence.client.clients import Client
     from unfence.client.settings import DEFAULTS

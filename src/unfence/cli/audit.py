@@ -41,7 +41,7 @@ class _WithProjectSettings(click.Command):
 @click.option("--allow-empty", is_flag=True, help="With nothing to audit, give an empty report and exit 0.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Skip these files, as in .gitignore.")
 @click.option(
-    "--baseline", type=click.Path(dir_okay=False), metavar="FILE", help="Suppress the findings in it."
+    "--baseline", type=click.Path(dir_okay=False), metavar="FILE", help="Suppress the findings in this file."
 )
 @click.option(
     "--write-baseline",
@@ -54,7 +54,9 @@ class _WithProjectSettings(click.Command):
     "--allow-unverified", is_flag=True, help="Do not fail on a finding whose code is not in the file."
 )
 @click.option("--no-cache", is_flag=True, help="Neither read nor keep earlier answers.")
-@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="Model calls at once.")
+@click.option(
+    "--jobs", type=click.IntRange(1), default=1, show_default=True, metavar="N", help="Model calls at once."
+)
 @click.option(
     "--fail-on",
     type=click.Choice([*SEVERITIES, "never"], case_sensitive=False),

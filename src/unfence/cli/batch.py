@@ -30,7 +30,13 @@ from unfence.runlog import RunLog
 @click.argument("source", metavar="IN", type=click.Path(exists=True, allow_dash=True))
 @target_options
 @click.option("-o", "--output", default="-", metavar="OUT", help="Where to write.  [default: stdout]")
-@click.option("--field", default="reply", show_default=True, metavar="PATH", help="The reply, or the prompt.")
+@click.option(
+    "--field",
+    default="reply",
+    show_default=True,
+    metavar="PATH",
+    help="The field with the reply, or with --model the prompt.",
+)
 @click.option("--prompt", metavar="TEMPLATE", help='With --model: the prompt, such as "Label: {text}".')
 @click.option("--source-field", metavar="PATH", help="The text that each row's values should come from.")
 @click.option("--schema-field", metavar="PATH", help="Each row's own JSON Schema.")
@@ -38,17 +44,30 @@ from unfence.runlog import RunLog
 @click.option("--ddl-field", metavar="PATH", help="The tables that each row's SQL may use.")
 @click.option("--finish-reason-field", metavar="PATH", help="Why each reply ended.")
 @click.option("--result-field", default="result", show_default=True, metavar="NAME", help="The field to add.")
-@click.option("--pick", type=click.Choice(get_args(Pick)), default="auto", help="Which of several answers.")
+@click.option(
+    "--pick",
+    type=click.Choice(get_args(Pick)),
+    default="auto",
+    help="Which answer to take, if there are several.",
+)
 @click.option("--no-repair", is_flag=True, help="Find the answer, but change nothing in it.")
 @click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Processes (all cores), or model calls (4)."
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Rows at one time.  [default: all cores; with --model, 4]",
 )
 @click.option("--resume", is_flag=True, help="Go on where the output ends.")
 @click.option("--retry-failed", is_flag=True, help="As --resume, and do the failed rows again.")
-@click.option("--input-format", type=click.Choice(get_args(Format)), help="[default: by the name's ending]")
-@click.option("--output-format", type=click.Choice(get_args(Format)), help="[default: by the name, or as IN]")
+@click.option("--input-format", type=click.Choice(get_args(Format)), help="[default: by the file name]")
 @click.option(
-    "--engine", type=click.Choice(["local", "ray"]), default="local", help="ray also reads Parquet."
+    "--output-format", type=click.Choice(get_args(Format)), help="[default: by the file name, or as IN]"
+)
+@click.option(
+    "--engine",
+    type=click.Choice(["local", "ray"]),
+    default="local",
+    help="Where the rows are parsed. ray also reads Parquet.",
 )
 @click.option("--log", envvar="UNFENCE_LOG", metavar="DB", help="Record each row in this run log.")
 @model_options(required=False)
@@ -71,11 +90,11 @@ def command(
     asking: dict[str, Any],
     **passed_on: Any,
 ) -> None:
-    """Parse the reply in each row of a file, or with --model ask each row's prompt.
+    """Parse or ask for each row of a CSV or JSON Lines file.
 
-    IN and OUT are JSON Lines or CSV. Each output row is its input row with the result. A PATH is a column, or
-    is dotted, such as choices.0.message.content. OpenAI's and Anthropic's batch output need no --field.
-    The exit status is 1 if any row failed.
+    It parses each row's reply, or with --model asks each row's prompt. Each output row is its input row
+    with the result. A PATH is a column, or is dotted, such as choices.0.message.content. OpenAI's and
+    Anthropic's batch output need no --field. The exit status is 1 if any row failed.
     """
     fields = Fields(
         text=field,
@@ -111,10 +130,9 @@ def command(
             raise
     _tell_summary(summary, time.monotonic() - started)
     if summary.failed:
-        if summary.errors.get("bad_row") == summary.rows and _format_was_assumed(
-            source, passed_on["input_format"]
-        ):
-            tell("The input was read as JSON Lines. If it is CSV, add --input-format csv.")
+        if _may_be_another_format(summary, source, passed_on["input_format"]):
+            tell("The input was read as JSON Lines, with one object on each line.")
+            tell("If it is CSV, add --input-format csv. If it is one JSON array, convert it: jq -c '.[]'")
         elif model and output != "-":
             tell("To ask only the failed rows again, run the command with --retry-failed.")
         sys.exit(REFUSED)
@@ -128,8 +146,9 @@ class _Screen(io.BytesIO):
         return len(rows)
 
 
-def _format_was_assumed(source: str, given: Format | None) -> bool:
-    return not given and format_of(source, "csv") != format_of(source) and not is_parquet(Path(source))
+def _may_be_another_format(summary: Summary, source: str, given: Format | None) -> bool:
+    assumed = not given and format_of(source, "csv") != format_of(source) and not is_parquet(Path(source))
+    return assumed and summary.errors.get("bad_row", 0) > summary.rows / 2
 
 
 def _rows_for_bar(source: Path, its_format: Format) -> int | None:

@@ -8,18 +8,19 @@ import json
 import os
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO
 
 import click
 
 import unfence
+from unfence.cli.terminal import tell
 from unfence.errors import TargetError
 from unfence.marks import Code
 
 _TARGET_OPTIONS = (
     click.option("--schema", type=click.File("rb"), metavar="FILE", help="Target: a JSON Schema."),
-    click.option("--type", "type_name", metavar="MODULE:NAME", help="Target: a type for Pydantic."),
+    click.option("--type", "type_name", metavar="MODULE:NAME", help="Target: a Python type."),
     click.option("--code", "language", metavar="LANGUAGE", help="Target: code in this language."),
     click.option("--tools", metavar="FILE|MODULE:NAME", help="Target: calls of these tools."),
     click.option(
@@ -29,13 +30,13 @@ _TARGET_OPTIONS = (
         metavar="FOLDER",
         help="Target: changes to the files in this folder. Nothing is written.",
     ),
-    click.option("--defines", multiple=True, metavar="NAME", help="A name that the code must define."),
-    click.option("--dialect", metavar="NAME", help="The SQL dialect."),
-    click.option("--ddl", type=click.File("rb"), metavar="FILE", help="The tables that the SQL may use."),
-    click.option("--queries-only", is_flag=True, help="Refuse SQL that changes anything."),
+    click.option("--defines", multiple=True, metavar="NAME", help="With --code: a name it must define."),
+    click.option("--dialect", metavar="NAME", help="With --code sql: the dialect."),
+    click.option("--ddl", type=click.File("rb"), metavar="FILE", help="With --code sql: CREATE TABLEs."),
+    click.option("--queries-only", is_flag=True, help="With --code sql: refuse what changes data."),
     click.option("--compiler", is_flag=True, help="Let the language's own tool check the syntax."),
 )
-
+_KEYWORDS = {"type", "properties", "required", "items", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"}
 
 source_option = click.option(
     "--source",
@@ -55,7 +56,9 @@ def read_text(file: BinaryIO) -> str:
         raise click.UsageError(f"{name} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
 
-def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def target_options(
+    command: Callable[..., Any], options: Sequence[Any] = _TARGET_OPTIONS
+) -> Callable[..., Any]:
     """Adds the TARGET options to a command, which receives them as one `target` argument."""
 
     @functools.wraps(command)
@@ -63,14 +66,14 @@ def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
         *args: Any,
         schema: BinaryIO | None,
         type_name: str | None,
-        language: str | None,
-        tools: str | None,
-        folder: str | None,
-        defines: tuple[str, ...],
-        dialect: str | None,
-        ddl: BinaryIO | None,
-        queries_only: bool,
-        compiler: bool,
+        language: str | None = None,
+        tools: str | None = None,
+        folder: str | None = None,
+        defines: tuple[str, ...] = (),
+        dialect: str | None = None,
+        ddl: BinaryIO | None = None,
+        queries_only: bool = False,
+        compiler: bool = False,
         **others: Any,
     ) -> Any:
         if sum(option is not None for option in (schema, type_name, language, tools, folder)) > 1:
@@ -100,9 +103,12 @@ def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
             target = unfence.Files.at(folder, compiler=compiler)
         return command(*args, target=target, **others)
 
-    for option in reversed(_TARGET_OPTIONS):
+    for option in reversed(options):
         with_target = option(with_target)
     return with_target
+
+
+schema_options = functools.partial(target_options, options=_TARGET_OPTIONS[:2])
 
 
 def _load_schema(file: BinaryIO) -> dict[str, Any]:
@@ -112,6 +118,12 @@ def _load_schema(file: BinaryIO) -> dict[str, Any]:
         raise TargetError(f"{file.name} is not JSON; it must hold the schema alone ({error})") from None
     if not isinstance(schema, dict):
         raise TargetError(f"{file.name} is not a JSON Schema: it must hold an object")
+    # JSON Schema ignores keys that it does not know, so an example of the answer would accept any reply.
+    if schema and not schema.keys() & _KEYWORDS:
+        tell(
+            f'unfence: warning: {file.name} has no "type" or "properties" at its top, so it may accept '
+            'any JSON; a JSON Schema looks like {"type": "object", "properties": {"age": {"type": "integer"}}}'
+        )
     return schema
 
 
@@ -140,4 +152,5 @@ def _load_type(name: str) -> object:
     try:
         return pkgutil.resolve_name(name)
     except Exception as error:  # The user's module may raise anything while it loads.
-        raise TargetError(f"cannot load {name}: {type(error).__name__}: {error}") from None
+        hint = "; name the module, not its file, as in models:Review" if ".py:" in name else ""
+        raise TargetError(f"cannot load {name}: {type(error).__name__}: {error}{hint}") from None

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from unfence.cli.inputs import target_options
+from unfence.cli.inputs import schema_options
 from unfence.cli.terminal import REFUSED, harmless, print_json, tell
 from unfence.schema.export import json_schema_of
 from unfence.schema.lint import RULES, Advice, lint, paths_by_place
@@ -17,7 +17,7 @@ _UNENFORCED = "unenforced"
 
 
 @click.command("lint")
-@target_options
+@schema_options
 @click.option(
     "--ignore", multiple=True, type=click.Choice([*RULES, _UNENFORCED]), help="Switch a rule off. Repeatable."
 )
@@ -25,9 +25,10 @@ _UNENFORCED = "unenforced"
 @click.option("--flat", is_flag=True, help="Print the flat schema; advice on that goes to stderr.")
 @click.option("--json", "as_json", is_flag=True, help="Print the advice as JSON.")
 def command(target: Any, ignore: tuple[str, ...], model: str | None, flat: bool, as_json: bool) -> None:
-    """Say what a small model will find hard in a target, and how to make it easier.
+    """Say what a small model will find hard in a schema.
 
-    Exit status 1 if there is advice, except with --flat. No model is called.
+    Each piece of advice says how to make it easier. Exit status 1 if there is advice, except with --flat.
+    No model is called.
     """
     from unfence.schema.flatten import flatten
 

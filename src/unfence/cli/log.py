@@ -64,7 +64,7 @@ def _with_selection(function: Callable[..., None]) -> Callable[..., None]:
     """Adds the options that choose runs to a command, which receives them as `selection`."""
 
     @click.option("--since", type=_Moment(), help="Only runs from this day (UTC) on: 7d, or 2026-01-31.")
-    @click.option("--model", metavar="NAME", help="Only runs of this model.")
+    @click.option("--model", metavar="NAME", help="Only runs of this model, as in `stats`.")
     @click.option("--target", "target_name", metavar="NAME", help="Only runs of this target, as in `stats`.")
     @functools.wraps(function)
     def with_selection(
@@ -83,7 +83,14 @@ def command() -> None:
 @command.command()
 @_with_log
 @_with_selection
-@click.option("--top", type=click.IntRange(1, 10**9), default=10, show_default=True, help="Rows in a list.")
+@click.option(
+    "--top",
+    type=click.IntRange(1, 10**9),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Rows in each list.",
+)
 @_json_option
 def stats(db: sqlite3.Connection, selection: Selection, top: int, as_json: bool) -> None:
     """Failure rates, and the commonest errors, field paths and repairs."""
@@ -121,7 +128,15 @@ def show(
 @command.command()
 @_with_log
 @_with_selection
-@click.option("-n", "--sample", type=click.IntRange(1, 10**9), default=20, show_default=True, help="Runs.")
+@click.option(
+    "-n",
+    "--sample",
+    type=click.IntRange(1, 10**9),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="How many runs.",
+)
 @click.option(
     "--doubtful", is_flag=True, help="Take the runs whose values have the least evidence, in order."
 )
@@ -168,9 +183,9 @@ def _ask_verdict() -> str:
 @target_options
 @_json_option
 def replay(db: sqlite3.Connection, selection: Selection, target: object, as_json: bool) -> None:
-    """Parse the logged replies again, with their own targets or a changed one.
+    """Parse the logged replies again, and list what differs.
 
-    Lists what differs. Exits 1 if a reply that gave a value is now refused or gives another.
+    Give a target to try a changed one. Exits 1 if a reply that gave a value is now refused or gives another.
     """
     from unfence.runlog.replay import NotCompared, replay
 

@@ -32,26 +32,33 @@ def _provider_options(
 
 # By the name of the `Client` option. None has a default here: the client's own are the only ones.
 _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
-    "base_url": ("--base-url", {"metavar": "URL", "help": "Where the server is."}),
+    "base_url": ("--base-url", {"metavar": "URL", "help": "The address of the model's server."}),
     "attempts": (
         "--attempts",
-        {"type": click.IntRange(1), "metavar": "N", "help": "Replies to try.  [default: 3]"},
+        {
+            "type": click.IntRange(1),
+            "metavar": "N",
+            "help": "Ask at most N times for a valid answer.  [default: 3]",
+        },
     ),
     "mode": (
         "--mode",
         {
             "type": click.Choice(["auto", *MODE_NAMES]),
-            "help": "How the server holds the model to the target.",
+            "help": "How the server enforces the target. auto takes the strictest way that works.",
         },
     ),
     "shape": (
         "--shape",
         {
             "type": click.Choice(SHAPE_NAMES),
-            "help": "Where the model is told the shape.",
+            "help": "Where the target is described: in the system prompt, or after the task.",
         },
     ),
-    "flat": ("--flat", {"is_flag": True, "help": "Ask for the target's flat form."}),
+    "flat": (
+        "--flat",
+        {"is_flag": True, "help": "Show the model the target without nesting. The answer stays nested."},
+    ),
     "analyse_first": (
         "--analyse-first",
         {"is_flag": True, "help": "Let the model answer freely, then format."},
@@ -65,13 +72,13 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
             "help": "Ask N times, and take the reply that agrees most.",
         },
     ),
-    "temperature": ("--temperature", {"type": float, "metavar": "T", "help": "[default: 0]"}),
+    "temperature": ("--temperature", {"type": float, "metavar": "T", "help": "For sampling.  [default: 0]"}),
     "max_tokens": (
         "--max-tokens",
         {
             "type": click.IntRange(1),
             "metavar": "N",
-            "help": "The first cap on output tokens.  [default: 4096]",
+            "help": "The limit on output tokens. It doubles after a reply that was cut off.  [default: 4096]",
         },
     ),
     "timeout": ("--timeout", {"type": float, "metavar": "SECONDS", "help": "For each call.  [default: 600]"}),

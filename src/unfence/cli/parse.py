@@ -19,20 +19,39 @@ _DEFAULTS = Limits()
 @click.command("parse")
 @click.argument("file", type=click.File("rb"), default="-")
 @target_options
-@click.option("--pick", type=click.Choice(get_args(Pick)), default="auto", help="Which of several answers.")
+@click.option(
+    "--pick",
+    type=click.Choice(get_args(Pick)),
+    default="auto",
+    help="Which answer to take, if there are several. auto refuses if it cannot tell.",
+)
 @click.option("--no-repair", is_flag=True, help="Find the answer, but change nothing in it.")
 @click.option("--finish-reason", metavar="WORD", help="How the model ended: stop, length, ...")
 @source_option
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result, errors and feedback included.")
 @click.option("--explain", is_flag=True, help="Show on stderr what was chosen, repaired and passed over.")
 @click.option(
-    "--max-size", type=click.IntRange(1), default=_DEFAULTS.size, show_default=True, help="In characters."
+    "--max-size",
+    type=click.IntRange(1),
+    default=_DEFAULTS.size,
+    show_default=True,
+    metavar="N",
+    help="Refuse a reply of more characters.",
 )
 @click.option(
-    "--max-depth", type=click.IntRange(1), default=_DEFAULTS.depth, show_default=True, help="In levels."
+    "--max-depth",
+    type=click.IntRange(1),
+    default=_DEFAULTS.depth,
+    show_default=True,
+    metavar="N",
+    help="Refuse an answer with more levels of nesting.",
 )
 @click.option(
-    "--log", type=click.Path(path_type=Path), envvar="UNFENCE_LOG", metavar="DB", help="Record the reply."
+    "--log",
+    type=click.Path(path_type=Path),
+    envvar="UNFENCE_LOG",
+    metavar="DB",
+    help="Record the reply in this run log.",
 )
 def command(
     file: BinaryIO,

@@ -28,20 +28,44 @@ _MOST_OPEN_FILES = 10240  # What macOS allows.
     help="The kind of server that has the models.",
 )
 @click.option("--base-url", metavar="URL", help="Where that server is.")
-@click.option("--host", default="127.0.0.1", show_default=True, help=f"Beyond loopback, set {_KEY_VARIABLE}.")
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", default=8787, show_default=True)
 @click.option(
-    "--log", type=click.Path(dir_okay=False), envvar="UNFENCE_LOG", metavar="DB", help="Record every attempt."
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    metavar="ADDRESS",
+    help=f"Where to listen. For any but a loopback address, set {_KEY_VARIABLE}.",
 )
-@click.option("--attempts", type=click.IntRange(1), metavar="N", help="Replies to try.  [default: 3]")
-@click.option("--mode", type=click.Choice(["auto", *MODE_NAMES]), help="How the model is held to the target.")
 @click.option(
-    "--max-tokens", type=click.IntRange(1), metavar="N", help="Where a request has none.  [default: 4096]"
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=8787,
+    show_default=True,
+    help="0 takes a free one.",
+)
+@click.option(
+    "--log",
+    type=click.Path(dir_okay=False),
+    envvar="UNFENCE_LOG",
+    metavar="DB",
+    help="Record every attempt in this run log.",
+)
+@click.option("--attempts", type=click.IntRange(1), metavar="N", help="Ask at most N times.  [default: 3]")
+@click.option("--mode", type=click.Choice(["auto", *MODE_NAMES]), help="How the upstream enforces a schema.")
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(1),
+    metavar="N",
+    help="For a request that sets no limit.  [default: 4096]",
 )
 @click.option("--timeout", type=float, metavar="SECONDS", help="For each upstream call.  [default: 600]")
 @click.option("--max-requests", type=click.IntRange(1), metavar="N", help="At one time.  [default: 512]")
 def command(upstream: str, host: str, port: int, **options: Any) -> None:
-    """Serve OpenAI's chat protocol in front of a model, with valid JSON and valid tool calls."""
+    """Run an OpenAI-compatible gateway in front of a model.
+
+    Its JSON answers and tool calls are valid, or an error. Set your program's base URL to the address
+    that it prints.
+    """
     if not (find_spec("starlette") and find_spec("uvicorn")):
         raise click.UsageError(
             "the gateway needs the extra unfence[serve]: install unfence with it,"

@@ -12,6 +12,7 @@ from unfence.cli.inputs import read_text, target_options
 from unfence.cli.model_options import MODE_NAMES, SHAPE_NAMES, model_options
 from unfence.cli.progress import progress_bar
 from unfence.cli.terminal import REFUSED, print_json, tell
+from unfence.cli.wording import counted
 from unfence.errors import BackendError
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ _MISSES_SHOWN = 3
     "shapes",
     multiple=True,
     type=click.Choice(SHAPE_NAMES),
-    help="Try only these places to tell the shape. Repeatable.",
+    help="Describe the target only in these places. Repeatable.",
 )
 @click.option("--flat/--nested", default=None, help="Try only this form of the target.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
@@ -51,11 +52,12 @@ def command(
     flat: bool | None,
     as_json: bool,
 ) -> None:
-    """Try each way of asking on a few prompts, and print the best as arguments to paste.
+    """Find the best way to ask a model, on your own prompts.
 
     Each line of TASKS.jsonl is {"prompt": ..., "expected": ...}. "expected" may be left out, or hold
     only the keys that matter. With it, the report also shows what each confidence threshold keeps.
-    A "source" is the text for quoted values. Exit status 1 if no way gave a valid answer.
+    A "source" is the text for quoted values. The best way is printed as arguments to paste. Exit
+    status 1 if no way gave a valid answer.
     """
     from unfence.backends.choose import service_for
     from unfence.client.clients import Client
@@ -68,7 +70,7 @@ def command(
     ways = ways_to_try(
         target, offered, modes=modes, shapes=shapes, flats=(False, True) if flat is None else (flat,)
     )
-    tell(f"asking {model} {_counted(len(tasks), 'prompt')} in {_counted(len(ways), 'way')}")
+    tell(f"asking {model} {counted(len(tasks), 'prompt')} in {counted(len(ways), 'way')}")
     by_tokens = asking.get("votes", 1) == 1 and any(task.expected is not UNKNOWN for task in tasks)
     scores: list[Score] = []
     rejection = None
@@ -142,7 +144,7 @@ def _report(scores: list[Score], as_json: bool) -> bool:
     if not usable:
         tell("no way gave a valid answer")
     elif rivals := sum(score.may_equal(best) for score in scores[1:]):
-        tell(f"{_counted(rivals, 'other way')} (~) may be as good: more prompts would tell them apart")
+        tell(f"{counted(rivals, 'other way')} (~) may be as good: more prompts would tell them apart")
     if usable and not best.right.total:
         tell('no task has an "expected" value, so a valid answer may still be wrong')
     elif usable and not best.thresholds:
@@ -208,7 +210,3 @@ def _as_dict(score: Score, best: Score) -> dict[str, Any]:
 
 def _flags(way: Way) -> str:
     return f"--mode {way.mode} --shape {way.shape}{' --flat' * way.flat}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
