@@ -10,10 +10,9 @@ gateway=http://127.0.0.1:8799
 
 measure() {
     local environment=("${project[@]}")
-    # Each peer gets an environment of its own: instructor and unfence need different versions of jiter.
     case $1 in
         instructor) environment=(--isolated --no-project --with instructor==1.18.0) ;;
-        pydantic-ai) environment=(--isolated --no-project --with 'pydantic-ai-slim[openai]==2.82.0') ;;
+        pydantic-ai) environment=(--isolated --no-project --with 'pydantic-ai-slim[openai]==2.84.0') ;;
     esac
     uv run --quiet "${environment[@]}" python "$here/measure.py" --url "$url" --results "$results" --model "$model" \
         --jobs "${OLLAMA_NUM_PARALLEL:-1}" "$@" >&2

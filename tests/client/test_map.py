@@ -1,7 +1,6 @@
 import asyncio
 import threading
 
-import pandas as pd
 import pytest
 
 from unfence import AsyncClient, AttemptsExhausted, BackendError, Client, Reply, TargetError
@@ -55,14 +54,20 @@ def test_a_progress_bar_goes_to_stderr(capsys):
     assert (printed.out, "2/2" in printed.err) == ("", True)
 
 
+def test_a_column_is_asked_and_a_whole_table_is_refused():
+    table = pytest.importorskip("pandas").DataFrame({"text": ["1", "2"]})
+    assert [outcome.value for outcome in mapped(Client, table["text"], int)] == [1, 2]
+    with pytest.raises(TypeError, match="one column of prompts"):
+        mapped(Client, table, int)
+
+
 def test_the_callers_mistakes_are_raised_once():
     assert mapped(Client, [], int) == []
     with pytest.raises(TargetError):
         mapped(Client, ["1"], {"type": "text"})
     with pytest.raises(TypeError, match="several prompts"):
         mapped(Client, "12", int)
-    for keyed in ({"text": "1"}, pd.DataFrame({"text": ["1"]})):
-        with pytest.raises(TypeError, match="one column of prompts"):
-            mapped(Client, keyed, int)
+    with pytest.raises(TypeError, match="one column of prompts"):
+        mapped(Client, {"text": "1"}, int)
     with pytest.raises(ValueError, match="jobs"):
         mapped(Client, ["1"], int, jobs=0)
