@@ -293,6 +293,9 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"폴더|디렉[터토]리",
         "zh": r"文件夹|目[录錄]",
         "ja": r"フォルダ|ディレクトリ",
+        "de": r"Ordner|Verzeichnis",
+        "es": r"carpeta|directorio",
+        "fr": r"dossier|répertoire",
     },
     # One word of a key that wraps an answer, as in `final_answer`.
     "wrapper": {

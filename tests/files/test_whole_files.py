@@ -299,3 +299,62 @@ def test_the_target_and_its_value_can_be_sent_to_another_process(tmp_path):
     files = pickle.loads(pickle.dumps(unfence.prepare(Files.at(tmp_path))))
     result = pickle.loads(pickle.dumps(unfence.try_parse(f"a.py\n{CODE}", files)))
     assert result.to_dict()["value"] == {"a.py": "x = 1\n"}
+
+
+@pytest.mark.parametrize(
+    ("above", "info", "path"),
+    [
+        ("", "ts:app/[id]/page.txt", "app/[id]/page.txt"),
+        ("", "text:app/(auth)/+page.txt", "app/(auth)/+page.txt"),
+        ("**Dockerfile**", "dockerfile:Dockerfile", "Dockerfile"),
+        ("**.gitignore**", ".gitignore", ".gitignore"),
+        ("**.env.example**", ".env", ".env.example"),
+    ],
+)
+def test_the_line_of_the_fence_is_no_text_of_the_file(above, info, path):
+    assert read(f"{above}\n```{info}\nx\n```").value == {path: "x\n"}
+
+
+EDIT = "old.py\n<<<<<<< SEARCH\ny = 1\n=======\ny = 2\n>>>>>>> REPLACE\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "**a.ini**\n```ini (a.ini)\nx=1\n```",
+        "```js\n// File: a.js\nlet a;\n// File: b.js\nlet b;\n```",
+        "**a.py**\n```python\nx = 1\n\n# ===== b.py =====\ny = 2\n```",
+        "A test for `tax.py`:\n```python\ndef test_rate():\n    assert rate\n```",
+        "Use `tax.py` so:\n```python\nimport tax\ntax.rate()\n```",
+        "Use `tax.js` so:\n```js\nconst tax = require('../src/tax');\n```",
+        f"**src/my notes.py**\n{CODE}",
+        f"**a.py** (in tools/)\n{CODE}",
+        f"Erstelle `a.py` im Ordner `tools`:\n{CODE}",
+        f"```\napp/\n├── src/\n│   └── a.py\n└── b.py\n```\n**a.py**\n{CODE}\n**b.py**\n{CODE}",
+        f"a.py\n{CODE}\nAnd the settings:\n```bash\nPORT=80\n```",
+        f"a.py\n{CODE}\n### Instruction:\nMore.\n### Response:\nb.py\n{CODE}",
+        '<file path="old.py" action="append">\ny = 3\n</file>',
+        '<read_file path="a.py"></read_file>',
+        EDIT + '<delete_file path="b.py" />',
+        EDIT + "<write_to_file>\n<path>a.py</path>\n<content>\nx = 1\n</content>\n</write_to_file>",
+        "a.py\nx = 1\n\n" + EDIT,
+    ],
+)
+def test_no_file_is_lost_or_written_in_the_wrong_place(reply):
+    assert read(reply, {"old.py": "y = 1\n"}).error.kind == "ambiguous"
+
+
+def test_a_tree_may_agree_with_the_names():
+    tree = "```\napp/\n├── src/\n│   └── a.py\n└── b.py\n```"
+    assert list(read(f"{tree}\n**src/a.py**\n{CODE}\n**b.py**\n{CODE}").value) == ["src/a.py", "b.py"]
+
+
+def test_a_function_that_has_grown_does_not_replace_its_file():
+    before = "def a():\n    return 1\ndef b():\n    return 2\n"
+    reply = "a.py\n```python\ndef a():\n    x = 1\n    y = 2\n    z = 3\n    return x + y + z\n```"
+    assert read(reply, {"a.py": before}).error.kind == "ambiguous"
+
+
+@pytest.mark.parametrize("hunk", ["top\n+ new", "    in\n+    new"])
+def test_the_space_after_a_plus_does_not_become_indent(hunk):
+    assert "indent" in read(f"a.txt\n```diff\n{hunk}\n```", {"a.txt": "top\n    in\n"}).error.feedback

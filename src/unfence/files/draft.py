@@ -74,6 +74,8 @@ class Draft:
         if place.added and _has_the_indent(edit, place.added):
             raise Refusal("the old text lacks its indent, and the new text may have it; copy the indent")
         new = [place.ids[line] if isinstance(line, int) else _shifted(line, place) for line in edit.new]
+        if place.added == " " or "context_without_space" in edit.repairs or not edit.old:
+            self._refuse_a_stray_space(new, place)
         before = self._previous[place.ids[0] if place.ids else _EDGE]
         after = self._next[place.ids[-1]] if place.ids else _EDGE
         for each in set(place.ids).difference(new):
@@ -83,6 +85,13 @@ class Draft:
         if edit.final_newline is not None and after == _EDGE:
             self._final_newline = edit.final_newline
         return place.repair
+
+    def _refuse_a_stray_space(self, new: list[str | int], place: Place) -> None:
+        """Where context lacks its space, the first space after a + may be indent or belong to the sign."""
+        first = next((line for line in new if isinstance(line, str) and line.strip()), "")
+        is_odd = (len(first) - len(first.lstrip(" "))) % 2 and not first.lstrip().startswith("*")
+        if is_odd and not any(self._keys[each] and self._indent(each) % 2 for each in place.ids):
+            raise Refusal("the indent of the new lines is unclear; put one space, + or - before each line")
 
     def holds(self, old: Sequence[str]) -> bool:
         return next(self._places(old), None) is not None

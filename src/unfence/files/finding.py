@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from unfence import phrases
 from unfence.code.languages import language_of_path, without_literals
 from unfence.code.select.introductions import Introduction
+from unfence.code.select.next_turn import next_turn
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.formats.marked import Marked, marked_parts
 from unfence.files.steps import Step
@@ -27,6 +28,12 @@ _SCRIPT_PATH = re.compile(r"[a-z\d_.-]++(?>(?:/[\w.-]++)+)")
 _CHANGED_LINE = re.compile(r"^[+-](?:[^\s+-]|[ \t]{2})", re.MULTILINE)
 _BROKEN_MARKER = re.compile(r"^(?:[<> ]*+(?:SEARCH|REPLACE):?[ \r]*+$|<++ ?[A-Z]{0,5}\s*+\Z)", re.MULTILINE)
 _MASK = "\x1a"
+_UNREAD_TAG = re.compile(
+    r"^[ \t]*+<(?:[\w-]++ [^<>\n]{0,200}?(?:path|file|filename)=[^<>\n]*+|\w*?path>[^<>\n]++</\w++)"
+    rf"(?:(?<=/)>|>(?!(?:\s++|<[\w-]++>)*+(?:{_MASK}|```)))",
+    re.MULTILINE | re.IGNORECASE,
+)
+_OPENS_AN_EDIT = re.compile(r"\s*+<(?:source|code|pre|diff|edit|patch)>\w*+\s*+")
 _WRAPPER = re.compile(
     r"\s*+(?:Index: .*|={20,}|diff -.*|index \w.*"
     r"|(?:apply_patch|git apply|patch -p\d) <<.*|EOF|PATCH|</?[\w-]++>|\.\.\.)?\s*+"
@@ -88,11 +95,18 @@ class _Finder:
         self._refuse_if_cut()
         self._refuse_in_prose(_CHANGED_LINE, "diff", "this changed line stands outside every hunk")
         self._refuse_in_prose(_BROKEN_MARKER, "search", "this seems to belong to an edit that is not whole")
+        self._refuse_in_prose(_UNREAD_TAG, None, "this tag is not understood; send a block or an edit")
+        last = 0
+        parts: list[Block | Marked] = [*self.blocks, *self.marked]
+        for start, end in sorted((each.start, each.end) for each in parts):
+            self._refuse_unfenced_files(last, self.masked[last:start])
+            last = max(last, end)
+        self._refuse_unfenced_files(last, self.masked[last:])
         steps: list[Step] = []
         unnamed = []
+        depths: dict[str, int] = {}
         fence_names: dict[int, str | None] = {}
         for block, before in self._with_text_before():
-            self._refuse_unfenced_files(block.start - len(before), before)
             if steps and steps[-1].end == block.start - len(before):
                 self._refuse_if_closed_early(steps[-1], before, block)
             if parts := self._within(block):
@@ -103,19 +117,31 @@ class _Finder:
             elif may_be_left_out(block, self._introduction(block)) and not _is_like_a_diff(block):
                 span = Span(block.start, block.end)
                 self.trail.passed_over.append(PassedOver(span, "commands or output", "not_code"))
+                depths |= file_names.depths_in_tree(block.text)
             else:
                 unnamed.append(block)
-        last = max([0, *(each[-1].end for each in (self.blocks, self.marked) if each)])
-        self._refuse_unfenced_files(last, self.masked[last:])
         steps += self._named_edits(fence_names)
         steps.sort(key=lambda step: step.at)
         if steps:
             self.trail.span = Span(steps[0].at, steps[-1].end)
             self._refuse_if_denied(steps)
+            self._refuse_if_drawn_apart(steps, depths)
         return Found(steps, unnamed)
+
+    def _refuse_if_drawn_apart(self, steps: list[Step], depths: dict[str, int]) -> None:
+        """Files with bare names would be side by side, where the reply's own tree has them in folders."""
+        drawn = [(depths[step.path], step) for step in steps if step.path and step.path in depths]
+        top = min((depth for depth, _ in drawn), default=0)
+        for depth, step in drawn:
+            if depth > top and not self.exists(step.path or ""):
+                message = f"the tree shows {step.path} in a folder; write the whole path"
+                raise self._error("ambiguous", step.at, message)
 
     def _refuse_if_denied(self, steps: list[Step]) -> None:
         """The prose may say that a change is an alternative, is not to be made, or was a mistake."""
+        turn = next_turn(self.masked, (Span(step.at, step.end) for step in steps))
+        if turn is not None and turn < steps[-1].at:
+            raise self._error("ambiguous", turn, "this begins a turn of the user; send only your answer")
         for earlier, step in zip([None, *steps], steps, strict=False):
             if step.action == "write" and step.mentioned and Introduction(self.masked, 0, step.at).warns:
                 raise self._error("ambiguous", step.at, "this is said to be wrong; send only what is wanted")
@@ -149,10 +175,11 @@ class _Finder:
         if self.scan.unknown_ending and last and last.format == "diff" and last.end >= end:
             raise self._error("truncated", end, "the reply ended for an unknown reason, perhaps early")
 
-    def _refuse_in_prose(self, lines: re.Pattern[str], form: str, message: str) -> None:
-        """After one edit, the lines of another that was not recognised would be lost."""
+    def _refuse_in_prose(self, lines: re.Pattern[str], form: str | None, message: str) -> None:
+        """A change that was not recognised would be lost. With a `form`, looks after an edit in that form."""
         starts = [block.start for block in self.blocks]
-        first = next((part.end for part in self.marked if part.format.endswith(form)), len(self.masked))
+        ends = (part.end for part in self.marked if part.format.endswith(form)) if form else iter([0])
+        first = next(ends, len(self.masked))
         for line in lines.finditer(self.masked, first):
             index = bisect_right(starts, line.start()) - 1
             if index < 0 or self.blocks[index].end < line.start():
@@ -171,7 +198,8 @@ class _Finder:
         """A name that no block follows: its code has no fence, or the reply ends there."""
         label = None
         for line in prose.split("\n"):
-            if label and looks_like_code(line) and not file_names.label_in(line):
+            is_code = label and looks_like_code(line) and not _OPENS_AN_EDIT.fullmatch(line)
+            if is_code and not file_names.label_in(line):
                 raise self._error("ambiguous", offset, f"the code of {label} must stand between ``` lines")
             if line.strip():
                 label = None if line.lstrip().startswith(("- ", "* ")) else file_names.label_in(line)
@@ -220,6 +248,9 @@ class _Finder:
             raise self._two_names(block.start, (names.paths[0], f"{folder}/{names.paths[0]}"))
         if _is_like_a_diff(block) and not names.paths[0].endswith((".diff", ".patch")):
             raise self._error("syntax", block.start, "a diff needs an @@ line, then lines with + or -")
+        fence_line = before.rpartition("\n")[2]
+        if "```" in fence_line and names.paths[0].rpartition("/")[2] in block.text.partition("\n")[0]:
+            raise self._error("ambiguous", block.start, "write only the language after the opening ```")
         self._refuse_if_blanked(block.start, block.end)
         text = block.text + "\n" if block.text.strip() else ""
         return Step("write", block.start, names.paths[0], text, mentioned=names.mentioned, end=block.end)

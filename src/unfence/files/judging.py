@@ -50,7 +50,9 @@ def refuse_a_part(path: str, before: str, after: str, mentioned: bool) -> None:
     old, new = (_names_in(_plain(text), language) for text in (before, after))
     if old and len(old & new) * 2 <= len(old):
         loses_most = True
-        is_far_shorter = is_far_shorter or (len(old) > 1 and after.count("\n") < old_lines)
+        is_far_shorter = is_far_shorter or (
+            len(old) > 1 and (after.count("\n") < old_lines or set() < new < old)
+        )
     if is_far_shorter + loses_most + mentioned >= 2 or _begins_midway(before, after):
         raise Refusal(
             "this block may be only a part of the file; send an edit, or the whole file", "ambiguous"

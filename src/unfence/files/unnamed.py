@@ -13,7 +13,9 @@ from unfence.reply.fences import Block
 _SHELLS = ("bash", "powershell", "pwsh", "ps1", "cmd", "bat", "batch", "fish")
 _OUTPUT = ("console", "shell-session", "terminal", "output", "stdout", "log", "tree")
 _SCRIPT = re.compile(
-    r"^(?:#!|(?:function )?[\w-]++ ?\(\) *+\{|(?:done|fi|esac)\b)|<<-? ?['\"]?[A-Za-z]", re.MULTILINE
+    r"^(?:#!|(?:function )?[\w-]++ ?\(\) *+\{|(?:done|fi|esac)\b)|<<-? ?['\"]?[A-Za-z]"
+    r"|\A(?:#.*+\n)*+[A-Z_]++=\S*+$",
+    re.MULTILINE,
 )
 _DOCUMENT = re.compile(
     r"^[\[{] *+$|^[\w-]++: *+\n[ -]++\S|^[a-z][\w-]*+: .*+\n[a-z][\w-]*+:|^\[[\w.]++\]$|^[\w-]++[=>~]=\d"

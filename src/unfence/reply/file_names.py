@@ -39,7 +39,10 @@ _FROM_A_ROOT = re.compile(r"/\w++/|~/|(?:.*/)?\.[.\w]*+/")
 _MENTION = re.compile(
     r"`([^`\n]++)`|\*\*([^*`\s]++)\*\*|\w++://\S*+|((?:[A-Za-z]:(?=[/\\]))?[\w.@+~/\\-]++)", re.ASCII
 )
-_FOLDER = re.compile(r"`([\w./-]++)`(?= ?(\w*+))")
+_FOLDER = re.compile(r"(?<!\w)(\w*+) ?`([\w./-]++)`(?= ?(\w*+))|(?<=[ (])([\w.-]++/)(?![\w.\[(])")
+_BEGUN_PATH = re.compile(r"/[\w-]++ \Z")
+_BRANCH = re.compile(r"^([ \t\xa0│|]{0,80}?(?:[├└]─++|[|`+]--++) ?)([\w.-]++)", re.MULTILINE)
+_TEST = re.compile(r"^[ \t]*+(?:def test_|func Test|@Test\b|(?:describe|test)\([\"'])", re.MULTILINE)
 _LIST_MARK = re.compile(r"(?:[-*+]|\d{1,3}\\?[.)])[ \t]++")
 _DECORATION = "#>*`'\"“”‘’「」=:： \t\r\ufeff"
 _CAPTION = re.compile(r"(\w++(?: \w++){0,2})[*`]*+ ?[:：][*\s]*+")
@@ -49,8 +52,8 @@ _PREAMBLE = re.compile(r"#!|<\?(?:php\s*+$|xml)")
 _FENCE = re.compile(r"[\s>]*+(?:(?:```++|~~~++)[^`]*+|</?(?:source|code|pre)>\w*+\s*+)")
 _WORDS_THEN_A_NAME = re.compile(r"[^`]*[\u2e80-\ud7ff][A-Za-z][^`]*[:：]\W*+")
 FILE_TAG = re.compile(
-    r"[ \t]*+<(?=[\w-]*?(?i:file)|[^<>]*? (?:file|filename|filePath|path)=)(?P<tag>[\w-]++)"
-    r"[^<>]*? (?:path|name|file|filename|filePath)=(?P<quote>[\"'])(?P<path>[^\"'<>]++)(?P=quote)"
+    r"[ \t]*+<(?=[\w-]*?(?i:file)|[^<>]*? (?:file|filename|filePath|file_path|path)=)(?P<tag>[\w-]++)"
+    r"[^<>]*? (?:path|name|file|filename|filePath|file_path)=(?P<quote>[\"'])(?P<path>[^\"'<>]++)(?P=quote)"
     r"[^<>]*+(?<!/)>"
 )
 LONGEST_LINE = 1000
@@ -84,7 +87,8 @@ def names_of(block: Block, before: str) -> Names:
     """`before` is the text since the block before, up to the block's own first character."""
     lines = prose_lines(before)
     labels = [label for label in labels_above(lines) if _suits(label, block)]
-    stated = [block.filename, *labels, *_commented(block.text)]
+    stated = [block.filename, *labels]
+    stated += _commented(block.text, next(filter(None, stated), None))
     paths = [path for path in mentioned_above(lines) if _suits(path, block)]
     if len(paths) != 1 or _is_another_language(paths[0], block) or _uses(block.text, paths[0]):
         return Names(agreed(stated))
@@ -158,6 +162,8 @@ def paths_in(line: str) -> list[str]:
             continue
         # After a letter that is not ASCII, this is the end of a name; but Chinese puts no space before one.
         letter = line[mention.start() - 1 : mention.start()]
+        if not quoted and _BEGUN_PATH.search(line, max(0, mention.start() - 40), mention.start()):
+            continue  # The end of a name with a space in it.
         if quoted or not letter.isalpha() or (letter >= "\u2e80" and path[0].isalpha()):
             paths.append(path)
     return paths
@@ -169,10 +175,17 @@ def folder_beside(path: str, lines: Sequence[str]) -> str | None:
     if "/" in path or path not in last:
         return None
     folders = [undecorated(above)] if above.startswith(("#", "**")) else []
-    for name, word in _FOLDER.findall(last):
-        folders.append(f"{name}/" if phrases.pattern("folder").match(word) else name)
+    for before, name, after, bare in _FOLDER.findall(last):
+        is_called_one = not is_path(name) and any(map(phrases.pattern("folder").match, (before, after)))
+        folders.append(f"{name}/" if is_called_one else name or bare)
     named = (each.rstrip("/") for each in folders if each.endswith("/") and _PATH.fullmatch(each))
     return next((folder for folder in named if folder.strip(".")), None)
+
+
+def depths_in_tree(drawing: str) -> dict[str, int]:
+    """How far to the right each name stands in a drawn tree of folders, at the least."""
+    branches = ((len(lead.rstrip("─- ")), name) for lead, name in _BRANCH.findall(drawing))
+    return {name: depth for depth, name in sorted(branches, reverse=True)}
 
 
 def is_path(text: str) -> bool:
@@ -191,14 +204,16 @@ def agreed(paths: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(kept)
 
 
-def _commented(code: str) -> list[str]:
-    """The name on the first line; and if there is one, any further ones that begin a paragraph."""
-    lines = code.lstrip("\n").split("\n")
-    if _PREAMBLE.match(lines[0]):
+def _commented(code: str, stated: str | None) -> list[str]:
+    """The name on the first line, and any that show a further file in the same block."""
+    lines = [line for line in code.split("\n") if line.strip()]
+    if lines and _PREAMBLE.match(lines[0]):
         lines = lines[1:]
-    heads = [line for line, above in zip(lines, ["", *lines], strict=False) if line and not above.strip()]
-    first = _name_in_comment(heads[0]) if heads else None
-    return [first, *filter(None, map(_name_in_comment, heads[1:]))] if first else []
+    first = _name_in_comment(lines[0]) if lines else None
+    language = language_of_path(stated or "")
+    if not (first or (language and language.is_program)):
+        return []
+    return list(filter(None, map(_name_in_comment, lines)))
 
 
 def _name_in_comment(line: str) -> str | None:
@@ -249,9 +264,11 @@ def _is_another_language(path: str, block: Block) -> bool:
 
 
 def _uses(code: str, path: str) -> bool:
-    """Code that imports or opens a file is not that file."""
+    """Code that imports, opens or tests a file is not that file."""
     name = _last_part(path)
     stem = re.escape(name.rpartition(".")[0] or name)
-    imported = rf"(?m)^(?:from [\w.]*?\b{stem} import|import {stem}\s*+$)"
-    script = rf"|[\"']\.{{1,2}}/{stem}[\"']|[\"'/]{re.escape(name)}[\"']"
+    if _TEST.search(code) and not re.search("test|spec|\\.cy\\.|\\.md", path.lower()):
+        return True
+    imported = rf"(?m)^(?:from [\w.]*?\b{stem} import|import {stem}(?: as \w++)?[ \r]*+$)"
+    script = rf"|[\"'](?:\./|\.\./(?:\.\./|src/|lib/)*+){stem}[\"']|[\"'/]{re.escape(name)}[\"']"
     return name != "package.json" and bool(re.search(imported + script, code))

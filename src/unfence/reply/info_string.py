@@ -7,7 +7,11 @@ from dataclasses import dataclass
 
 from unfence.code.languages import NAMES, canonical
 
-_FILE = r"[\w./\\-]{0,200}\.[A-Za-z]\w{0,9}"
+_FOLDERS = r"(?:(?:[\w.@$+-]++|\[[\w.\[\]-]++|\([\w.-]++\))/){0,20}"
+_FILE = (
+    rf"{_FOLDERS}(?:(?:(?<=/)[\w.$+\[\]-]{{1,80}}|[\w./\\-]{{0,200}})\.[A-Za-z]\w{{0,9}}|(?:Docker|Make)file)"
+)
+_DOTTED = re.compile(r"[ \t]*+\.([a-z]++)(?:\.[a-z]++)?\s*+")
 _TAG = re.compile(r"[ \t]*+(?:\{\.?(?=[A-Za-z]+[ ,}]))?(?:language-)?(?P<tag>[A-Za-z][\w+#./-]*+)")
 _ATTRIBUTES = re.compile(
     r"""(?>(?:[ ,]++[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s()]++)"""  # title="a.py"
@@ -33,6 +37,8 @@ PLAIN_INFO = {"": Info()} | {alias: Info(name) for alias, name in NAMES.items()}
 def read_info(line: str) -> Info:
     if plain := PLAIN_INFO.get(line.strip()):
         return plain
+    if dotted := _DOTTED.fullmatch(line):
+        return Info(canonical(dotted[1]))
     first = _TAG.match(line)
     if first is None:
         return Info(code_at=len(line) - len(line.lstrip()))
@@ -44,7 +50,7 @@ def read_info(line: str) -> Info:
         if known and rest[:1] in ' \t{["':
             return Info(canonical(tag), code_at=len(line) - len(rest.lstrip()))
         return Info(code_at=len(line) - len(line.lstrip()))
-    if not known and re.fullmatch(_FILE, tag):
+    if not known and "." in tag and re.fullmatch(_FILE, tag):
         return Info(canonical(tag.rpartition(".")[2]), tag)
     title = _TITLE.search(rest)
     return Info(canonical(tag), title[title.lastindex or 0] if title else attributes["file"])

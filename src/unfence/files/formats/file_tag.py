@@ -16,6 +16,11 @@ START = r"<[\w-]++ (?=[^\n]{0,200}?(?:path|name|file|Path)=)"
 _EDIT = re.compile(
     rf"{MARGIN}(?:{search_replace.START}|{patch_envelope.START}|(?!--- ){unified_diff.START}|--- a/)"
 )
+_OTHER_ACTION = re.compile(
+    r"(?:^\s*+<| (?:action|mode|op|operation|command|type)=[\"'])[\w-]*?"
+    r"(?:append|prepend|insert|delete|remove|rename|move|read|view)| [\w-]*?lines?=",
+    re.IGNORECASE,
+)
 
 
 def read(lines: Lines, first: int, margin: str) -> Read:
@@ -37,6 +42,8 @@ def read(lines: Lines, first: int, margin: str) -> Read:
     text = _unfenced(inside, opener["path"])
     if _EDIT.match(text.partition("\n")[0]):
         return None  # The tag only names the file for an edit.
+    if _OTHER_ACTION.search(opener[0]):
+        raise Refusal("a tag can only give a whole file; send a diff for any other change", "ambiguous")
     if re.match(r"\s*+<(?:content|search|old|diff)\w*+>", text):
         raise Refusal("between the tags, write the file's text and no further tags", "syntax")
     return [Step("write", lines.starts[first], opener["path"], text and text + "\n")], last + 1
