@@ -116,6 +116,7 @@ PHRASES: dict[str, dict[str, str]] = {
     "reservation": {
         "en": r"(?<!greater )(?<!less )(?<!more )\bthan(?: \S+){0,4}\W*\Z|\bbut (?:it|this|that)\b"
         r"|\b(?:would|will) (?:overflow|fail|crash|break|hang|be (?:too )?slow)|\breplaces (?:this|the)\b"
+        r"|\bversion of the following\b"
         r"|\b(?:I|we) (?:fixed|corrected|replaced|rewrote) (?:this|the following)(?: \w+)?\W*\Z",
         "ko": r"(?:아래|다음).{0,8}보다|비효율|지 않습니다",
         "zh": r"不(?:正[确確]|[对對好]|高效)|比(?:下面|以下)|会导致",
@@ -177,10 +178,13 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # Before a tool call: it is shown, and not made.
     "shown": {
-        "en": r"\bexamples?\b|for instance|\be\.g\.|would (?:look|be) like",
+        "en": r"\bexamples?\b|for instance|\be\.g\.|would (?:look|be) like|\b(?:format|syntax) is\W*\Z",
         "ko": r"예시|예제|예를 들",
         "zh": r"示例|例如",
         "ja": r"例えば",
+        "de": r"Beispiel",
+        "es": r"ejemplo",
+        "fr": r"exemple",
     },
     "overload": {"en": r"overload", "ko": r"오버로[드딩]", "zh": r"重载|多載", "ja": r"オーバーロード"},
     # The labels of a made-up turn, beside the markers of prompt templates.

@@ -180,6 +180,7 @@ def test_a_correction_with_another_verb_may_be_a_further_step():
         (RIGHT, "You can also write this, but it raises an error for zero:", WRONG),
         (RIGHT, "A recursive solution would overflow the stack:", WRONG),
         (RIGHT, "I fixed this:", WRONG),
+        (RIGHT, "This is the corrected version of the following:", WRONG),
         (RIGHT, "You might want to write:", WRONG, "but that doubles it."),
         (RIGHT, "비효율적인 방법:", WRONG),
         (RIGHT, "下面这种写法是不正确的：", WRONG),

@@ -110,3 +110,34 @@ def test_generated_replies(check, count):
 def test_half_of_a_character_is_refused(dialect):
     reply = WRITERS[dialect]([("save_note", {"title": "aXb"})]).replace("aXb", "a\ud800b")
     assert unfence.try_parse(reply, TOOLS).error.kind == "syntax"
+
+
+BARE = '{"name": "ping", "arguments": {}}'
+MARKED = f"<tool_call>{BARE}</tool_call>"
+
+
+@pytest.mark.parametrize("opener", ["<function_results>", "<tool_result>", "<observation>", "[TOOL_RESULTS]"])
+def test_no_call_is_taken_from_after_a_made_up_result(opener):
+    turn = unfence.parse(f"{MARKED}\n{opener}up\nIt is up.\n{MARKED}", TOOLS)
+    assert (calls_of(turn), turn.text) == ([("ping", {})], "")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{MARKED}\n\nUser: Again.\nAssistant:\n{MARKED}",
+        f"Hello!\n\n### User:\nPing it.\n### Assistant:\n{MARKED}",
+        f"{MARKED}\nWait, that was the wrong one.\n{MARKED}",
+        f"Dois-je lancer ceci ?\n```json\n{BARE}\n```",
+        f"For example:\n```xml\n{MARKED}\n```",
+        "tool: save_note\narguments:\n  title: a",
+        "**Function:** `save_note`\n**Input:** a",
+        "<function=save_note><parameter=title><![CDATA[a]]></parameter></function>",
+    ],
+)
+def test_a_call_that_may_not_be_meant_so_is_refused(reply):
+    assert unfence.try_parse(reply, TOOLS).error.kind == "ambiguous"
+
+
+def test_a_reply_may_repeat_the_turn_of_the_user():
+    assert calls_of(unfence.parse(f"User: Ping it.\nAssistant:\n{MARKED}", TOOLS)) == [("ping", {})]

@@ -20,9 +20,10 @@ from unfence.tools.runs import NoCall, Run
 from unfence.tools.written import Page
 
 _SPOKEN = r"<response>|</response>|<answer>|</answer>"
+_RESULT = r"<(?:tool|function)_(?:response|results?|outputs?)>|<observation>|\[TOOL_RESULTS\]"
 _LINE = rf"[^\S\n]*+(?=~~~|{NAME}(?:\(|\s*+(?:\{{|```))|Action:|Observation:|<\w|{LINE_MARKER})"
 _INLINE = (
-    rf"{MARKER}|{_SPOKEN}|<tool_response>|`|\((?<=\w\()"
+    rf"{MARKER}|{_SPOKEN}|{_RESULT}|`|\((?<=\w\()"
     rf"|\{{(?=\s*+[\"'\w])|\[(?=[\s\[]{{0,80}}+(?:[{{\"'`(]|{NAME}[(,]))"
 )
 EVENT = re.compile(rf"{_INLINE}|\n{_LINE}(?P<line>)")
@@ -30,6 +31,7 @@ EVENT = re.compile(rf"{_INLINE}|\n{_LINE}(?P<line>)")
 _FIRST = re.compile(rf"\s*+(?:(?=[<\[{{])|{_LINE})(?P<line>)")
 _IS_MARKER = re.compile(MARKER)
 _IS_SPOKEN = re.compile(_SPOKEN)
+_IS_RESULT = re.compile(f"{_RESULT}|Observation:")
 
 _FENCE = re.compile(r"(?P<run>```++|~~~++)[ ]*+(?P<language>[\w+#-]*+)(?![(.])")
 _BEFORE_CODE = re.compile(r"(?>(?:\s++|(?:#|//)[^\n]*+|<\?xml[^<>]*+>)*)")
@@ -127,7 +129,7 @@ class Finder:
             return self._backticks(start)
         if char == "<" and (spoken := _IS_SPOKEN.match(text, start)):
             return self._leave_out(start, spoken.end())
-        if char in "<O" and text.startswith(("<tool_response>", "Observation:"), start):
+        if char in "<O[" and _IS_RESULT.match(text, start):
             return self._invented_result(start)
         if char == "(":
             return self._parenthesis(start)
@@ -254,14 +256,25 @@ class Finder:
     def _take(self, run: Run, start: int, end: int) -> int:
         if self._quoted_so_far:
             raise _Undecided
-        if not run.marked and self._prose_start < start:
-            introduction = self._text[max(self._prose_start, start - _LOOK_BACK) : start].rstrip()
-            if introduction.endswith((":", "：")) and phrases.says("shown", introduction.rpartition("\n")[2]):
-                self._note_doubt(start)
+        if self._prose_start < start:
+            self._judge_introduction(run, start)
         self._leave_out(start, end)
         self.prose += ("", run.said, "") if run.said else ("",)
         self.runs.append(Span(start, end))
         return end
+
+    def _judge_introduction(self, run: Run, start: int) -> None:
+        """The prose may take an earlier call back, or only show or propose this one."""
+        prose = self._text[max(self._prose_start, start - _LOOK_BACK) : start].strip()
+        if self.runs and phrases.pattern("second_thought").match(prose):
+            raise Unreadable(
+                start, "this call may replace the one before; send only the wanted ones", "ambiguous"
+            )
+        is_shown = prose.endswith((":", "：")) and phrases.says("shown", prose.rpartition("\n")[2])
+        if not run.marked and (is_shown or prose.endswith(("?", "？"))):
+            self._note_doubt(start)
+        elif is_shown and self._text.startswith("```", start):
+            raise Unreadable(start, _MENTION, "ambiguous")
 
     def _stray_closers(self, start: int, end: int) -> int:
         """Text before a closing marker may be a call that has lost its opening marker."""
@@ -280,7 +293,7 @@ class Finder:
     def _invented_result(self, start: int) -> int:
         """A model that is not stopped after a call makes up its result, and goes on from there."""
         text = self._text
-        if text[start] == "<":
+        if text.startswith("<tool_response>", start):
             end = _BEFORE_CODE.match(text, start + len("<tool_response>")).end()  # type: ignore[union-attr]
             if (
                 _IS_MARKER.match(text, end)

@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from unfence.code.select.next_turn import next_turn
 from unfence.data.coerce.coercer import needs_repairs
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.errors import Problem, ReplyError
@@ -87,6 +88,8 @@ class Found:
             fault = Cut(len(scan.reply), "the reply ended for an unknown reason, perhaps early")
         elif scan.lone_closer_end and not fault:
             fault = self._call_around(scan.lone_closer_end)
+        if not fault and finder.runs and len(finder.prose) > 1:
+            fault = self._call_in_a_later_turn()
         if fault:
             raise ReplyError(fault.kind, [self._problem(fault, scan.reply)], scan.reply)
         if page.repairs and not page.repair:
@@ -97,6 +100,8 @@ class Found:
         """A model that marks its calls has made no other. Otherwise, text may be a call that was not read."""
         finder, text = self.finder, self.scan.text
         doubt = finder.doubt
+        if doubt is None and not self.page.calls:
+            doubt = lost.call_in_labels(self.page.names, text)
         if (doubt is None and len(finder.prose) < 2) or any(call.marked for call in self.page.calls):
             return
         if doubt is None and finder.runs:
@@ -115,6 +120,14 @@ class Found:
         last = calls[-1]
         where = "after" if last.place.start < last.place.end <= fault.offset else "in"
         return Problem.at(reply, fault.offset, f"{fault.message} ({where} the call of {last.name[:80]})")
+
+    def _call_in_a_later_turn(self) -> Unreadable | None:
+        text, runs = self.scan.text, self.finder.runs
+        # A reply may open by repeating the user's own turn.
+        turn = next_turn(text[: runs[-1].start], [Span(0, len(text) - len(text.lstrip()) + 1), *runs])
+        if turn is None:
+            return None
+        return Unreadable(turn, "this begins a turn of the user; send only your answer", "ambiguous")
 
     def _call_around(self, closer_end: int) -> Unreadable | None:
         """If the end of the reasoning may stand in an argument, what follows it may be a piece of that."""

@@ -13,6 +13,9 @@ _NAME = re.compile(NAME)
 _WORD_FOLLOWS = re.compile(r"[^<\[&\w\n]*+\w")
 _STOP_FOLLOWS = re.compile(r"[^<\[&\w\n]*?[.!?:,;。！？：，]")
 _LABELLED = re.compile(rf"(?:<|Action: *+)({NAME})")
+_LABELS = re.compile(
+    rf":[* `\"']*+({NAME})[*`\"' \r]*+\n[ *-]*+(?:\w++[ _])?(?i:arguments|args|param(?:eter)?s|input)\**+:"
+)
 _LIKE_A_CALL = re.compile(
     rf"\s*+(?:{LIST_MARK} ++)?(?:\[?{NAME}\(.*\)\]?|\{{\s*+[\"'](?:name|tool)[\"'].*\}})[,;]?\s*+"
 )
@@ -30,6 +33,11 @@ def is_labelled_tool(names: Names, text: str, start: int) -> bool:
     """Whether an element or an action has the name of a tool."""
     labelled = _LABELLED.match(text, start)
     return labelled is not None and labelled[1] in names.shapes
+
+
+def call_in_labels(names: Names, text: str) -> int | None:
+    """Where a tool's name stands above its arguments, each after a label, as in YAML."""
+    return next((each.start(1) for each in _LABELS.finditer(text) if each[1] in names.shapes), None)
 
 
 def may_be_call(names: Names, value: Any, text: str, start: int, end: int) -> bool:

@@ -124,6 +124,8 @@ def _refuse_unclear_end(
 ) -> None:
     """The end of a value may be markup that went wrong, and no part of it."""
     key, value = opener["key"].strip(), text[start:end]
+    if value.startswith("<![CDATA[") and value.endswith("]]>"):
+        raise Unreadable(start, f"write the text of {show(key)} as it is, without CDATA", "ambiguous")
     if not is_closed:
         unclear = bool(_CLOSER.search(value)) or f"</{key}>" in value
     elif patterns.closed_twice.search(value, max(0, len(value) - 40)):

@@ -59,7 +59,7 @@ BASH = (
     r"[a-z_./$\[({\"~](?!.*[a-z][.!?][ \r]*+$)"
     r"(?!(?!cp |sync |clone )[^\W\d]*+(?>(?:,? [^\W\d]++){2,}):[ \r]*+$)"
 )
-KOTLIN = rf"(?:fun|val|object|(?:data|sealed|open|abstract) class) [\w<(]|{BRACES}"
+KOTLIN = rf"(?:fun|val|object|(?:data|sealed|open|abstract) (?:class|interface|object)) [\w<(]|{BRACES}"
 RUBY = (
     r"(?:def|class|module) [\w:.?!]++ *+(?:[(<;=#]|\r?$)|(?:require\w*+|puts|print|p) [\"':\[\d@]"
     rf"|puts \S++\r?$|.* do(?: \|[^|\n]*+\|)?\r?$|[\[(\w]\S*\.\w++ ?[({{]|@\w|#!|{_CALL_OR_ASSIGNMENT}"
