@@ -8,7 +8,7 @@ import json
 import os
 import pkgutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import click
@@ -56,9 +56,7 @@ def read_text(file: BinaryIO) -> str:
         raise click.UsageError(f"{name} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
 
-def target_options(
-    command: Callable[..., Any], options: Sequence[Any] = _TARGET_OPTIONS
-) -> Callable[..., Any]:
+def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the TARGET options to a command, which receives them as one `target` argument."""
 
     @functools.wraps(command)
@@ -66,14 +64,14 @@ def target_options(
         *args: Any,
         schema: BinaryIO | None,
         type_name: str | None,
-        language: str | None = None,
-        tools: str | None = None,
-        folder: str | None = None,
-        defines: tuple[str, ...] = (),
-        dialect: str | None = None,
-        ddl: BinaryIO | None = None,
-        queries_only: bool = False,
-        compiler: bool = False,
+        language: str | None,
+        tools: str | None,
+        folder: str | None,
+        defines: tuple[str, ...],
+        dialect: str | None,
+        ddl: BinaryIO | None,
+        queries_only: bool,
+        compiler: bool,
         **others: Any,
     ) -> Any:
         if sum(option is not None for option in (schema, type_name, language, tools, folder)) > 1:
@@ -103,12 +101,9 @@ def target_options(
             target = unfence.Files.at(folder, compiler=compiler)
         return command(*args, target=target, **others)
 
-    for option in reversed(options):
+    for option in reversed(_TARGET_OPTIONS):
         with_target = option(with_target)
     return with_target
-
-
-schema_options = functools.partial(target_options, options=_TARGET_OPTIONS[:2])
 
 
 def _load_schema(file: BinaryIO) -> dict[str, Any]:
@@ -121,8 +116,8 @@ def _load_schema(file: BinaryIO) -> dict[str, Any]:
     # JSON Schema ignores keys that it does not know, so an example of the answer would accept any reply.
     if schema and not schema.keys() & _KEYWORDS:
         tell(
-            f'unfence: warning: {file.name} has no "type" or "properties" at its top, so it may accept '
-            'any JSON; a JSON Schema looks like {"type": "object", "properties": {"age": {"type": "integer"}}}'
+            f'unfence: warning: {file.name} has no "type" or "properties" at its top, so it may accept any '
+            'JSON; a JSON Schema looks like {"type": "object", "properties": {"age": {"type": "integer"}}}'
         )
     return schema
 
