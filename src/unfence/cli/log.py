@@ -144,7 +144,7 @@ def review(db: sqlite3.Connection, selection: Selection, sample: int, doubtful: 
     """Mark a random sample of chosen or repaired values right or wrong.
 
     A value is right if it is what the model meant as its answer, whether or not that answer is true.
-    With --doubtful, it is right if the source bears it out.
+    With --doubtful, it is right if the source supports it.
     """
     if doubtful:
         chosen = runs.most_doubtful(db, selection, sample, unmarked=True)
