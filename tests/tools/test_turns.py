@@ -131,3 +131,24 @@ def test_the_name_of_a_call_never_fills_a_field(dialect):
 def test_a_json_string_that_holds_a_call_is_a_string(dialect):
     call = WRITERS[dialect]([("greet", {"door": "a"})])
     assert unfence.parse(json.dumps(call), str) == call
+
+
+class Knock(BaseModel):
+    times: int
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "**Action:** %s\n**Action Input:** %s",
+        "Tool: %s\nArguments:\n```json\n%s\n```",
+        '<tool name="%s">%s</tool>',
+        "<name>%s</name>\n<arguments>%s</arguments>",
+        "I will call %s(%s)",
+        '{"name": "%s", "door": "7"}%.0s',
+    ],
+)
+def test_the_arguments_of_another_tool_are_no_member_in_an_unknown_form(form):
+    assert unfence.try_parse(form % ("paint_door", '{"door": "7"}'), Lock | Knock).error.kind == "invalid"
+    for name in ("lock", "final_answer"):
+        assert unfence.parse(form % (name, '{"door": "7"}'), Lock | Knock) == Lock(door="7")

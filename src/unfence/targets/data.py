@@ -37,12 +37,14 @@ class DataTarget(Target[Any]):
         self.needs_source = reader.coercer.needs_source
         self._items = ItemCoercer(reader.coercer)
         fields = [each for shape in reader.shape.everything() for each in shape.fields]
+        self._names_matter = sum(each.kind == "object" for each in reader.shape.alternatives) > 1
         self._may_rename = (
             any(each.keys != (each.dumped_as,) for each in fields) and not reader.validator.plain
         )
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
-        value = (self._calls if scan_may_hold_calls(scan) else self.reader).read(scan, reading, trail)
+        may_call = self._names_matter or scan_may_hold_calls(scan)
+        value = (self._calls if may_call else self.reader).read(scan, reading, trail)
         trail.locate = self.in_final_paths(trail.locate)
         return value
 
@@ -55,6 +57,8 @@ class DataTarget(Target[Any]):
             return NOT_QUICK
         value, start, end = clean
         if start and may_follow_a_name(reply, start):
+            return NOT_QUICK
+        if self._names_matter and reply[:start] not in ("", "```json\n"):
             return NOT_QUICK
         if trail is not None:
             trail.span = Span(start, end)

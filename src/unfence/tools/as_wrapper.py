@@ -17,11 +17,12 @@ from unfence.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan, blanked
 from unfence.result import PassedOver, Repair, Span, Trail
+from unfence.tools import lost
 from unfence.tools.arguments import plain_arguments
 from unfence.tools.found import Found, find_calls
 from unfence.tools.json_calls import Placer
 from unfence.tools.native import native_line_start, with_native_line
-from unfence.tools.written import Names, WrittenCall
+from unfence.tools.written import Names, WrittenCall, field_of
 
 _HOLDERS = ("arguments", "parameters", "args", "input")
 
@@ -49,7 +50,9 @@ class CallsAsWrappers:
         found = find_calls(scan, self._names, reading)
         calls = found.page.calls
         if self._are_data(calls, scan):
-            return self._reader.read(scan, reading, trail)
+            data = self._reader.read(scan, reading, trail)
+            self._refuse_other_name(scan, trail)
+            return data
         own = [call for call in calls if self._names.offered(call.name)]
         own = own or [call for call in calls if self._has_own_keys(call)]
         beside = None if found.finder.fault else self._answer_beside(found, scan, reading)
@@ -86,13 +89,26 @@ class CallsAsWrappers:
         return None
 
     def _refuse_other_tools(self, calls: list[WrittenCall], reply: str) -> None:
-        if len(members := self._names.shapes) > 1:
+        if len(self._names.shapes) > 1:
             for call in calls:
                 if not self._names.offered(call.name) and not wrappers.unwrap(
                     self._wrapped(call)[0], self._one
                 ):
-                    message = f"{show(call.name)} is not a tool; call one of {', '.join(map(show, members))}"
-                    raise ReplyError("invalid", [Problem.at(reply, call.start, message)], reply)
+                    raise self._no_tool(call.name, call.start, reply)
+
+    def _refuse_other_name(self, scan: Scan, trail: Trail) -> None:
+        """In a form of call that is not known, the arguments of another tool may fit a member."""
+        found = trail.span and lost.name_beside(scan.text, trail.span.start)
+        if not found or len(self._names.shapes) < 2:
+            return
+        name, key = found["name"], found.groupdict().get("key")
+        is_own = self._names.offered(name) or field_of(self._one, key or name)
+        if not (is_own or wrappers.unwrap({"name": name, "arguments": {}}, self._one)):
+            raise self._no_tool(name, found.start("name"), scan.reply)
+
+    def _no_tool(self, name: str, start: int, reply: str) -> ReplyError:
+        message = f"{show(name)} is not a tool; call one of {', '.join(map(show, self._names.shapes))}"
+        return ReplyError("invalid", [Problem.at(reply, start, message)], reply)
 
     def _picked(
         self, calls: list[WrittenCall], own: list[WrittenCall], reading: Reading, trail: Trail, reply: str

@@ -13,8 +13,13 @@ _NAME = re.compile(NAME)
 _WORD_FOLLOWS = re.compile(r"[^<\[&\w\n]*+\w")
 _STOP_FOLLOWS = re.compile(r"[^<\[&\w\n]*?[.!?:,;。！？：，]")
 _LABELLED = re.compile(rf"(?:<|Action: *+)({NAME})")
-_LABELS = re.compile(
-    rf":[* `\"']*+({NAME})[*`\"' \r]*+\n[ *-]*+(?:\w++[ _])?(?i:arguments|args|param(?:eter)?s|input)\**+:"
+_ARGUMENTS = r"(?:[A-Za-z]++[ _])?(?i:arguments|args|param(?:eter)?s|input)"
+_LABELS = re.compile(rf":[* `\"']*+({NAME})[*`\"' \r]*+\n[ *-]*+{_ARGUMENTS}\**+:")
+_FUNCTION = r"(?P<name>[a-z]++[_A-Z]\w++)"
+_NAME_FIRST = re.compile(rf'(?:<|\{{\s*+"(?P<key>name|tool|function|action)": ?"){_FUNCTION}[>"]')
+_NAME_BEFORE = re.compile(
+    rf"(?:(?:\A|[\n<>\"*`:]) *+|\b(?=\w++\()){_FUNCTION}"
+    rf"\W*+(?:\w*?name>\W*+)?(?:{_ARGUMENTS}\W*+)?(?:json\s*+)?\Z"
 )
 _LIKE_A_CALL = re.compile(
     rf"\s*+(?:{LIST_MARK} ++)?(?:\[?{NAME}\(.*\)\]?|\{{\s*+[\"'](?:name|tool)[\"'].*\}})[,;]?\s*+"
@@ -38,6 +43,11 @@ def is_labelled_tool(names: Names, text: str, start: int) -> bool:
 def call_in_labels(names: Names, text: str) -> int | None:
     """Where a tool's name stands above its arguments, each after a label, as in YAML."""
     return next((each.start(1) for each in _LABELS.finditer(text) if each[1] in names.shapes), None)
+
+
+def name_beside(text: str, start: int) -> re.Match[str] | None:
+    """What has the form of a function's name, and opens the value at `start` or leads to it."""
+    return _NAME_FIRST.match(text, start) or _NAME_BEFORE.search(text, max(0, start - _LOOK), start)
 
 
 def may_be_call(names: Names, value: Any, text: str, start: int, end: int) -> bool:
