@@ -462,3 +462,34 @@ def test_code_inside_a_block_of_another_language_is_never_returned(any_table, la
         )
         result = try_parse(reply, Code(language))
         assert result.value == outer if len(parts) == 2 else not result.ok, reply
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["bash (Linux)", "bash:install", "sh Copy code", "bash showLineNumbers copy", "\nbash\nCopy code"],
+)
+def test_a_caption_is_no_command(opening):
+    assert parse(f"```{opening}\necho hi\n```", Code("bash")) == "echo hi"
+
+
+@pytest.mark.parametrize(
+    ("language", "first", "second"),
+    [
+        ("javascript", "const job = start()", "(async () => { await job })()"),
+        ("php", "<?php\nfunction a() {}\n?>", "function b() {}"),
+        ("go", "package main\nfunc a() { fmt.Println() }", 'import "fmt"'),
+        ("java", "class A { List a; }", "import java.util.List;"),
+    ],
+)
+def test_blocks_are_not_joined_into_something_else(language, first, second):
+    assert try_parse(reply_of(language, first, "", second), Code(language)).error.kind == "ambiguous"
+
+
+@pytest.mark.parametrize("reply", ["a: 1\n\nHinweis: Passe das an.", "답변: 다음과 같습니다\na: 1"])
+def test_prose_beside_yaml_without_a_fence_is_no_key(reply):
+    assert try_parse(reply, Code("yaml")).error.kind == "ambiguous"
+
+
+def test_prose_after_a_page_is_no_part_of_it():
+    page = "<html><body>Hello there.</body></html>"
+    assert parse(f"{page}\nIt has a <body> and no more.", Code("html")) == page

@@ -42,6 +42,7 @@ def read(reply, existing=None, finish_reason=None, **options):
         "\ufeffsrc/a.py\r\n```python\r\nx = 1\r\n```\r\n",
         f"<think>b.py\n```python\ny = 0\n```\n</think>\nsrc/a.py\n{CODE}<|im_end|>",
         f"src/a.py\n{CODE}\nAgain, src/a.py\n{CODE}",
+        "src/a.py\n```\npython\nx = 1\n```",
         f"src/a.py\n{CODE}\n\nI wrote:\n1. src/a.py",
     ],
 )
@@ -321,7 +322,7 @@ EDIT = "old.py\n<<<<<<< SEARCH\ny = 1\n=======\ny = 2\n>>>>>>> REPLACE\n"
 @pytest.mark.parametrize(
     "reply",
     [
-        "**a.ini**\n```ini (a.ini)\nx=1\n```",
+        "**a.ini**\n```ini -> a.ini\nx=1\n```",
         "```js\n// File: a.js\nlet a;\n// File: b.js\nlet b;\n```",
         "**a.py**\n```python\nx = 1\n\n# ===== b.py =====\ny = 2\n```",
         "A test for `tax.py`:\n```python\ndef test_rate():\n    assert rate\n```",

@@ -24,6 +24,8 @@ from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Pick, Repair, Span, Trail
 
 _CLOSER_AND_NO_MORE = re.compile(r"[\s>]*+(?:`++|~++|</code>(?:</pre>)?)\s*+")
+_SMALL_KEY = re.compile(r"^[a-z][\w-]*+:", re.MULTILINE)
+_LABELLED_SENTENCE = re.compile(r"^\**+(?![a-z])[^\W\d]++\**+:\**+ [^\s\"'\[{]++ \S", re.MULTILINE)
 _MOST_PROBLEMS = 50
 
 
@@ -88,6 +90,8 @@ class CodeReader:
             raise ReplyError("no_answer", [Problem(f"there is no {self._language} code in the reply{only}")])
         if scan.unknown_ending and (last is None or any(last.end < piece.end for piece in chosen)):
             raise _truncated(scan.text, "the reply ended for an unknown reason, perhaps early")
+        if self._language == "yaml" and not blocks:
+            _refuse_prose_as_a_key(chosen[0], scan.text)
         return chosen, scan.text
 
     def _refuse_if_cut(self, scan: Scan, last: Block | None, follows_another: bool, trail: Trail) -> None:
@@ -139,6 +143,15 @@ class CodeReader:
 
 def _truncated(text: str, reason: str) -> ReplyError:
     return ReplyError("truncated", [Problem.at(text, len(text.rstrip()), reason)])
+
+
+def _refuse_prose_as_a_key(document: Piece, text: str) -> None:
+    """Without a fence, `Note: adjust this` is as good a key as any."""
+    if _SMALL_KEY.search(document.text) and (
+        line := _LABELLED_SENTENCE.search(text, document.start, document.end)
+    ):
+        message = "this line may be prose; put the document between ``` lines"
+        raise ReplyError("ambiguous", [Problem.at(text, line.start(), message)])
 
 
 def _terminated(statements: Piece, language: str, trail: Trail) -> Piece:

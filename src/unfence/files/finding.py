@@ -21,6 +21,7 @@ from unfence.files.steps import Step
 from unfence.files.unnamed import is_only_about, looks_like_code, may_be_left_out
 from unfence.reply import file_names
 from unfence.reply.fences import Block, fenced_blocks
+from unfence.reply.info_string import slipped_tag
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Repair, Span, Trail
 
@@ -253,6 +254,8 @@ class _Finder:
             raise self._error("ambiguous", block.start, "write only the language after the opening ```")
         self._refuse_if_blanked(block.start, block.end)
         text = block.text + "\n" if block.text.strip() else ""
+        if (language := language_of_path(names.paths[0])) and language.kind != "text":
+            text = text[slipped_tag(text, language.name) :]
         return Step("write", block.start, names.paths[0], text, mentioned=names.mentioned, end=block.end)
 
     def _unusual_path(self, lines: list[str], *, is_a_script: bool = False) -> str | None:

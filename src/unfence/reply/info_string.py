@@ -17,9 +17,12 @@ _ATTRIBUTES = re.compile(
     r"""(?>(?:[ ,]++[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s()]++)"""  # title="a.py"
     r"|\ *+\{[\d, -]++\}|\ *+\{[\w.#-]++(?:=[^{}]*+)?\}"  # {1,3-5}
     rf"|[ :]++\[?(?P<file>{_FILE})\]?(?!\S)"
+    r"|\ ++(?:\((?:[A-Z][\w /]*+|[\w./-]++)\)|Copy code)(?=\s*+$)|:[\w-]++(?=\s*+$)"  # A caption.
+    r"|\ ++showLineNumbers"
     r"|,[\w-]++|\ ++[\w-]++(?=\s*+$)(?<![\w-]{40})|[:}])*)\s*+"
 )
 _TITLE = re.compile(r"""\b(?:title|file|filename|name|path)=(?:"([^"]+)"|'([^']+)'|([^\s,}]+))""")
+_SLIPPED = re.compile(r"([\w+#]{1,19})\n(?:Copy(?: code|\nEdit)?\n)?")
 _LONGEST = 400
 
 
@@ -54,3 +57,9 @@ def read_info(line: str) -> Info:
         return Info(canonical(tag.rpartition(".")[2]), tag)
     title = _TITLE.search(rest)
     return Info(canonical(tag), title[title.lastindex or 0] if title else attributes["file"])
+
+
+def slipped_tag(code: str, language: str) -> int:
+    """The length of a tag that has slipped into its block, with the words of a chat page's buttons."""
+    slipped = _SLIPPED.match(code)
+    return slipped.end() if slipped and NAMES.get(slipped[1].lower()) == language else 0

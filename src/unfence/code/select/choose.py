@@ -13,7 +13,12 @@ from unfence.code.pieces import Piece
 from unfence.code.select.candidates import Ambiguous, CodeCandidate
 from unfence.code.select.corrections import corrected
 from unfence.code.select.introductions import Introduction
-from unfence.code.select.joining import are_separate_files, first_apart, refuse_if_denied
+from unfence.code.select.joining import (
+    are_separate_files,
+    first_apart,
+    refuse_if_denied,
+    refuse_if_run_together,
+)
 from unfence.code.select.redefinitions import replaced, require_evidence, spliced
 from unfence.code.select.repeats import repeats
 from unfence.code.select.usage_examples import FRAGMENT, HANDS_OVER, NOT_CODE, usage_examples
@@ -94,6 +99,7 @@ class Chooser:
             pair = candidates[:2] if apart is candidates[0] else [candidates[0], apart]
             raise Ambiguous(pair, "nothing shows that they are one program")
         refuse_if_denied(candidates, corrected=needs_corrections)
+        refuse_if_run_together(candidates)
         return spliced(candidates, self.reply, self.passed_over)
 
     def _of_one_named_file(self, candidates: list[CodeCandidate]) -> list[CodeCandidate]:

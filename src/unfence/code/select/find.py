@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from unfence.code.gates.base import Gate
-from unfence.code.languages import NAMES, language_named, literals, statement, without_literals
+from unfence.code.languages import language_named, literals, statement, without_literals
 from unfence.code.pieces import Piece
 from unfence.code.select.candidates import CodeCandidate
 from unfence.code.select.introductions import Introduction
 from unfence.code.select.unfenced import code_among_prose, quoted_queries
 from unfence.reply.fences import Block, fenced_blocks
+from unfence.reply.info_string import slipped_tag
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Span
 
@@ -91,9 +92,8 @@ def candidates(
             found += _unfenced(scan, block.end, gate)
         elif block.language in tags:
             piece = Piece.of(block, text, tagged=block.language == language)
-            tag, line_break, _ = piece.text[:20].partition("\n")
-            if line_break and NAMES.get(tag.lower()) == language:  # The tag slipped to the next line.
-                piece = piece.part(text, len(tag) + 1, len(piece.text))._replace(tagged=True)
+            if slipped := slipped_tag(piece.text, language):
+                piece = piece.part(text, slipped, len(piece.text))._replace(tagged=True)
             found.append(CodeCandidate(piece, gate))
         else:
             others.append(block)

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile, pairwise
 
 from unfence.code.select.candidates import Ambiguous, CodeCandidate
 from unfence.code.select.imports import imports
 
 _FILE_HEAD = re.compile(r"^(?:package \w|#!/|pragma solidity)", re.MULTILINE)
+_IMPORTS_COME_FIRST = ("go", "java", "kotlin", "csharp")
+_IMPORT = re.compile(r"^(?:import |using [\w.]++;)", re.MULTILINE)
 _BINDING_IMPORT = re.compile(r"^(?:import .* from |use \w|const .*= require\().*", re.MULTILINE)
 
 
@@ -23,6 +26,9 @@ def are_separate_files(candidates: list[CodeCandidate]) -> bool:
     lines = [line for each in candidates for line in set(_BINDING_IMPORT.findall(each.text))]
     begins_again = any(_FILE_HEAD.search(each.text) for each in candidates[1:])
     begins_again = begins_again or any(each.is_a_header for each in candidates)
+    if candidates[0].language.name in _IMPORTS_COME_FIRST:
+        defining = dropwhile(lambda each: not each.defined, candidates)
+        begins_again = begins_again or any(_IMPORT.search(each.text) for each in list(defining)[1:])
     return begins_again or heads > 1 or len(lines) > len(set(lines)) or _import_clashes(candidates)
 
 
@@ -71,6 +77,15 @@ def first_apart(candidates: list[CodeCandidate], wanted: Sequence[str]) -> CodeC
         reworked |= each.reworked
         given |= each.assigned | each.defined
     return None
+
+
+def refuse_if_run_together(candidates: list[CodeCandidate]) -> None:
+    """A blank line ends no statement of JavaScript, and after `?>` PHP is text."""
+    for earlier, later in pairwise(candidates):
+        end, language = earlier.bare.rstrip(), earlier.language.name
+        is_open = language in ("javascript", "typescript") and not end.endswith(";")
+        if (is_open and later.bare.lstrip().startswith(("(", "["))) or end.endswith("?>"):
+            raise Ambiguous([earlier, later], "joined, they would mean something else")
 
 
 def refuse_if_denied(candidates: list[CodeCandidate], *, corrected: bool) -> None:

@@ -65,7 +65,9 @@ def quoted_queries(text: str, language: str) -> Iterator[Piece]:
 
 def _elements(text: str, language: str) -> Iterator[tuple[int, int]]:
     """In markup, prose between the tags is content."""
-    if (first := statement(language).search(text)) and (last := text.rfind(">")) > first.start():
+    page_end = text.rfind("</html>")
+    last = text.rfind(">") if page_end < 0 or statement(language).search(text, page_end) else page_end + 6
+    if (first := statement(language).search(text)) and last > first.start():
         yield first.start(), last + 1 + len(text[last + 1 :].partition("\n")[0].rstrip())
 
 
