@@ -493,3 +493,8 @@ def test_prose_beside_yaml_without_a_fence_is_no_key(reply):
 def test_prose_after_a_page_is_no_part_of_it():
     page = "<html><body>Hello there.</body></html>"
     assert parse(f"{page}\nIt has a <body> and no more.", Code("html")) == page
+
+
+@pytest.mark.parametrize("sentence", ["Use print(x) for that.", "I cannot; try x = 1 instead."])
+def test_a_sentence_that_quotes_code_is_no_code_without_a_gate(sentence):
+    assert try_parse(sentence, Code("lua", gate=False)).error.kind == "no_answer"

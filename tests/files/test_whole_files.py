@@ -359,3 +359,28 @@ def test_a_function_that_has_grown_does_not_replace_its_file():
 @pytest.mark.parametrize("hunk", ["top\n+ new", "    in\n+    new"])
 def test_the_space_after_a_plus_does_not_become_indent(hunk):
     assert "indent" in read(f"a.txt\n```diff\n{hunk}\n```", {"a.txt": "top\n    in\n"}).error.feedback
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Install what `requirements.txt` lists:\n```\npip install flask\n```",
+        "**requirements.txt**\n```bash\npip install flask\n```",
+        "Edit the `Dockerfile`, then build:\n```\ndocker build .\n```",
+        "Fill in your `.env` and start:\n```bash\nnpm start\n```",
+    ],
+)
+def test_a_command_is_not_the_file_that_its_sentence_names(aside):
+    assert read(f"a.py\n{CODE}\n{aside}").value == {"a.py": "x = 1\n"}
+
+
+@pytest.mark.parametrize("new", ["b\n```", "```\nb\n```"])
+def test_a_fence_round_only_the_new_lines_is_not_written(new):
+    reply = f"a.txt\n<<<<<<< SEARCH\na\n=======\n{new}\n>>>>>>> REPLACE"
+    assert read(reply, {"a.txt": "a\n"}).error.kind == "syntax"
+
+
+def test_json_cannot_keep_the_comment_that_names_it():
+    result = read("```json\n// package.json\n{}\n```")
+    assert result.value == {"package.json": "{}\n"}
+    assert [each.name for each in result.repairs] == ["name_comment"]

@@ -98,8 +98,8 @@ class _Finder:
         self._refuse_in_prose(_BROKEN_MARKER, "search", "this seems to belong to an edit that is not whole")
         self._refuse_in_prose(_UNREAD_TAG, None, "this tag is not understood; send a block or an edit")
         last = 0
-        parts: list[Block | Marked] = [*self.blocks, *self.marked]
-        for start, end in sorted((each.start, each.end) for each in parts):
+        taken: list[Block | Marked] = [*self.blocks, *self.marked]
+        for start, end in sorted((each.start, each.end) for each in taken):
             self._refuse_unfenced_files(last, self.masked[last:start])
             last = max(last, end)
         self._refuse_unfenced_files(last, self.masked[last:])

@@ -11,6 +11,7 @@ from unfence.code.gates.base import Flaw, Gate
 from unfence.code.languages import Language, language_of_path, literals
 from unfence.files.diffing import replacements
 from unfence.files.refusal import Refusal
+from unfence.reply.file_names import label_in
 
 _WORD = re.compile(r"\w+")
 _STATEMENT = re.compile(r"^[ \t]*+(?!#|//|/?\*|<!--|--)\S.*", re.MULTILINE)
@@ -21,6 +22,14 @@ _FEWEST_LINES_TO_LOSE = 10
 
 GateOf = Callable[[str], Gate | str]
 """From a path to its gate, or to the reason why there is none."""
+
+
+def without_name_comment(path: str, text: str) -> str:
+    """JSON has no comments, so one that only names the file cannot be meant as its text."""
+    first, _, rest = text.partition("\n")
+    is_plain_json = path.endswith(".json") and not _JSON_WITH_COMMENTS.search(path)
+    is_a_name = is_plain_json and first.startswith(("//", "/*", "#")) and label_in(first)
+    return rest if is_a_name else text
 
 
 def refuse_elisions(path: str, before: str | None, after: str) -> None:

@@ -9,7 +9,13 @@ from unfence.code.select.introductions import Introduction
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.changes import Changes
 from unfence.files.finding import find_steps
-from unfence.files.judging import GateOf, refuse_a_part, refuse_elisions, unchecked_parts
+from unfence.files.judging import (
+    GateOf,
+    refuse_a_part,
+    refuse_elisions,
+    unchecked_parts,
+    without_name_comment,
+)
 from unfence.files.paths import checked_path
 from unfence.files.project import Files
 from unfence.files.refusal import Refusal
@@ -19,7 +25,7 @@ from unfence.files.workspace import Workspace
 from unfence.options import Reading
 from unfence.reply.fences import Block
 from unfence.reply.scan import Scan
-from unfence.result import PassedKind, PassedOver, Span, Trail
+from unfence.result import PassedKind, PassedOver, Repair, Span, Trail
 
 _MOST_PROBLEMS = 8
 _NOTHING_APPLIED = Problem("nothing was applied; send all the changes again, for the files as they were")
@@ -117,8 +123,11 @@ class _Reading:
                     self.origins[destination] = self.origins.get(path, path)
 
     def _write(self, path: str, step: Step) -> None:
-        draft = self.workspace.draft_of(path)
-        text = draft.rewritten(step.text) if draft else step.text
+        draft, text = self.workspace.draft_of(path), step.text
+        if self.files.gate and (bare := without_name_comment(path, text)) != text:
+            self.trail.repairs.append(Repair("name_comment", step.at))
+            text = bare
+        text = draft.rewritten(text) if draft else text
         if draft and path in self.workspace.last_steps:
             if draft.text.rstrip() != text.rstrip():
                 raise Refusal("the reply gives two versions of this file; send one", "ambiguous")

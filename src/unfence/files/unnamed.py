@@ -22,11 +22,14 @@ _DOCUMENT = re.compile(
     r"|^(?:FROM|SELECT|CREATE|INSERT) ",
     re.MULTILINE,
 )
-# A session, a tree of folders, an address, numbers, or the commands of a usual tool.
+_USUAL_TOOL = re.compile(
+    r"(?:cd|mkdir|git|docker|docker-compose|make|curl|npm|npx|yarn|pip3?|python3?|node|php|composer|sudo"
+    r"|flask|uvicorn|dotnet|mvn|cargo|go) [-\w./]"
+)
+# A session, a tree of folders, an address, numbers, or commands.
 _TERMINAL = re.compile(
     r"\A(?:[$>] |Traceback|https?://\S++\Z|[\W\d]++\Z|[\w./-]*/\n[ |+-])|[├└]|^[ |]*+[|`+]--"
-    r"|^(?:cd|mkdir|git|docker|docker-compose|make|curl|npm|npx|yarn|pip3?|python3?|node|php|composer|sudo"
-    r"|flask|uvicorn|dotnet|mvn|cargo|go) [-\w./]",
+    rf"|^{_USUAL_TOOL.pattern}",
     re.MULTILINE,
 )
 _CALL = re.compile(r"\w\(")
@@ -66,6 +69,9 @@ def is_only_about(path: str, block: Block, mentioned: bool, said: Introduction) 
     if mentioned and not (language and language.is_program) and said.says("output"):
         return True
     if language is None or language.kind in ("shell", "text"):
+        is_a_script = path.endswith(("sh", "rc", ".bat", ".cmd", ".ps1"))
+        if not is_a_script and (mentioned or block.language in _SHELLS) and _USUAL_TOOL.match(block.text):
+            return True
         return mentioned and block.language in _OUTPUT
     return (
         is_command_or_output(block) if mentioned else is_command(block.text, "") and block.language in _SHELLS

@@ -152,6 +152,8 @@ class Workspace:
             )
         if _has_signs_of_a_diff(edit) and not path.endswith((".md", ".diff", ".patch")):
             raise Refusal("the new lines begin with +; write them as they are to stand in the file", "syntax")
+        if _adds_a_stray_fence(edit, draft) and not path.endswith((".md", ".mdx", ".markdown")):
+            raise Refusal("the new lines have a fence; write them as they are to stand in the file", "syntax")
         earlier[old] = new
         names = (*edit.repairs, draft.apply(edit))
         self._repairs += [Repair(name, edit.at) for name in names if name]
@@ -170,6 +172,11 @@ def _without_fences(edit: Edit, draft: Draft) -> Edit:
 def _has_signs_of_a_diff(edit: Edit) -> bool:
     added = [line for line in edit.new if isinstance(line, str) and line]
     return bool(added) and all(map(_PLUS.match, added)) and not any(line[:1] == "+" for line in edit.old)
+
+
+def _adds_a_stray_fence(edit: Edit, draft: Draft) -> bool:
+    last = edit.new[-1] if edit.new else ""
+    return last == "```" and last not in draft
 
 
 def _is_fenced(lines: list[str]) -> bool:

@@ -18,6 +18,7 @@ _MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
 _COMMA = re.compile(rf"{_WORD}, ")
 _SHOUTED = re.compile(r"[A-Z_]{3,}+ ")
 _CODE_SIGN = re.compile(r"=|\w\(|\$[A-Za-z{(]")
+_ENDS_IN_WORDS = re.compile(r" [a-z]++ [a-z]{3,}+[.!?]\Z|\d [a-z]{3,}+[.!?]\Z")
 _PUNCTUATION_OF_CODE = re.compile(r"[=(\[{<|]|\.\w")
 _KEYWORD = re.compile(r"(?i:return|print|import|from|raise|yield|break|continue|pass|export|throw)\b")
 _NAMED_LINE = re.compile(r"[A-Z][a-z]++(?: \w++){0,3}:")
@@ -56,7 +57,9 @@ def is_sentences(text: str, language: str) -> bool:
     """Whether text holds nothing but prose, for a language of which nothing more may be known."""
     lines = filter(None, map(str.strip, text.split("\n")))
     return all(
-        is_prose(line, language) and not _CODE_SIGN.search(line) and not line.isupper() for line in lines
+        is_prose(line, language)
+        and (_ENDS_IN_WORDS.search(line) or not (_CODE_SIGN.search(line) or line.isupper()))
+        for line in lines
     )
 
 
