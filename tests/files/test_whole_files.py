@@ -384,3 +384,52 @@ def test_json_cannot_keep_the_comment_that_names_it():
     result = read("```json\n// package.json\n{}\n```")
     assert result.value == {"package.json": "{}\n"}
     assert [each.name for each in result.repairs] == ["name_comment"]
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "```bash\nFLASK_APP=a.py\nFLASK_DEBUG=1\nflask run\n```",
+        "```css\nshop/\n│\n├── a.py  # the start\n└── static/\n    └── a.css\n```",
+        "```\n/shop\n  /src\n    b.py\n  a.py\n```",
+        "```\n- shop\n  - a.py\n```",
+        "```\nterraform init\nterraform apply\n```",
+        "```\nlocalhost:5000/items\n```",
+        "```http\nGET /items HTTP/1.1\n```",
+        "```\nTypeError: x is no function\n```",
+        "Make `run.sh` executable:\n```bash\nchmod +x run.sh\n```",
+    ],
+)
+def test_an_ordinary_aside_does_not_refuse_the_files(aside):
+    assert read(f"a.py\n{CODE}\nAlso:\n{aside}").value == {"a.py": "x = 1\n"}
+
+
+@pytest.mark.parametrize(
+    ("above", "tag", "text", "path"),
+    [
+        ("", "python", "# a.py\n# It reads:\n# - rates.csv\nx = 1", "a.py"),
+        ("", "markdown", "<!-- README.md -->\n\n## a.py\nThe start.", "README.md"),
+        ("", "gitignore", "# .gitignore\nout\n# yarn.lock", ".gitignore"),
+        ("Here is `net.py`:", "python", "class Net:\n    def test_step(self): return 1", "net.py"),
+        ("Next, create `editor.py`, with undo:", "python", "x = 1", "editor.py"),
+        ("Create `run.sh` with these lines:", "bash", "cd out\nls", "run.sh"),
+        ("Und hier ist `run.sh`:", "bash", "cd out\nls", "run.sh"),
+        ("`run.sh` startet alles:", "bash", "#!/bin/sh\nls", "run.sh"),
+    ],
+)
+def test_an_ordinary_file_keeps_its_name(above, tag, text, path):
+    assert read(f"{above}\n```{tag}\n{text}\n```").value == {path: text + "\n"}
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "After `run.sh` ends, check:\n```bash\nls out\n```",
+        "A test for `Calc.java`:\n```java\npublic class CalcTest { void adds() {} }\n```",
+        "A test for `tax.py`:\n```python\nclass Rates(unittest.TestCase):\n    pass\n```",
+        'Create `style.json`, which shapes the output:\n```json\n{"wide": true}\n```',
+        "Ignore these:\n```\nnode_modules/\n.env\n```",
+    ],
+)
+def test_a_block_that_may_or_may_not_be_a_file_is_refused(block):
+    assert read(f"a.py\n{CODE}\n{block}").error.kind == "ambiguous"

@@ -18,7 +18,7 @@ from unfence.code.select.next_turn import next_turn
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.formats.marked import Marked, marked_parts
 from unfence.files.steps import Step
-from unfence.files.unnamed import is_only_about, looks_like_code, may_be_left_out
+from unfence.files.unnamed import is_only_about, looks_like_code, may_be_either, may_be_left_out
 from unfence.reply import file_names
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.info_string import slipped_tag
@@ -144,7 +144,8 @@ class _Finder:
         if turn is not None and turn < steps[-1].at:
             raise self._error("ambiguous", turn, "this begins a turn of the user; send only your answer")
         for earlier, step in zip([None, *steps], steps, strict=False):
-            if step.action == "write" and step.mentioned and Introduction(self.masked, 0, step.at).warns:
+            said = Introduction(self.masked, 0, step.at)
+            if step.action == "write" and step.mentioned and said.warns and not said.says("save"):
                 raise self._error("ambiguous", step.at, "this is said to be wrong; send only what is wanted")
             if earlier and step.edits and earlier.path == step.path:
                 lines = file_names.prose_lines(self.masked[earlier.end : step.at])
@@ -241,9 +242,11 @@ class _Finder:
             names = file_names.Names((path,))
         if len(names.paths) > 1:
             raise self._two_names(block.start, names.paths)
-        if not names.paths or is_only_about(
-            names.paths[0], block, names.mentioned, self._introduction(block)
-        ):
+        said = self._introduction(block)
+        if names.mentioned and may_be_either(names.paths[0], block, lines[-1], said):
+            message = f"this block may or may not be {names.paths[0]}; write a file's path alone above it"
+            raise self._error("ambiguous", block.start, message)
+        if not names.paths or is_only_about(names.paths[0], block, names.mentioned, said):
             return None
         if (folder := file_names.folder_beside(names.paths[0], lines)) and not self.exists(names.paths[0]):
             raise self._two_names(block.start, (names.paths[0], f"{folder}/{names.paths[0]}"))

@@ -11,10 +11,14 @@ from unfence.code.select.introductions import Introduction
 from unfence.reply.fences import Block
 
 _SHELLS = ("bash", "powershell", "pwsh", "ps1", "cmd", "bat", "batch", "fish")
-_OUTPUT = ("console", "shell-session", "terminal", "output", "stdout", "log", "tree")
+_OUTPUT = ("console", "shell-session", "terminal", "output", "stdout", "log", "tree", "http")
+_USUAL_TOOL = re.compile(
+    r"(?:cd|mkdir|git|docker|docker-compose|make|curl|npm|npx|yarn|pip3?|python3?|node|php|composer|sudo"
+    r"|flask|uvicorn|dotnet|mvn|cargo|go|ng|rails|terraform|kubectl|django-admin|streamlit) [-\w./]"
+)
 _SCRIPT = re.compile(
     r"^(?:#!|(?:function )?[\w-]++ ?\(\) *+\{|(?:done|fi|esac)\b)|<<-? ?['\"]?[A-Za-z]"
-    r"|\A(?:#.*+\n)*+[A-Z_]++=\S*+$",
+    rf"|\A(?:#.*+\n)*+[A-Z_]++=\S*+$(?![\s\S]*^{_USUAL_TOOL.pattern})",
     re.MULTILINE,
 )
 _DOCUMENT = re.compile(
@@ -22,16 +26,18 @@ _DOCUMENT = re.compile(
     r"|^(?:FROM|SELECT|CREATE|INSERT) ",
     re.MULTILINE,
 )
-_USUAL_TOOL = re.compile(
-    r"(?:cd|mkdir|git|docker|docker-compose|make|curl|npm|npx|yarn|pip3?|python3?|node|php|composer|sudo"
-    r"|flask|uvicorn|dotnet|mvn|cargo|go) [-\w./]"
+# Only names: in branches, or indented under the first. A chat page tags these with any language.
+_TREE = re.compile(
+    r"(?=[^.]*+\.\w|[^├└]*+[├└])(?:[-├└─ ]*+[\w./-]++)"
+    r"(?:\n(?:[│|]\s*?(?=\n)|[ \t\xa0│├└|][-\s│├└─|`+]*+[\w./-]++(?: ++[#(].*+)?))++"
 )
 # A session, a tree of folders, an address, numbers, or commands.
 _TERMINAL = re.compile(
-    r"\A(?:[$>] |Traceback|https?://\S++\Z|[\W\d]++\Z|[\w./-]*/\n[ |+-])|[├└]|^[ |]*+[|`+]--"
-    rf"|^{_USUAL_TOOL.pattern}",
+    r"\A(?:> |(?:https?://|localhost:)\S++\Z|[\W\d]++\Z|[\w./-]*/\n[ |+-])"
+    rf"|[├└]|^[ |]*+[|`+]--|^{_USUAL_TOOL.pattern}",
     re.MULTILINE,
 )
+_SESSION = re.compile(r"\$ |Traceback|[A-Z]\w*Error: ")
 _CALL = re.compile(r"\w\(")
 _CHANGES_SOMETHING = re.compile(r"^\s|^[^(\n]*?[=:{<]|^\w++ \w|^[@#]", re.MULTILINE)
 _MOST_EXAMPLE_LINES = 3
@@ -41,12 +47,15 @@ def may_be_left_out(block: Block, said: Introduction) -> bool:
     """Words with no tag may as well be a list of requirements, so something must show that they are not."""
     if block.language == "json" and said.says("output"):
         return True
+    if _TREE.fullmatch(block.text) and (block.language in (None, "text") or "─" in block.text):
+        return True
     if not is_command_or_output(block):
         return False
     if block.language not in (None, "text") or not block.text.strip():
         return True
-    is_shown = _TERMINAL.search(block.text) or is_command(block.text.partition("\n")[0], "")
-    return bool(is_shown) or said.says("output") or said.says("usage")
+    is_shown = _SESSION.match(block.text) or _TERMINAL.search(block.text)
+    is_typed = is_command(block.text.partition("\n")[0], "")
+    return bool(is_shown) or is_typed or said.says("output") or said.says("usage")
 
 
 def is_command_or_output(block: Block) -> bool:
@@ -56,11 +65,7 @@ def is_command_or_output(block: Block) -> bool:
         return not _SCRIPT.search(block.text)
     if block.language not in (None, "text"):
         return not block.text.strip()
-    return (
-        block.text.startswith(("$ ", "Traceback"))
-        or is_command(block.text, "")
-        or not looks_like_code(block.text)
-    )
+    return bool(_SESSION.match(block.text)) or is_command(block.text, "") or not looks_like_code(block.text)
 
 
 def is_only_about(path: str, block: Block, mentioned: bool, said: Introduction) -> bool:
@@ -76,6 +81,14 @@ def is_only_about(path: str, block: Block, mentioned: bool, said: Introduction) 
     return (
         is_command_or_output(block) if mentioned else is_command(block.text, "") and block.language in _SHELLS
     )
+
+
+def may_be_either(path: str, block: Block, sentence: str, said: Introduction) -> bool:
+    """Under a sentence that names a file: data may be its output, and commands may only go with a script."""
+    if said.says("save"):
+        return said.says("output") and is_only_about(path, block, True, said)
+    goes_on = any(map(str.isalpha, sentence.partition(path)[2]))
+    return path.endswith("sh") and goes_on and block.language != "console" and is_command_or_output(block)
 
 
 def looks_like_code(text: str) -> bool:

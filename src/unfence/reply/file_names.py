@@ -42,7 +42,11 @@ _MENTION = re.compile(
 _FOLDER = re.compile(r"(?<!\w)(\w*+) ?`([\w./-]++)`(?= ?(\w*+))|(?<=[ (])([\w.-]++/)(?![\w.\[(])")
 _BEGUN_PATH = re.compile(r"/[\w-]++ \Z")
 _BRANCH = re.compile(r"^([ \t\xa0│|]{0,80}?(?:[├└]─++|[|`+]--++) ?)([\w.-]++)", re.MULTILINE)
-_TEST = re.compile(r"^[ \t]*+(?:def test_|func Test|@Test\b|(?:describe|test)\([\"'])", re.MULTILINE)
+_TEST = re.compile(
+    r"^(?:def test_|class Test|func Test|[ \t]*+(?:@Test\b|(?:describe|test)\([\"']))"
+    r"|\bclass \w+(?:Tests?\b|\(.{0,40}TestCase)|self\.assert[A-Z]",
+    re.MULTILINE,
+)
 _LIST_MARK = re.compile(r"(?:[-*+]|\d{1,3}\\?[.)])[ \t]++")
 _DECORATION = "#>*`'\"“”‘’「」=:： \t\r\ufeff"
 _CAPTION = re.compile(r"(\w++(?: \w++){0,2})[*`]*+ ?[:：][*\s]*+")
@@ -213,7 +217,10 @@ def _commented(code: str, stated: str | None) -> list[str]:
     language = language_of_path(stated or "")
     if not (first or (language and language.is_program)):
         return []
-    return list(filter(None, map(_name_in_comment, lines)))
+    if first and first.endswith((".md", "ignore")):  # Their own lines look like such comments.
+        return [first]
+    further = (line for line in lines[1:] if not line.startswith(("# - ", "// - ")))
+    return list(filter(None, [first, *map(_name_in_comment, further)]))
 
 
 def _name_in_comment(line: str) -> str | None:
