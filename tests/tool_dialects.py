@@ -187,6 +187,7 @@ WRITERS = {
         named("<|start|>assistant to=functions.NAME<|channel|>commentary json<|message|>JSON<|call|>")
     ),
     "react": each(named("Action: NAME\nAction Input: JSON"), between="\n"),
+    "bold react": each(named("**Action:** NAME\n**Action Input:** JSON"), between="\n"),
 }
 
 WORDS = [

@@ -130,6 +130,7 @@ def test_no_call_is_taken_from_after_a_made_up_result(opener):
         f"{MARKED}\nWait, that was the wrong one.\n{MARKED}",
         f"Dois-je lancer ceci ?\n```json\n{BARE}\n```",
         f"For example:\n```xml\n{MARKED}\n```",
+        "<tool_use>\n<name>save_note</name>\n<arguments><title>a</title></arguments>\n</tool_use>",
         "tool: save_note\narguments:\n  title: a",
         "**Function:** `save_note`\n**Input:** a",
         "<function=save_note><parameter=title><![CDATA[a]]></parameter></function>",
@@ -141,3 +142,41 @@ def test_a_call_that_may_not_be_meant_so_is_refused(reply):
 
 def test_a_reply_may_repeat_the_turn_of_the_user():
     assert calls_of(unfence.parse(f"User: Ping it.\nAssistant:\n{MARKED}", TOOLS)) == [("ping", {})]
+
+
+@pytest.mark.parametrize("form", ["**%s:**", "**%s**:"])
+def test_bold_react_has_its_thought_and_its_made_up_result(form):
+    call = [("Action", "`ping`"), ("Action Input", "{}")]
+    lines = [("Thought", "Test it."), *call, ("Observation", "up"), *call]
+    turn = unfence.parse("\n".join(f"{form % label} {text}" for label, text in lines), TOOLS)
+    assert (calls_of(turn), turn.text, turn.reasoning) == ([("ping", {})], "", "Test it.")
+
+
+@pytest.mark.parametrize(
+    "sentence", ["I will try example.com:", "For your example:", "Any host (e.g., yours) will do:"]
+)
+def test_a_word_for_examples_may_speak_of_something_else(sentence):
+    assert calls_of(unfence.parse(f"{sentence}\n{BARE}", TOOLS)) == [("ping", {})]
+
+
+@pytest.mark.parametrize(
+    "reply", ["[ping() + ping()]", "[ping()] + [ping()]", "[ping()],\n[ping()],]", "[ping(), ping()], []]"]
+)
+def test_calls_in_lists_are_read_however_they_are_joined(reply):
+    turn = unfence.parse(reply, TOOLS)
+    assert (calls_of(turn), turn.text) == ([("ping", {})] * 2, "")
+
+
+@pytest.mark.parametrize("reply", ["[ping() + 1]", "[ping()] + [ping(", "[ping()] + [pi", "[ping()] +"])
+def test_only_a_whole_call_may_be_added_to_a_call(reply):
+    assert not unfence.try_parse(reply, TOOLS).ok
+
+
+@pytest.mark.parametrize(("written", "text", "number"), [("None", "None", None), ("null", None, None)])
+def test_none_in_a_tag_is_text_where_text_is_allowed(written, text, number):
+    def order(topping: str | None, slices: int | None):
+        """Orders a pizza."""
+
+    arguments = "".join(f"<parameter={key}>{written}</parameter>" for key in ("topping", "slices"))
+    turn = unfence.parse(f"<function=order>{arguments}</function>", unfence.Tools([order]))
+    assert calls_of(turn) == [("order", {"topping": text, "slices": number})]

@@ -19,6 +19,11 @@ _MINIMAX = r"\]<\]minimax\[>\["
 _TYPED = r"(?: (?:(?P<string>string=\"true\"|type=\"string\")|(?P<json>string=\"false\"|type=\"\w++\")))?"
 
 
+def label(words: str) -> str:
+    """One of ReAct's, plain or bold."""
+    return rf"(?:{words} ?:|\*\*{words}(?::\*\*|\*\*:))"
+
+
 @dataclass(frozen=True, slots=True)
 class Tags:
     """Arguments as elements, whose text is not escaped."""
@@ -91,7 +96,7 @@ DIALECTS = (
         "Harmony, less the tokens that the prompt ends with or that a server strips",
         head=rf"(?:commentary |analysis )?to={_NAME}(?:<[^\n{{]{{0,200}}?<\|message\|>|(?: \w++)?(?=\{{))",
     ),
-    Dialect("ReAct", head=rf"Action ?:[ `]*+{_NAME}`?\s++Action Input ?:"),
+    Dialect("ReAct", head=rf"{label('Action')}[ `*]*+{_NAME}[`*]*+\s++{label('Action Input')}"),
     Dialect(
         "Qwen XML, Llama <function=>",
         closes=("</function>", r"(?<=\})(?:[)>;]{1,2}</function>|<function>)"),

@@ -14,14 +14,15 @@ from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Span
 from unfence.tools import lost
-from unfence.tools.dialects import CALL_FENCES, LINE_MARKER, LIST_MARK, MARKER, NAME
+from unfence.tools.dialects import CALL_FENCES, LINE_MARKER, LIST_MARK, MARKER, NAME, label
 from unfence.tools.json_calls import LIKE_A_CALL
 from unfence.tools.runs import NoCall, Run
 from unfence.tools.written import Page
 
 _SPOKEN = r"<response>|</response>|<answer>|</answer>"
 _RESULT = r"<(?:tool|function)_(?:response|results?|outputs?)>|<observation>|\[TOOL_RESULTS\]"
-_LINE = rf"[^\S\n]*+(?=~~~|{NAME}(?:\(|\s*+(?:\{{|```))|Action:|Observation:|<\w|{LINE_MARKER})"
+_OBSERVATION = label("Observation")
+_LINE = rf"[^\S\n]*+(?=~~~|{NAME}(?:\(|\s*+(?:\{{|```))|Action:|{_OBSERVATION}|<\w|{LINE_MARKER})"
 _INLINE = (
     rf"{MARKER}|{_SPOKEN}|{_RESULT}|`|\((?<=\w\()"
     rf"|\{{(?=\s*+[\"'\w])|\[(?=[\s\[]{{0,80}}+(?:[{{\"'`(]|{NAME}[(,]))"
@@ -31,7 +32,7 @@ EVENT = re.compile(rf"{_INLINE}|\n{_LINE}(?P<line>)")
 _FIRST = re.compile(rf"\s*+(?:(?=[<\[{{])|{_LINE})(?P<line>)")
 _IS_MARKER = re.compile(MARKER)
 _IS_SPOKEN = re.compile(_SPOKEN)
-_IS_RESULT = re.compile(f"{_RESULT}|Observation:")
+_IS_RESULT = re.compile(f"{_RESULT}|{_OBSERVATION}")
 
 _FENCE = re.compile(r"(?P<run>```++|~~~++)[ ]*+(?P<language>[\w+#-]*+)(?![(.])")
 _BEFORE_CODE = re.compile(r"(?>(?:\s++|(?:#|//)[^\n]*+|<\?xml[^<>]*+>)*)")
@@ -41,8 +42,8 @@ _BACKTICKS = re.compile(r"``(?>(?:[^`\n]|`(?!`))+)``|`[^`\n]++`")
 _REST_OF_LINE = re.compile(r"[^\S\n]*+\.?[^\S\n]*+(?:(?:#|//)[^\n]*+)?(?=\n|\Z|```|</\w)")
 _PARAGRAPH_END = re.compile(r"\n[^\S\n]*+\n|```|\Z")
 _OPEN_ELEMENT = re.compile(r"<(?!(?:response|answer|tool_response|output|json|code)>)\w[^<>\n]*+>\s*+\Z")
-_THOUGHT = re.compile(r"\s*+Thought:")
-_THOUGHT_ENDS = re.compile(r"\n(?:(?=Action ?:)|Final Answer:)")
+_THOUGHT = re.compile(rf"\s*+{label('Thought')}")
+_THOUGHT_ENDS = re.compile(rf"\n(?:(?={label('Action')})|{label('Final Answer')})")
 _PIECE_OF_A_MARKER = re.compile(r"(?:<[\w|｜▁:=/]*+|\[[A-Z_]*+|\{)\s*+\Z")
 _ITEM = re.compile(rf"(?m)^[^\S\n]*+{LIST_MARK} ++\Z")
 _NAME_BACKWARDS = re.compile(r"[\w.\\-]*+")
@@ -88,7 +89,7 @@ class Finder:
     def find(self) -> Finder:
         text = self._text
         try:
-            pos = self._pass_thought() if "Thought:" in text else 0
+            pos = self._pass_thought() if "Thought" in text else 0
             event = _FIRST.match(text, pos) or EVENT.search(text, pos)
             while event:
                 self.read_to = event.end() if event.lastgroup else event.start()
@@ -129,7 +130,7 @@ class Finder:
             return self._backticks(start)
         if char == "<" and (spoken := _IS_SPOKEN.match(text, start)):
             return self._leave_out(start, spoken.end())
-        if char in "<O[" and _IS_RESULT.match(text, start):
+        if char in "<O[*" and _IS_RESULT.match(text, start):
             return self._invented_result(start)
         if char == "(":
             return self._parenthesis(start)

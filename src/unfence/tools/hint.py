@@ -9,7 +9,7 @@ from unfence.reply.scan import Scan
 
 _LINE = (
     r"""[ \t\['"]*+`?(?:(?!json\s)[^\W\d][\w.]*+(?:\(|\r?\n\{|\[ARGS|:[\w:.-]++\{)"""
-    r"|Action Input|(?:commentary )?to=|functools)"
+    r"|\**+Action Input|(?:commentary )?to=|functools)"
 )
 
 

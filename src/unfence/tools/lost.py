@@ -14,7 +14,9 @@ _WORD_FOLLOWS = re.compile(r"[^<\[&\w\n]*+\w")
 _STOP_FOLLOWS = re.compile(r"[^<\[&\w\n]*?[.!?:,;。！？：，]")
 _LABELLED = re.compile(rf"(?:<|Action: *+)({NAME})")
 _ARGUMENTS = r"(?:[A-Za-z]++[ _])?(?i:arguments|args|param(?:eter)?s|input)"
-_LABELS = re.compile(rf":[* `\"']*+({NAME})[*`\"' \r]*+\n[ *-]*+{_ARGUMENTS}\**+:")
+_LABELS = re.compile(
+    rf"(?::[* `\"']*+|name>)({NAME})(?:[*`\"' \r]*+\n[ *-]*+|</\w++>\s*+<){_ARGUMENTS}\**+[:>]"
+)
 _FUNCTION = r"(?P<name>[a-z]++[_A-Z]\w++)"
 _NAME_FIRST = re.compile(rf'(?:<|\{{\s*+"(?P<key>name|tool|function|action)": ?"){_FUNCTION}[>"]')
 _NAME_BEFORE = re.compile(
@@ -41,7 +43,7 @@ def is_labelled_tool(names: Names, text: str, start: int) -> bool:
 
 
 def call_in_labels(names: Names, text: str) -> int | None:
-    """Where a tool's name stands above its arguments, each after a label, as in YAML."""
+    """Where a tool's name stands above its arguments, each after a label or a tag."""
     return next((each.start(1) for each in _LABELS.finditer(text) if each[1] in names.shapes), None)
 
 

@@ -18,6 +18,9 @@ _TOKEN = re.compile(TOKEN)
 _GAP = re.compile(r"(?>(?:\s++|<\?xml[^<>]*+>|</tool_response>)*)")
 _GAP_IN_CODE = re.compile(r"(?>(?:[\s,;]++|(?:#|//)[^\n]*+|<\?xml[^<>]*+>)*)")
 _SEPARATOR = re.compile(r"[^\S\n]*+[,;](?: ?\\(?=\r?\n))?")
+_PLUS = re.compile(rf" \+ (?=\[?{NAME}\()")
+# The bracket ends a list of lists whose first bracket was not written.
+_AFTER_A_LIST = re.compile(rf"{_PLUS.pattern}|(?:, \[\])?,?\](?=\s*+\Z)")
 _PYTHON = re.compile(rf"(?P<print>print\((?={NAME}\())?(?P<name>{NAME})[\"']?(?=\()")
 _WITH_KEYWORD = re.compile(r"\(\s*+(?:[\w\\]++\s*+=(?!=)|\{)")
 _LIST_OF_PYTHON = re.compile(rf"\[(?=[\s\[]{{0,80}}+[\"'`]?{NAME}[\"']?\()")
@@ -91,6 +94,9 @@ class Run:
             pos = end = after
             if end >= len(text):
                 break
+            if self._brackets or self.kind == "list":
+                if glue := (_PLUS if self._brackets else _AFTER_A_LIST).match(text, end):
+                    end = glue.end()
             if self._in_code or self._brackets:
                 pos = _GAP_IN_CODE.match(text, end).end()  # type: ignore[union-attr]
             else:
