@@ -93,3 +93,21 @@ def test_every_dialect_takes_a_plain_query(sql, dialect):
 )
 def test_a_dialect_takes_its_own_literals(dialect, sql):
     assert judged(sql, dialect).value == sql
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("mysql", "SELECT @a:=1"),
+        (None, "SELECT @n := @n + 1 FROM t"),
+        ("tsql", "SELECT NEXT VALUE FOR ids"),
+        ("oracle", "SELECT ids.NEXTVAL FROM dual"),
+        ("postgres", "SELECT setval('ids', 1)"),
+    ],
+)
+def test_a_query_may_change_no_variable_and_no_sequence(dialect, sql):
+    assert "only queries" in judged(sql, dialect).error.feedback
+
+
+def test_a_named_argument_is_no_assignment():
+    assert judged("SELECT make_interval(days := 1)", "postgres").ok

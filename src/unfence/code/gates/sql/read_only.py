@@ -77,6 +77,10 @@ def _writing_word(bare: str, start: int, sure: int, dialect: str) -> Flaw | None
         is_sure = (found[at + 1] if after else match).end() <= sure
         if _LOCK.fullmatch(f"{before} {word}"):
             reason = "a lock"
+        elif (earlier, before, word) == ("NEXT", "VALUE", "FOR") or word in ("NEXTVAL", "SETVAL"):
+            reason = "a change to a sequence"
+        elif (before, word) == (":", "=") and dialect in _MYSQL:
+            reason = "an assignment"
         elif word == "\\" or (word == ";" and after not in (*_QUERIES, "EXPLAIN", ";", "")):
             # A client takes a backslash as a command of its own. In a string that is in doubt, it is none.
             if word == "\\" and not is_sure and after in ("'", '"', "\\"):
