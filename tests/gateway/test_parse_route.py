@@ -63,7 +63,7 @@ def test_a_refused_reply_is_a_422(served, body, kind):
         ({}, "reply: Field required"),
         ({"reply": 5}, "reply: give"),
         ({"reply": "", "schema": {}, "code": "python"}, "only one of"),
-        ({"reply": "", "code": "klingon"}, "no gate for"),
+        ({"reply": "", "code": "klingon"}, "no syntax check for"),
         ({"reply": "", "code": {"language": "c", "compiler": "cc"}}, "code.compiler"),
         ({"reply": "", "files": "."}, "files: "),
     ],

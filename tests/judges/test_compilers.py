@@ -144,8 +144,11 @@ def test_a_broken_tool_is_not_the_models_fault(monkeypatch, tmp_path):
     [
         (lambda: Code("kotlin", compiler=True), "no compiler is known"),
         (lambda: Code("c", compiler="gcc"), "True or a Compiler"),
-        (lambda: Code("c", compiler=True, gate=False), "needs the gate"),
-        (lambda: Code("sql", queries_only=True, compiler=Compiler(["true"])), "needs the gate for SQL"),
+        (lambda: Code("c", compiler=True, gate=False), "needs the syntax check"),
+        (
+            lambda: Code("sql", queries_only=True, compiler=Compiler(["true"])),
+            "needs the built-in check of SQL",
+        ),
         (lambda: Compiler("luac -p"), "list of words"),
         (lambda: Compiler(["luac"], timeout=0), "above 0"),
     ],

@@ -56,7 +56,7 @@ class FilesTarget(Target[Changes]):
         if isinstance(given.existing, dict) and not all(isinstance(path, str) for path in given.existing):
             raise TargetError('Files takes each path as a str, such as "src/a.py"')
         if given.compiler and not given.gate:
-            raise TargetError("compiler needs the gate; leave out gate=False")
+            raise TargetError("compiler needs the syntax check; leave out gate=False")
         own = {} if isinstance(given.compiler, bool) else given.compiler
         if not (isinstance(own, Mapping) and all(isinstance(tool, Compiler) for tool in own.values())):
             raise TargetError('compiler takes True, or a mapping such as {"lua": Compiler([...])}')

@@ -130,7 +130,7 @@ def test_documents_come_back_as_text(language, text):
         (Code(""), "name of a language"),
         (Code("python", dialect="mysql"), "for SQL"),
         (Code("sql", defines="f"), "programming languages"),
-        (Code("ruby", gate=False, defines="f"), "needs the gate"),
+        (Code("ruby", gate=False, defines="f"), "needs the syntax check"),
         (Code("python", defines=[""]), "takes names"),
         (Code("sql", dialect="sequel"), "postgres"),
         (Code("sql", ddl="CREATE TABEL t (a int)"), "line 1"),

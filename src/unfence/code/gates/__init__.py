@@ -32,10 +32,12 @@ def gate_for(target: Code, language: str) -> Gate:
             from unfence.code.gates.grammars.gate import GrammarGate
 
             return GrammarGate(language)
-    raise TargetError(
-        f"there is no gate for {target.language!r}; use one of {', '.join(LANGUAGES)}, a compiler= of your "
-        f"own, or Code({target.language!r}, gate=False) with a check="
+    error = TargetError(
+        f"there is no syntax check for {target.language!r}; use one of {', '.join(LANGUAGES)}"
     )
+    # A note shows in a traceback, and not on the command line or in the gateway.
+    error.add_note("For any other language, give Code a compiler= of your own, or gate=False and a check=")
+    raise error
 
 
 def check_options(target: Code, language: str) -> None:
@@ -50,11 +52,11 @@ def check_options(target: Code, language: str) -> None:
     if not isinstance(target.compiler, bool | Compiler):
         raise TargetError(f"compiler takes True or a Compiler([...]); got {target.compiler!r}")
     if not target.gate and needy:
-        raise TargetError(f"{needy[0]} needs the gate; leave out gate=False")
+        raise TargetError(f"{needy[0]} needs the syntax check; leave out gate=False")
     if for_sql and record.gate != "sql":
         raise TargetError(f"{for_sql[0]} is for SQL, not for {target.language}")
     if for_sql and isinstance(target.compiler, Compiler):
-        raise TargetError(f"{for_sql[0]} needs the gate for SQL; give your own tool as a check=")
+        raise TargetError(f"{for_sql[0]} needs the built-in check of SQL; give your own tool as a check=")
     if target.ddl is not None and target.connection is not None:
         raise TargetError("give the tables as ddl or by a connection, not both")
     if target.defines and record.gate and not record.is_program:

@@ -34,7 +34,7 @@ class GrammarGate(Gate):
             wheel = import_module(f"tree_sitter_{self._row.wheel or language}")
         except ImportError:
             raise TargetError(
-                f"the gate for {language} needs the extra unfence[languages]: install unfence with it, "
+                f"checking {language} needs the extra unfence[languages]: install unfence with it, "
                 "for example with pip install '.[languages]' in unfence's folder"
             ) from None
         # Some wheels still hand the grammar over in the old way.
