@@ -280,6 +280,13 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"答案|回答|结果|結果|输出|輸出",
         "ja": r"答え|解答|出力",
     },
+    # The whole of a heading, or the label of the next turn, under which no further answer is expected.
+    "after_answer": {
+        "en": r"explanations?|reasoning|rationale|notes?|sources|references|human|user|question|q|input",
+        "ko": r"설명|참고|근거|사용자|질문",
+        "zh": r"解释|解釋|说明|說明|注意?|用[户戶]|问题",
+        "ja": r"説明|解説|補足|ユーザー?|質問",
+    },
     # The words before the colon of a comment that names its file.
     "file_caption": {
         "en": r"(?:\w+ )?(?:file ?(?:name|path)?|path)(?: \d+)?",

@@ -61,6 +61,13 @@ TRAPS = [
     ('["a"]\nNo, [] is right.', WORDS),
     ('[{"what": "a"}]\nAdd {"what": "b"} too.', BUGS),
     ('{"passed": true}\n修正：', VOTE),
+    ('{"why": "x"}\nThat is:\n<why>x</why><n>12345678</n>', VOTE),
+    ('{"passed": true}\nOops, that is wrong.\nExplanation:', VOTE),
+    (
+        'Like so:\n{"a": 1, "b": 2}\nMine:\n{"a": 1}',
+        {"properties": {"a": {}, "b": {}}, "required": ["a", "b"]},
+    ),
+    ('{"passed": true, "why": "x"}\n<why>y</why>', VOTE),
     ("[1] + [2, 3]", NUMBERS),
     ("[0, 1] * 3", NUMBERS),
     # An empty answer.
@@ -97,6 +104,13 @@ TRAPS = [
     ('passed：false\nwhy：{"passed": true}', VOTE),
     ('{"bugs": [{"what": "leak"}]}\n하나 더\n{"what": "race"}', REPORT),
     ("{a：x、b：y}", None),
+    ('{"what": «leak»}', BUG),
+    ('{"what": 「누수」}', BUG),
+    # One item, or several.
+    ('"fig, lime"', WORDS),
+    ('{"a": "无花果、青柠"}', {"properties": {"a": WORDS}}),
+    ('{"a": "fig\\nlime"}', {"properties": {"a": WORDS}}),
+    ('{"a": "100,200"}', {"properties": {"a": NUMBERS}}),
     ("{a: see #4 too\n}", None),
     ('{"what", "leak"}', {"type": "object", "properties": {"what": WORDS}}),
 ]
@@ -117,6 +131,13 @@ def test_refused(reply, target, any_language):
         ('{"why": "<passed>true</passed>\npassed: true", "passed": false}', VOTE, {"passed": False}),
         ('```JSON\n{"passed": false}\n{"passed": false}\n```', VOTE, {"passed": False}),
         ('why: x\n\n{"passed": false, "why": "x"}', VOTE, {"passed": False}),
+        ('why: x\n\n{"passed": false, "why": "x"}\n<why>x</why>', VOTE, {"passed": False}),
+        ('{"why": "x"}\nIn full:\n{"passed": false, "why": "x"}', VOTE, {"passed": False}),
+        (
+            '{"a": "x, y"}',
+            {"properties": {"a": {"type": "array", "items": {"enum": ["x, y"]}}}},
+            {"a": ["x, y"]},
+        ),
         ('Thought: it failed\nVote: {"passed": false}', VOTE, {"passed": False}),
         ('Why: it failed\nPassed: no\n```json\n{"passed": false}\n```', VOTE, {"passed": False}),
         ('{"passed": false, "why": "x"}\nSo {"passed": false} it is.', VOTE, {"passed": False}),
@@ -151,6 +172,17 @@ def test_points_that_explain_the_keys_are_prose(point, layout, is_list):
     points = "\n".join(point.format(key) + "as the log shows." for key in vote)
     reply = layout.format(answer=f"```json\n{json.dumps(value)}\n```", points=points)
     assert unfence.parse(reply, target) == value
+
+
+@pytest.mark.parametrize("heading", ["Explanation:", "**Notes:**", "Human:", "### 설명:"])
+def test_a_last_heading_that_announces_no_answer_is_prose(heading):
+    assert unfence.parse(f'```json\n{{"passed": true}}\n```\n\n{heading}', VOTE) == {"passed": True}
+
+
+@pytest.mark.parametrize("reply", ['{"what": "leak".}', '{"what": "leak";\n}', '{"what": "leak" (minor)}'])
+def test_a_closed_reply_is_broken_and_not_cut(reply):
+    assert unfence.try_parse(reply, BUG).error.kind == "syntax"
+    assert unfence.try_parse(reply, BUG, finish_reason="length").error.kind == "truncated"
 
 
 def test_pick_still_chooses():

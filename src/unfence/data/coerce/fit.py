@@ -31,6 +31,7 @@ CodeGate = Callable[[Code, str, bool, Trail], str]
 """Unfences and gates the text of a `Code` field, repairing it or not."""
 
 _FENCED = re.compile(r"\s*```(?:json)?\s*+(.*)```\s*+", re.DOTALL | re.IGNORECASE)
+_SEPARATOR = re.compile(r"[,;|\n，；、،]")
 
 
 @dataclass(slots=True)
@@ -97,6 +98,7 @@ class Fitter:
                 and shape.items
                 and value not in ("", {})
                 and (place, shape) not in self._listing
+                and not _may_be_several(value, shape.items)
             ):
                 return self._one_item_list(value, place, shape, path, custom)
             if isinstance(value, list) and not path and (only := wrappers.only_list(shape)):
@@ -256,6 +258,13 @@ class Fitter:
 
     def _problem(self, message: str, path: Path) -> None:
         self._out.problems.append(Problem(message, path))
+
+
+def _may_be_several(value: Any, item: Shape) -> bool:
+    """`"a, b"` may be one item or two, unless it is an option or code."""
+    if not isinstance(value, str) or not _SEPARATOR.search(value.strip()) or _FENCED.fullmatch(value):
+        return False
+    return not any(each.code or (each.kind == "enum" and fits(value, each)) for each in item.alternatives)
 
 
 def _changes(shape: Shape, value: Any) -> bool:

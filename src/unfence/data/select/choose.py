@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
+from unfence import phrases
 from unfence.data.coerce import wrappers
 from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.select import resemblance
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.lone_scalars import later_scalars
 from unfence.data.select.records import key_lines, members_outside
-from unfence.data.select.rivals import further_items, is_empty, left_out_of, rivals_of
+from unfence.data.select.rivals import further_items, is_empty, is_part, left_out_of, rivals_of
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
@@ -53,6 +54,8 @@ def choose(
             trail.passed_over.append(PassedOver(candidate.span, "unlike the target", "unlike_target"))
     if not alike:
         raise _no_answer(candidates, strangers, scan, shape)
+    if len(alike) > 1 and pick == "auto" and "array" not in shape.kinds:
+        alike = _without_excerpts(alike, sought, trail)
     best = _best_ranked(alike, text) if len(alike) > 1 else alike
     if pick == "last" and len(alike) > len(best):
         best = best + rivals_of(
@@ -93,6 +96,22 @@ def _resembles(candidate: Candidate, text: str, sought: Sought) -> bool:
     return isinstance(candidate.fault, Cut) or not sought.keys.isdisjoint(candidate.keys_in(text))
 
 
+def _without_excerpts(alike: list[Candidate], sought: Sought, trail: Trail) -> list[Candidate]:
+    """Some members of the answer, said again, are no other answer if they could not stand by themselves."""
+    whole = max(alike, key=lambda each: each.span.end - each.span.start)
+    if whole.fault or not (isinstance(whole.value, dict) and whole.stands_alone):
+        return alike
+    kept = []
+    for each in alike:
+        # Later JSON may be the real answer, lacking a key, and the whole one only an example.
+        is_note = each.span < whole.span or (each.open_ended and each is not whole)
+        if is_note and is_part(each, whole.value) and not sought.has_required_keys(each.value):
+            trail.passed_over.append(PassedOver(each.span, "a part of the answer again", "repeat"))
+        else:
+            kept.append(each)
+    return kept
+
+
 def _best_ranked(alike: list[Candidate], text: str) -> list[Candidate]:
     first_alone = next((each.span.start for each in alike if each.stands_alone), None)
     if first_alone is None:
@@ -129,7 +148,10 @@ def _refuse_cut(chosen: Candidate, alike: list[Candidate], scan: Scan) -> None:
     end = len(scan.text.rstrip())
     fault = alike[-1].fault
     if _ANSWER_TO_COME.search(scan.text, max(chosen.span.end, end - 40), end):
-        fault = Cut(end, "the reply stops where its answer would start")
+        rest = scan.text[chosen.span.end : end]
+        is_heading = phrases.says_only("after_answer", rest.rpartition("\n")[2].strip("#*:： "))
+        if not is_heading or phrases.says("retraction", rest):
+            fault = Cut(end, "the reply stops where its answer would start")
     if isinstance(fault, Cut):
         raise ReplyError("truncated", [Problem.at(scan.reply, fault.offset, fault.message)], scan.reply)
 

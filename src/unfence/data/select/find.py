@@ -48,6 +48,7 @@ _GOES_ON = re.compile(
 )
 _IN_BROKEN_VALUE = re.compile(r'"(?>(?:[^"\\\n]|\\.)*)"?|[{}\[\]()]|^[^\S\n]*+```', re.MULTILINE)
 _CLOSER_AND_FENCE = re.compile(r"[}\]]\s*+```[^\S\n]*+(?:\n|\Z)")
+_QUOTE_AND_CLOSER = re.compile(r'(?<!\\)"[^"\\{\[]*+\Z')
 _ONLY_A_BOX = re.compile(r"\s{0,200}+\[ \]\Z")
 
 
@@ -115,7 +116,7 @@ class _Finder:
         self.text = scan.text.rstrip()
         # Strings are read from the reply itself, so that nothing set aside by mistake is lost from one.
         self._source = scan.reply[: len(self.text)]
-        self._finished = scan.finished
+        self._finished, self._cut = scan.finished, scan.cut
         self._new_reader = partial(Reader, sought.keys, max_depth, keep_latex=repair)
 
     def candidate(self, opener: re.Match[str]) -> tuple[Candidate | None, int]:
@@ -166,9 +167,12 @@ class _Finder:
         return Candidate(Span(start, end), reader.value, reader.place, reader.repairs, fault)
 
     def _cut_or_broken(self, cut: Cut, reader: Reader, fenced: bool) -> Unreadable:
-        """A reply that closes its bracket, and then its fence or its turn, was not cut."""
+        """A reply was not cut if its last bracket follows a quote, or precedes its fence or its stop."""
         text = self.text
-        is_closed = self._finished and text.endswith(("}", "]"))
+        is_closed = text.endswith(("}", "]")) and (
+            self._finished
+            or (not self._cut and _QUOTE_AND_CLOSER.search(text, max(reader.pos + 1, len(text) - LOOK_BACK)))
+        )
         if not (is_closed or (fenced and _CLOSER_AND_FENCE.search(text, max(0, reader.pos - LOOK_BACK)))):
             return cut
         if text[reader.pos : reader.pos + 1] in ('"', "'", "“"):

@@ -35,7 +35,7 @@ def rivals_of(
     rivals = [
         each
         for at, each in enumerate(rivals)
-        if at >= _MOST_COMPARED or not (each.in_aside and _is_part(each, value))
+        if at >= _MOST_COMPARED or not (each.in_aside and is_part(each, value))
     ]
     ranked = set(map(id, equals))
     later = [
@@ -46,7 +46,7 @@ def rivals_of(
         and _may_replace(each, value, text, shape)
     ]
     return rivals + [
-        each for at, each in enumerate(later) if at >= _MOST_COMPARED or not _is_part(each, value)
+        each for at, each in enumerate(later) if at >= _MOST_COMPARED or not is_part(each, value)
     ]
 
 
@@ -79,7 +79,7 @@ def further_items(chosen: Candidate, strangers: list[Candidate], shape: Shape) -
         if is_item(
             item := each.value[-1] if isinstance(each.value, list) and each.value else each.value, wanted
         )
-        and (at >= _MOST_COMPARED or not _is_part(replace(each, value=item), items))
+        and (at >= _MOST_COMPARED or not is_part(replace(each, value=item), items))
     ]
 
 
@@ -93,7 +93,7 @@ def _may_replace(later: Candidate, value: Any, text: str, shape: Shape) -> bool:
     return not later.like_prose or (both_lists and not other)
 
 
-def _is_part(later: Candidate, whole: Any) -> bool:
+def is_part(later: Candidate, whole: Any) -> bool:
     """Prose may quote an object of the answer, or some of its members."""
     part = later.value
     if later.fault or not (isinstance(part, dict) and part):

@@ -87,6 +87,7 @@ def read_bare_text(text: str, pos: int) -> tuple[str, int]:
         raise Unreadable(pos, f"{show(word)} is not a JSON value; {advice}")
     if _MORE_AFTER_HASH.match(text, pos + len(word)):
         raise Unreadable(pos, f"{show(word)} is followed by #; put a string in double quotes")
-    if _HOLDS_KEY.search(word) or not word.isprintable() or word[0] == "\\" or word[-1] in "'’`\\;":
+    has_odd_edge = word[0] in "\\«»‹「『＂" or word[-1] in "'’`\\;"
+    if has_odd_edge or _HOLDS_KEY.search(word) or not word.isprintable():
         raise Unreadable(pos, f"{show(word)} is not a JSON value; put a string in double quotes")
     return word, pos + len(word)
