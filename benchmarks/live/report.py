@@ -59,6 +59,9 @@ def request_columns(rows: list[dict]) -> Columns:
         "right values": sum(right for _, _, right, _ in filled),
         "wrong values": sum(not right for _, _, right, _ in filled),
         "not in the text": sum(words(got) not in words(row["source"]) for row, got, _, _ in filled),
+        "digits for a word": sum(
+            DIGITS.get(str(expected).lower(), 0) == got for _, got, expected, _ in fields
+        ),
         "missed": sum(got is None and expected is not None for _, got, expected, _ in fields),
         "calls": sum(row["calls"] for row in rows),
         "AUROC": auroc([(sure, right) for _, _, right, sure in filled if sure is not None]),
