@@ -153,7 +153,13 @@ def test_bold_react_has_its_thought_and_its_made_up_result(form):
 
 
 @pytest.mark.parametrize(
-    "sentence", ["I will try example.com:", "For your example:", "Any host (e.g., yours) will do:"]
+    "sentence",
+    [
+        "I will try example.com:",
+        "For your example:",
+        "I need `get-example`:",
+        "Any host (e.g., yours) will do:",
+    ],
 )
 def test_a_word_for_examples_may_speak_of_something_else(sentence):
     assert calls_of(unfence.parse(f"{sentence}\n{BARE}", TOOLS)) == [("ping", {})]
