@@ -151,7 +151,7 @@ def test_the_deadline_holds_for_the_users_own_client(serve):
 
 @every_model
 def test_a_body_has_a_size_limit(failure, model):
-    vast = Response([gzip.compress(b" " * 2**20) * 65], headers={"content-encoding": "gzip"})
+    vast = Response([gzip.compress(b" " * 65 * 2**20, 1)], headers={"content-encoding": "gzip"})
     assert "more than 64 MiB" in str(failure(model, vast))
 
 
