@@ -38,7 +38,7 @@ ONCE = {
     1_150: lines({"error": "The runner stopped."}),
     2_050: Response([b"\n"] * 600, gap=0.1),
 }
-# Each ends a run, with this exit status.
+# Each ends a run, with this exit status. An error lasts until then.
 STOPS = {
     3_050: (3, error(400, "Your credit balance is too low to access the API.")),
     4_050: (-9, "SIGKILL"),
@@ -52,16 +52,18 @@ class Service:
     def __init__(self):
         self.stops, self.asked, self.answered = dict(STOPS), Counter(), Counter()
         self.mended = False
-        self.process = None
+        self.process = self.outage = None
 
     def __call__(self, body):
         n = int(re.search(r"Row (\d+)", str(body["messages"]))[1])
         self.asked[n] += 1
         if n in self.stops:
-            if not isinstance(stop := self.stops.pop(n)[1], str):
-                return stop
-            self.process.send_signal(getattr(signal, stop))
-            return Response([], then="hang")
+            if isinstance(stop := self.stops.pop(n)[1], str):
+                self.process.send_signal(getattr(signal, stop))
+                return Response([], then="hang")
+            self.outage = stop
+        if self.outage:
+            return self.outage
         if n % 1000 in EVERY_TIME and not self.mended:
             return EVERY_TIME[n % 1000][1]
         if self.asked[n] == 1 and (fault := ONCE.get(n) or AT_FIRST.get(n % 1000)):
@@ -77,19 +79,9 @@ def test_every_row_is_there_once_and_in_order(tmp_path):
     service = Service()
 
     def run(flag):
-        command = [
-            sys.executable,
-            "-m",
-            "unfence",
-            "batch",
-            "in.csv",
-            "-o",
-            "out.csv",
-            flag,
-            "--jobs",
-            str(JOBS),
-        ]
-        command += ["--prompt", "Row {id}", "--schema", "count.json", "--timeout", "3"]
+        service.outage = None
+        command = [sys.executable, "-m", "unfence", "batch", "in.csv", "-o", "out.csv", flag]
+        command += ["--prompt", "Row {id}", "--schema", "count.json", "--timeout", "3", "--jobs", str(JOBS)]
         service.process = subprocess.Popen(
             [*command, "-m", "ollama/m", "--base-url", server.url], cwd=tmp_path
         )

@@ -26,7 +26,8 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def audit(files, *options, responses=(lambda body: ollama(obliging(body["messages"])),)):
     write(Path(), files)
     with Server(*responses) as server:
-        command = ["audit", ".", "--model", "ollama/m", "--base-url", server.url, *options]
+        # A later server may get the same port, and so the cached answers of this one.
+        command = ["audit", ".", "--model", "ollama/m", "--base-url", server.url, "--no-cache", *options]
         return CliRunner().invoke(main, command, catch_exceptions=False, color=True)
 
 

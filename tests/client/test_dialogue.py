@@ -201,6 +201,25 @@ def test_a_cut_reply_raises_the_cap_unless_it_loops(cut, caps):
     assert [request.max_tokens for request in model.requests] == caps
 
 
+@pytest.mark.parametrize("before", [[], ["No idea."]])
+def test_a_reply_that_used_up_the_cap_is_asked_for_again_in_the_same_words(before):
+    cut = Reply('{"level": "hi', "length", Usage(10, 100))
+    run(model := Scripted(*before, cut, GOOD), max_tokens=100)
+    *_, first, second = model.requests
+    assert (second.messages, second.max_tokens, second.temperature) == (
+        first.messages,
+        200,
+        first.temperature,
+    )
+
+
+@pytest.mark.parametrize(("used", "options"), [(40, {}), (100, {"raise_max_tokens": False})])
+def test_a_cut_that_more_tokens_will_not_mend_is_told(used, options):
+    cut = Reply('{"level": "hi', "length", Usage(10, used))
+    run(model := Scripted(cut, GOOD), max_tokens=100, **options)
+    assert "cut off" in model.requests[1].messages[-1]["content"]
+
+
 def test_a_refusal_stops_at_once():
     with pytest.raises(AttemptsExhausted, match="I will not") as caught:
         run(Scripted(Reply("I will not.", "refusal")))

@@ -110,6 +110,7 @@ class Dialogue:
         self._stuck: Stuck | None = None
         self._grammar_held = True
         self._room_for_echo = True
+        self._only_needs_room = False
 
     def __iter__(self) -> Iterator[Step]:
         began = time.perf_counter()
@@ -211,7 +212,7 @@ class Dialogue:
             messages = followed_up(messages, shortened(self._echo), note)
         else:
             messages = with_note(messages, f"You answered this before. {failure.error.feedback}")
-        if all(messages != tried.messages for tried in self._attempts):
+        if self._only_needs_room or all(messages != tried.messages for tried in self._attempts):
             return messages
         # A change of words alone seldom moves a small model.
         if self._temperature is not None:
@@ -219,12 +220,15 @@ class Dialogue:
         return with_note(messages, f"This is attempt {len(self._attempts) + 1}: do not repeat yourself.")
 
     def _learn_from(self, attempt: Attempt, reply: Reply) -> None:
-        self._stuck = how_stuck(attempt.result, self._failure)
-        self._failure, self._echo = attempt.result, self._question.echo(reply)
+        stuck, cap = how_stuck(attempt.result, self._failure), self._cap
         if attempt.error and attempt.error.kind == "truncated":
-            needs_more = not was_broken_off(reply.finish_reason) and self._stuck != "loop"
+            needs_more = not was_broken_off(reply.finish_reason) and stuck != "loop"
             if needs_more and self._settings["raise_max_tokens"]:
-                self._cap = raised(self._cap)
+                self._cap = raised(cap)
         elif not self._analysing and not self._question.could_be_constrained(reply):
             # The server ignored the schema, so the model must hear the whole shape.
             self._grammar_held = False
+        # The model did nothing wrong, and told of the cut, a small one blanks the values that it had.
+        self._only_needs_room = cap <= reply.usage.output_tokens < self._cap
+        if not self._only_needs_room:
+            self._stuck, self._failure, self._echo = stuck, attempt.result, self._question.echo(reply)
