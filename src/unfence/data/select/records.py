@@ -16,7 +16,8 @@ from unfence.result import Repair, Span
 from unfence.schema.shape import plain_name
 
 _KEY = r"(?P<key>[^\W\d][\w-]*+(?>(?: [\w-]++){0,3}))"
-KEY_LINE = rf"(?=[^\n:]*+:)(?P<indent>[ \t]*+)(?P<dash>[-*] ++)?(?:\*\*)?{_KEY}(?:\*\*)?:(?:\*\*)?(?!\S)"
+_COLON_IS_NEAR = r"(?=[^:]{1,100}+:)"  # Only for speed: it turns most lines of prose away at once.
+KEY_LINE = rf"(?P<indent>[ \t]*+){_COLON_IS_NEAR}(?P<dash>[-*] ++)?(?:\*\*)?{_KEY}(?:\*\*)?:(?:\*\*)?(?!\S)"
 _KEY_LINE = re.compile(f"\\n{KEY_LINE}")
 _FIRST_KEY = re.compile(KEY_LINE)
 _LINE = re.compile(r"(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<indent>[ \t]*+)(?P<text>[^\n]*+)\n?")
