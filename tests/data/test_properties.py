@@ -62,6 +62,8 @@ BODY_PIECES = [
     r"\pi",
     r"\times",
     r"\neq ",
+    r"\text{a}",
+    r"\tan ",
     "$",
     r"C:\Users\tom",
     r"\u00e9",
@@ -115,6 +117,10 @@ def assert_both_ways_agree(reply, target):
     with mock.patch.object(fast, "read_clean", return_value=None):
         long_way = outcomes(reply, target)
     assert outcomes(reply, target) == long_way
+
+
+def test_an_escaped_backslash_ends_a_command_on_the_fast_path_too():
+    assert unfence.parse(r'["\neq\\pi^2"]') == [r"\neq\pi^2"]
 
 
 def test_the_fast_path_agrees_with_the_long_way_for_a_target():

@@ -38,20 +38,20 @@ _CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
 _DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
 _LATEX = re.compile(rf"\\(?:{latex.CERTAIN}|{latex.DOUBTFUL})")
 _NOT_AS_IN_JSON = re.compile(rf"\\(?:[^\"/bfnrtu]|{latex.CERTAIN}|{latex.DOUBTFUL})")
-_ESCAPE = re.compile(r"(\\(?:[a-zA-Z]{1,30}+|[^a-zA-Z]))")
-_DEPENDS_ON_STRING = re.compile(rf"\\(?!{latex.CERTAIN})(?:[bfu]|xa|{latex.DOUBTFUL})")
+_ESCAPE = re.compile(rf"({_UNUSUAL.pattern}(?:[a-zA-Z]{{1,30}}+[{{(^]?+|[^a-zA-Z]))")
+_DEPENDS_ON_STRING = re.compile(rf"\\(?!{latex.CERTAIN}|{latex.APPLIED})(?:[bfu]|xa|{latex.DOUBTFUL})")
 _NOT_CONTROL = bytes(range(0x20, 0x100))
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def may_hold_latex(text: str) -> bool:
     """Whether valid JSON could read differently here than in a JSON parser."""
-    return _UNUSUAL.search(text) is not None and _LATEX.search(text.replace("\\\\", "")) is not None
+    return _UNUSUAL.search(text) is not None and _LATEX.search(text.replace("\\\\", " ")) is not None
 
 
 def needs_repair(text: str) -> bool:
     """Whether a JSON parser would refuse or misread an escape."""
-    return _UNUSUAL.search(text) is not None and _NOT_AS_IN_JSON.search(text.replace("\\\\", "")) is not None
+    return _UNUSUAL.search(text) is not None and _NOT_AS_IN_JSON.search(text.replace("\\\\", " ")) is not None
 
 
 def decode(

@@ -30,11 +30,13 @@ def _any_of(names: str) -> str:
 
 CERTAIN = _any_of(_CERTAIN)
 DOUBTFUL = _any_of(f"{_NEEDS_MATHS} {_NEEDS_FORMULA}")
+APPLIED = r"(?:(?:text|tfrac|tbinom)\{|tanh?[(^])"
+"""A doubtful command that its argument makes certain."""
 
 _ONLY_IN_FORMULAS = frozenset(_NEEDS_FORMULA.split())
 _FORMULA = re.compile(r"\$(?<!\$\$)[^\s$][^$]{0,300}+(?<=\S)\$(?![\w({$])|\\\((?>(?:(?!\\[()]).){1,300})\\\)")
 _MATHS = re.compile(rf"_\{{|\^[\w{{(]|\$\$|\\(?:[(\[]|[acdeghijklmopqsvw][a-z]|{CERTAIN})")
-_APPLIED = re.compile(r"\\(?:text|tfrac|tbinom)\{|\\tanh?[(^]")
+_APPLIED = re.compile(rf"\\{APPLIED}")
 _OPERATOR = re.compile(r"(?<=\S )\\\w++ (?!=)")
 _LINE_MAY_END = (".", ":", ",", ";", "\\n")
 
