@@ -7,8 +7,9 @@ from functools import cache
 
 from unfence.reply.scan import Scan
 
+_NO_EQUATION = r"""(?![^\n"'=]*+(?<=\) )=)"""
 _LINE = (
-    r"""[ \t\['"]*+`?(?:(?!json\s)[^\W\d][\w.]*+(?:\(|\r?\n\{|\[ARGS|:[\w:.-]++\{)"""
+    rf"""[ \t\['"]*+`?(?:(?!json\s)[^\W\d][\w.]*+(?:\({_NO_EQUATION}|\r?\n\{{|\[ARGS|:[\w:.-]++\{{)"""
     r"|\**+Action Input|(?:commentary )?to=|functools)"
 )
 
