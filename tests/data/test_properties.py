@@ -1,6 +1,7 @@
 import json
 from unittest import mock
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from json_faults import FRAMES, PIECES, carelessly, containers, texts
@@ -117,6 +118,14 @@ def assert_both_ways_agree(reply, target):
     with mock.patch.object(fast, "read_clean", return_value=None):
         long_way = outcomes(reply, target)
     assert outcomes(reply, target) == long_way
+
+
+@pytest.mark.parametrize("lead", ["", "```json\n"])
+def test_a_long_reply_is_truncated_wherever_it_is_cut(lead):
+    last = {"a": -1.5e30, "b": 'é "😀" \\', "c": [True, None, {}]}
+    whole = json.dumps({"rows": [{"a": n, "b": "x"} for n in range(60)] + [last]})
+    for end in range(len(whole) - len(json.dumps(last)) - 5, len(whole)):
+        assert unfence.try_parse(lead + whole[:end]).error.kind == "truncated", whole[:end][-30:]
 
 
 def test_an_escaped_backslash_ends_a_command_on_the_fast_path_too():

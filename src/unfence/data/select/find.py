@@ -12,7 +12,9 @@ from unfence.data.select.sought import Sought
 from unfence.data.select.structures import Structures, next_mark
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.json_reader import Reader
+from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import INVISIBLE, SCALAR
+from unfence.data.syntax.valid_start import read_valid_start
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Repair, Span, Trail
 
@@ -154,6 +156,13 @@ class _Finder:
         return not self.text[end:].strip(";, ")
 
     def _read(self, start: int, *, like_data: bool, fenced: bool) -> Candidate:
+        # Only at the reply's start, so that the rest is not copied for each bracket.
+        if (
+            start <= len("```json\n")
+            and not self._finished
+            and (part := read_valid_start(self._source, start))
+        ):
+            return Candidate(Span(start, len(self.text)), part[0], Place(start, start), fault=part[1])
         text, reader = self.text, self._new_reader()
         fault = None
         try:
