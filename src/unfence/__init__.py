@@ -8,23 +8,23 @@ from unfence.errors import BackendError, Problem, ReplyError, TargetError, Unfen
 if TYPE_CHECKING:
     from unfence.backends import Image
     from unfence.backends.protocol import Mode
+    from unfence.checks.command_check import CommandCheck
     from unfence.client.clients import AsyncClient, Client, ask
     from unfence.client.many import Outcome
     from unfence.client.run import Attempt, AttemptsExhausted, Done, Partial, Retry, Run
     from unfence.client.settings import Options
-    from unfence.code.sanitize import sanitize
     from unfence.files import Changes, Files
-    from unfence.judges.command_check import CommandCheck
-    from unfence.marks import Code, Compiler, Quoted, Synonyms
-    from unfence.options import ParseOptions
+    from unfence.languages.sanitize import sanitize
     from unfence.parsing import parse, try_parse
     from unfence.reply.fences import Block, blocks
+    from unfence.reply.options import ParseOptions
     from unfence.reply.reply import Reply
     from unfence.result import Evidence, Limits, PassedOver, Pick, Repair, Result, Span
+    from unfence.schema.annotations import Code, Compiler, Quoted, Synonyms
     from unfence.schema.flatten import Flat, flatten
     from unfence.schema.lint import Advice, lint
+    from unfence.schema.target_of import TargetOf
     from unfence.streaming import Item, Stream
-    from unfence.target_of import TargetOf
     from unfence.targets.prepare import prepare
     from unfence.tools import ToolCall, Tools, Turn
 
@@ -36,11 +36,11 @@ _HOMES = {
     "client.many": ("Outcome",),
     "client.run": ("Attempt", "AttemptsExhausted", "Done", "Partial", "Retry", "Run"),
     "client.settings": ("Options",),
-    "code.sanitize": ("sanitize",),
+    "languages.sanitize": ("sanitize",),
     "files": ("Changes", "Files"),
-    "judges.command_check": ("CommandCheck",),
-    "marks": ("Code", "Compiler", "Quoted", "Synonyms"),
-    "options": ("ParseOptions",),
+    "checks.command_check": ("CommandCheck",),
+    "schema.annotations": ("Code", "Compiler", "Quoted", "Synonyms"),
+    "reply.options": ("ParseOptions",),
     "parsing": ("parse", "try_parse"),
     "reply.fences": ("Block", "blocks"),
     "reply.reply": ("Reply",),
@@ -48,7 +48,7 @@ _HOMES = {
     "schema.lint": ("Advice", "lint"),
     "schema.flatten": ("Flat", "flatten"),
     "streaming": ("Item", "Stream"),
-    "target_of": ("TargetOf",),
+    "schema.target_of": ("TargetOf",),
     "targets.prepare": ("prepare",),
     "tools": ("ToolCall", "Tools", "Turn"),
 }

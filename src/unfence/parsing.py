@@ -5,15 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
-from unfence.checking import checked, not_async, run_check
+from unfence.checks.users_check import checked, not_async, run_check
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.evidence import NEEDS_SOURCE
-from unfence.options import DEFAULT_LIMITS, Check, ParseOptions, Reading
 from unfence.reply.ending import ending_of
+from unfence.reply.options import DEFAULT_LIMITS, Check, ParseOptions, Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import scan_reply
 from unfence.result import Limits, Pick, Result, Trail
-from unfence.target_of import TargetOf, as_given
+from unfence.schema.target_of import TargetOf, as_given
 from unfence.targets.prepare import prepared
 from unfence.targets.protocol import NOT_QUICK, Target
 

@@ -1,14 +1,14 @@
-"""What parsing gives back. Offsets count characters in the reply as it was passed."""
+"""What parsing gives back, and its form as JSON. Offsets count characters in the reply as it was passed."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from unfence.errors import Path, Problem, ReplyError, format_path
-from unfence.plain import to_plain
 
 T_co = TypeVar("T_co", covariant=True)
 Pick = Literal["auto", "first", "last", "largest", "all"]
@@ -177,3 +177,34 @@ class Result(Generic[T_co]):
             "span": list(self.span) if self.span else None,
             **({"evidence": evidence} if evidence else {}),
         }
+
+
+class HasPlainForm:
+    """A value of unfence's own."""
+
+    __slots__ = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+def to_plain(value: object) -> Any:
+    """A validated value as plain JSON data, under the names that the model uses."""
+    from pydantic_core import to_jsonable_python
+
+    if isinstance(value, HasPlainForm):
+        return value.to_dict()
+    return to_jsonable_python(value, by_alias=True, serialize_unknown=True)
+
+
+_encode = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=to_plain
+).encode
+
+
+def as_json(value: object) -> str:
+    try:
+        text = _encode(value)
+    except ValueError:  # JSON has no NaN or Infinity, so they become strings.
+        text = _encode(json.loads(json.dumps(value, default=to_plain), parse_constant=str))
+    return text.encode(errors="backslashreplace").decode()

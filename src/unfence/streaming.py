@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 
 from unfence.errors import Path, ReplyError
-from unfence.options import ParseOptions, Reading
 from unfence.parsing import try_parse
+from unfence.reply.options import ParseOptions, Reading
 from unfence.result import Result
 from unfence.targets.prepare import prepared
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
-    from unfence.target_of import TargetOf
+    from unfence.schema.target_of import TargetOf
 
 T = TypeVar("T")
 

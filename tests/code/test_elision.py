@@ -1,6 +1,7 @@
 import pytest
 
-from unfence import Code, parse, phrases, try_parse
+from unfence import Code, parse, try_parse
+from unfence.reply import phrases
 
 
 @pytest.mark.parametrize(

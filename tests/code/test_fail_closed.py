@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from unfence import Code, blocks, parse, phrases, try_parse
+from unfence import Code, blocks, parse, try_parse
+from unfence.reply import phrases
 
 RIGHT = "def half(n):\n    return n / 2"
 WRONG = "def half(n):\n    return n * 2"

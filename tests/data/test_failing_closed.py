@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import unfence
-from unfence import phrases
+from unfence.reply import phrases
 
 BUG = {"type": "object", "properties": {"what": {"type": "string"}}, "required": ["what"]}
 BUGS = {"type": "array", "items": BUG}

@@ -5,7 +5,7 @@ import pytest
 from pydantic import BaseModel, Field, field_validator
 
 import unfence
-from unfence.options import Reading
+from unfence.reply.options import Reading
 
 
 class Price(BaseModel):

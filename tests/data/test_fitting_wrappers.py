@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 import unfence
-from unfence import phrases
+from unfence.reply import phrases
 
 
 class Fault(BaseModel):

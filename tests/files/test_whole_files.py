@@ -5,7 +5,7 @@ import pytest
 
 import unfence
 from unfence import Files
-from unfence.marks import Compiler
+from unfence.schema.annotations import Compiler
 from unfence.testing import Scripted
 
 CODE = "```python\nx = 1\n```"

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from unfence import Result, Run
-from unfence.phrases import says
+from unfence.reply.phrases import says
 
 _A_FINDING = re.compile(r"""\[\s*\{\s*["']|\bseverity["'*]*\s*:[\s"'*]*(?!none\b|n/a\b)\w""", re.IGNORECASE)
 

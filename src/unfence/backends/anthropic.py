@@ -14,9 +14,9 @@ from unfence.backends.reading import Reading
 from unfence.backends.sdk import SdkRemote
 from unfence.backends.thoughts import recalled
 from unfence.errors import BackendError
-from unfence.reply.wire.anthropic import AnthropicDecoder
 from unfence.schema.offer import Offer
 from unfence.schema.translate import translate
+from unfence.wire.messages import AnthropicDecoder
 
 _SYSTEM_ROLES = ("system", "developer")
 _CHAT_KEYS = ("name", "tool_calls", "function_call", "refusal", "annotations", "audio", "reasoning_content")

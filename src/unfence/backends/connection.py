@@ -23,7 +23,7 @@ from unfence.backends.reading import Reading
 from unfence.backends.thoughts import remember
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
-from unfence.reply.wire.decoder import BadResponse, ErrorEvent
+from unfence.wire.decoder import BadResponse, ErrorEvent
 
 _LEAST_CAP = 256
 _TIME_TO_LIST = 30

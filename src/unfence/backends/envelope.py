@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from unfence.reply.wire.decoder import is_json
 from unfence.schema.nodes import Node
+from unfence.wire.decoder import is_json
 
 TOOL = "answer"
 TOOL_DESCRIPTION = "Give the answer."

@@ -12,8 +12,8 @@ from typing import Any
 from unfence.backends.blocking import is_async, not_async, settled
 from unfence.backends.protocol import Mode, Piece, Request
 from unfence.reply.reply import CallPiece, Reply
-from unfence.reply.wire.formats import AnyDecoder
 from unfence.schema.nodes import without_marks
+from unfence.wire.formats import AnyDecoder
 
 
 class UsersModel:

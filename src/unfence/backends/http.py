@@ -11,7 +11,7 @@ import httpx2
 
 from unfence.backends.deadline import note_request, note_response
 from unfence.backends.failures import ServiceFault, cleaned
-from unfence.reply.wire.decoder import BadResponse
+from unfence.wire.decoder import BadResponse
 
 LARGEST_BODY = 64 * 2**20
 _LARGEST_ERROR = 2**20

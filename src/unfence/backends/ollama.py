@@ -27,10 +27,10 @@ from unfence.backends.protocol import Request, Stuck
 from unfence.backends.reading import Reading
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
-from unfence.reply.wire.decoder import BadResponse, field
-from unfence.reply.wire.ollama import OllamaDecoder
 from unfence.schema.model import takes_only_objects
 from unfence.schema.translate import translate
+from unfence.wire.decoder import BadResponse, field
+from unfence.wire.ollama import OllamaDecoder
 
 # The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
 _REQUEST_OPTIONS = ("think", "keep_alive", "logprobs", "top_logprobs")

@@ -21,12 +21,12 @@ from unfence.backends.thoughts import recalled
 from unfence.errors import BackendError
 from unfence.reply.ending import ending_of
 from unfence.reply.reply import Reply
-from unfence.reply.wire.chat import ChatDecoder
-from unfence.reply.wire.decoder import is_json
-from unfence.reply.wire.responses import ResponsesDecoder
 from unfence.schema.model import takes_only_objects
 from unfence.schema.offer import Offer
 from unfence.schema.translate import translate
+from unfence.wire.chat import ChatDecoder
+from unfence.wire.decoder import is_json
+from unfence.wire.responses import ResponsesDecoder
 
 _RESPONSES = "responses/"
 _OLLAMA_CONTEXTS = (4096, 32768, 262144)

@@ -8,7 +8,7 @@ from unfence.backends.envelope import Envelope
 from unfence.backends.protocol import Request
 from unfence.reply.ending import ending_of, for_the_asker
 from unfence.reply.reply import CallPiece, Reply
-from unfence.reply.wire.decoder import Decoder, left_open
+from unfence.wire.decoder import Decoder, left_open
 
 
 class Reading:

@@ -18,7 +18,7 @@ from unfence.backends.failures import ServiceFault, cleaned, lost, unsendable_ke
 from unfence.backends.http import checked_url, client_settings
 from unfence.backends.protocol import Request
 from unfence.errors import BackendError
-from unfence.reply.wire.decoder import field
+from unfence.wire.decoder import field
 
 # All else goes as `extra_body`: an option need not be known to the installed SDK, which also copies nothing.
 _ARGUMENTS = ("model", "stream", "extra_headers", "extra_query")

@@ -16,7 +16,7 @@ import click
 import unfence
 from unfence.cli.terminal import tell
 from unfence.errors import TargetError
-from unfence.marks import Code
+from unfence.schema.annotations import Code
 
 _TARGET_OPTIONS = (
     click.option("--schema", type=click.File("rb"), metavar="FILE", help="Target: a JSON Schema."),

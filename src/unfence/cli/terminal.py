@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from unfence.plain import to_plain
+from unfence.result import to_plain
 
 REFUSED = 1
 WRONG_USE = 2

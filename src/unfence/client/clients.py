@@ -22,7 +22,7 @@ from unfence.streaming import Item
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
-    from unfence.target_of import TargetOf
+    from unfence.schema.target_of import TargetOf
 
 T = TypeVar("T")
 Untyped = dict[str, Any] | None

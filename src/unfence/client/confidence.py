@@ -12,9 +12,8 @@ from itertools import accumulate
 from typing import Any
 
 from unfence.errors import Path
-from unfence.plain import to_plain
 from unfence.reply.reply import Token
-from unfence.result import Evidence, Result, Span
+from unfence.result import Evidence, Result, Span, to_plain
 
 _QUOTES = "\"'"
 _Fact = tuple[Path, str]

@@ -11,7 +11,7 @@ from typing import Any
 from unfence.backends.blocking import not_async, settled
 from unfence.backends.messages import Message, Prompt
 from unfence.backends.protocol import Mode, Service
-from unfence.checking import failed_check, heed
+from unfence.checks.users_check import failed_check, heed
 from unfence.client.confidence import by_votes
 from unfence.client.dialogue import Call, Dialogue, Failed, Read, RunCheck, Wait
 from unfence.client.prompts import task_of, users_text

@@ -16,9 +16,9 @@ from unfence.client.confidence import by_tokens
 from unfence.client.settings import DEFAULTS, Options
 from unfence.client.watcher import Watcher
 from unfence.errors import Kind, Problem, ReplyError
-from unfence.options import Reading
 from unfence.parsing import try_parse
 from unfence.reply.ending import ending_of, was_broken_off
+from unfence.reply.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import scan_reply
 from unfence.result import Result, Trail

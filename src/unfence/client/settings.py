@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from unfence.backends.protocol import MODES, Mode
 from unfence.client.run import Attempt
-from unfence.options import Reading, ReadOptions
+from unfence.reply.options import Reading, ReadOptions
 from unfence.result import Pick
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from unfence.client.question import Question
 from unfence.client.run import Attempt, AttemptsExhausted, Run
 from unfence.client.settings import Options, ShapePlace
 from unfence.errors import BackendError, Path, format_path
-from unfence.plain import to_plain
 from unfence.reply.reply import Usage
+from unfence.result import to_plain
 
 UNKNOWN: Any = object()
 """In place of an expected value, since null may be one."""

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import re
 
-from unfence import phrases
-from unfence.code.gates.base import Flaw
-from unfence.code.languages import language_named, literals, without_literals
+from unfence.checks.base import Flaw
+from unfence.languages import language_named, literals, without_literals
+from unfence.reply import phrases
 
 _DOTS = ("...", "…", "⋯", "。。。", "・・・")
 _STOPS = (".", "!", ":", ",", "。")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from unfence.code.languages import canonical
 from unfence.code.select.find import blocks_around_code
+from unfence.languages import canonical
 from unfence.reply.growing import Budget
 
 _FENCE_SIGNS = ("```", "~~~", "<code", "</code")

@@ -6,22 +6,22 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from unfence.checks.base import Flaw, Gate
+from unfence.checks.in_process import gate_for
 from unfence.code.elision import elisions
-from unfence.code.gates import gate_for
-from unfence.code.gates.base import Flaw, Gate
-from unfence.code.languages import language_named, statement, without_literals
 from unfence.code.pieces import Piece, joined, places
-from unfence.code.sanitize import Edit, edited, offset_before
 from unfence.code.select.choose import Chooser
 from unfence.code.select.find import blocks_around_code, candidates
 from unfence.code.select.next_turn import next_turn
 from unfence.code.select.second_thoughts import refuse_second_thoughts
 from unfence.code.select.usual_reply import usual_answer
 from unfence.errors import Problem, ReplyError, TargetError
-from unfence.marks import Code
+from unfence.languages import language_named, statement, without_literals
+from unfence.languages.sanitize import Edit, edited, offset_before
 from unfence.reply.fences import Block
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Pick, Repair, Span, Trail
+from unfence.schema.annotations import Code
 
 _CLOSER_AND_NO_MORE = re.compile(r"[\s>]*+(?:`++|~++|</code>(?:</pre>)?)\s*+")
 _SMALL_KEY = re.compile(r"^[a-z][\w-]*+:", re.MULTILINE)

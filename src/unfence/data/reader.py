@@ -14,7 +14,7 @@ from unfence.data.select.find import find_candidates, values_in
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut
 from unfence.errors import Problem, ReplyError
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Pick, Trail
 from unfence.schema.shape import Shape

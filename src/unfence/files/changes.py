@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from unfence.plain import HasPlainForm
+from unfence.result import HasPlainForm
 
 
 class Changes(Mapping[str, str | None], HasPlainForm):

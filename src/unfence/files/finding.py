@@ -11,15 +11,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from unfence import phrases
-from unfence.code.languages import language_of_path, without_literals
 from unfence.code.select.introductions import Introduction
 from unfence.code.select.next_turn import next_turn
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.formats.marked import Marked, marked_parts
 from unfence.files.steps import Step
 from unfence.files.unnamed import is_only_about, looks_like_code, may_be_either, may_be_left_out
-from unfence.reply import file_names
+from unfence.languages import language_of_path, without_literals
+from unfence.reply import file_names, phrases
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.info_string import slipped_tag
 from unfence.reply.scan import Scan

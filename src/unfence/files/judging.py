@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from unfence.checks.base import Flaw, Gate
 from unfence.code.elision import elisions
-from unfence.code.gates.base import Flaw, Gate
-from unfence.code.languages import Language, language_of_path, literals
 from unfence.files.diffing import replacements
 from unfence.files.refusal import Refusal
+from unfence.languages import Language, language_of_path, literals
 from unfence.reply.file_names import label_in
 
 _WORD = re.compile(r"\w+")

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
 from unfence.files.changes import Changes
-from unfence.marks import Compiler
-from unfence.target_of import TargetOf
+from unfence.schema.annotations import Compiler
+from unfence.schema.target_of import TargetOf
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,8 +22,8 @@ from unfence.files.refusal import Refusal
 from unfence.files.steps import Step
 from unfence.files.unnamed import only_illustrates
 from unfence.files.workspace import Workspace
-from unfence.options import Reading
 from unfence.reply.fences import Block
+from unfence.reply.options import Reading
 from unfence.reply.scan import Scan
 from unfence.result import PassedKind, PassedOver, Repair, Span, Trail
 

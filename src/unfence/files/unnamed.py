@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 
-from unfence.code.languages import language_of_path, statement
 from unfence.code.select.code_or_prose import is_command
 from unfence.code.select.introductions import Introduction
+from unfence.languages import language_of_path, statement
 from unfence.reply.fences import Block
 
 _SHELLS = ("bash", "powershell", "pwsh", "ps1", "cmd", "bat", "batch", "fish")

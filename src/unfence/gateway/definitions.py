@@ -11,7 +11,7 @@ import jiter
 
 import unfence
 from unfence.gateway.errors import HttpError, invalid
-from unfence.plain import as_json
+from unfence.result import as_json
 
 TargetKind = Literal["schema", "tools", "code"]
 

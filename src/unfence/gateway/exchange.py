@@ -12,7 +12,7 @@ from typing import Any
 from starlette.types import Receive, Send
 
 from unfence.gateway.errors import HttpError
-from unfence.plain import as_json
+from unfence.result import as_json
 
 KEEP_ALIVE_SECONDS = 2
 _EVENTS = {"content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no"}

@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from unfence.code.languages import canonical, literals
+from unfence.languages import canonical, literals
 from unfence.reply.info_string import PLAIN_INFO, Info, read_info
 
 _RUNS = re.compile(r"```+|~~~+")

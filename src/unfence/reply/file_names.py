@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from unfence import phrases
-from unfence.code.languages import LANGUAGES, language_named, language_of_path
+from unfence.languages import LANGUAGES, language_named, language_of_path
+from unfence.reply import phrases
 
 if TYPE_CHECKING:
     from unfence.reply.fences import Block

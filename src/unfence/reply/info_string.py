@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from unfence.code.languages import NAMES, canonical
+from unfence.languages import NAMES, canonical
 
 _FOLDERS = r"(?:(?:[\w.@$+-]++|\[[\w.\[\]-]++|\([\w.-]++\))/){0,20}"
 _FILE = (

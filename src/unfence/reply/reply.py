@@ -73,6 +73,6 @@ class Reply:
             return response
         if response is None or isinstance(response, str):
             return Reply(response)
-        from unfence.reply.wire.formats import decoded
+        from unfence.wire.formats import decoded
 
         return decoded(response)

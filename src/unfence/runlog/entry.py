@@ -12,8 +12,7 @@ from functools import cache
 from typing import Any
 
 from unfence.errors import BackendError, Path, TargetError, format_path
-from unfence.plain import as_json, to_plain
-from unfence.result import Result
+from unfence.result import Result, as_json, to_plain
 from unfence.runlog.columns import exact, label
 from unfence.runlog.database import timestamp
 from unfence.runlog.images import without_images

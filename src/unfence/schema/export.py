@@ -7,10 +7,10 @@ from functools import cache
 from typing import Any
 
 from unfence.errors import TargetError, format_path
-from unfence.marks import MARK, Quoted
+from unfence.schema.annotations import MARK, Quoted
 from unfence.schema.model import Schema
 from unfence.schema.nodes import QUOTED
-from unfence.target_of import TargetOf, as_given
+from unfence.schema.target_of import TargetOf, as_given
 
 _TYPES = "object, array, string, integer, number, boolean or null"
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from unfence.errors import Path, TargetError
-from unfence.plain import to_plain
+from unfence.result import to_plain
 from unfence.schema import flat_layout, nodes
 from unfence.schema.export import model_of
 from unfence.schema.flat_layout import ESCAPE, Group, Items, Layout, Leaf, Record

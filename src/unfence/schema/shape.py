@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from unfence.errors import Path, TargetError
-from unfence.marks import Code, Quoted
+from unfence.schema.annotations import Code, Quoted
 
 ShapeKind = Literal[
     "any",

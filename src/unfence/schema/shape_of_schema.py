@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from unfence.errors import TargetError
-from unfence.marks import Quoted
+from unfence.schema.annotations import Quoted
 from unfence.schema.model import Schema
 from unfence.schema.nodes import QUOTED
 from unfence.schema.shape import ANY, Field, Shape, check_or_null, quotable

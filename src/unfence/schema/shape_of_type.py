@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from unfence.errors import TargetError
-from unfence.marks import MARK, Code, Quoted, Synonyms
+from unfence.schema.annotations import MARK, Code, Quoted, Synonyms
 from unfence.schema.shape import ANY, Field, Shape, ShapeKind, check_or_null, quotable
 
 Node = Mapping[str, Any]

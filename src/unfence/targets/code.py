@@ -5,15 +5,15 @@ from __future__ import annotations
 import dataclasses
 from typing import Any
 
-from unfence import judges
+from unfence.checks import choose
 from unfence.code.preview import CodePreview
 from unfence.code.reader import CodeReader
 from unfence.errors import TargetError
-from unfence.marks import Code, Compiler
-from unfence.options import Reading
 from unfence.reply.growing import GrowingReply
+from unfence.reply.options import Reading
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Trail
+from unfence.schema.annotations import Code, Compiler
 from unfence.targets.protocol import Preview, Target
 from unfence.targets.stored import StoredTarget
 
@@ -23,7 +23,7 @@ class CodeTarget(Target[str]):
 
     def __init__(self, given: Code) -> None:
         super().__init__(given)
-        self.reader = CodeReader(given, judges.gate_for)
+        self.reader = CodeReader(given, choose.gate_for)
 
     def read(self, scan: Scan, reading: Reading, trail: Trail) -> str:
         return self.reader.read(scan, pick=reading.pick, repair=reading.repair, trail=trail)
@@ -35,7 +35,7 @@ class CodeTarget(Target[str]):
         code: Code = self.given
         dialect, ddl = code.dialect, code.ddl
         if code.connection is not None:
-            from unfence.judges.connections import database_of
+            from unfence.checks.connections import database_of
 
             database = database_of(code.connection)
             dialect, ddl = database.dialect, database.tables()

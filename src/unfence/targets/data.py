@@ -13,11 +13,11 @@ from unfence.data.coerce.locate import as_dumped, locate_clean
 from unfence.data.coerce.validate import validator_for
 from unfence.data.reader import DataReader
 from unfence.errors import Path, TargetError
-from unfence.marks import Code
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Locate, Span, Trail
+from unfence.schema.annotations import Code
 from unfence.schema.export import json_schema_of
 from unfence.targets.prepare import prepared
 from unfence.targets.protocol import NOT_QUICK, Preview, Target

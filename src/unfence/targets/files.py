@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from unfence import judges
-from unfence.code.gates.base import Gate
-from unfence.code.languages import canonical, language_of_path
+from unfence.checks import choose
+from unfence.checks.base import Gate
 from unfence.errors import TargetError
 from unfence.files import Changes, Files
 from unfence.files.preview import GrowingFiles
 from unfence.files.reader import read_changes
-from unfence.marks import Code, Compiler
-from unfence.options import Reading
+from unfence.languages import canonical, language_of_path
 from unfence.reply.growing import GrowingReply
+from unfence.reply.options import Reading
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Trail
+from unfence.schema.annotations import Code, Compiler
 from unfence.targets.protocol import Preview, Target
 from unfence.targets.stored import StoredTarget
 
@@ -62,7 +62,7 @@ class FilesTarget(Target[Changes]):
             raise TargetError('compiler takes True, or a mapping such as {"lua": Compiler([...])}')
         super().__init__(given)
         self._gates: dict[str, Gate | str] = {
-            canonical(name): judges.gate_for(Code(name, compiler=tool), canonical(name))
+            canonical(name): choose.gate_for(Code(name, compiler=tool), canonical(name))
             for name, tool in own.items()
         }
 
@@ -76,11 +76,11 @@ class FilesTarget(Target[Changes]):
             return self._gates[name]
         if not (language and language.gate):
             return "there is no syntax check for this kind of file"
-        if self.given.compiler and judges.has_compiler(name):
-            self._gates[name] = judges.gate_for(Code(name, compiler=True), name)
+        if self.given.compiler and choose.has_compiler(name):
+            self._gates[name] = choose.gate_for(Code(name, compiler=True), name)
         else:
             try:
-                self._gates[name] = judges.gate_for(Code(name), name)
+                self._gates[name] = choose.gate_for(Code(name), name)
             except TargetError as not_installed:
                 self._gates[name] = str(not_installed)
         return self._gates[name]

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, get_args, overload
 
-from unfence.target_of import TargetOf
+from unfence.schema.target_of import TargetOf
 from unfence.targets.protocol import Target
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from unfence.errors import Path, Problem, ReplyError
 from unfence.result import Limits, Pick, Trail
-from unfence.target_of import TargetOf
+from unfence.schema.target_of import TargetOf
 
 if TYPE_CHECKING:
-    from unfence.options import Reading
+    from unfence.reply.options import Reading
     from unfence.reply.reply import Reply
     from unfence.reply.scan import Scan
     from unfence.schema.offer import Offer

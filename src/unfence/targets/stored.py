@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from unfence.errors import TargetError
-from unfence.plain import as_json
+from unfence.result import as_json
 
 # The module that restores each kind. A log may come from anywhere, so it cannot name one.
 _MODULES = {"schema": "data", "type": "data", "code": "code", "tools": "tools", "files": "files"}

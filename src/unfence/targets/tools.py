@@ -8,7 +8,7 @@ from typing import Any
 
 from unfence.data.coerce.coercer import Coercer
 from unfence.errors import TargetError
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan
 from unfence.result import Limits, Trail

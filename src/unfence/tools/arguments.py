@@ -9,7 +9,7 @@ from unfence.data.coerce.coercer import Coercer
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.errors import Path, Problem, ReplyError
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.result import Trail
 from unfence.tools.json_calls import Placer
 from unfence.tools.written import WrittenCall

@@ -13,7 +13,7 @@ from unfence.data.select.lone_scalars import whole_scalar
 from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Problem, ReplyError
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import Scan, blanked
 from unfence.result import PassedOver, Repair, Span, Trail

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import re
 
-from unfence import phrases
 from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.reply import phrases
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver, Span
 from unfence.tools import lost

@@ -11,7 +11,7 @@ from unfence.code.select.next_turn import next_turn
 from unfence.data.coerce.coercer import needs_repairs
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.errors import Problem, ReplyError
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.reply.reasoning import without_markers
 from unfence.reply.scan import Scan, scan_reply
 from unfence.result import PassedOver, Span, Trail

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 
-from unfence.plain import as_json
 from unfence.reply.reply import NativeCall, Reply
+from unfence.result import as_json
 
 OPENS, CLOSES = "<from_service>", "</from_service>"
 CALLS_KEY, REASONING_KEY = '"tool_calls": ', '"reasoning": '

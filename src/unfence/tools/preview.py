@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from unfence.options import Reading
 from unfence.reply.growing import Budget
+from unfence.reply.options import Reading
 from unfence.reply.reasoning import may_hold_markers
 from unfence.reply.scan import scan_so_far
 from unfence.result import Limits

@@ -16,7 +16,7 @@ from unfence.data.fast import is_within_bounds
 from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Path, Problem, ReplyError
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.reply.reasoning import may_hold_markers
 from unfence.reply.scan import Scan
 from unfence.result import Locate, Located, Repair, Trail

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from unfence.errors import TargetError
-from unfence.target_of import TargetOf
+from unfence.schema.target_of import TargetOf
 from unfence.tools.turn import Turn
 
 

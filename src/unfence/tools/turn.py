@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from unfence.plain import HasPlainForm, as_json
+from unfence.result import HasPlainForm, as_json
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from unfence.code.gates.base import Definition, Gate
-from unfence.code.languages import language_named, literals, statement, without_literals
+from unfence.checks.base import Definition, Gate
 from unfence.code.pieces import Piece
-from unfence.code.sanitize import legible
 from unfence.code.select.code_or_prose import is_command, is_only_words, is_sentences
 from unfence.code.select.introductions import Introduction
 from unfence.code.select.statements import Statement, split_statements
+from unfence.languages import language_named, literals, statement, without_literals
+from unfence.languages.sanitize import legible
 
 _NAME = re.compile(r"[\w$]+")
 _TOKEN = re.compile(r"'[^']*+'|--.*+\n?|\w+|\S")

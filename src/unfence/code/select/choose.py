@@ -23,7 +23,7 @@ from unfence.code.select.redefinitions import replaced, require_evidence, splice
 from unfence.code.select.repeats import repeats
 from unfence.code.select.usage_examples import FRAGMENT, HANDS_OVER, NOT_CODE, usage_examples
 from unfence.errors import Problem, ReplyError
-from unfence.phrases import says
+from unfence.reply.phrases import says
 from unfence.result import PassedKind, PassedOver, Pick
 
 _LONGEST_AFTERWORD = 300

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from unfence.code.languages import NAMES, language_named, statement
+from unfence.languages import NAMES, language_named, statement
 
 _WORD = r"[^\W\d_][\w'’-]*+"
 _MARKDOWN = re.compile(

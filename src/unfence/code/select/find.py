@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from unfence.code.gates.base import Gate
-from unfence.code.languages import language_named, literals, statement, without_literals
+from unfence.checks.base import Gate
 from unfence.code.pieces import Piece
 from unfence.code.select.candidates import CodeCandidate
 from unfence.code.select.introductions import Introduction
 from unfence.code.select.unfenced import code_among_prose, quoted_queries
+from unfence.languages import language_named, literals, statement, without_literals
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.info_string import slipped_tag
 from unfence.reply.scan import Scan

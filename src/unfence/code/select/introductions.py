@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from unfence.phrases import says
+from unfence.reply.phrases import says
 
 _LONGEST = 400
 _SENTENCE_END = re.compile(r"\s(?<=[^\d\s][.!?]\s)\s*+|[。！？]")

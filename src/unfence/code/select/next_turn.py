@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from unfence import phrases
+from unfence.reply import phrases
 from unfence.result import Span
 
 # The markers of prompt templates are the same whatever language is spoken.

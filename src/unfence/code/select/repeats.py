@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from unfence.code.languages import statement
 from unfence.code.select.candidates import Ambiguous, CodeCandidate
+from unfence.languages import statement
 
 _MOST_TRIES = 8
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 
-from unfence import phrases
-from unfence.code.gates.base import Gate
-from unfence.code.languages import Language, statement
+from unfence.checks.base import Gate
 from unfence.code.pieces import Piece, joined
 from unfence.errors import Problem, ReplyError
+from unfence.languages import Language, statement
+from unfence.reply import phrases
 from unfence.reply.fences import fenced_blocks
 
 _WORD = re.compile(r"\w+|[<>=+*/-]")

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from unfence.code.gates.base import Definition
-from unfence.code.languages import language_named, literals
+from unfence.checks.base import Definition
+from unfence.languages import language_named, literals
 
 _BRACKET_OR_HEAD = re.compile(
     r"(?P<opens>[(\[{])|(?P<closes>[)\]}])"

@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from unfence.code.languages import language_named, literals, statement
 from unfence.code.pieces import Piece
-from unfence.code.sanitize import legible
 from unfence.code.select.code_or_prose import is_prose, may_be_a_slip
+from unfence.languages import language_named, literals, statement
+from unfence.languages.sanitize import legible
 
 _LINE = re.compile(r"^[ \t]*+(?=\S)(.*)", re.MULTILINE)
 _ASCII_WORD = re.compile(r"\w", re.ASCII)

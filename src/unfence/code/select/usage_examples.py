@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from unfence.code.languages import statement
 from unfence.code.select.candidates import CodeCandidate
 from unfence.code.select.code_or_prose import is_command, is_data
+from unfence.languages import statement
 
 _EXPORTS = re.compile(r"(?>(?:\s*+(?:export (?:default )?|module\.exports *+=)[\w\s,{};]++)+)")
 _CONSTANTS = re.compile(r"const \([^()]*+\)")

@@ -9,13 +9,13 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from unfence.code.languages import NAMES, Language, statement
 from unfence.code.pieces import Piece
 from unfence.code.select.candidates import SESSION
 from unfence.code.select.find import BEFORE_A_BODY, may_be_in_a_literal, may_name_a_file
 from unfence.code.select.introductions import Introduction
 from unfence.code.select.next_turn import next_turn
 from unfence.code.select.usage_examples import OUTPUT, USAGE
+from unfence.languages import NAMES, Language, statement
 from unfence.reply.scan import Scan
 from unfence.result import PassedOver
 

@@ -19,7 +19,7 @@ from unfence.data.coerce.validate import (
 from unfence.data.syntax.escapes import SURROGATE
 from unfence.data.syntax.place import Place
 from unfence.errors import Kind, Problem, ReplyError
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.result import Repair, Trail
 from unfence.schema.shape import Shape
 

@@ -23,8 +23,8 @@ from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.place import Place
 from unfence.errors import Path, Problem, ReplyError
-from unfence.marks import Code
 from unfence.result import Repair, Trail
+from unfence.schema.annotations import Code
 from unfence.schema.shape import ANY, Field, Shape
 
 CodeGate = Callable[[Code, str, bool, Trail], str]

@@ -11,7 +11,7 @@ from unfence.data.coerce.wrappers import only_list
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.errors import Path, Problem, ReplyError
-from unfence.options import Reading
+from unfence.reply.options import Reading
 from unfence.result import Trail
 from unfence.schema.shape import ANY, Shape, plain_name
 

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from unfence import phrases
 from unfence.data.coerce.scalars import fits, is_number
 from unfence.errors import Path
+from unfence.reply import phrases
 from unfence.schema.shape import Field, Shape, plain_name
 
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from unfence import phrases
 from unfence.data.coerce import wrappers
 from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.select import resemblance
@@ -18,6 +17,7 @@ from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.values import same_value, show
 from unfence.errors import Problem, ReplyError
+from unfence.reply import phrases
 from unfence.reply.scan import Scan
 from unfence.result import PassedKind, PassedOver, Pick, Repair, Span, Trail
 from unfence.schema.shape import Shape, plain_name

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
-from unfence import phrases
 from unfence.data.select.candidate import Candidate, starts_line
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tag_reader import OPENING_TAG, Element, Tags
+from unfence.reply import phrases
 from unfence.reply.scan import Scan
 from unfence.result import Repair, Span
 

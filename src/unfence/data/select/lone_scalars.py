@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from unfence import phrases
 from unfence.data.coerce.scalars import convert, fits
 from unfence.data.select.candidate import Candidate
 from unfence.data.syntax.escapes import decode
@@ -12,6 +11,7 @@ from unfence.data.syntax.faults import Unreadable, cut_in_string
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.quotes import next_quote
 from unfence.data.syntax.tokens import read_scalar
+from unfence.reply import phrases
 from unfence.reply.fences import fenced_blocks
 from unfence.result import Repair, Span
 from unfence.schema.shape import Shape

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from unfence import phrases
 from unfence.data.syntax.untyped import Wanted
+from unfence.reply import phrases
 from unfence.schema.shape import Shape, plain_name
 
 

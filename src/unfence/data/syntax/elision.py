@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from unfence import phrases
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.values import show
+from unfence.reply import phrases
 
 _DOTS = re.compile(r"\W{1,3}\s*+(?:\.\.\.|…)")
 _LINE_ENDS = re.compile(r"[^\S\n]*+\n")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from unfence.code.languages import language_of_path
 from unfence.files.formats import patch_envelope, search_replace, unified_diff
 from unfence.files.formats.lines import FENCE, MARGIN, Lines, Read
 from unfence.files.refusal import Refusal
 from unfence.files.steps import Step
+from unfence.languages import language_of_path
 from unfence.reply.file_names import FILE_TAG, LONGEST_LINE
 from unfence.reply.info_string import read_info
 

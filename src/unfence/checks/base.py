@@ -1,0 +1,136 @@
+"""What a gate gives back, and the gate that lets everything through."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from unfence.languages import without_literals
+from unfence.languages.sanitize import Edit, edits
+
+_DEFINITION = re.compile(
+    r"^(?=\S)(?:(?:export|default|pub|public|private|abstract|final|static|async|data) ){0,4}"
+    r"(?:(?:def|class|function\*?|func|fun|fn|struct|interface|contract|module) ++\*?([\w$]++)"
+    r"(?= *+[(:<{\[]| [\w<]|$)"
+    r"|(?:(?:const|let|var) )?([\w$]++) *+= *+(?:async *+)?"
+    r"(?:lambda\b|function\b|(?:\([^()\n]*+\)|\w++) *+=>))",
+    re.MULTILINE,
+)
+LONGEST_CODE = 2_000_000
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Flaw:
+    """Something that is wrong at an offset in the code. `unchecked` is only what could not be judged."""
+
+    offset: int | None
+    message: str
+    kind: Literal["syntax", "invalid", "too_large", "unchecked"] = "syntax"
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """A function, class or type at the top level of the code."""
+
+    name: str
+    start: int
+    end: int
+
+
+class Gate:
+    """A gate keeps no state between calls. This base knows definitions only by their keywords."""
+
+    judges = True
+    longest: float = LONGEST_CODE
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+
+    @property
+    def offline(self) -> Gate:
+        """The gate to ask many times, as when choosing among blocks: this one, unless it does I/O."""
+        return self
+
+    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
+        if len(code) > self.longest:
+            return [Flaw(None, f"the code is longer than {self.longest:,} characters", "too_large")]
+        if ("\0" in code or not code.isascii()) and (found := _NOT_TEXT.search(code)):
+            return [Flaw(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
+        return self._faults(code, defines)
+
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+        raise NotImplementedError
+
+    def lacking(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+        """The names that valid code does not define, though this gate may be unable to parse it."""
+        faults = self.judge(code, defines)
+        if self.judges and all(fault.kind in ("invalid", "unchecked") for fault in faults):
+            return [fault for fault in faults if fault.kind == "invalid"]
+        names = [definition.name for definition in self.definitions(code)]
+        known = {*names, *(name.rpartition(".")[2] for name in names)}
+        return [undefined(name, names) for name in defines if name.replace("::", ".") not in known]
+
+    def mendable(self, code: str) -> list[Edit]:
+        """What `sanitize` would change, less what the language's own parser finds to be in a literal."""
+        changes = list(edits(code, self.language))
+        spans = self._literal_spans(code) if changes else []
+        return [change for change in changes if not _lies_within(change.start, spans)]
+
+    def _literal_spans(self, code: str) -> list[tuple[int, int]]:
+        return []
+
+    def _foreign_characters(self, code: str) -> list[Flaw]:
+        """For the gates whose parsers would take a curly quote as part of a name."""
+        return [
+            Flaw(change.start, f"{code[change.start : change.end].rstrip(chr(10))[:20]!r} is not code")
+            for change in self.mendable(code)[:10]
+        ]
+
+    def definitions(self, code: str) -> list[Definition]:
+        """Works on broken code too: a broken solution must still be told from a usage example."""
+        if not _DEFINITION.search(code):
+            return []
+        # Only inside a literal of several lines could a line begin like a definition and not be one.
+        if '"""' in code or "'''" in code or "/*" in code or "`" in code:
+            code = without_literals(code, self.language)
+        return [Definition(head[1] or head[2], *head.span()) for head in _DEFINITION.finditer(code)]
+
+    def extent(self, code: str, definition: Definition) -> tuple[int, int] | None:
+        """Where a definition begins and ends with all its body, if that is known."""
+        return None
+
+    def shows_a_definition(self, code: str) -> bool:
+        """A quick look, which may miss one."""
+        return bool(_DEFINITION.search(code))
+
+
+class OpenGate(Gate):
+    """For `gate=False`."""
+
+    judges = False
+
+    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
+        return []
+
+    def mendable(self, code: str) -> list[Edit]:
+        return []
+
+
+def _lies_within(offset: int, spans: list[tuple[int, int]]) -> bool:
+    index = bisect_right(spans, offset, key=lambda span: span[0])
+    return index > 0 and offset < spans[index - 1][1]
+
+
+def undefined(name: str, defined: Sequence[str]) -> Flaw:
+    others = f"; it defines {', '.join(defined[:10])}" if defined else ""
+    return Flaw(None, f"the code must define {name}{others}", "invalid")
+
+
+def offset_of(code: str, line: int, column: int) -> int:
+    """The offset of a place whose line and column count from 1."""
+    lines = code.split("\n", max(line, 1))[: max(line, 1)]
+    return sum(map(len, lines[:-1])) + len(lines) - 1 + min(max(column - 1, 0), len(lines[-1]))

@@ -1,0 +1,61 @@
+"""Each language's own tool, called so that it runs nothing and follows no name that the code gives."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from unfence.checks.base import Flaw
+from unfence.checks.grammars.table import PHP_TEMPLATE
+from unfence.checks.includes import includes_checked
+from unfence.schema.annotations import Compiler
+
+
+@dataclass(frozen=True)
+class Tool:
+    ways: tuple[Compiler, ...]
+    """The code passes if one of these takes it."""
+    prepare: Callable[[str], str | Flaw] = str
+    """What the tool is given, with the same lines; or why it is given nothing."""
+    lacks_a_file: str | None = None
+    """Matches its complaint that a file is missing, and names that file."""
+
+
+def _tool(command: str, *suffixes: str, prepare: Callable[[str], str | Flaw] = str) -> Tool:
+    return Tool(tuple(Compiler(command.split(), suffix=suffix) for suffix in suffixes or [""]), prepare)
+
+
+def _c_tool(program: str, suffix: str, *standards: str) -> Tool:
+    command = [program, "-fsyntax-only", "-w", "{file}"]
+    ways = tuple(Compiler([*command, *flag.split()], suffix=suffix) for flag in ("", *standards))
+    return Tool(ways, includes_checked, r"fatal error: '?([^\s':]+)(?:: |' file not found)")
+
+
+def _without_options(code: str) -> str:
+    """Ruby obeys the options on a `#!` line, and loads the file that `-r` names even under `-c`."""
+    return re.sub(r"\A(\ufeff?)#!", r"\1# ", code)
+
+
+def _as_php(code: str) -> str:
+    """Without its tag, all would pass as text."""
+    return code if re.search(PHP_TEMPLATE, code) else f"<?php {code}"
+
+
+_TSC = "tsc --listFilesOnly --noResolve --noLib --target esnext --jsx preserve --pretty false {file}"
+_JAVAC = (
+    "javac -J-Xmx512m -J-XX:TieredStopAtLevel=1 -J-Duser.language=en -encoding UTF-8 -proc:none"
+    " -XDshould-stop.ifError=PARSE -XDshould-stop.ifNoError=PARSE {file}"
+)
+TOOLS = {
+    "bash": _tool("bash -n {file}", ".sh"),
+    "c": _c_tool("cc", ".c"),
+    "cpp": _c_tool("c++", ".cpp", "-std=gnu++20"),
+    "go": _tool("gofmt -e -l"),
+    "java": _tool(_JAVAC, ".java"),
+    "javascript": _tool("node --check {file}", ".cjs", ".mjs"),
+    "php": _tool("php -n -l {file}", ".php", prepare=_as_php),
+    "ruby": _tool("ruby --disable-gems -W0 -c {file}", ".rb", prepare=_without_options),
+    "rust": _tool("rustfmt --edition 2021 --color never"),
+    "typescript": _tool(_TSC, ".ts", ".tsx"),
+}

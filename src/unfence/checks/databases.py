@@ -1,0 +1,68 @@
+"""The user's database as the gate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from unfence.checks.base import Flaw, Gate
+from unfence.checks.connections import database_of
+from unfence.checks.sql.gate import SqlGate, dialect_of
+from unfence.checks.sql.statement import MOST_FAULTS, Statement, is_refused
+from unfence.errors import TargetError
+from unfence.languages.sanitize import Edit
+from unfence.schema.annotations import Code
+
+_MOST_STATEMENTS = 1000
+_PLANNED = ("SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE")
+_TRANSACTION = ("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE")
+
+
+class DatabaseGate(Gate):
+    """It asks the database anew for each reply, since the tables may change."""
+
+    def __init__(self, target: Code) -> None:
+        super().__init__("sql")
+        self.database = database_of(target.connection)
+        if dialect_of(target) not in ("", self.database.dialect):
+            raise TargetError(f"the connection is to {self.database.dialect}, not to {dialect_of(target)}")
+        self._target = replace(target, connection=None, dialect=self.database.dialect)
+        self._offline = SqlGate(self._target)
+        if not self._offline.is_exact:
+            raise TargetError("a connection to PostgreSQL needs the package postgast; install it, or use ddl")
+
+    @property
+    def offline(self) -> Gate:
+        return self._offline
+
+    def mendable(self, code: str) -> list[Edit]:
+        return self._offline.mendable(code)
+
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+        if is_refused(doubts := self._offline.judge(code)):
+            return doubts
+        script = [
+            each.explained for each in self._offline.statements(code) if each.words[0] not in _TRANSACTION
+        ]
+        if len(script) > _MOST_STATEMENTS:
+            return [Flaw(None, f"the code has more than {_MOST_STATEMENTS:,} statements", "too_large")]
+        faults: list[Flaw] = []
+        for statement in script:
+            if not _can_be_planned(statement):
+                return faults or self._from_here_on(statement, code, doubts)
+            faults += filter(None, [self.database.judge(statement)])
+            if len(faults) >= MOST_FAULTS or (faults and faults[-1].kind == "too_large"):
+                break
+        return faults
+
+    def _from_here_on(self, statement: Statement, code: str, doubts: list[Flaw]) -> list[Flaw]:
+        """What follows may rest on this statement, which is never run. So a copy of the tables judges it."""
+        if tables := self.database.tables():
+            rest = " " * statement.start + code[statement.start :]
+            doubts = SqlGate(replace(self._target, ddl=tables)).judge(rest)
+        return [*doubts, Flaw(statement.start, "from here on the database was not asked", "unchecked")]
+
+
+def _can_be_planned(statement: Statement) -> bool:
+    creates_a_table = statement.words[0] == "SELECT" and "INTO" in statement.words
+    return statement.words[0] in _PLANNED and not creates_a_table

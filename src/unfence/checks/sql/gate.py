@@ -1,0 +1,119 @@
+"""The gate for SQL: syntax, then `queries_only`, then the names of `ddl`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from sqlglot.dialects import DIALECT_MODULE_NAMES
+
+from unfence.checks.base import Flaw, Gate
+from unfence.checks.sql import approximate, read_only, sqlite
+from unfence.checks.sql.dumps import sql_of
+from unfence.checks.sql.forms import may_be_misread, misread
+from unfence.checks.sql.statement import MOST_FAULTS, Script, Statement, is_refused
+from unfence.checks.sql.tables import Tables
+from unfence.errors import Problem, TargetError
+from unfence.schema.annotations import Code
+
+_DIALECT_NAMES = {"postgresql": "postgres", "pgsql": "postgres", "psql": "postgres", "sqlite3": "sqlite"}
+_DIALECT_NAMES |= {"mariadb": "mysql", "mssql": "tsql", "t-sql": "tsql", "plsql": "oracle"}
+_COMMON_DIALECTS = ("", "postgres", "mysql", "tsql")
+
+
+def dialect_of(target: Code) -> str:
+    """By sqlglot's name; "" if the target names none."""
+    asked = (target.dialect or "").strip().lower()
+    name = asked or target.language.strip().lower()
+    name = _DIALECT_NAMES.get(name, name)
+    if asked and name not in DIALECT_MODULE_NAMES:
+        known = ", ".join(sorted(DIALECT_MODULE_NAMES))
+        raise TargetError(f"unknown SQL dialect {target.dialect!r}; use one of {known}")
+    return name if name in DIALECT_MODULE_NAMES else ""
+
+
+class SqlGate(Gate):
+    def __init__(self, target: Code) -> None:
+        super().__init__("sql")
+        self._dialect = dialect_of(target)
+        self._readings = (self._dialect,) if self._dialect else _COMMON_DIALECTS
+        # Some platforms have no wheel of postgast.
+        self._has_postgres = find_spec("postgast") is not None
+        self.is_exact = self._dialect == "sqlite" or (self._dialect == "postgres" and self._has_postgres)
+        self._queries_only = target.queries_only
+        self._ddl = None if target.ddl is None else sql_of(target.ddl)
+        self._tables = None if self._ddl is None else self._read_ddl(self._ddl)
+
+    def statements(self, code: str) -> list[Statement]:
+        return self._read(code)[1]
+
+    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+        if foreign := self._foreign_characters(code):
+            return foreign
+        faults, script = self._read(code)
+        if self._dialect == "sqlite":
+            faults = sqlite.judge(script, self._ddl)
+        elif self._dialect == "postgres" and not self.is_exact:
+            faults.append(Flaw(None, "postgast is not installed, so the check is approximate", "unchecked"))
+        if any(fault.kind in ("syntax", "too_large") for fault in faults):
+            return faults
+        if self._queries_only and self.is_exact:
+            faults = read_only.writes(script, self._dialect) + faults
+        elif self._queries_only:
+            faults = read_only.may_write(code, script, self._dialect) + faults
+        if self._tables is not None:
+            faults += _unknown_names(self._tables.copy(), script, {fault.offset for fault in faults})
+        return faults
+
+    def _literal_spans(self, code: str) -> list[tuple[int, int]]:
+        return approximate.literal_spans(code, self._readings)
+
+    def _read_ddl(self, ddl: str) -> Tables | None:
+        if self._dialect == "sqlite":
+            sqlite.judge([], ddl)
+            return None
+        readings = [self._read_as(ddl, name, is_ddl=True) for name in self._readings]
+        faults, script = min(readings, key=lambda each: (is_refused(each[0]), len(each[0])))
+        for fault in faults:
+            if fault.kind != "unchecked":
+                raise TargetError(f"ddl, {Problem.at(ddl, fault.offset or 0, fault.message)}")
+        tables = Tables()
+        for statement in script:
+            tables.judge(statement)
+        if not tables.columns:
+            raise TargetError("ddl creates no table; give the text of CREATE TABLE statements")
+        return tables
+
+    def _read(self, code: str) -> Script:
+        """With no dialect named, the first of the common ones that reads the code."""
+        if self._dialect == "sqlite":
+            return [], list(sqlite.statements(code))
+        failures = []
+        for name in self._readings:
+            faults, script = self._read_as(code, name)
+            if not is_refused(faults):
+                return faults, script
+            failures.append(faults)
+        return failures[0], []
+
+    def _read_as(self, code: str, name: str, *, is_ddl: bool = False) -> Script:
+        if name != "postgres" or not self._has_postgres:
+            return approximate.read(code, name, lenient=is_ddl)
+        from unfence.checks.sql import postgres
+
+        faults, script = postgres.read(code)
+        for statement in script:
+            if self._ddl is not None or not self.is_exact or may_be_misread(statement):
+                approximate.give_tree(statement, code, name)
+                faults += filter(None, [misread(statement)])
+        return faults, script
+
+
+def _unknown_names(tables: Tables, script: list[Statement], told: set[int | None]) -> list[Flaw]:
+    faults: list[Flaw] = []
+    for statement in script:
+        found = tables.judge(statement)
+        faults += (fault for fault in found if fault.kind != "unchecked" or fault.offset not in told)
+        if len(faults) >= MOST_FAULTS and is_refused(found):
+            break
+    return faults

@@ -1,0 +1,61 @@
+"""OpenAI's chat completions and completions, which LiteLLM and most servers copy."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from unfence.reply.reply import Usage
+from unfence.wire.decoder import Decoder, ErrorEvent, Event, field
+
+
+class ChatDecoder(Decoder):
+    def __init__(self) -> None:
+        super().__init__()
+        self._ids: dict[int, str] = {}
+
+    @staticmethod
+    def knows(event: Event) -> bool:
+        return "choices" in event or _is_message(event)
+
+    def _read(self, event: Event) -> None:
+        if usage := field(event, "usage", dict):
+            self.usage = Usage(field(usage, "prompt_tokens", int), field(usage, "completion_tokens", int))
+        choices = [{"message": event}] if _is_message(event) else field(event, "choices", list)
+        if not (choice := next((c for c in choices if not field(c, "index", int)), None)):
+            return
+        if choice.get("error"):
+            raise ErrorEvent(choice)
+        delta, whole = choice.get("delta"), field(choice, "message", dict)
+        # Some servers send both: an empty delta beside a whole message, or the message so far beside a delta.
+        is_delta = delta is not None and (not whole or bool(field(choice, "delta", dict).get("content")))
+        streamed = self.must_say_its_end = is_delta or self.raw is not None
+        message = field(choice, "delta", dict) if streamed else whole
+        self.raw = event
+        self.finish_reason = field(choice, "finish_reason", str) or self.finish_reason
+        self._think(message.get("reasoning") or message.get("reasoning_content"))
+        self._content(message.get("content") if message else choice.get("text"))
+        self._refusal.append(field(message, "refusal", str))
+        for call in field(message, "tool_calls", list):
+            self._tool_call(call, streamed)
+        if old := field(message, "function_call", dict):
+            self._call("function_call", field(old, "name", str), old.get("arguments"))
+        if logprobs := field(choice, "logprobs", dict):
+            pairs = zip(
+                field(logprobs, "tokens", list), field(logprobs, "token_logprobs", list), strict=False
+            )
+            self._logprobs(field(logprobs, "content", list) or [{"token": t, "logprob": p} for t, p in pairs])
+
+    def _tool_call(self, call: Any, streamed: bool) -> None:
+        function = field(call, "function", dict) or field(call, "custom", dict)
+        index, id, name = field(call, "index", int), field(call, "id", str), field(function, "name", str)
+        # Gemini gives every call the index 0, so a new id beside a name begins a new call.
+        if index not in self._ids or (id and name):
+            self._ids[index] = id
+        key = (index, self._ids[index]) if streamed else None
+        self._call(key, name, function.get("arguments", function.get("input")), id)
+        if signature := call.get("extra_content"):
+            self.thoughts.append({"id": id, "extra_content": signature})
+
+
+def _is_message(event: Event) -> bool:
+    return event.get("role") == "assistant" and "type" not in event and "choices" not in event
