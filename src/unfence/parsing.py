@@ -11,7 +11,7 @@ from unfence.evidence import NEEDS_SOURCE
 from unfence.reply.ending import ending_of
 from unfence.reply.options import DEFAULT_LIMITS, Check, ParseOptions, Reading
 from unfence.reply.reply import Reply
-from unfence.reply.scan import scan_reply
+from unfence.reply.scan import outline_of
 from unfence.result import Limits, Pick, Result, Trail
 from unfence.schema.target_of import TargetOf, as_given
 from unfence.targets.prepare import prepared
@@ -146,16 +146,16 @@ def _read(
                 return value
     trail = trail or Trail()
     try:
-        scan = scan_reply(text or "", finish_reason, trail, response)
-        if scan.cut and not scan.text.strip():
+        outline = outline_of(text or "", finish_reason, trail, response)
+        if outline.cut and not outline.text.strip():
             raise ReplyError("truncated", [Problem("the token limit was reached before any answer")])
-        return target.read(scan, Reading._make(options), trail)
+        return target.read(outline, Reading._make(options), trail)
     except RecursionError:
         raise ReplyError(
             "too_large", [Problem("the answer is nested too deeply to validate")], text
         ) from None
     except ReplyError as error:
         error.reply = text
-        if error.kind == "no_answer" and scan.cut:
+        if error.kind == "no_answer" and outline.cut:
             error.kind = "truncated"
         raise

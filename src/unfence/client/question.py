@@ -20,7 +20,7 @@ from unfence.parsing import try_parse
 from unfence.reply.ending import ending_of, was_broken_off
 from unfence.reply.options import Reading
 from unfence.reply.reply import Reply
-from unfence.reply.scan import scan_reply
+from unfence.reply.scan import outline_of
 from unfence.result import Result, Trail
 from unfence.schema.describe import tell_shape
 from unfence.schema.model import Schema, takes_only_objects
@@ -94,10 +94,10 @@ class Question:
             return withdrawn
         text = reply.text or ""
         try:
-            scan = scan_reply(text, reply.finish_reason, Trail())
+            outline = outline_of(text, reply.finish_reason, Trail())
         except ReplyError as error:
             return self._failed(reply, error.kind, error.problems[0].message)
-        if scan.cut or scan.unknown_ending:
+        if outline.cut or outline.unknown_ending:
             return self._failed(reply, "truncated", "the analysis reached the cap on output tokens")
         return None if text.strip() else self._failed(reply, "no_answer", "the analysis is empty")
 

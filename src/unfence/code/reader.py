@@ -19,7 +19,7 @@ from unfence.errors import Problem, ReplyError, TargetError
 from unfence.languages import language_named, statement, without_literals
 from unfence.languages.sanitize import Edit, edited, offset_before
 from unfence.reply.fences import Block
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Pick, Repair, Span, Trail
 from unfence.schema.annotations import Code
 
@@ -40,69 +40,73 @@ class CodeReader:
         self._language = self._record.name
         self._gate = gate_for(target, self._language)
 
-    def read(self, scan: Scan, *, pick: Pick, repair: bool, trail: Trail) -> str:
+    def read(self, outline: Outline, *, pick: Pick, repair: bool, trail: Trail) -> str:
         try:
             usual = pick == "auto" and usual_answer(
-                scan, self._record, self._target.defines, trail.passed_over
+                outline, self._record, self._target.defines, trail.passed_over
             )
-            pieces, said = ([usual], scan.text) if usual else self._choose(scan, pick, trail)
+            pieces, said = ([usual], outline.text) if usual else self._choose(outline, pick, trail)
             end = usual.end if usual else max([piece.end for piece in pieces])
             trail.span = Span(pieces[0].start, end)
             if pick == "auto":
                 refuse_second_thoughts(said, pieces, end, self._record, self._gate.offline)
-            return self._judge(pieces, scan.text, repair, trail)
+            return self._judge(pieces, outline.text, repair, trail)
         except ReplyError as error:
-            error.reply = scan.reply
+            error.reply = outline.reply
             raise
 
     def read_field(self, text: str, *, repair: bool, trail: Trail) -> str:
         """For code in a JSON string, which is known to be complete. With nothing to take off, it is kept."""
-        code = self.read(Scan(text, text, finished=True), pick="auto", repair=repair, trail=trail)
+        code = self.read(Outline(text, text, finished=True), pick="auto", repair=repair, trail=trail)
         return text if code == text.replace("\r\n", "\n").lstrip("\n").rstrip() else code
 
-    def _choose(self, scan: Scan, pick: Pick, trail: Trail) -> tuple[list[Piece], str]:
+    def _choose(self, outline: Outline, pick: Pick, trail: Trail) -> tuple[list[Piece], str]:
         """The pieces of the answer, and the reply without any made-up turn."""
         wanted = self._target.defines
-        blocks = blocks_around_code(scan.text, self._language)
+        blocks = blocks_around_code(outline.text, self._language)
         lost: list[PassedOver] = []
-        found = candidates(scan, blocks, self._gate.offline, wanted, lost)
-        if len(found) > 1 or scan.cut or scan.unknown_ending:
+        found = candidates(outline, blocks, self._gate.offline, wanted, lost)
+        if len(found) > 1 or outline.cut or outline.unknown_ending:
             spans = sorted([*(each.piece.span for each in found), *(each.span for each in lost)])
-            turn = next_turn(scan.reply[: len(scan.text)], spans)
+            turn = next_turn(outline.reply[: len(outline.text)], spans)
             if turn is not None:
                 trail.passed_over.append(
-                    PassedOver(Span(turn, len(scan.reply)), "a made-up turn", "other_turn")
+                    PassedOver(Span(turn, len(outline.reply)), "a made-up turn", "other_turn")
                 )
-                ended = replace(scan, text=scan.text[:turn], finished=True, cut=False, unknown_ending=False)
+                ended = replace(
+                    outline, text=outline.text[:turn], finished=True, cut=False, unknown_ending=False
+                )
                 return self._choose(ended, pick, trail)
         trail.passed_over += lost
         last = blocks[-1] if blocks else None
         # Nothing that comes later could change which block is the first.
-        may_be_settled = pick == "first" and last is not None and not scan.cut
+        may_be_settled = pick == "first" and last is not None and not outline.cut
         if not may_be_settled:
-            self._refuse_if_cut(scan, last, len(blocks) > 1, trail)
-        chosen = Chooser(scan.text, trail.passed_over, wanted).choose(found, pick)
+            self._refuse_if_cut(outline, last, len(blocks) > 1, trail)
+        chosen = Chooser(outline.text, trail.passed_over, wanted).choose(found, pick)
         if may_be_settled and not (chosen and chosen[0].closed):
-            self._refuse_if_cut(scan, last, len(blocks) > 1, trail)
+            self._refuse_if_cut(outline, last, len(blocks) > 1, trail)
         if not chosen:
             tags = sorted({block.language for block in blocks if block.language} - {self._language})
             only = f", only {', '.join(tags[:5])}" if tags else ""
             raise ReplyError("no_answer", [Problem(f"there is no {self._language} code in the reply{only}")])
-        if scan.unknown_ending and (last is None or any(last.end < piece.end for piece in chosen)):
-            raise _truncated(scan.text, "the reply ended for an unknown reason, perhaps early")
+        if outline.unknown_ending and (last is None or any(last.end < piece.end for piece in chosen)):
+            raise _truncated(outline.text, "the reply ended for an unknown reason, perhaps early")
         if self._language == "yaml" and not blocks:
-            _refuse_prose_as_a_key(chosen[0], scan.text)
-        return chosen, scan.text
+            _refuse_prose_as_a_key(chosen[0], outline.text)
+        return chosen, outline.text
 
-    def _refuse_if_cut(self, scan: Scan, last: Block | None, follows_another: bool, trail: Trail) -> None:
-        text = scan.text
-        if scan.cut:
+    def _refuse_if_cut(
+        self, outline: Outline, last: Block | None, follows_another: bool, trail: Trail
+    ) -> None:
+        text = outline.text
+        if outline.cut:
             if last is not None and last.closed and _CLOSER_AND_NO_MORE.fullmatch(text, last.end):
                 return
             reason = "the reply reached the limit of tokens"
         elif last is None or last.closed:
             return
-        elif scan.finished:
+        elif outline.finished:
             trail.repairs.append(Repair("unclosed_fence", last.end))
             return
         elif follows_another and last.language is None and not statement(self._language).search(last.text):

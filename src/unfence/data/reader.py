@@ -15,7 +15,7 @@ from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut
 from unfence.errors import Problem, ReplyError
 from unfence.reply.options import Reading
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import Limits, Pick, Trail
 from unfence.schema.shape import Shape
 
@@ -59,34 +59,38 @@ class DataReader:
                 return None
         return value, start, end
 
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
+    def read(self, outline: Outline, reading: Reading, trail: Trail) -> Any:
         pick, repair, limits = reading.pick, reading.repair, reading.limits
-        candidate = self._candidate(scan, pick, repair, limits, trail)
+        candidate = self._candidate(outline, pick, repair, limits, trail)
         trail.span = candidate.span
         trail.repairs += candidate.repairs
         fault = candidate.fault
-        if not fault and scan.cut and not _is_closed_and_last(candidate, scan.text):
-            fault = Cut(len(scan.text.rstrip()), "the reply reached the token limit")
-        if not fault and scan.unknown_ending and not _has_closing_mark(candidate, scan.text):
-            fault = Cut(len(scan.text.rstrip()), "the reply ended for an unknown reason, perhaps early")
+        if not fault and outline.cut and not _is_closed_and_last(candidate, outline.text):
+            fault = Cut(len(outline.text.rstrip()), "the reply reached the token limit")
+        if not fault and outline.unknown_ending and not _has_closing_mark(candidate, outline.text):
+            fault = Cut(len(outline.text.rstrip()), "the reply ended for an unknown reason, perhaps early")
         if fault:
-            raise ReplyError(fault.kind, [Problem.at(scan.reply, fault.offset, fault.message)], scan.reply)
+            raise ReplyError(
+                fault.kind, [Problem.at(outline.reply, fault.offset, fault.message)], outline.reply
+            )
         if candidate.repairs and not repair:
             cut = any(each.name == "missing_closer" for each in candidate.repairs)
-            raise needs_repairs("truncated" if cut else "syntax", candidate.repairs, scan.reply)
-        return self.coercer.coerce(candidate.value, candidate.place, scan.reply, reading, trail)
+            raise needs_repairs("truncated" if cut else "syntax", candidate.repairs, outline.reply)
+        return self.coercer.coerce(candidate.value, candidate.place, outline.reply, reading, trail)
 
-    def _candidate(self, scan: Scan, pick: Pick, repair: bool, limits: Limits, trail: Trail) -> Candidate:
-        if scan.lone_closer_end is not None:
-            self._refuse_closer_in_value(scan.reply, scan.lone_closer_end, limits)
-        if scalar := lone_scalars.whole_scalar(scan.text, self.shape, repair=repair):
+    def _candidate(
+        self, outline: Outline, pick: Pick, repair: bool, limits: Limits, trail: Trail
+    ) -> Candidate:
+        if outline.lone_closer_end is not None:
+            self._refuse_closer_in_value(outline.reply, outline.lone_closer_end, limits)
+        if scalar := lone_scalars.whole_scalar(outline.text, self.shape, repair=repair):
             return scalar
-        found = find_candidates(scan, self.sought, limits.depth, trail, repair=repair)
+        found = find_candidates(outline, self.sought, limits.depth, trail, repair=repair)
         if self.sought.takes_scalar:
-            found += lone_scalars.fenced_scalars(scan.text, repair=repair)
-            found += lone_scalars.labels_on_lines(scan.text, self.shape)
+            found += lone_scalars.fenced_scalars(outline.text, repair=repair)
+            found += lone_scalars.labels_on_lines(outline.text, self.shape)
             found.sort(key=lambda candidate: candidate.span)
-        return choose(found, scan, self.sought, pick, trail, self.validator.schema)
+        return choose(found, outline, self.sought, pick, trail, self.validator.schema)
 
     def _refuse_closer_in_value(self, reply: str, closer_end: int, limits: Limits) -> None:
         """If the closer may stand in a string, what follows it may be a piece of that value."""

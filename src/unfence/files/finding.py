@@ -21,7 +21,7 @@ from unfence.languages import language_of_path, without_literals
 from unfence.reply import file_names, phrases
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.info_string import slipped_tag
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Repair, Span, Trail
 
 _SCRIPT_PATH = re.compile(r"[a-z\d_.-]++(?>(?:/[\w.-]++)+)")
@@ -47,17 +47,17 @@ class Found:
     """Code for which no file is named."""
 
 
-def find_steps(scan: Scan, exists: Callable[[str], bool], trail: Trail) -> Found:
-    return _Finder(scan, exists, trail).find()
+def find_steps(outline: Outline, exists: Callable[[str], bool], trail: Trail) -> Found:
+    return _Finder(outline, exists, trail).find()
 
 
 class _Finder:
-    def __init__(self, scan: Scan, exists: Callable[[str], bool], trail: Trail) -> None:
-        self.scan, self.exists, self.trail = scan, exists, trail
-        # The scan has put spaces for a BOM and a stop token, which would be taken for indent and text.
-        text = "\n" + scan.text[1:] if scan.reply.startswith("\ufeff") else scan.text
-        self.text = text if scan.reply.endswith(text[-1:]) else text.rstrip(" ")
-        self.marked = list(marked_parts(self.text, scan.finished))
+    def __init__(self, outline: Outline, exists: Callable[[str], bool], trail: Trail) -> None:
+        self.outline, self.exists, self.trail = outline, exists, trail
+        # The outline has put spaces for a BOM and a stop token, which would be taken for indent and text.
+        text = "\n" + outline.text[1:] if outline.reply.startswith("\ufeff") else outline.text
+        self.text = text if outline.reply.endswith(text[-1:]) else text.rstrip(" ")
+        self.marked = list(marked_parts(self.text, outline.finished))
         self._mask()
 
     def _mask(self) -> None:
@@ -159,21 +159,21 @@ class _Finder:
         return Introduction(self.masked, 0, block.start)
 
     def _error(self, kind: Kind, offset: int, message: str) -> ReplyError:
-        return ReplyError(kind, [Problem.at(self.scan.reply, offset, message)])
+        return ReplyError(kind, [Problem.at(self.outline.reply, offset, message)])
 
     def _refuse_if_cut(self) -> None:
         end = len(self.text.rstrip())
-        if self.scan.cut:
+        if self.outline.cut:
             raise self._error("truncated", end, "the reply was cut off, so changes may be missing")
         for part in self.marked:
             if part.fault:
                 raise self._error(part.fault.kind, part.start, str(part.fault))
         if self.blocks and not self.blocks[-1].closed:
-            if not self.scan.finished:
+            if not self.outline.finished:
                 raise self._error("truncated", end, "the code block is never closed")
             self.trail.repairs.append(Repair("unclosed_fence", self.blocks[-1].end))
         last = self.marked[-1] if self.marked else None
-        if self.scan.unknown_ending and last and last.format == "diff" and last.end >= end:
+        if self.outline.unknown_ending and last and last.format == "diff" and last.end >= end:
             raise self._error("truncated", end, "the reply ended for an unknown reason, perhaps early")
 
     def _refuse_in_prose(self, lines: re.Pattern[str], form: str | None, message: str) -> None:
@@ -205,7 +205,7 @@ class _Finder:
             if line.strip():
                 label = None if line.lstrip().startswith(("- ", "* ")) else file_names.label_in(line)
             offset += len(line) + 1
-        is_at_the_end = offset > len(self.masked) and not self.scan.finished
+        is_at_the_end = offset > len(self.masked) and not self.outline.finished
         if label and is_at_the_end and label not in self.text[: -len(prose)] and (self.blocks or self.marked):
             raise self._error(
                 "truncated", len(self.text.rstrip()), f"the reply ends before the text of {label}"
@@ -270,7 +270,7 @@ class _Finder:
         return self._error("ambiguous", offset, message)
 
     def _refuse_if_blanked(self, start: int, end: int) -> None:
-        if self.text[start:end].strip() not in self.scan.reply[start:end]:
+        if self.text[start:end].strip() not in self.outline.reply[start:end]:
             raise self._error(
                 "ambiguous", start, "this holds a marker of reasoning; put it between ``` lines"
             )

@@ -24,7 +24,7 @@ from unfence.files.unnamed import only_illustrates
 from unfence.files.workspace import Workspace
 from unfence.reply.fences import Block
 from unfence.reply.options import Reading
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import PassedKind, PassedOver, Repair, Span, Trail
 
 _MOST_PROBLEMS = 8
@@ -32,16 +32,16 @@ _NOTHING_APPLIED = Problem("nothing was applied; send all the changes again, for
 _NAME_IT = "write the file's path on the line above it"
 
 
-def read_changes(files: Files, gate_of: GateOf, scan: Scan, reading: Reading, trail: Trail) -> Changes:
+def read_changes(files: Files, gate_of: GateOf, outline: Outline, reading: Reading, trail: Trail) -> Changes:
     try:
-        return _Reading(files, scan, reading, trail).changes(gate_of)
+        return _Reading(files, outline, reading, trail).changes(gate_of)
     except ReplyError as error:
         raise ReplyError(error.kind, [*error.problems, _NOTHING_APPLIED]) from None
 
 
 class _Reading:
-    def __init__(self, files: Files, scan: Scan, reading: Reading, trail: Trail) -> None:
-        self.files, self.scan, self.reading, self.trail = files, scan, reading, trail
+    def __init__(self, files: Files, outline: Outline, reading: Reading, trail: Trail) -> None:
+        self.files, self.outline, self.reading, self.trail = files, outline, reading, trail
         self.workspace = Workspace(files.existing, trail.repairs)
         self.kinds: list[Kind] = []
         self.problems: list[Problem] = []
@@ -49,7 +49,7 @@ class _Reading:
         """Where each moved file came from."""
 
     def changes(self, gate_of: GateOf) -> Changes:
-        found = find_steps(self.scan, self.workspace.exists, self.trail)
+        found = find_steps(self.outline, self.workspace.exists, self.trail)
         if not (found.steps or found.unnamed):
             raise ReplyError("no_answer", [Problem("there is no file and no edit in the reply")])
         for step in self._picked(found.steps):
@@ -78,7 +78,7 @@ class _Reading:
             self._raise_problems()
 
     def _problem(self, at: int, message: str) -> Problem:
-        return Problem(message, line=self.scan.reply.count("\n", 0, at) + 1, column=1)
+        return Problem(message, line=self.outline.reply.count("\n", 0, at) + 1, column=1)
 
     def _raise_problems(self) -> None:
         if self.problems:
@@ -144,7 +144,7 @@ class _Reading:
 
     def _leave_out(self, unnamed: list[Block], beside_edits: bool) -> None:
         for block in unnamed:
-            said = Introduction(self.scan.text, 0, block.start)
+            said = Introduction(self.outline.text, 0, block.start)
             if beside_edits and only_illustrates(block, self.workspace, said):
                 self._pass_over(block.start, block.end, "shows code, and changes none", "example")
             else:

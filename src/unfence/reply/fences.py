@@ -10,13 +10,14 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from unfence.languages import canonical, literals
-from unfence.reply.info_string import PLAIN_INFO, Info, read_info
+from unfence.reply.info_string import Info, read_info
+from unfence.result import Span
 
 _RUNS = re.compile(r"```+|~~~+")
 _BACKTICKS = re.compile(r"```+")
@@ -45,6 +46,7 @@ class Block:
     closed: bool
     start: int
     end: int
+    with_fences: Span = field(default=Span(0, 0), repr=False, compare=False)
 
 
 def blocks(reply: str | None) -> list[Block]:
@@ -53,43 +55,19 @@ def blocks(reply: str | None) -> list[Block]:
         return []
     from unfence.reply.file_names import with_names  # Its patterns are compiled only where they are needed.
 
-    found = fenced_blocks(reply) or [_block(reply, Info(), int(reply[0] == "\ufeff"), len(reply))]
+    whole = Span(int(reply[0] == "\ufeff"), len(reply))
+    found = fenced_blocks(reply) or [_block(reply, Info(), *whole, whole)]
     return with_names(reply, found)
 
 
 def fenced_blocks(text: str) -> list[Block]:
     """The blocks that the model marked as such. Only one whose opening fence is missing starts at 0."""
-    found = None if "~~~" in text else _plain_blocks(text)
-    if found is None:
-        found = list(_Scanner(text).blocks())
+    found = list(_Scanner(text).blocks()) if "```" in text or "~~~" in text else []
     if not found and "<code" in text:
         found = list(_tagged_blocks(text))
     if not found and "`" in text and (inline := _INLINE.fullmatch(text)):
         info = Info(canonical(inline[2]) if inline[2] else None)
-        found = [_block(text, info, *inline.span(3))]
-    return found
-
-
-def _plain_blocks(text: str) -> list[Block] | None:
-    """A quick way for the usual reply, whose fences are pairs at the left edge. None for any other."""
-    parts = text.split("```")
-    if len(parts) == 1:
-        return []
-    if len(parts) % 2 == 0 or parts[0][-1:] not in "\n":
-        return None
-    found = []
-    position = len(parts[0])
-    for index in range(1, len(parts), 2):
-        inside, after = parts[index], parts[index + 1]
-        tag, _, code = inside.partition("\n")
-        info = PLAIN_INFO.get(tag)
-        if info is None or code[-1:] != "\n" or after[:1] not in "\n" or "\r" in code:
-            return None
-        if index + 2 < len(parts) and (after[-1:] != "\n" or _LONG_LITERAL.search(code)):
-            return None
-        start = position + len(tag) + 4
-        found.append(Block(info.language, code[:-1], None, True, start, start + len(code) - 1))
-        position += len(inside) + len(after) + 6
+        found = [_block(text, info, *inline.span(3), Span(*inline.span()))]
     return found
 
 
@@ -139,7 +117,7 @@ class _Scanner:
         text, marks = self.text, self.marks
         index = 0
         if marks and marks[0].last and self._is_lone_closer():
-            yield _block(text, Info(), 0, _content_end(marks[0]))
+            yield _block(text, Info(), 0, _content_end(marks[0]), Span(0, marks[0].end))
             index = 1
         while index < len(marks):
             opener = marks[index]
@@ -156,10 +134,12 @@ class _Scanner:
                 index = self._closer(opener, info, start, index)
                 closed = index < len(marks)
                 end = _content_end(marks[index]) if closed else len(text)
+                outer_end = marks[index].end if closed else end
                 if not closed and (tag := _CLOSING_TAG.search(text, start)) and "<code" not in text[start:]:
                     closed, end = True, tag.start()
                 margin = opener.margin if info.code_at is None else None
-                yield _block(text, info, start, max(start, end), closed, margin)
+                outer = Span(opener.start - len(opener.margin or ""), outer_end)
+                yield _block(text, info, start, max(start, end), outer, closed, margin)
                 index += 1
 
     def _is_lone_closer(self) -> bool:
@@ -194,7 +174,8 @@ class _Scanner:
         if info.code_at is None:
             tag, _, code = opener.after.strip().partition(" ")
             info = Info(info.language, code_at=opener.after.index(tag) + len(tag) + 1) if code else Info()
-        return _block(self.text, info, opener.end + (info.code_at or 0), closer.start)
+        start = opener.end + (info.code_at or 0)
+        return _block(self.text, info, start, closer.start, Span(opener.start, closer.end))
 
     def _closer(self, opener: _Mark, info: Info, start: int, index: int) -> int:
         """The index of the mark that closes a block, or the number of marks."""
@@ -286,12 +267,14 @@ def _tagged_blocks(text: str) -> Iterator[Block]:
             return  # The tag is part of a page or of a program.
         end = text.find("</code>", tag.end())
         info = Info(canonical(tag[1]) if tag[1] else None)
-        yield _block(text, info, tag.end(), len(text) if end < 0 else end, end >= 0)
         position = len(text) if end < 0 else end + len("</code>")
+        yield _block(
+            text, info, tag.end(), position if end < 0 else end, Span(tag.start(), position), end >= 0
+        )
 
 
 def _block(
-    text: str, info: Info, start: int, end: int, closed: bool = True, margin: str | None = None
+    text: str, info: Info, start: int, end: int, outer: Span, closed: bool = True, margin: str | None = None
 ) -> Block:
     if text.endswith("\n", start, end):
         end -= 2 if text.endswith("\r\n", start, end) else 1
@@ -302,7 +285,7 @@ def _block(
             code = re.sub(rf"(?m)^(?:[ \t]*+>){{1,{quotes}}} ?", "", code)
             indent = indent.removeprefix(" ")
         code = dedent(code, len(indent))
-    return Block(info.language, code, info.filename, closed, start, end)
+    return Block(info.language, code, info.filename, closed, start, end, outer)
 
 
 def dedent(code: str, most: int | None = None) -> str:

@@ -13,7 +13,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from unfence.errors import ReplyError
 from unfence.reply.reasoning import may_hold_markers
-from unfence.reply.scan import scan_reply, scan_so_far
+from unfence.reply.scan import outline_of, outline_so_far
 from unfence.result import Trail
 
 # After one of these, a marker may turn out to stand in a string or in code.
@@ -97,9 +97,9 @@ class GrowingReply(Generic[V]):
     def _scan(self) -> None:
         text, before = "".join(self._chunks), self._said + "".join(self._chunks[1 : -1 - self._held])
         try:
-            scan = scan_reply(text, None, Trail())
+            scan = outline_of(text, None, Trail())
         except ReplyError:  # It ends in reasoning.
-            scan = scan_so_far(text)
+            scan = outline_so_far(text)
         said, self._withholding = scan.text, scan.finished or len(scan.text) < len(text)
         self._chunks, self._said, self._held, self._counted = [text], said, 0, 1
         self._marker_seen, self._doubtful = False, True

@@ -1,41 +1,19 @@
-"""The one scanner of a reply: what the model said to its reader, and what is known of how it ended."""
+"""Makes a reply's outline: sets aside what is not said to its reader, and notes how it ended."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from unfence.errors import Problem, ReplyError
 from unfence.reply.ending import AFTER_CALLS, ending_of
+from unfence.reply.outline import Outline
 from unfence.reply.reasoning import Aside, find_unsaid, may_hold_markers
 from unfence.reply.reply import Reply
 from unfence.result import Trail
 
 
-@dataclass(slots=True)  # Never changed, but a frozen one is slow to make.
-class Scan:
-    reply: str
-    """The reply as it was passed."""
-    text: str
-    """The reply with reasoning, stop tokens and a leading BOM blanked out. Offsets and lines are kept."""
-    finished: bool = False
-    """There is evidence that the model had finished: its finish reason, or a leaked stop token."""
-    cut: bool = False
-    """The finish reason says that the reply was cut off."""
-    unknown_ending: bool = False
-    """The finish reason is a word that is not known, so an answer with no closing mark may be cut."""
-    lone_closer_end: int | None = None
-    """Where the reasoning ends, if the prompt had opened it."""
-    response: Reply | None = None
-    """The service's reply, with the calls and the reasoning that it set apart."""
-    asides: tuple[Aside, ...] = ()
-    """What was blanked out, in order."""
-    ends_in_calls: bool = False
-    """The finish reason says that the model called a tool."""
-
-
-def scan_reply(reply: str, finish_reason: str | None, trail: Trail, response: Reply | None = None) -> Scan:
+def outline_of(reply: str, finish_reason: str | None, trail: Trail, response: Reply | None = None) -> Outline:
     """Raises if the provider withheld the reply, or if the reasoning never closes."""
     ending = ending_of(finish_reason)
     if ending == "refused":
@@ -54,17 +32,17 @@ def scan_reply(reply: str, finish_reason: str | None, trail: Trail, response: Re
     cut = ending == "cut"
     finished = not cut and (stopped or ending == "finished")
     unknown = ending == "unknown" and not stopped
-    return Scan(
+    return Outline(
         reply, text, finished, cut, unknown, lone_closer_end, response, asides, finish_reason in AFTER_CALLS
     )
 
 
-def scan_so_far(start: str) -> Scan:
-    """The scan of a reply that is still arriving. It ends where more text could change the reading."""
+def outline_so_far(start: str) -> Outline:
+    """The outline of a reply that is still arriving. It ends where more text could change the reading."""
     text = _without_bom(start)
     unsaid = find_unsaid(text, more_may_come=True)
     text = blanked(text, unsaid.asides)[: unsaid.open_from]
-    return Scan(
+    return Outline(
         start[: len(text)],
         text,
         unsaid.stopped,

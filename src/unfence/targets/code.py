@@ -11,7 +11,7 @@ from unfence.code.reader import CodeReader
 from unfence.errors import TargetError
 from unfence.reply.growing import GrowingReply
 from unfence.reply.options import Reading
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import Limits, Trail
 from unfence.schema.annotations import Code, Compiler
 from unfence.targets.protocol import Preview, Target
@@ -25,8 +25,8 @@ class CodeTarget(Target[str]):
         super().__init__(given)
         self.reader = CodeReader(given, choose.gate_for)
 
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> str:
-        return self.reader.read(scan, pick=reading.pick, repair=reading.repair, trail=trail)
+    def read(self, outline: Outline, reading: Reading, trail: Trail) -> str:
+        return self.reader.read(outline, pick=reading.pick, repair=reading.repair, trail=trail)
 
     def preview(self, limits: Limits) -> Preview:
         return GrowingReply(lambda: CodePreview(self.given.language))

@@ -14,8 +14,8 @@ from unfence.data.coerce.validate import validator_for
 from unfence.data.reader import DataReader
 from unfence.errors import Path, TargetError
 from unfence.reply.options import Reading
+from unfence.reply.outline import Outline
 from unfence.reply.reply import Reply
-from unfence.reply.scan import Scan
 from unfence.result import Limits, Locate, Span, Trail
 from unfence.schema.annotations import Code
 from unfence.schema.export import json_schema_of
@@ -42,9 +42,9 @@ class DataTarget(Target[Any]):
             any(each.keys != (each.dumped_as,) for each in fields) and not reader.validator.plain
         )
 
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
-        may_call = self._names_matter or scan_may_hold_calls(scan)
-        value = (self._calls if may_call else self.reader).read(scan, reading, trail)
+    def read(self, outline: Outline, reading: Reading, trail: Trail) -> Any:
+        may_call = self._names_matter or scan_may_hold_calls(outline)
+        value = (self._calls if may_call else self.reader).read(outline, reading, trail)
         trail.locate = self.in_final_paths(trail.locate)
         return value
 

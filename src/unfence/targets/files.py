@@ -14,7 +14,7 @@ from unfence.files.reader import read_changes
 from unfence.languages import canonical, language_of_path
 from unfence.reply.growing import GrowingReply
 from unfence.reply.options import Reading
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import Limits, Trail
 from unfence.schema.annotations import Code, Compiler
 from unfence.targets.protocol import Preview, Target
@@ -66,8 +66,8 @@ class FilesTarget(Target[Changes]):
             for name, tool in own.items()
         }
 
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Changes:
-        return read_changes(self.given, self._gate_of, scan, reading, trail)
+    def read(self, outline: Outline, reading: Reading, trail: Trail) -> Changes:
+        return read_changes(self.given, self._gate_of, outline, reading, trail)
 
     def _gate_of(self, path: str) -> Gate | str:
         language = language_of_path(path)

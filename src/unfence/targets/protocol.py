@@ -11,8 +11,8 @@ from unfence.schema.target_of import TargetOf
 
 if TYPE_CHECKING:
     from unfence.reply.options import Reading
+    from unfence.reply.outline import Outline
     from unfence.reply.reply import Reply
-    from unfence.reply.scan import Scan
     from unfence.schema.offer import Offer
     from unfence.targets.stored import StoredTarget
 
@@ -47,7 +47,7 @@ class Target(TargetOf[T_co]):
         self.given = given
 
     @abstractmethod
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> T_co:
+    def read(self, outline: Outline, reading: Reading, trail: Trail) -> T_co:
         """The validated answer. Raises `ReplyError`."""
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> T_co:

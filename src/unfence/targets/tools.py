@@ -9,8 +9,8 @@ from typing import Any
 from unfence.data.coerce.coercer import Coercer
 from unfence.errors import TargetError
 from unfence.reply.options import Reading
+from unfence.reply.outline import Outline
 from unfence.reply.reply import Reply
-from unfence.reply.scan import Scan
 from unfence.result import Limits, Trail
 from unfence.schema.nodes import without_marks
 from unfence.schema.offer import Offer
@@ -41,8 +41,8 @@ class ToolsTarget(Target[Turn]):
         )
         self._reader = TurnReader(self._marked, tools)
 
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Turn:
-        return self._reader.read(scan, reading, trail)
+    def read(self, outline: Outline, reading: Reading, trail: Trail) -> Turn:
+        return self._reader.read(outline, reading, trail)
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
         return (trail is None and self._reader.read_clean(reply, limits.depth)) or NOT_QUICK

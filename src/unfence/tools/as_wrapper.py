@@ -14,8 +14,9 @@ from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Problem, ReplyError
 from unfence.reply.options import Reading
+from unfence.reply.outline import Outline
 from unfence.reply.reply import Reply
-from unfence.reply.scan import Scan, blanked
+from unfence.reply.scan import blanked
 from unfence.result import PassedOver, Repair, Span, Trail
 from unfence.tools import lost
 from unfence.tools.arguments import plain_arguments
@@ -46,43 +47,45 @@ class CallsAsWrappers:
             return with_native_line(reply, reasoning=False)
         return "\n".join(filter(None, [reply.text, reply.calls[0].arguments]))
 
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Any:
-        found = find_calls(scan, self._names, reading)
+    def read(self, outline: Outline, reading: Reading, trail: Trail) -> Any:
+        found = find_calls(outline, self._names, reading)
         calls = found.page.calls
-        if self._are_data(calls, scan):
-            data = self._reader.read(scan, reading, trail)
-            self._refuse_other_name(scan, trail)
+        if self._are_data(calls, outline):
+            data = self._reader.read(outline, reading, trail)
+            self._refuse_other_name(outline, trail)
             return data
         own = [call for call in calls if self._names.offered(call.name)]
         own = own or [call for call in calls if self._has_own_keys(call)]
-        beside = None if found.finder.fault else self._answer_beside(found, scan, reading)
+        beside = None if found.finder.fault else self._answer_beside(found, outline, reading)
         if beside and not own:
             trail.passed_over += (
                 PassedOver(run, "calls another tool", "unlike_target") for run in found.finder.runs
             )
             return self._reader.read(beside[0], reading, trail)
-        self._refuse_other_tools(calls, scan.reply)
-        found.accept(scan, trail)
-        value = self._value(self._picked(calls, own, reading, trail, scan.reply), scan.reply, reading, trail)
+        self._refuse_other_tools(calls, outline.reply)
+        found.accept(outline, trail)
+        value = self._value(
+            self._picked(calls, own, reading, trail, outline.reply), outline.reply, reading, trail
+        )
         if beside and beside[1] != value and reading.pick == "auto":
             problem = Problem("the reply has one answer in a call and another beside it")
-            raise ReplyError("ambiguous", [problem], scan.reply)
+            raise ReplyError("ambiguous", [problem], outline.reply)
         return value
 
-    def _are_data(self, calls: list[WrittenCall], scan: Scan) -> bool:
+    def _are_data(self, calls: list[WrittenCall], outline: Outline) -> bool:
         """Whether the calls are JSON that the reader of data takes as it is. True if there are none."""
         if not all(call.in_json for call in calls):
-            string = whole_scalar(scan.text, self._reader.shape, repair=False)
+            string = whole_scalar(outline.text, self._reader.shape, repair=False)
             return string is not None and not string.repairs
-        if scan.cut or "object" not in self._one.kinds or not any(call.marked for call in calls):
+        if outline.cut or "object" not in self._one.kinds or not any(call.marked for call in calls):
             return True
         return not wrappers.is_call({"name": calls[0].name, "arguments": {}}, self._one)
 
     def _has_own_keys(self, call: WrittenCall) -> bool:
         return not isinstance(call.arguments, dict) or wrappers.is_whole(call.arguments, self._one)
 
-    def _answer_beside(self, found: Found, scan: Scan, reading: Reading) -> tuple[Scan, Any] | None:
-        prose = replace(scan, text=blanked(scan.text, found.finder.runs))
+    def _answer_beside(self, found: Found, outline: Outline, reading: Reading) -> tuple[Outline, Any] | None:
+        prose = replace(outline, text=blanked(outline.text, found.finder.runs))
         if "{" in prose.text:
             with suppress(ReplyError):
                 return prose, self._reader.read(prose, reading, Trail())
@@ -96,15 +99,15 @@ class CallsAsWrappers:
                 ):
                     raise self._no_tool(call.name, call.start, reply)
 
-    def _refuse_other_name(self, scan: Scan, trail: Trail) -> None:
+    def _refuse_other_name(self, outline: Outline, trail: Trail) -> None:
         """In a form of call that is not known, the arguments of another tool may fit a member."""
-        found = trail.span and lost.name_beside(scan.text, trail.span.start)
+        found = trail.span and lost.name_beside(outline.text, trail.span.start)
         if not found or len(self._names.shapes) < 2:
             return
         name, key = found["name"], found.groupdict().get("key")
         is_own = self._names.offered(name) or field_of(self._one, key or name)
         if not (is_own or wrappers.unwrap({"name": name, "arguments": {}}, self._one)):
-            raise self._no_tool(name, found.start("name"), scan.reply)
+            raise self._no_tool(name, found.start("name"), outline.reply)
 
     def _no_tool(self, name: str, start: int, reply: str) -> ReplyError:
         message = f"{show(name)} is not a tool; call one of {', '.join(map(show, self._names.shapes))}"

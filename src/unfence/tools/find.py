@@ -11,7 +11,7 @@ import re
 
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.reply import phrases
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Span
 from unfence.tools import lost
 from unfence.tools.dialects import CALL_FENCES, LINE_MARKER, LIST_MARK, MARKER, NAME, label
@@ -66,11 +66,11 @@ class Finder:
         *("doubt", "fault", "passed_over", "prose", "read_to", "runs", "thought"),
     )
 
-    def __init__(self, scan: Scan, page: Page) -> None:
+    def __init__(self, outline: Outline, page: Page) -> None:
         self._page = page
-        self._text = text = scan.text[: len(page.text)]
-        if scan.asides:
-            self._text = _with_calls_restored(text, scan)
+        self._text = text = outline.text[: len(page.text)]
+        if outline.asides:
+            self._text = _with_calls_restored(text, outline)
         self._prose_start = self._broken = self._broken_until = 0
         self._quoted_so_far = False
         """Backticks are open, and may yet close."""
@@ -401,12 +401,12 @@ def _goes_on_after_mention(text: str, start: int, end: int) -> bool:
     return text[start - 1] in " \"'“‘「(" or (text[start - 1] >= "\u3040" and text[start - 1].isalpha())
 
 
-def _with_calls_restored(text: str, scan: Scan) -> str:
+def _with_calls_restored(text: str, outline: Outline) -> str:
     """The scanner blanks out the tokens that begin a call, as other targets want."""
     pieces: list[str] = []
     pos = 0
-    for start, end, kind in scan.asides:
+    for start, end, kind in outline.asides:
         if kind == "call" and end <= len(text):
-            pieces += text[pos:start], scan.reply[start:end]
+            pieces += text[pos:start], outline.reply[start:end]
             pos = end
     return "".join(pieces) + text[pos:]

@@ -12,8 +12,9 @@ from unfence.data.coerce.coercer import needs_repairs
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.errors import Problem, ReplyError
 from unfence.reply.options import Reading
+from unfence.reply.outline import Outline
 from unfence.reply.reasoning import without_markers
-from unfence.reply.scan import Scan, scan_reply
+from unfence.reply.scan import outline_of
 from unfence.result import PassedOver, Span, Trail
 from unfence.tools import lost, native
 from unfence.tools.find import Finder
@@ -28,7 +29,7 @@ _DOUBT = (
 
 @dataclass(slots=True)
 class Found:
-    scan: Scan
+    outline: Outline
     """Of the reply's own text."""
     page: Page
     finder: Finder
@@ -44,8 +45,8 @@ class Found:
 
     def prose(self) -> tuple[str, str]:
         """The text before the last call, and what follows that call as it stands."""
-        prose, reply = self.finder.prose, self.scan.reply
-        asides = iter(self.scan.asides)
+        prose, reply = self.finder.prose, self.outline.reply
+        asides = iter(self.outline.asides)
         aside = next(asides, None)
         parts: list[list[str]] = [[]]
         for piece in prose:
@@ -65,16 +66,17 @@ class Found:
 
     @property
     def reasoning(self) -> str:
-        scan, thought = self.scan, self.finder.thought
-        if not (scan.asides or thought):
+        outline, thought = self.outline, self.finder.thought
+        if not (outline.asides or thought):
             return self.service_reasoning
-        spans = [Span(each.start, each.end) for each in scan.asides if each.kind == "reasoning"]
+        spans = [Span(each.start, each.end) for each in outline.asides if each.kind == "reasoning"]
         written = (
-            without_markers(scan.reply[start:end]).strip() for start, end in filter(None, [*spans, thought])
+            without_markers(outline.reply[start:end]).strip()
+            for start, end in filter(None, [*spans, thought])
         )
         return "\n".join(filter(None, [self.service_reasoning, *written]))
 
-    def accept(self, scan: Scan, trail: Trail) -> None:
+    def accept(self, outline: Outline, trail: Trail) -> None:
         """Adds to the trail what was done. Raises if a call is broken, or if one may have been lost."""
         page, finder = self.page, self.finder
         trail.repairs += page.repairs
@@ -82,23 +84,23 @@ class Found:
         if finder.runs:
             trail.span = Span(finder.runs[0].start, finder.runs[-1].end)
         fault = finder.fault
-        if scan.cut and not isinstance(fault, Cut):
-            fault = Cut(len(scan.reply), "the reply reached the token limit, perhaps before a call")
-        elif scan.unknown_ending and not fault and not page.calls:
-            fault = Cut(len(scan.reply), "the reply ended for an unknown reason, perhaps early")
-        elif scan.lone_closer_end and not fault:
-            fault = self._call_around(scan.lone_closer_end)
+        if outline.cut and not isinstance(fault, Cut):
+            fault = Cut(len(outline.reply), "the reply reached the token limit, perhaps before a call")
+        elif outline.unknown_ending and not fault and not page.calls:
+            fault = Cut(len(outline.reply), "the reply ended for an unknown reason, perhaps early")
+        elif outline.lone_closer_end and not fault:
+            fault = self._call_around(outline.lone_closer_end)
         if not fault and finder.runs and len(finder.prose) > 1:
             fault = self._call_in_a_later_turn()
         if fault:
-            raise ReplyError(fault.kind, [self._problem(fault, scan.reply)], scan.reply)
+            raise ReplyError(fault.kind, [self._problem(fault, outline.reply)], outline.reply)
         if page.repairs and not page.repair:
             cut = any(each.name == "missing_closer" for each in page.repairs)
-            raise needs_repairs("truncated" if cut else "syntax", page.repairs, scan.reply)
+            raise needs_repairs("truncated" if cut else "syntax", page.repairs, outline.reply)
 
     def refuse_doubt(self) -> None:
         """A model that marks its calls has made no other. Otherwise, text may be a call that was not read."""
-        finder, text = self.finder, self.scan.text
+        finder, text = self.finder, self.outline.text
         doubt = finder.doubt
         if doubt is None and not self.page.calls:
             doubt = lost.call_in_labels(self.page.names, text)
@@ -110,7 +112,7 @@ class Found:
                 (at for piece in between if (at := lost.call_beside(text, *piece)) is not None), None
             )
         if doubt is not None:
-            raise ReplyError("ambiguous", [Problem.at(self.scan.reply, doubt, _DOUBT)], self.scan.reply)
+            raise ReplyError("ambiguous", [Problem.at(self.outline.reply, doubt, _DOUBT)], self.outline.reply)
 
     def _problem(self, fault: Unreadable, reply: str) -> Problem:
         """With the name of the call that was being read, if it has one yet."""
@@ -122,7 +124,7 @@ class Found:
         return Problem.at(reply, fault.offset, f"{fault.message} ({where} the call of {last.name[:80]})")
 
     def _call_in_a_later_turn(self) -> Unreadable | None:
-        text, runs = self.scan.text, self.finder.runs
+        text, runs = self.outline.text, self.finder.runs
         # A reply may open by repeating the user's own turn.
         turn = next_turn(text[: runs[-1].start], [Span(0, len(text) - len(text.lstrip()) + 1), *runs])
         if turn is None:
@@ -131,11 +133,11 @@ class Found:
 
     def _call_around(self, closer_end: int) -> Unreadable | None:
         """If the end of the reasoning may stand in an argument, what follows it may be a piece of that."""
-        reply = self.scan.reply
+        reply = self.outline.reply
         if reply.find("{", 0, closer_end) < 0 and reply.find("(", 0, closer_end) < 0:
             return None
         page = replace(self.page, text=reply, calls=[], repairs=[], next_closer=-1, tried_closer=-1)
-        finder = Finder(Scan(reply, reply), page).find()
+        finder = Finder(Outline(reply, reply), page).find()
         spans = [*finder.runs, *([Span(finder.read_to, len(reply))] if isinstance(finder.fault, Cut) else [])]
         for start, end in spans:
             if start < closer_end <= end and page.calls and page.calls[-1].start >= start:
@@ -143,17 +145,17 @@ class Found:
         return None
 
 
-def find_calls(scan: Scan, names: Names, reading: Reading, *, more_may_come: bool = False) -> Found:
-    reply = scan.reply
+def find_calls(outline: Outline, names: Names, reading: Reading, *, more_may_come: bool = False) -> Found:
+    reply = outline.reply
     native_start = native.native_line_start(reply)
     end = len(reply) if native_start is None else native_start
-    if native_start is not None and scan.asides and scan.asides[-1].end > end:
-        scan = scan_reply(reply[:end], "stop" if scan.finished else None, Trail())
-    if scan.asides and scan.asides[-1].kind == "rest":
-        end = min(end, scan.asides[-1].start)
+    if native_start is not None and outline.asides and outline.asides[-1].end > end:
+        outline = outline_of(reply[:end], "stop" if outline.finished else None, Trail())
+    if outline.asides and outline.asides[-1].kind == "rest":
+        end = min(end, outline.asides[-1].start)
     depth, repair = reading.limits.depth, reading.repair
-    page = Page(reply[:end], names, depth, scan.finished, repair, more_may_come, [], [])
-    found = Found(scan, page, Finder(scan, page).find())
+    page = Page(reply[:end], names, depth, outline.finished, repair, more_may_come, [], [])
+    found = Found(outline, page, Finder(outline, page).find())
     if len(page.calls) > 1 and any(call.fenced for call in page.calls):
         _drop_repeats(found, [call for call in page.calls if call.marked], only_fenced=True)
     if native_start is not None and not found.finder.fault:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 
 _NO_EQUATION = r"""(?![^\n"'=]*+(?<=\) )=)"""
 _LINE = (
@@ -14,9 +14,9 @@ _LINE = (
 )
 
 
-def scan_may_hold_calls(scan: Scan) -> bool:
+def scan_may_hold_calls(outline: Outline) -> bool:
     """Some markers are blanked out with the template's tokens, and some calls start a line only then."""
-    return _may_hold_calls(scan.reply) or (bool(scan.asides) and _may_hold_calls(scan.text))
+    return _may_hold_calls(outline.reply) or (bool(outline.asides) and _may_hold_calls(outline.text))
 
 
 def may_follow_a_name(reply: str, start: int) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 from unfence.reply.growing import Budget
 from unfence.reply.options import Reading
 from unfence.reply.reasoning import may_hold_markers
-from unfence.reply.scan import scan_so_far
+from unfence.reply.scan import outline_so_far
 from unfence.result import Limits
 from unfence.tools.dialects import LIST_MARK
 from unfence.tools.find import EVENT
@@ -84,18 +84,20 @@ class TurnPreview:
     def _read(self) -> None:
         reply = "".join(self._chunks)
         self._chunks = [reply]
-        scan = scan_so_far(reply)
-        found = find_calls(scan, self._names, self._reading, more_may_come=True)
+        outline = outline_so_far(reply)
+        found = find_calls(outline, self._names, self._reading, more_may_come=True)
         before, last = found.prose()
         shown, held = self._parted(last)
         text = "\n".join(filter(None, [before, shown.lstrip()]))
         is_plain = (
-            found.finder.read_to == len(reply) and not scan.finished and reply.endswith(last[-_LONGEST_HELD:])
+            found.finder.read_to == len(reply)
+            and not outline.finished
+            and reply.endswith(last[-_LONGEST_HELD:])
         )
         self._held = held if is_plain and shown.strip() else None
-        self._in_reasoning = not scan.text.strip() and len(reply) > len(scan.text) + _LONGEST_HELD
+        self._in_reasoning = not outline.text.strip() and len(reply) > len(outline.text) + _LONGEST_HELD
         # Only a closing tag with no opening one takes text back, since all before it was reasoning.
-        if self.value["text"].startswith(text) and scan.lone_closer_end is None:
+        if self.value["text"].startswith(text) and outline.lone_closer_end is None:
             text, self._held = self.value["text"], self._held if text == self.value["text"] else None
         calls = [
             {"name": name, "arguments": call.arguments if isinstance(call.arguments, dict) else {}}

@@ -17,8 +17,8 @@ from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Path, Problem, ReplyError
 from unfence.reply.options import Reading
+from unfence.reply.outline import Outline
 from unfence.reply.reasoning import may_hold_markers
-from unfence.reply.scan import Scan
 from unfence.result import Locate, Located, Repair, Trail
 from unfence.schema.offer import Offer
 from unfence.tools.arguments import coerced, in_call
@@ -40,20 +40,20 @@ class TurnReader:
         self._tools = tools
         self.names = Names({name: coercer.shape for name, (_, coercer) in tools.items()})
 
-    def read(self, scan: Scan, reading: Reading, trail: Trail) -> Turn:
-        found = find_calls(scan, self.names, reading)
-        written, reply = found.page.calls, scan.reply
-        if not scan.cut:
+    def read(self, outline: Outline, reading: Reading, trail: Trail) -> Turn:
+        found = find_calls(outline, self.names, reading)
+        written, reply = found.page.calls, outline.reply
+        if not outline.cut:
             for call in written:
                 if call.name not in self._tools:
                     self._respell(written, reply, found.page.repairs)
                     break
-        found.accept(scan, trail)
+        found.accept(outline, trail)
         found.refuse_doubt()
         if not written:
             if self._offer.required:
                 raise ReplyError("no_answer", [Problem(f"a call is required; call {self._choice()}")], reply)
-            if scan.ends_in_calls:
+            if outline.ends_in_calls:
                 raise ReplyError(
                     "no_answer", [Problem("the service reports a call, but none arrived")], reply
                 )

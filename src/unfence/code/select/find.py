@@ -15,7 +15,7 @@ from unfence.code.select.unfenced import code_among_prose, quoted_queries
 from unfence.languages import language_named, literals, statement, without_literals
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.info_string import slipped_tag
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Span
 
 BEFORE_A_BODY = re.compile(r"\)(?::\s*?\n[ \t]|: return|[^\n()]{0,40}(?:\{|=>)| ->)")
@@ -77,10 +77,10 @@ def _unwrapped(text: str, block: Block) -> list[Block]:
 
 
 def candidates(
-    scan: Scan, blocks: list[Block], gate: Gate, wanted: Sequence[str], passed_over: list[PassedOver]
+    outline: Outline, blocks: list[Block], gate: Gate, wanted: Sequence[str], passed_over: list[PassedOver]
 ) -> list[CodeCandidate]:
-    text, language = scan.text, gate.language
-    found = [] if blocks else _unfenced(scan, len(text), gate)
+    text, language = outline.text, gate.language
+    found = [] if blocks else _unfenced(outline, len(text), gate)
     others = []
     tags = (None, language, "console") if language_named(language).kind == "shell" else (None, language)
     if len(blocks) > 1 and may_name_a_file(text, language):
@@ -89,7 +89,7 @@ def candidates(
         blocks = with_names(text, blocks)
     for block in blocks:
         if block.start == 0:
-            found += _unfenced(scan, block.end, gate)
+            found += _unfenced(outline, block.end, gate)
         elif block.language in tags:
             piece = Piece.of(block, text, tagged=block.language == language)
             if slipped := slipped_tag(piece.text, language):
@@ -116,11 +116,11 @@ def candidates(
     return found
 
 
-def _unfenced(scan: Scan, end: int, gate: Gate) -> list[CodeCandidate]:
-    text = scan.text
+def _unfenced(outline: Outline, end: int, gate: Gate) -> list[CodeCandidate]:
+    text = outline.text
     first = len(text) - len(text.lstrip())
     start = text.rfind("\n", 0, first) + 1
-    if text[start:first] != scan.reply[start:first]:
+    if text[start:first] != outline.reply[start:first]:
         start = first  # What looks like an indent is a blanked token.
     if not language_named(gate.language).statement:
         return [CodeCandidate(Piece.cut(text, start, end), gate)]

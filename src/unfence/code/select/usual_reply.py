@@ -16,7 +16,7 @@ from unfence.code.select.introductions import Introduction
 from unfence.code.select.next_turn import next_turn
 from unfence.code.select.usage_examples import OUTPUT, USAGE
 from unfence.languages import NAMES, Language, statement
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import PassedOver
 
 _FUNCTION = re.compile(r"(?:import [\w.]++\n++)*(?:def|function) (\w++)\(([^()=]*+)")
@@ -35,11 +35,11 @@ _MOST_BLOCKS = 6
 
 
 def usual_answer(
-    scan: Scan, language: Language, wanted: Sequence[str], lost: list[PassedOver]
+    outline: Outline, language: Language, wanted: Sequence[str], lost: list[PassedOver]
 ) -> Piece | None:
-    text = scan.text
+    text = outline.text
     parts = text.split("```", 2 * _MOST_BLOCKS + 1)
-    if len(parts) % 2 == 0 or scan.cut or scan.unknown_ending or "\r" in text or "~~~" in text:
+    if len(parts) % 2 == 0 or outline.cut or outline.unknown_ending or "\r" in text or "~~~" in text:
         return None
     if len(parts) == 1:
         bare = language.name == "python" and "<code" not in text and _BARE_FUNCTION.fullmatch(text)
@@ -54,7 +54,7 @@ def usual_answer(
         return pieces[0]
     if may_name_a_file(text, language.name):
         return None
-    if next_turn(scan.reply, (piece.span for piece in pieces)) is not None:
+    if next_turn(outline.reply, (piece.span for piece in pieces)) is not None:
         return None
     losers = []
     for before, piece in pairwise(pieces):

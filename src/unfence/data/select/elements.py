@@ -14,7 +14,7 @@ from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tag_reader import OPENING_TAG, Element, Tags
 from unfence.reply import phrases
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import Repair, Span
 
 _OPENING_TAG = re.compile(OPENING_TAG)
@@ -28,13 +28,13 @@ class Elements:
 
     def __init__(
         self,
-        scan: Scan,
+        outline: Outline,
         sought: Sought,
         max_depth: int,
         is_one_value: Callable[[int, int], bool],
         asides: list[Span],
     ) -> None:
-        self._scan = scan
+        self._outline = outline
         self._sought = sought
         self._max_depth = max_depth
         self._is_one_value = is_one_value
@@ -51,11 +51,11 @@ class Elements:
     @cached_property
     def _tags(self) -> Tags:
         # From the reply itself, since a field may be named like a tag for reasoning.
-        return Tags(self._scan.reply, self._max_depth)
+        return Tags(self._outline.reply, self._max_depth)
 
     def enter(self, start: int) -> int:
         """Where the search goes on after the `<` at `start`: past an element, unless it is only a wrapper."""
-        text, sought = self._scan.text, self._sought
+        text, sought = self._outline.text, self._sought
         tag = _OPENING_TAG.match(text, start)
         # In a sentence, `<b>` and a space only name the tag.
         is_set_apart = starts_line(text, start) or text.endswith((">", "> "), 0, start)
@@ -109,7 +109,7 @@ class Elements:
                 found.fault = Unreadable(lost.start(), message)
         if self._found:
             last_found = self._found[-1]
-            if unclosed := self._unclosed or _UNFINISHED_TAG.match(self._scan.text, last_found.span.end):
+            if unclosed := self._unclosed or _UNFINISHED_TAG.match(self._outline.text, last_found.span.end):
                 last_found.fault = self._never_closed(unclosed.start())
             elif stray := self._strays and self._stray_item():
                 message = f"this <{stray.name}> does not fit the others; write the answer as JSON"
@@ -118,7 +118,7 @@ class Elements:
 
     def _lost_field(self, fields: list[Element]) -> re.Match[str] | None:
         """A tag for one more key that is broken, or was taken for prose."""
-        text, given = self._scan.text, {each.name for each in fields}
+        text, given = self._outline.text, {each.name for each in fields}
         gaps = zip(
             [0, *(each.end for each in fields)], [*(each.start for each in fields), len(text)], strict=True
         )
@@ -152,7 +152,7 @@ class Elements:
         return bool(self._siblings) and self._sought.outer.names(self._siblings[-1].name)
 
     def _enter_unclosed(self, tag: re.Match[str]) -> int:
-        text, name = self._scan.text, tag["name"]
+        text, name = self._outline.text, tag["name"]
         self._unclosed = self._unclosed or tag
         if not self._sought.outer.names(name) or self._sought.is_answer_label(name):
             return tag.end()
@@ -161,7 +161,7 @@ class Elements:
         return span.end
 
     def _never_closed(self, offset: int) -> Unreadable:
-        return (Unreadable if self._scan.finished else Cut)(offset, "a tag is never closed")
+        return (Unreadable if self._outline.finished else Cut)(offset, "a tag is never closed")
 
     def _holds_fields(self, children: list[Element]) -> bool:
         sought = self._sought
@@ -185,7 +185,7 @@ class Elements:
 
     def _set_aside(self) -> list[Element]:
         """Fields such as `<reasoning>`, which the scanner took for reasoning as a whole."""
-        text = self._scan.text
+        text = self._outline.text
         found = []
         end, reach = 0, self._siblings[-1].end
         for start in sorted(start for start in self._tags.at if text[start] == " "):
@@ -194,14 +194,14 @@ class Elements:
                     break
                 element = self._tags.at[start]
                 end, reach = element.end, max(reach, element.end)
-                if self._sought.outer.names(element.name) and start >= (self._scan.lone_closer_end or 0):
+                if self._sought.outer.names(element.name) and start >= (self._outline.lone_closer_end or 0):
                     found.append(element)
         return found
 
     def _add(self, first: Element, last: Element, read: Callable[[], Any], stand_in: object) -> Candidate:
         span = Span(first.start, last.end)
         candidate = Candidate(span, stand_in, Place(*span), [Repair("tags", span.start)])
-        candidate.stands_alone = starts_line(self._scan.text, span.start)
+        candidate.stands_alone = starts_line(self._outline.text, span.start)
         try:
             candidate.value, candidate.place = read()
         except Unreadable as fault:

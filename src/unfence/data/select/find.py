@@ -15,7 +15,7 @@ from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import INVISIBLE, SCALAR
 from unfence.data.syntax.valid_start import read_valid_start
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Repair, Span, Trail
 
 _QUOTE = "[\"'“”„‘`]"
@@ -55,10 +55,10 @@ _ONLY_A_BOX = re.compile(r"\s{0,200}+\[ \]\Z")
 
 
 def find_candidates(
-    scan: Scan, sought: Sought, max_depth: int, trail: Trail, *, repair: bool
+    outline: Outline, sought: Sought, max_depth: int, trail: Trail, *, repair: bool
 ) -> list[Candidate]:
     """In the order of the reply. Lists in `trail` what holds a value that is no candidate."""
-    finder = _Finder(scan, sought, max_depth, repair)
+    finder = _Finder(outline, sought, max_depth, repair)
     text = finder.text
     found = []
     structures = None
@@ -74,7 +74,7 @@ def find_candidates(
         start = opener.start() if opener else len(text)
         if mark := next_mark(text, pos, start + 1):
             structures = structures or Structures(
-                scan, sought, max_depth, partial(_is_one_value, sought, max_depth)
+                outline, sought, max_depth, partial(_is_one_value, sought, max_depth)
             )
             pos = structures.enter(mark)
             if start < pos:
@@ -99,7 +99,7 @@ def find_candidates(
 
 def values_in(text: str, before: int, sought: Sought, max_depth: int) -> Iterator[Candidate]:
     """The JSON values that open before an offset, whatever they stand in."""
-    finder = _Finder(Scan(text, text), sought, max_depth, True)
+    finder = _Finder(Outline(text, text), sought, max_depth, True)
     found = (each.finditer(finder.text, 0, before + LOOK_BACK) for each in OPENERS.values())
     pos = 0
     for opener in merge(*found, key=re.Match.start):
@@ -110,15 +110,15 @@ def values_in(text: str, before: int, sought: Sought, max_depth: int) -> Iterato
 
 
 def _is_one_value(sought: Sought, max_depth: int, text: str) -> bool:
-    return _Finder(Scan(text, text), sought, max_depth, True).is_one_value()
+    return _Finder(Outline(text, text), sought, max_depth, True).is_one_value()
 
 
 class _Finder:
-    def __init__(self, scan: Scan, sought: Sought, max_depth: int, repair: bool) -> None:
-        self.text = scan.text.rstrip()
+    def __init__(self, outline: Outline, sought: Sought, max_depth: int, repair: bool) -> None:
+        self.text = outline.text.rstrip()
         # Strings are read from the reply itself, so that nothing set aside by mistake is lost from one.
-        self._source = scan.reply[: len(self.text)]
-        self._finished, self._cut = scan.finished, scan.cut
+        self._source = outline.reply[: len(self.text)]
+        self._finished, self._cut = outline.finished, outline.cut
         self._new_reader = partial(Reader, sought.keys, max_depth, keep_latex=repair)
 
     def candidate(self, opener: re.Match[str]) -> tuple[Candidate | None, int]:

@@ -11,7 +11,8 @@ from unfence.data.select.candidate import Candidate
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
-from unfence.reply.scan import Scan, blanked
+from unfence.reply.outline import Outline
+from unfence.reply.scan import blanked
 from unfence.result import Repair, Span
 from unfence.schema.shape import plain_name
 
@@ -64,14 +65,14 @@ def may_hold_record(prose: str, sought: Sought) -> bool:
     return False
 
 
-def find_record(scan: Scan, line_start: int, sought: Sought) -> Record | None:
+def find_record(outline: Outline, line_start: int, sought: Sought) -> Record | None:
     """The lines that belong with the key line at `line_start`."""
-    text = scan.text
+    text = outline.text
     first = _FIRST_KEY.match(text, line_start)
     if first is None or not _is_key(first, sought) or _introduces_answer(first, sought):
         return None
     # What was blanked out before the first key is no indent.
-    start = first.end("indent") if scan.reply[line_start : first.end("indent")].strip() else line_start
+    start = first.end("indent") if outline.reply[line_start : first.end("indent")].strip() else line_start
     indent, is_list = first.end("indent") - start, bool(first["dash"])
     line = _line_at(text, start)
     takes_items = is_list or not text[first.end() : line.end()].strip()
@@ -132,17 +133,17 @@ def _introduces_answer(line: re.Match[str], sought: Sought) -> bool:
 
 
 def read_record(
-    record: Record, scan: Scan, sought: Sought, max_depth: int, *, fenced: bool
+    record: Record, outline: Outline, sought: Sought, max_depth: int, *, fenced: bool
 ) -> Candidate | None:
     """None if it is prose after all. `fenced`: it stands in a block without a language."""
     following = record.next_line
     may_hold_next = not following["gap"] and _CONTAINER.match(following["text"])
-    is_in_class = _CLASS_BODY.search(scan.text, max(0, record.start - 400), record.start + 1)
+    is_in_class = _CLASS_BODY.search(outline.text, max(0, record.start - 400), record.start + 1)
     if is_in_class or (record.has_markup and not may_hold_next):
         return None
-    candidate = read_yaml_at(scan, record.start, record.end, sought, max_depth)
+    candidate = read_yaml_at(outline, record.start, record.end, sought, max_depth)
     value = candidate.value
-    is_one_line = "\n" not in scan.text[record.start : record.end]
+    is_one_line = "\n" not in outline.text[record.start : record.end]
     candidate.stands_alone = is_exact = not sought.keys.isdisjoint(record.keys)
     candidate.open_ended = not following["text"].startswith("```" if fenced else "</")
     if candidate.fault:
@@ -157,27 +158,27 @@ def read_record(
     if candidate.open_ended and following["text"] and _may_go_on(value, following):
         message = "this may be more of the value above; write the answer as JSON, in a fenced block"
         candidate.fault = Unreadable(following.start("text"), message)
-    elif fenced and candidate.open_ended and not (following["text"] or scan.finished):
+    elif fenced and candidate.open_ended and not (following["text"] or outline.finished):
         candidate.fault = Cut(record.end)
     return candidate
 
 
-def read_yaml_at(scan: Scan, start: int, end: int, sought: Sought, max_depth: int) -> Candidate:
+def read_yaml_at(outline: Outline, start: int, end: int, sought: Sought, max_depth: int) -> Candidate:
     from unfence.data.syntax.yaml_reader import read_yaml
 
     try:
-        end = _before_stop_token(scan, end)
-        value, place = read_yaml(scan.reply, start, end, sought.wanted, sought.names, max_depth)
+        end = _before_stop_token(outline, end)
+        value, place = read_yaml(outline.reply, start, end, sought.wanted, sought.names, max_depth)
     except Unreadable as fault:
         return Candidate(Span(start, end), {}, Place(start, end), fault=fault.with_traceback(None))
     return Candidate(Span(place.start, place.end), value, place, [Repair("yaml", place.start)])
 
 
-def _before_stop_token(scan: Scan, end: int) -> int:
+def _before_stop_token(outline: Outline, end: int) -> int:
     """No quotes show that a stop token is text, so one with more text after it has two readings."""
-    if not scan.asides or (rest := scan.asides[-1]).kind != "rest" or rest.start >= end:
+    if not outline.asides or (rest := outline.asides[-1]).kind != "rest" or rest.start >= end:
         return end
-    if not _TOKEN_THAT_ENDS.match(scan.reply, rest.start):
+    if not _TOKEN_THAT_ENDS.match(outline.reply, rest.start):
         raise Unreadable(
             rest.start, "this may end the reply or be text; write the answer as JSON", "ambiguous"
         )

@@ -16,7 +16,7 @@ from unfence.data.select.elements import Elements
 from unfence.data.select.sought import Sought
 from unfence.data.syntax.faults import Cut
 from unfence.reply.fences import Block, fenced_blocks
-from unfence.reply.scan import Scan
+from unfence.reply.outline import Outline
 from unfence.result import Span
 from unfence.schema.shape import plain_name
 
@@ -48,20 +48,22 @@ def may_hold_structure(prose: str, sought: Sought) -> bool:
 class Structures:
     """`is_json`: whether a text is one JSON value."""
 
-    def __init__(self, scan: Scan, sought: Sought, max_depth: int, is_json: Callable[[str], bool]) -> None:
-        self._scan = scan
+    def __init__(
+        self, outline: Outline, sought: Sought, max_depth: int, is_json: Callable[[str], bool]
+    ) -> None:
+        self._outline = outline
         self._sought = sought
         self._max_depth = max_depth
         self._is_json = is_json
         self.asides: list[Span] = []
         """Elements and records that are not the answer. A value in one may still contradict it."""
-        self._elements = Elements(scan, sought, max_depth, self._is_one_value, self.asides)
+        self._elements = Elements(outline, sought, max_depth, self._is_one_value, self.asides)
         self._found: list[Candidate] = []
         self._prose_until = 0
 
     @cached_property
     def _blocks(self) -> list[Block]:
-        return fenced_blocks(self._scan.text)
+        return fenced_blocks(self._outline.text)
 
     def enter(self, mark: re.Match[str]) -> int:
         """Where the search goes on after a match of `next_mark`."""
@@ -76,14 +78,14 @@ class Structures:
         return self._found + self._elements.candidates()
 
     def _enter_comment(self, mark: re.Match[str]) -> int:
-        text = self._scan.text
+        text = self._outline.text
         if text[mark.start() - 1 : mark.end() + 1] in ("`<!--`", '"<!--"', "'<!--'"):  # Prose names it.
             return mark.end()
         end = text.find("-->", mark.end())
         return len(text) if end < 0 else end
 
     def _enter_block(self, mark: re.Match[str]) -> int:
-        text, sought = self._scan.text, self._sought
+        text, sought = self._outline.text, self._sought
         block = self._block_reaching(mark.end())
         if block is None or block.start <= mark.start() or text.find("\n", mark.end(), block.start - 1) >= 0:
             return 0
@@ -93,8 +95,8 @@ class Structures:
         if language == "xml" and text.startswith("<", self._after_space(block.start)):
             return 0
         if language == "yaml" and sought.keys:
-            candidate = records.read_yaml_at(self._scan, block.start, block.end, sought, self._max_depth)
-            if not (block.closed or self._scan.finished):
+            candidate = records.read_yaml_at(self._outline, block.start, block.end, sought, self._max_depth)
+            if not (block.closed or self._outline.finished):
                 candidate.fault = Cut(block.end)
             if candidate.fault:
                 # By its keys, a broken block may be a file that the reply talks about.
@@ -108,7 +110,9 @@ class Structures:
         return block.end
 
     def _enter_record(self, start: int) -> int:
-        record = records.find_record(self._scan, start, self._sought) if start >= self._prose_until else None
+        record = (
+            records.find_record(self._outline, start, self._sought) if start >= self._prose_until else None
+        )
         if record is None:
             return 0
         if not record.is_structure:
@@ -117,7 +121,9 @@ class Structures:
         if record.keys:
             block = self._block_reaching(start)
             fenced = block is not None and block.start <= start
-            if found := records.read_record(record, self._scan, self._sought, self._max_depth, fenced=fenced):
+            if found := records.read_record(
+                record, self._outline, self._sought, self._max_depth, fenced=fenced
+            ):
                 self._found.append(found)
                 return record.end
         self.asides.append(Span(record.start, record.end))
@@ -128,7 +134,7 @@ class Structures:
         return self._blocks[index] if index < len(self._blocks) else None
 
     def _is_one_value(self, start: int, end: int) -> bool:
-        text = self._scan.text
+        text = self._outline.text
         start = self._after_space(start)
         if text.startswith("```", start):
             block = self._block_reaching(start)
@@ -136,7 +142,7 @@ class Structures:
         return text.startswith(("{", "[", "("), start) and self._is_json(text[start:end])
 
     def _after_heading(self, block: Block) -> int:
-        return _COMMENT_LINES.match(self._scan.text, block.start, block.end).end()  # type: ignore[union-attr]
+        return _COMMENT_LINES.match(self._outline.text, block.start, block.end).end()  # type: ignore[union-attr]
 
     def _after_space(self, pos: int) -> int:
-        return _SPACE.match(self._scan.text, pos).end()  # type: ignore[union-attr]
+        return _SPACE.match(self._outline.text, pos).end()  # type: ignore[union-attr]

@@ -1,0 +1,76 @@
+"""A stretch of a reply's prose, and what its first and last words are."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from unfence.reply import phrases
+from unfence.result import Span
+
+_REACH = 400
+"""How much of either end speaks of what stands there."""
+_SENTENCE_END = re.compile(r"\s(?<=[^\d\s][.!?]\s)\s*+|(?<=[。！？])")
+_LINE = re.compile(r"\S[^\n]*+")
+_DECORATION = "-*_>` \t\r\n"
+
+
+class Prose:
+    """It is false if it is blank. Making one copies nothing."""
+
+    def __init__(self, reply: str, start: int, end: int) -> None:
+        self._reply = reply
+        self.start, self.end = start, max(start, end)
+
+    def __bool__(self) -> bool:
+        return _LINE.search(self._reply, self.start, self.end) is not None
+
+    @property
+    def text(self) -> str:
+        return self._reply[self.start : self.end]
+
+    def lines(self) -> Iterator[tuple[Span, str]]:
+        """The lines that are not blank, without the white space around them."""
+        for match in _LINE.finditer(self._reply, self.start, self.end):
+            line = match[0].rstrip()
+            yield Span(match.start(), match.start() + len(line)), line
+
+    @cached_property
+    def last_sentences(self) -> tuple[str, str]:
+        """The last two, with "" for one that is missing. The end of a line ends a sentence."""
+        *_, before, last = "", "", *_sentences(self._tail)
+        return before, last
+
+    @property
+    def last_sentence(self) -> str:
+        """The one that speaks of what follows: an earlier one may be a remark on what came before."""
+        return self.last_sentences[1]
+
+    @cached_property
+    def first_sentence(self) -> str:
+        first = _LINE.search(self._reply, self.start, self.end)
+        head = self._reply[first.start() : min(self.end, first.start() + _REACH)] if first else ""
+        return next(_sentences(head), "")
+
+    @property
+    def ends_in_colon(self) -> bool:
+        return self._tail.rstrip(_DECORATION).endswith((":", "："))
+
+    def says(self, purpose: str) -> bool:
+        """Whether its last sentence has known words of that purpose."""
+        return phrases.says(purpose, self.last_sentence)
+
+    @property
+    def _tail(self) -> str:
+        # Blanked reasoning may stand between the words and what they introduce.
+        end = self.end
+        while end > self.start and self._reply[max(self.start, end - _REACH) : end].isspace():
+            end -= _REACH
+        return self._reply[max(self.start, end - 2 * _REACH) : max(self.start, end)].rstrip()[-_REACH:]
+
+
+def _sentences(text: str) -> Iterator[str]:
+    for line in text.split("\n"):
+        if line.strip(_DECORATION):
+            yield from filter(None, _SENTENCE_END.split(line.strip()))
