@@ -1,4 +1,4 @@
-"""The real programs that the tests of the gates need. In CI a missing one is a failure."""
+"""The real programs that the tests of the syntax checks need. In CI a missing one is a failure."""
 
 import os
 import shutil

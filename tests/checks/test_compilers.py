@@ -7,7 +7,7 @@ from real_tools import needs
 from unfence import Code, Compiler, TargetError, parse, prepare, try_parse
 
 
-def judged(code, language, compiler=True, **options):
+def checked(code, language, compiler=True, **options):
     return try_parse(f"Here:\n\n```{language}\n{code}\n```", Code(language, compiler=compiler, **options))
 
 
@@ -33,12 +33,23 @@ PROGRAMS = [
 @pytest.mark.parametrize(("language", "tool", "code", "change"), PROGRAMS, ids=[row[0] for row in PROGRAMS])
 def test_the_tool_decides_and_its_words_get_the_line_in_the_reply(language, tool, code, change):
     needs(tool)
-    result = judged(code, language)
+    result = checked(code, language)
     assert (result.value, result.unchecked) == (code, ())
-    error = judged(code.replace(*change), language).error
+    error = checked(code.replace(*change), language).error
     assert (error.kind, error.problems[0].line) == ("syntax", 5)
     assert 5 < len(error.problems[0].message) < 200
     assert "code." not in error.feedback
+
+
+def test_extended_patterns_pass_in_a_script_that_turns_them_on():
+    assert checked("shopt -s nullglob extglob\nls !(*.txt)", "bash").ok
+    assert checked("ls !(*.txt)", "bash").error.kind == "syntax"
+
+
+@pytest.mark.parametrize("body", ["if let Some(n) = a && n > 1 {}", "let gen = 1;"], ids=["2024", "2021"])
+def test_rust_of_either_edition_passes(body):
+    needs("rustfmt")
+    assert checked(f"fn f(a: Option<u8>) {{ {body} }}", "rust").ok
 
 
 @pytest.mark.parametrize(
@@ -56,7 +67,7 @@ def test_nothing_is_run(language, tool, code, tmp_path):
     made = tmp_path / "made"
     (tmp_path / "script.rb").write_text(f"File.write('{made}', '')")
     (tmp_path / "script.js").write_text(f"require('fs').writeFileSync('{made}', '')")
-    assert judged(code.format(made=made, script=tmp_path / "script"), language).ok
+    assert checked(code.format(made=made, script=tmp_path / "script"), language).ok
     assert not made.exists()
 
 
@@ -79,7 +90,7 @@ def test_a_c_compiler_is_not_led_to_another_file(directive, tmp_path):
     needs("cc")
     path = tmp_path / "private"
     path.write_text("#error hunter2\n")
-    result = judged(f"int a;\n{directive.format(path=path)}", "c")
+    result = checked(f"int a;\n{directive.format(path=path)}", "c")
     told = [problem.message for problem in (result.error.problems if result.error else result.unchecked)]
     assert told
     assert not any("hunter2" in message or "in a header" in message for message in told)
@@ -87,23 +98,23 @@ def test_a_c_compiler_is_not_led_to_another_file(directive, tmp_path):
 
 def test_a_header_of_the_project_leaves_the_code_to_the_grammar():
     needs("cc")
-    result = judged('#include "shapes.h"\nint area(Shape s) { return s.w; }', "c")
+    result = checked('#include "shapes.h"\nint area(Shape s) { return s.w; }', "c")
     assert [problem.line for problem in result.unchecked] == [4]
-    assert judged('#include "shapes.h"\nint area(Shape s) { return s.w }', "c").error.kind == "syntax"
-    assert "No such file" in judged("#include <shapes.h>\nint a;", "c").error.feedback
+    assert checked('#include "shapes.h"\nint area(Shape s) { return s.w }', "c").error.kind == "syntax"
+    assert "No such file" in checked("#include <shapes.h>\nint a;", "c").error.feedback
 
 
 def test_repairs_and_defines_still_hold():
     needs("cc")
-    assert judged("char *f(void) { return “한글”; }", "c", defines="f").value.endswith('"한글"; }')
-    assert "must define g" in judged("int f(void) { return 1; }", "c", defines="g").error.feedback
+    assert checked("char *f(void) { return “한글”; }", "c", defines="f").value.endswith('"한글"; }')
+    assert "must define g" in checked("int f(void) { return 1; }", "c", defines="g").error.feedback
 
 
-def test_a_row_of_your_own_gates_any_language():
+def test_a_row_of_your_own_checks_any_language():
     script = "import sys; 'oops' in open(sys.argv[1]).read() and sys.exit(sys.argv[1] + ':2: unfinished')"
     lua = python_tool(script, "{file}", suffix=".lua")
-    assert judged("x = [[“a”]]", "lua", lua).value == "x = [[“a”]]"
-    (problem,) = judged("x = 1\noops", "lua", lua).error.problems
+    assert checked("x = [[“a”]]", "lua", lua).value == "x = [[“a”]]"
+    (problem,) = checked("x = 1\noops", "lua", lua).error.problems
     assert (problem.line, problem.message) == (5, "unfinished")
     target = Code("lua", compiler=lua)
     assert {pickle.loads(pickle.dumps(target))} == {target}
@@ -118,9 +129,9 @@ def test_the_tool_runs_once_however_many_blocks(tmp_path):
 
 def test_a_slow_tool_is_ended_and_a_wordy_one_is_trimmed():
     slow = python_tool("import time; time.sleep(60)", timeout=0.2)
-    assert judged("x = 1", "lua", slow).error.kind == "too_large"
+    assert checked("x = 1", "lua", slow).error.kind == "too_large"
     wordy = python_tool("print('no good\\n' * 9000); raise SystemExit(1)")
-    assert len(judged("x = 1", "lua", wordy).error.feedback) < 1200
+    assert len(checked("x = 1", "lua", wordy).error.feedback) < 1200
 
 
 def test_a_tool_is_used_only_on_request_and_must_be_there(monkeypatch, tmp_path):

@@ -17,7 +17,7 @@ INSERT INTO users VALUES (1, 'a');
 """
 
 
-def judged(sql, **options):
+def checked(sql, **options):
     return try_parse(f"```sql\n{sql}\n```", Code("sql", **options))
 
 
@@ -57,7 +57,7 @@ def connection(request):
     ],
 )
 def test_what_the_database_can_plan_passes_and_is_not_run(connection, sql):
-    result = judged(sql, connection=connection)
+    result = checked(sql, connection=connection)
     assert (result.value, result.unchecked) == (sql, ())
     assert connection.execute("SELECT * FROM users").fetchall() == [(1, "a")]
 
@@ -72,16 +72,16 @@ def test_what_the_database_can_plan_passes_and_is_not_run(connection, sql):
     ],
 )
 def test_the_database_names_what_is_wrong(connection, sql, name):
-    error = judged(sql, connection=connection).error
+    error = checked(sql, connection=connection).error
     assert (error.kind, error.problems[0].line) == ("invalid", 3)
     assert error.problems[0].source[error.problems[0].column - 1 :].startswith(name)
 
 
-def test_a_migration_is_judged_on_a_copy_of_the_tables(connection):
+def test_a_migration_is_checked_on_a_copy_of_the_tables(connection):
     migration = "SELECT 1;\nALTER TABLE users ADD COLUMN age int;\nSELECT age FROM users"
-    assert [problem.line for problem in judged(migration, connection=connection).unchecked] == [3]
-    assert judged(migration + " WHERE height > 1", connection=connection).error.kind == "invalid"
-    assert judged("SELECT age FROM users", connection=connection).error.kind == "invalid"
+    assert [problem.line for problem in checked(migration, connection=connection).unchecked] == [3]
+    assert checked(migration + " WHERE height > 1", connection=connection).error.kind == "invalid"
+    assert checked("SELECT age FROM users", connection=connection).error.kind == "invalid"
 
 
 def test_the_tables_are_read_anew(connection):
@@ -95,7 +95,8 @@ def test_the_tables_are_read_anew(connection):
 
 def test_queries_only_holds(connection):
     assert (
-        "only queries" in judged("DELETE FROM users", connection=connection, queries_only=True).error.feedback
+        "only queries"
+        in checked("DELETE FROM users", connection=connection, queries_only=True).error.feedback
     )
 
 
@@ -103,7 +104,7 @@ def test_threads_can_share_a_connection(connection):
     queries = [f"SELECT {name} FROM users" for name in ("id", "email")] * 10
     with ThreadPoolExecutor(4) as pool:
         assert (
-            list(pool.map(lambda sql: judged(sql, connection=connection).ok, queries)) == [True, False] * 10
+            list(pool.map(lambda sql: checked(sql, connection=connection).ok, queries)) == [True, False] * 10
         )
 
 
@@ -112,22 +113,22 @@ def test_postgres_changes_nothing_even_where_its_planner_calls_a_function(postgr
         "CREATE SEQUENCE calls; CREATE FUNCTION sly() RETURNS bigint IMMUTABLE "
         "AS $$ BEGIN RETURN nextval('calls'); END $$ LANGUAGE plpgsql"
     )
-    assert "read-only" in judged("SELECT sly()", connection=postgres).error.feedback
-    assert judged("EXPLAIN ANALYZE SELECT nextval('calls'), 1 / (id - 1) FROM users", connection=postgres).ok
+    assert "read-only" in checked("SELECT sly()", connection=postgres).error.feedback
+    assert checked("EXPLAIN ANALYZE SELECT nextval('calls'), 1 / (id - 1) FROM users", connection=postgres).ok
     assert postgres.execute("SELECT is_called FROM calls").fetchone() == (False,)
 
 
 def test_postgres_takes_the_placeholders_of_its_drivers(postgres):
-    assert judged("SELECT id FROM users WHERE id=%s", connection=postgres).ok
-    assert judged("SELECT id FROM users WHERE id = ANY(%(ids)s)", connection=postgres).ok
+    assert checked("SELECT id FROM users WHERE id=%s", connection=postgres).ok
+    assert checked("SELECT id FROM users WHERE id = ANY(%(ids)s)", connection=postgres).ok
 
 
 def test_the_users_transaction_is_left_as_it_was(postgres, server):
     with psycopg.connect(server, row_factory=dict_row) as mine:
-        assert not judged("SELECT email FROM users", connection=mine).ok
+        assert not checked("SELECT email FROM users", connection=mine).ok
         assert mine.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
         mine.execute("CREATE TABLE drafts (id int)")
-        assert not judged("SELECT email FROM drafts", connection=mine).ok
+        assert not checked("SELECT email FROM drafts", connection=mine).ok
         assert "drafts (id integer)" in prepare(Code("sql", connection=mine)).instructions()
         mine.execute("INSERT INTO drafts VALUES (1)")
         assert mine.execute("SHOW statement_timeout").fetchone() == {"statement_timeout": "0"}
@@ -136,14 +137,14 @@ def test_the_users_transaction_is_left_as_it_was(postgres, server):
 
 def test_a_bad_connection_is_the_callers_mistake(connection):
     with pytest.raises(TargetError, match="not to mysql"):
-        judged("SELECT 1", connection=connection, dialect="mysql")
+        checked("SELECT 1", connection=connection, dialect="mysql")
     with pytest.raises(TargetError, match="not both"):
-        judged("SELECT 1", connection=connection, ddl=SHOP)
+        checked("SELECT 1", connection=connection, ddl=SHOP)
     with pytest.raises(TargetError, match="sqlite3, psycopg"):
-        judged("SELECT 1", connection="shop.db")
+        checked("SELECT 1", connection="shop.db")
     connection.close()
     with pytest.raises(TargetError, match="closed"):
-        judged("SELECT 1", connection=connection)
+        checked("SELECT 1", connection=connection)
 
 
 @pytest.mark.parametrize("dialect", ["postgres", None])
@@ -162,9 +163,9 @@ def test_ddl_takes_what_pg_dump_prints(postgres, server, dialect):
     """)
     dump = subprocess.run([needs("pg_dump"), "-s", "-C", server], capture_output=True, text=True, check=True)
     options = {"dialect": dialect, "ddl": dump.stdout}
-    assert judged('SELECT "이름", note, bits, name, total FROM users, orders, named, totals', **options).ok
+    assert checked('SELECT "이름", note, bits, name, total FROM users, orders, named, totals', **options).ok
     for table in ("users", "orders", "named", "totals"):
-        assert "no column email" in judged(f"SELECT email FROM {table}", **options).error.feedback
+        assert "no column email" in checked(f"SELECT email FROM {table}", **options).error.feedback
 
 
 @pytest.mark.parametrize("dialect", ["sqlite", None])
@@ -180,7 +181,7 @@ def test_ddl_takes_what_sqlite_prints(sqlite, tmp_path, command, dialect):
     """)
     dump = subprocess.run([needs("sqlite3"), tmp_path / "shop.db", command], capture_output=True, text=True)
     options = {"dialect": dialect, "ddl": dump.stdout}
-    assert judged("SELECT note, label, name FROM orders, tags, named", **options).ok
-    assert "email" in judged("SELECT email FROM orders, tags", **options).error.feedback
+    assert checked("SELECT note, label, name FROM orders, tags, named", **options).ok
+    assert "email" in checked("SELECT email FROM orders, tags", **options).error.feedback
     if command == ".schema":
-        assert judged("SELECT body FROM search", **options).ok
+        assert checked("SELECT body FROM search", **options).ok

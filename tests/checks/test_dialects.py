@@ -30,7 +30,7 @@ DELIMITER ;
 """
 
 
-def judged(sql, dialect, **options):
+def checked(sql, dialect, **options):
     return try_parse(f"```sql\n{sql}\n```", Code("sql", dialect=dialect, **options))
 
 
@@ -68,40 +68,40 @@ def test_the_databases_own_parser_names_the_place(dialect, sql, line, column):
     ],
 )
 def test_what_the_database_takes_is_fully_checked(dialect, sql):
-    result = judged(sql, dialect)
+    result = checked(sql, dialect)
     assert (result.value, result.unchecked) == (sql, ())
 
 
 def test_sqlite_needs_no_tables_to_refuse_a_bad_definition():
-    assert "duplicate column" in judged("CREATE TABLE t (a, a)", "sqlite").error.feedback
+    assert "duplicate column" in checked("CREATE TABLE t (a, a)", "sqlite").error.feedback
 
 
 def test_names_that_were_not_checked_are_listed():
     sql = "SELECT a FROM t;\nSELECT x FROM t ORDER BY a USING >"
-    assert [each.line for each in judged(sql, "postgres", ddl="CREATE TABLE t (a int)").unchecked] == [3]
+    assert [each.line for each in checked(sql, "postgres", ddl="CREATE TABLE t (a int)").unchecked] == [3]
 
 
 def test_without_postgast_the_check_is_approximate_and_says_so(monkeypatch):
     monkeypatch.setitem(sys.modules, "postgast", None)
     options = {"ddl": "CREATE TABLE only_here (a int)", "queries_only": True}
-    assert "postgast" in judged("SELECT a FROM only_here", "postgres", **options).unchecked[0].message
+    assert "postgast" in checked("SELECT a FROM only_here", "postgres", **options).unchecked[0].message
     for sql in ("SELECT * FORM only_here", "SELECT b FROM only_here", "SELECT 1 {# ; DROP TABLE t #}"):
-        assert not judged(sql, "postgres", **options).ok
+        assert not checked(sql, "postgres", **options).ok
 
 
 @pytest.mark.parametrize("dialect", ["mysql", None])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_ddl_takes_what_mysqldump_prints(dialect, line_end):
     ddl = MYSQLDUMP.replace("\n", line_end)
-    assert judged("SELECT id, place, amount FROM orders, big", dialect, ddl=ddl).ok
-    assert "no column email" in judged("SELECT email FROM orders, big", dialect, ddl=ddl).error.feedback
+    assert checked("SELECT id, place, amount FROM orders, big", dialect, ddl=ddl).ok
+    assert "no column email" in checked("SELECT email FROM orders, big", dialect, ddl=ddl).error.feedback
 
 
 def test_a_table_of_a_module_that_sqlite_lacks_is_unchecked():
     ddl = "CREATE VIRTUAL TABLE vectors USING vec0(embedding float[3]);"
-    assert judged("SELECT rowid FROM vectors", "sqlite", ddl=ddl).unchecked
+    assert checked("SELECT rowid FROM vectors", "sqlite", ddl=ddl).unchecked
 
 
 def test_a_broken_dump_names_its_line():
     with pytest.raises(TargetError, match="line 3"):
-        judged("SELECT 1", "postgres", ddl="\\restrict key\nCREATE TABLE t (a int);\nCREATE TABLE u (a,);")
+        checked("SELECT 1", "postgres", ddl="\\restrict key\nCREATE TABLE t (a int);\nCREATE TABLE u (a,);")

@@ -5,7 +5,7 @@ from unfence import Code, try_parse
 GUARD = "#ifdef __cplusplus\n{}\n#endif\n"
 
 
-def judged(code, language, **options):
+def checked(code, language, **options):
     return try_parse(f"```{language}\n{code}\n```", Code(language, **options))
 
 
@@ -30,7 +30,7 @@ def judged(code, language, **options):
     ],
 )
 def test_valid_code_that_the_grammar_alone_refuses(language, code):
-    result = judged(code, language)
+    result = checked(code, language)
     assert (result.value, result.unchecked, result.repairs) == (code, (), ())
 
 
@@ -43,7 +43,7 @@ def test_valid_code_that_the_grammar_alone_refuses(language, code):
     ],
 )
 def test_a_name_that_is_taken_to_be_a_macro_is_listed(language, code):
-    result = judged(code, language, defines="g")
+    result = checked(code, language, defines="g")
     assert result.value == code
     assert "taken to be a macro" in result.unchecked[0].message
 
@@ -72,6 +72,6 @@ def test_a_name_that_is_taken_to_be_a_macro_is_listed(language, code):
     ],
 )
 def test_broken_code_is_refused_at_its_line(language, code, line):
-    error = judged(code, language).error
+    error = checked(code, language).error
     assert error.kind == "syntax"
     assert line in [problem.line for problem in error.problems]

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 # In a process of its own, with a cap on its memory and its processor time.
-JUDGE = """
+SCRIPT = """
 import json, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
@@ -80,6 +80,6 @@ LARGE = {
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
 def test_past_a_limit_code_is_too_large_and_below_it_passes():
     cases = json.dumps(TOO_LARGE | LARGE)
-    judge = subprocess.run([sys.executable, "-c", JUDGE], input=cases, capture_output=True, text=True)
-    kinds = dict(map(json.loads, judge.stdout.splitlines()))
-    assert kinds == dict.fromkeys(TOO_LARGE, "too_large") | dict.fromkeys(LARGE), judge.stderr
+    child = subprocess.run([sys.executable, "-c", SCRIPT], input=cases, capture_output=True, text=True)
+    kinds = dict(map(json.loads, child.stdout.splitlines()))
+    assert kinds == dict.fromkeys(TOO_LARGE, "too_large") | dict.fromkeys(LARGE), child.stderr

@@ -5,7 +5,7 @@ from unfence import Code, try_parse
 DIALECTS = [None, "postgres", "sqlite", "mysql", "tsql", "oracle", "bigquery", "snowflake", "duckdb", "spark"]
 
 
-def judged(sql, dialect):
+def checked(sql, dialect):
     return try_parse(f"```sql\n{sql}\n```", Code("sql", dialect=dialect, queries_only=True))
 
 
@@ -30,7 +30,7 @@ def judged(sql, dialect):
     ],
 )
 def test_no_dialect_takes_a_write(sql, dialect):
-    assert judged(sql, dialect).error.kind in ("invalid", "syntax")
+    assert checked(sql, dialect).error.kind in ("invalid", "syntax")
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_no_dialect_takes_a_write(sql, dialect):
     ],
 )
 def test_what_the_database_would_not_read_as_a_comment_or_a_string_is_code(dialect, sql):
-    assert judged(sql, dialect).error.kind in ("invalid", "syntax")
+    assert checked(sql, dialect).error.kind in ("invalid", "syntax")
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -72,7 +72,7 @@ def test_what_the_database_would_not_read_as_a_comment_or_a_string_is_code(diale
     ],
 )
 def test_every_dialect_takes_a_plain_query(sql, dialect):
-    assert judged(sql, dialect).ok
+    assert checked(sql, dialect).ok
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_every_dialect_takes_a_plain_query(sql, dialect):
     ],
 )
 def test_a_dialect_takes_its_own_literals(dialect, sql):
-    assert judged(sql, dialect).value == sql
+    assert checked(sql, dialect).value == sql
 
 
 @pytest.mark.parametrize(
@@ -106,8 +106,8 @@ def test_a_dialect_takes_its_own_literals(dialect, sql):
     ],
 )
 def test_a_query_may_change_no_variable_and_no_sequence(dialect, sql):
-    assert "only queries" in judged(sql, dialect).error.feedback
+    assert "only queries" in checked(sql, dialect).error.feedback
 
 
 def test_a_named_argument_is_no_assignment():
-    assert judged("SELECT make_interval(days := 1)", "postgres").ok
+    assert checked("SELECT make_interval(days := 1)", "postgres").ok

@@ -10,7 +10,7 @@ CREATE VIEW big AS SELECT id, total AS amount FROM orders WHERE total > 9;
 DIALECTS = [None, "postgres", "mysql", "sqlite"]
 
 
-def judged(sql, **options):
+def checked(sql, **options):
     return try_parse(f"```sql\n{sql}\n```", Code("sql", **options))
 
 
@@ -56,7 +56,7 @@ def judged(sql, **options):
     ],
 )
 def test_broken_sql_is_refused(sql, dialect):
-    assert judged(sql, dialect=dialect).error.kind == "syntax"
+    assert checked(sql, dialect=dialect).error.kind == "syntax"
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_broken_sql_is_refused(sql, dialect):
     ],
 )
 def test_valid_sql_is_returned_as_written(dialect, sql, caplog):
-    result = judged(sql, dialect=dialect)
+    result = checked(sql, dialect=dialect)
     assert (result.value, result.unchecked, caplog.text) == (sql, (), "")
 
 
@@ -101,7 +101,7 @@ def test_valid_sql_is_returned_as_written(dialect, sql, caplog):
     ],
 )
 def test_what_the_parser_cannot_read_is_listed_as_unchecked(dialect, sql, caplog):
-    result = judged(f"SELECT 1;\n{sql};", dialect=dialect)
+    result = checked(f"SELECT 1;\n{sql};", dialect=dialect)
     assert result.ok
     assert ([problem.line for problem in result.unchecked], caplog.text) == ([3], "")
 
@@ -129,7 +129,7 @@ def test_what_the_parser_cannot_read_is_listed_as_unchecked(dialect, sql, caplog
     ],
 )
 def test_known_names_pass(sql, dialect):
-    assert judged(sql, dialect=dialect, ddl=DDL).value == sql
+    assert checked(sql, dialect=dialect, ddl=DDL).value == sql
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -158,7 +158,7 @@ def test_known_names_pass(sql, dialect):
     ],
 )
 def test_unknown_names_are_refused(sql, name, dialect):
-    error = judged(sql, dialect=dialect, ddl=DDL).error
+    error = checked(sql, dialect=dialect, ddl=DDL).error
     assert (error.kind, len(error.problems), error.problems[0].line) == ("invalid", 1, 2)
     assert name in error.problems[0].message
 
@@ -178,8 +178,8 @@ def test_unknown_names_are_refused(sql, name, dialect):
     ],
 )
 def test_queries_only(sql):
-    assert judged(sql, dialect="postgres").ok
-    assert "only queries" in judged(sql, dialect="postgres", queries_only=True).error.feedback
+    assert checked(sql, dialect="postgres").ok
+    assert "only queries" in checked(sql, dialect="postgres", queries_only=True).error.feedback
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_queries_only(sql):
     ],
 )
 def test_feedback_says_what_to_change(sql, advice):
-    assert advice in judged(sql, dialect="mysql").error.feedback
+    assert advice in checked(sql, dialect="mysql").error.feedback
 
 
 def test_queries_only_takes_queries():
@@ -203,11 +203,11 @@ def test_queries_only_takes_queries():
 def test_sqlite_touches_no_file_and_does_not_hang(tmp_path):
     endless = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT count(*) FROM r"
     sql = f"ATTACH '{tmp_path}/a' AS a; VACUUM INTO '{tmp_path}/b'; CREATE TABLE t AS {endless}"
-    assert judged(sql, dialect="sqlite", ddl=DDL).unchecked
+    assert checked(sql, dialect="sqlite", ddl=DDL).unchecked
     assert list(tmp_path.iterdir()) == []
 
 
 def test_the_tables_of_an_extension_are_unchecked_only_where_tables_are_checked():
     sql = "CREATE EXTENSION postgis"
-    assert [each.line for each in judged(sql, dialect="postgres", ddl=DDL).unchecked] == [2]
-    assert not judged(sql, dialect="postgres").unchecked
+    assert [each.line for each in checked(sql, dialect="postgres", ddl=DDL).unchecked] == [2]
+    assert not checked(sql, dialect="postgres").unchecked

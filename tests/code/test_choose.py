@@ -238,7 +238,7 @@ def test_blocks_that_repeat_an_import_are_separate_files():
     assert try_parse(reply, Code("js")).error.kind == "ambiguous"
 
 
-def test_without_a_gate_no_definition_is_cut_out():
+def test_without_a_syntax_check_no_definition_is_cut_out():
     reply = fence("function a() { return 1; }\nfunction b() {}", "js") + fence("function a() { b(); }", "js")
     assert try_parse(reply, Code("js", gate=False)).error.kind == "ambiguous"
 
@@ -268,7 +268,7 @@ def test_several_queries_are_ambiguous_but_a_repeated_one_is_not():
     assert parse(one + one + fence("| 1 |", ""), Code("sql")) == "SELECT 1"
 
 
-def test_without_a_gate_any_language_is_extracted():
+def test_without_a_syntax_check_any_language_is_extracted():
     ruby = "def add(a, b)\n  a + b\nend"
     assert parse(fence(ruby, "rb") + fence("puts add(1, 2)", "ruby"), Code("ruby", gate=False)) == ruby
     assert parse(ruby, Code("ruby", gate=False)) == ruby

@@ -351,7 +351,7 @@ def test_a_turn_that_is_repeated_or_quoted_ends_nothing():
     "sentence",
     ["I cannot do that.", "죄송하지만 도와드릴 수 없습니다.", "抱歉，我做不到", "मैं यह नहीं कर सकता"],
 )
-def test_a_sentence_is_no_answer_without_a_gate(any_table, language, sentence):
+def test_a_sentence_is_no_answer_without_a_syntax_check(any_table, language, sentence):
     for reply in (sentence, f"```\n{sentence}\n```"):
         assert try_parse(reply, Code(language, gate=False)).error.kind == "no_answer"
     assert parse(sentence, Code("markdown", gate=False)) == sentence
@@ -497,5 +497,5 @@ def test_prose_after_a_page_is_no_part_of_it():
 
 
 @pytest.mark.parametrize("sentence", ["Use print(x) for that.", "I cannot; try x = 1 instead."])
-def test_a_sentence_that_quotes_code_is_no_code_without_a_gate(sentence):
+def test_a_sentence_that_quotes_code_is_no_code_without_a_syntax_check(sentence):
     assert try_parse(sentence, Code("lua", gate=False)).error.kind == "no_answer"

@@ -37,7 +37,7 @@ def test_a_field_is_unfenced_and_cleaned(written, expected):
 @pytest.mark.parametrize(
     ("written", "words"), [("def f():\nreturn", "line 2"), ("g = 1", "define f"), ("No", "no python")]
 )
-def test_a_field_is_gated(written, words):
+def test_a_field_has_its_syntax_checked(written, words):
     (problem,) = try_parse(reply_with(written), Fix).error.problems
     assert problem.path == ("code",)
     assert words in str(problem)

@@ -1,4 +1,4 @@
-"""What a gate gives back, and the gate that lets everything through."""
+"""What every syntax check has: the flaws that it finds, its repairs, and the definitions of the code."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from unfence.languages import without_literals
-from unfence.languages.sanitize import Edit, edits
+from unfence.languages.sanitize import Replacement, edits
 
 _DEFINITION = re.compile(
     r"^(?=\S)(?:(?:export|default|pub|public|private|abstract|final|static|async|data) ){0,4}"
@@ -25,7 +25,7 @@ _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 @dataclass(frozen=True, slots=True)
 class Flaw:
-    """Something that is wrong at an offset in the code. `unchecked` is only what could not be judged."""
+    """Something that is wrong at an offset in the code. `unchecked` is only what could not be checked."""
 
     offset: int | None
     message: str
@@ -41,40 +41,43 @@ class Definition:
     end: int
 
 
-class Gate:
-    """A gate keeps no state between calls. This base knows definitions only by their keywords."""
+class SyntaxCheck:
+    """A check keeps no state between calls. This base knows definitions only by their keywords."""
 
-    judges = True
+    is_on = True
     longest: float = LONGEST_CODE
 
     def __init__(self, language: str) -> None:
         self.language = language
 
     @property
-    def offline(self) -> Gate:
-        """The gate to ask many times, as when choosing among blocks: this one, unless it does I/O."""
+    def offline(self) -> SyntaxCheck:
+        """The check to ask many times, as when choosing among blocks: this one, unless it does I/O."""
         return self
 
-    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
+    def flaws(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
         if len(code) > self.longest:
             return [Flaw(None, f"the code is longer than {self.longest:,} characters", "too_large")]
         if ("\0" in code or not code.isascii()) and (found := _NOT_TEXT.search(code)):
             return [Flaw(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
-        return self._faults(code, defines)
+        return self._find_flaws(code, defines)
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+    def judge(self, code: str) -> list[Flaw]:
+        return self.flaws(code)
+
+    def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         raise NotImplementedError
 
-    def lacking(self, code: str, defines: Sequence[str]) -> list[Flaw]:
-        """The names that valid code does not define, though this gate may be unable to parse it."""
-        faults = self.judge(code, defines)
-        if self.judges and all(fault.kind in ("invalid", "unchecked") for fault in faults):
-            return [fault for fault in faults if fault.kind == "invalid"]
+    def undefined_names(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+        """The names that valid code does not define, though this check may be unable to parse it."""
+        flaws = self.flaws(code, defines)
+        if self.is_on and all(flaw.kind in ("invalid", "unchecked") for flaw in flaws):
+            return [flaw for flaw in flaws if flaw.kind == "invalid"]
         names = [definition.name for definition in self.definitions(code)]
         known = {*names, *(name.rpartition(".")[2] for name in names)}
         return [undefined(name, names) for name in defines if name.replace("::", ".") not in known]
 
-    def mendable(self, code: str) -> list[Edit]:
+    def repairs(self, code: str) -> list[Replacement]:
         """What `sanitize` would change, less what the language's own parser finds to be in a literal."""
         changes = list(edits(code, self.language))
         spans = self._literal_spans(code) if changes else []
@@ -84,10 +87,10 @@ class Gate:
         return []
 
     def _foreign_characters(self, code: str) -> list[Flaw]:
-        """For the gates whose parsers would take a curly quote as part of a name."""
+        """For the checks whose parsers would take a curly quote as part of a name."""
         return [
             Flaw(change.start, f"{code[change.start : change.end].rstrip(chr(10))[:20]!r} is not code")
-            for change in self.mendable(code)[:10]
+            for change in self.repairs(code)[:10]
         ]
 
     def definitions(self, code: str) -> list[Definition]:
@@ -108,15 +111,18 @@ class Gate:
         return bool(_DEFINITION.search(code))
 
 
-class OpenGate(Gate):
+Gate = SyntaxCheck
+
+
+class NoCheck(SyntaxCheck):
     """For `gate=False`."""
 
-    judges = False
+    is_on = False
 
-    def judge(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
+    def flaws(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
         return []
 
-    def mendable(self, code: str) -> list[Edit]:
+    def repairs(self, code: str) -> list[Replacement]:
         return []
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from unfence.checks import process
 from unfence.errors import TargetError
-from unfence.result import as_json, to_plain
+from unfence.result import HasPlainForm, as_json, to_plain
 from unfence.schema.annotations import command_words
 
 _LONGEST_OUTPUT = 2000
@@ -55,9 +55,7 @@ class CommandCheck:
 
     def _hand_over(self, value: Any, scratch: Path) -> str:
         """Writes the answer to its files, or returns it for the standard input."""
-        from unfence.files import Changes
-
-        if isinstance(value, Changes):
+        if isinstance(value, HasPlainForm) and hasattr(value, "write"):  # The changes of a `Files` target.
             value.write(scratch)
             return ""
         text = f"{value if isinstance(value, str) else as_json(to_plain(value))}\n"

@@ -13,23 +13,31 @@ from unfence.schema.annotations import Compiler
 
 
 @dataclass(frozen=True)
-class Tool:
+class KnownCompiler:
     ways: tuple[Compiler, ...]
     """The code passes if one of these takes it."""
     prepare: Callable[[str], str | Flaw] = str
     """What the tool is given, with the same lines; or why it is given nothing."""
     lacks_a_file: str | None = None
     """Matches its complaint that a file is missing, and names that file."""
+    further_ways_for: str = ""
+    """Matches the code for which the ways after the first count."""
 
 
-def _tool(command: str, *suffixes: str, prepare: Callable[[str], str | Flaw] = str) -> Tool:
-    return Tool(tuple(Compiler(command.split(), suffix=suffix) for suffix in suffixes or [""]), prepare)
+def _tool(command: str, *suffixes: str, prepare: Callable[[str], str | Flaw] = str) -> KnownCompiler:
+    return KnownCompiler(
+        tuple(Compiler(command.split(), suffix=suffix) for suffix in suffixes or [""]), prepare
+    )
 
 
-def _c_tool(program: str, suffix: str, *standards: str) -> Tool:
+def _ways(*commands: str) -> tuple[Compiler, ...]:
+    return tuple(Compiler(command.split()) for command in commands)
+
+
+def _c_tool(program: str, suffix: str, *standards: str) -> KnownCompiler:
     command = [program, "-fsyntax-only", "-w", "{file}"]
     ways = tuple(Compiler([*command, *flag.split()], suffix=suffix) for flag in ("", *standards))
-    return Tool(ways, includes_checked, r"fatal error: '?([^\s':]+)(?:: |' file not found)")
+    return KnownCompiler(ways, includes_checked, r"fatal error: '?([^\s':]+)(?:: |' file not found)")
 
 
 def _without_options(code: str) -> str:
@@ -42,13 +50,15 @@ def _as_php(code: str) -> str:
     return code if re.search(PHP_TEMPLATE, code) else f"<?php {code}"
 
 
+# `bash -n` does not run the line that turns these patterns on.
+_EXTGLOB = r"(?:shopt -q?sq?|\A#!.* -O)[ \w]{0,200} extglob\b"
 _TSC = "tsc --listFilesOnly --noResolve --noLib --target esnext --jsx preserve --pretty false {file}"
 _JAVAC = (
     "javac -J-Xmx512m -J-XX:TieredStopAtLevel=1 -J-Duser.language=en -encoding UTF-8 -proc:none"
     " -XDshould-stop.ifError=PARSE -XDshould-stop.ifNoError=PARSE {file}"
 )
-TOOLS = {
-    "bash": _tool("bash -n {file}", ".sh"),
+COMPILERS = {
+    "bash": KnownCompiler(_ways("bash -n {file}", "bash -O extglob -n {file}"), further_ways_for=_EXTGLOB),
     "c": _c_tool("cc", ".c"),
     "cpp": _c_tool("c++", ".cpp", "-std=gnu++20"),
     "go": _tool("gofmt -e -l"),
@@ -56,6 +66,6 @@ TOOLS = {
     "javascript": _tool("node --check {file}", ".cjs", ".mjs"),
     "php": _tool("php -n -l {file}", ".php", prepare=_as_php),
     "ruby": _tool("ruby --disable-gems -W0 -c {file}", ".rb", prepare=_without_options),
-    "rust": _tool("rustfmt --edition 2021 --color never"),
+    "rust": KnownCompiler(_ways(*(f"rustfmt --edition {year} --color never" for year in (2021, 2024)))),
     "typescript": _tool(_TSC, ".ts", ".tsx"),
 }

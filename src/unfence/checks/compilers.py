@@ -1,4 +1,4 @@
-"""A language's own tool as the gate."""
+"""A language's own tool as the syntax check."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from unfence.checks import in_process, process
-from unfence.checks.base import Flaw, Gate, OpenGate, offset_of
-from unfence.checks.compiler_table import TOOLS, Tool
+from unfence.checks.base import Flaw, NoCheck, SyntaxCheck, offset_of
+from unfence.checks.compiler_table import COMPILERS, KnownCompiler
 from unfence.errors import TargetError
-from unfence.languages.sanitize import Edit
+from unfence.languages.sanitize import Replacement
 from unfence.schema.annotations import Code, Compiler
 
-_MOST_FAULTS = 5
+_MOST_FLAWS = 5
 _MOST_MEMORY = 2 * 1024**3
 _LONGEST_MESSAGE = 200
 _LONGEST_OUTPUT = 1000
@@ -32,48 +32,48 @@ _OUT_OF_ROOM = re.compile(
 )
 
 
-class CompilerGate(Gate):
+class CompilerCheck(SyntaxCheck):
     def __init__(self, target: Code, language: str) -> None:
         super().__init__(language)
         if isinstance(target.compiler, Compiler):
-            self._tool = Tool((target.compiler,))
-        elif language in TOOLS:
-            self._tool = TOOLS[language]
+            self._tool = KnownCompiler((target.compiler,))
+        elif language in COMPILERS:
+            self._tool = COMPILERS[language]
         else:
             raise TargetError(
-                f"no compiler is known for {target.language}, only for {', '.join(TOOLS)}; "
+                f"no compiler is known for {target.language}, only for {', '.join(COMPILERS)}; "
                 "name one with compiler=Compiler([...])"
             )
         self._program = process.installed(self._tool.ways[0].command[0])
         try:
-            self._offline = in_process.gate_for(target, language)
+            self._offline = in_process.check_for(target, language)
         except TargetError:  # No grammar is installed, or there is none.
-            self._offline = OpenGate(language)
+            self._offline = NoCheck(language)
 
     @property
-    def offline(self) -> Gate:
+    def offline(self) -> SyntaxCheck:
         return self._offline
 
-    def mendable(self, code: str) -> list[Edit]:
-        return self._offline.mendable(code)
+    def repairs(self, code: str) -> list[Replacement]:
+        return self._offline.repairs(code)
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+    def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         given = self._tool.prepare(code)
-        faults = self._foreign_characters(code) or (
+        flaws = self._foreign_characters(code) or (
             [given] if isinstance(given, Flaw) else self._ask(given, code)
         )
-        if not faults:
-            return self._offline.lacking(code, defines) if defines else []
-        if faults[0].kind != "unchecked":
-            return faults
-        if not self._offline.judges:
-            return [Flaw(faults[0].offset, faults[0].message, "invalid")]
-        return faults + self._offline.judge(code, defines)
+        if not flaws:
+            return self._offline.undefined_names(code, defines) if defines else []
+        if flaws[0].kind != "unchecked":
+            return flaws
+        if not self._offline.is_on:
+            return [Flaw(flaws[0].offset, flaws[0].message, "invalid")]
+        return flaws + self._offline.flaws(code, defines)
 
     def _ask(self, given: str, code: str) -> list[Flaw]:
         """Of several failures, the one that read furthest."""
         failures = []
-        for way in self._tool.ways:
+        for way in self._tool.ways if re.search(self._tool.further_ways_for, code) else self._tool.ways[:1]:
             outcome = self._run(way, given)
             if outcome.status == 0:
                 return []
@@ -81,18 +81,18 @@ class CompilerGate(Gate):
                 return [
                     Flaw(None, f"{way.command[0]} did not finish in {way.timeout:g} seconds", "too_large")
                 ]
-            faults = self._flaws(outcome, code)
-            if faults[0].kind != "syntax":
-                return faults
-            failures.append(faults)
-        is_in_doubt = failures[0][0].offset is None and self._tool in TOOLS.values()
+            flaws = self._complaints(outcome, code)
+            if flaws[0].kind != "syntax":
+                return flaws
+            failures.append(flaws)
+        is_in_doubt = failures[0][0].offset is None and self._tool in COMPILERS.values()
         if is_in_doubt and (blank := self._run(self._tool.ways[0], "")).status:
             # It fails on no code as it failed on this, so the model is not to blame.
-            if failures[0] == self._flaws(blank, code):
+            if failures[0] == self._complaints(blank, code):
                 raise TargetError(f"{self._program} does not work: {failures[0][0].message}")
-        return max(failures, key=lambda faults: faults[0].offset or 0)
+        return max(failures, key=lambda flaws: flaws[0].offset or 0)
 
-    def _run(self, way: Compiler, code: str) -> process.Outcome:
+    def _run(self, way: Compiler, code: str) -> process.Finished:
         name = f"code{way.suffix}"
         arguments = [word.replace("{file}", name) for word in way.command[1:]]
         with tempfile.TemporaryDirectory(prefix="unfence-") as folder:
@@ -100,7 +100,7 @@ class CompilerGate(Gate):
             text = f"{code}\n" if arguments == list(way.command[1:]) else ""
             return process.run([self._program, *arguments], Path(folder), text, way.timeout, _MOST_MEMORY)
 
-    def _flaws(self, outcome: process.Outcome, code: str) -> list[Flaw]:
+    def _complaints(self, outcome: process.Finished, code: str) -> list[Flaw]:
         said = outcome.output
         lacking = re.search(self._tool.lacks_a_file, said) if self._tool.lacks_a_file else None
         if lacking and (at := code.find(f'"{lacking[1]}"')) >= 0:
@@ -109,8 +109,8 @@ class CompilerGate(Gate):
                     at, f"the compiler was not given {lacking[1]}, so it did not check the code", "unchecked"
                 )
             ]
-        if faults := _placed(said, code):
-            return faults
+        if flaws := _placed(said, code):
+            return flaws
         if _OUT_OF_ROOM.search(said) or (outcome.status or 0) < 0:
             return [Flaw(None, "the code is too large or too deeply nested for the compiler", "too_large")]
         return [
@@ -121,16 +121,16 @@ class CompilerGate(Gate):
 def _placed(output: str, code: str) -> list[Flaw]:
     """The first complaint of each line of the code. What is said of another file is never passed on."""
     alone = (found[0] for found in _ERROR_ALONE.finditer(output))
-    faults: dict[int, Flaw] = {}
+    flaws: dict[int, Flaw] = {}
     for line in output.split("\n"):
         place = _PLACE.search(line, 0, 1000)
-        if place is None or int(place[1]) in faults or _NO_ERROR.match(line, place.end()):
+        if place is None or int(place[1]) in flaws or _NO_ERROR.match(line, place.end()):
             continue
         message = (line[place.end() :] or line[: place.start()]).strip()
         if _ONLY_A_POINTER.fullmatch(message):
             message = next(alone, "this leads to an error in a header")
         offset = offset_of(code, int(place[1]), int(place[2] or 1))
-        faults[int(place[1])] = Flaw(offset, _LABEL.sub("", message)[:_LONGEST_MESSAGE])
-        if len(faults) == _MOST_FAULTS:
+        flaws[int(place[1])] = Flaw(offset, _LABEL.sub("", message)[:_LONGEST_MESSAGE])
+        if len(flaws) == _MOST_FLAWS:
             break
-    return list(faults.values())
+    return list(flaws.values())

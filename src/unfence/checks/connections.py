@@ -14,7 +14,7 @@ from unfence.checks.sql import sqlite
 from unfence.checks.sql.expansion import expands_too_far
 from unfence.checks.sql.statement import Statement
 from unfence.errors import TargetError
-from unfence.languages.sanitize import Edit, edited, offset_before
+from unfence.languages.sanitize import Replacement, edited, offset_before
 
 _SQLITE_TABLES = (
     r"SELECT sql FROM sqlite_master WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\'"
@@ -32,7 +32,7 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
     AND pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT, INSERT, UPDATE')
 GROUP BY c.oid ORDER BY c.oid
 """
-# With the last setting, the server ends each string where the gate's parser did.
+# With the last setting, the server ends each string where the check's parser did.
 _POSTGRES_GUARDS = (
     "transaction_read_only = on",
     "statement_timeout = '10s'",
@@ -58,9 +58,9 @@ class Sqlite:
             raise _unusable(error) from error
         return "".join(f"{sql.decode() if isinstance(sql, bytes) else sql};\n" for (sql,) in rows)
 
-    def judge(self, statement: Statement) -> Flaw | None:
-        if fault := expands_too_far(statement, {}):
-            return fault
+    def flaw_in(self, statement: Statement) -> Flaw | None:
+        if flaw := expands_too_far(statement, {}):
+            return flaw
         try:
             # An EXPLAIN notices no change of the schema: it is read first, and is part of the cache's key.
             self._rows(f"EXPLAIN /* {hash(self.tables())} */ {statement.text}")
@@ -86,12 +86,12 @@ class Postgres:
             rows = [list(row.values()) if isinstance(row, Mapping) else row for row in cursor.fetchall()]
         return "".join(f"{row[0]};\n" for row in rows)
 
-    def judge(self, statement: Statement) -> Flaw | None:
+    def flaw_in(self, statement: Statement) -> Flaw | None:
         from unfence.checks.sql.postgres import PARAMETER
 
         # The options are given, so the statement cannot begin with its own.
-        changes = [Edit("", 0, 0, "EXPLAIN (ANALYZE false) ")]
-        changes += (Edit("", *found.span(), " NULL ") for found in PARAMETER.finditer(statement.bare))
+        changes = [Replacement("", 0, 0, "EXPLAIN (ANALYZE false) ")]
+        changes += (Replacement("", *found.span(), " NULL ") for found in PARAMETER.finditer(statement.bare))
         with self._reading() as cursor:
             try:
                 cursor.execute(edited(statement.text, changes))

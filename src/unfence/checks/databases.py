@@ -1,16 +1,16 @@
-"""The user's database as the gate."""
+"""The user's database as the syntax check."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from unfence.checks.base import Flaw, Gate
+from unfence.checks.base import Flaw, SyntaxCheck
 from unfence.checks.connections import database_of
-from unfence.checks.sql.gate import SqlGate, dialect_of
-from unfence.checks.sql.statement import MOST_FAULTS, Statement, is_refused
+from unfence.checks.sql.check import SqlCheck, dialect_of
+from unfence.checks.sql.statement import MOST_FLAWS, Statement, is_refused
 from unfence.errors import TargetError
-from unfence.languages.sanitize import Edit
+from unfence.languages.sanitize import Replacement
 from unfence.schema.annotations import Code
 
 _MOST_STATEMENTS = 1000
@@ -18,7 +18,7 @@ _PLANNED = ("SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "REPLACE", "UPDA
 _TRANSACTION = ("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE")
 
 
-class DatabaseGate(Gate):
+class DatabaseCheck(SyntaxCheck):
     """It asks the database anew for each reply, since the tables may change."""
 
     def __init__(self, target: Code) -> None:
@@ -27,39 +27,39 @@ class DatabaseGate(Gate):
         if dialect_of(target) not in ("", self.database.dialect):
             raise TargetError(f"the connection is to {self.database.dialect}, not to {dialect_of(target)}")
         self._target = replace(target, connection=None, dialect=self.database.dialect)
-        self._offline = SqlGate(self._target)
+        self._offline = SqlCheck(self._target)
         if not self._offline.is_exact:
             raise TargetError("a connection to PostgreSQL needs the package postgast; install it, or use ddl")
 
     @property
-    def offline(self) -> Gate:
+    def offline(self) -> SyntaxCheck:
         return self._offline
 
-    def mendable(self, code: str) -> list[Edit]:
-        return self._offline.mendable(code)
+    def repairs(self, code: str) -> list[Replacement]:
+        return self._offline.repairs(code)
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
-        if is_refused(doubts := self._offline.judge(code)):
+    def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+        if is_refused(doubts := self._offline.flaws(code)):
             return doubts
         script = [
             each.explained for each in self._offline.statements(code) if each.words[0] not in _TRANSACTION
         ]
         if len(script) > _MOST_STATEMENTS:
             return [Flaw(None, f"the code has more than {_MOST_STATEMENTS:,} statements", "too_large")]
-        faults: list[Flaw] = []
+        flaws: list[Flaw] = []
         for statement in script:
             if not _can_be_planned(statement):
-                return faults or self._from_here_on(statement, code, doubts)
-            faults += filter(None, [self.database.judge(statement)])
-            if len(faults) >= MOST_FAULTS or (faults and faults[-1].kind == "too_large"):
+                return flaws or self._from_here_on(statement, code, doubts)
+            flaws += filter(None, [self.database.flaw_in(statement)])
+            if len(flaws) >= MOST_FLAWS or (flaws and flaws[-1].kind == "too_large"):
                 break
-        return faults
+        return flaws
 
     def _from_here_on(self, statement: Statement, code: str, doubts: list[Flaw]) -> list[Flaw]:
-        """What follows may rest on this statement, which is never run. So a copy of the tables judges it."""
+        """What follows may rest on this statement, which is never run. So a copy of the tables checks it."""
         if tables := self.database.tables():
             rest = " " * statement.start + code[statement.start :]
-            doubts = SqlGate(replace(self._target, ddl=tables)).judge(rest)
+            doubts = SqlCheck(replace(self._target, ddl=tables)).flaws(rest)
         return [*doubts, Flaw(statement.start, "from here on the database was not asked", "unchecked")]
 
 

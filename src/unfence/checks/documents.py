@@ -9,7 +9,7 @@ import tomllib
 from collections.abc import Sequence
 from typing import NoReturn
 
-from unfence.checks.base import Flaw, Gate, offset_of
+from unfence.checks.base import Flaw, SyntaxCheck, offset_of
 from unfence.languages import without_literals
 
 _TOML_PLACE = re.compile(r"(.*?)(?: \(at (?:line (\d+), column (\d+)|end of document)\))?", re.DOTALL)
@@ -19,13 +19,13 @@ _QUOTED_PART = re.compile(r"""(?<=\.)[ \t]*+(?:"(?>(?:[^"\\\n]|\\.)*)"?|'[^'\n]*
 _LONG_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{_DEEPEST}}}")
 
 
-class DocumentGate(Gate):
+class DocumentCheck(SyntaxCheck):
     def __init__(self, language: str) -> None:
         super().__init__(language)
         if language == "json":  # Its parser needs little time or memory.
             self.longest = math.inf
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+    def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         try:
             return {"json": _json, "toml": _toml, "yaml": _yaml}[self.language](code)
         except RecursionError:
@@ -93,7 +93,7 @@ def _yaml(code: str) -> list[Flaw]:
         return [Flaw(max(code.find("%YAML"), 0), "this version of YAML is not known")]
     except (YAMLError, ValueError, OverflowError) as error:
         return [Flaw(getattr(error, "position", 0), str(error).partition("\n")[0])]
-    faults = [
+    flaws = [
         Flaw(node.start_mark.index, "expected a mapping or a list, and found plain text")
         for node in nodes
         if isinstance(node, ScalarNode) and node.value
@@ -112,6 +112,6 @@ def _yaml(code: str) -> list[Flaw]:
             nodes.append(value)
             if isinstance(key, ScalarNode) and key.value != "<<":
                 if (key.tag, key.value) in keys:
-                    faults.append(Flaw(key.start_mark.index, f'the key "{key.value}" is given twice'))
+                    flaws.append(Flaw(key.start_mark.index, f'the key "{key.value}" is given twice'))
                 keys.add((key.tag, key.value))
-    return faults
+    return flaws

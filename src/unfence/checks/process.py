@@ -23,7 +23,7 @@ _ESCAPES = re.compile(r"\x1b\[[\d;?]*+[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Finished:
     status: int | None
     """None if the time ran out."""
     output: str
@@ -38,7 +38,7 @@ def installed(program: str) -> str:
 
 def run(
     command: Sequence[str], folder: Path, text: str, timeout: float, memory: int | None = None
-) -> Outcome:
+) -> Finished:
     """`text` is its standard input. Files and not pipes, which a child that lives on would hold open."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
         given.write(text.encode(errors="backslashreplace"))
@@ -60,7 +60,7 @@ def run(
         said = _ends_of(output).decode(errors="replace")
     for path in (folder.resolve(), folder):
         said = said.replace(f"{path}{os.sep}", "")
-    return Outcome(status, _ESCAPES.sub("", said))
+    return Finished(status, _ESCAPES.sub("", said))
 
 
 def trimmed(output: str, most: int) -> str:

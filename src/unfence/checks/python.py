@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from types import CodeType
 
-from unfence.checks.base import Definition, Flaw, Gate, offset_of, undefined
+from unfence.checks.base import Definition, Flaw, SyntaxCheck, offset_of, undefined
 from unfence.languages import without_literals
 
 _FILENAME = "<unfence>"
@@ -24,8 +24,8 @@ _FURTHER_KEYWORD = re.compile(r",\s*+(?:[#\\]|\*\*|[^\s,=#\\]++\s*+[=#\\])")
 _TOP_LEVEL = re.compile(r"^[\w@]", re.MULTILINE)
 
 
-class PythonGate(Gate):
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+class PythonCheck(SyntaxCheck):
+    def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         _silence_the_compiler()
         try:
             if _may_have_excess(code) and (excess := _excess(ast.parse(code, _FILENAME))):

@@ -1,4 +1,4 @@
-"""From a reply to code that passes its gate."""
+"""From a reply to code that passes its check."""
 
 from __future__ import annotations
 
@@ -6,19 +6,19 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from unfence.checks.base import Flaw, Gate
-from unfence.checks.in_process import gate_for
+from unfence.checks.base import Flaw, SyntaxCheck
+from unfence.checks.in_process import check_for
 from unfence.code.elision import elisions
 from unfence.code.pieces import Piece, joined, places
 from unfence.code.select.choose import Chooser
 from unfence.code.select.find import blocks_around_code, candidates
-from unfence.code.select.next_turn import next_turn
 from unfence.code.select.second_thoughts import refuse_second_thoughts
 from unfence.code.select.usual_reply import usual_answer
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.languages import language_named, statement, without_literals
-from unfence.languages.sanitize import Edit, edited, offset_before
+from unfence.languages.sanitize import Replacement, edited, offset_before
 from unfence.reply.fences import Block
+from unfence.reply.next_turn import next_turn
 from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Pick, Repair, Span, Trail
 from unfence.schema.annotations import Code
@@ -32,13 +32,13 @@ _MOST_PROBLEMS = 50
 class CodeReader:
     """Reads replies for one target. It keeps nothing of a reply, so threads can share it."""
 
-    def __init__(self, target: Code, gate_for: Callable[[Code, str], Gate] = gate_for) -> None:
+    def __init__(self, target: Code, check_for: Callable[[Code, str], SyntaxCheck] = check_for) -> None:
         if not isinstance(target.language, str) or not target.language.strip():
             raise TargetError(f'Code takes the name of a language, such as "python"; got {target.language!r}')
         self._target = target
         self._record = language_named(target.language)
         self._language = self._record.name
-        self._gate = gate_for(target, self._language)
+        self._check = check_for(target, self._language)
 
     def read(self, outline: Outline, *, pick: Pick, repair: bool, trail: Trail) -> str:
         try:
@@ -49,7 +49,7 @@ class CodeReader:
             end = usual.end if usual else max([piece.end for piece in pieces])
             trail.span = Span(pieces[0].start, end)
             if pick == "auto":
-                refuse_second_thoughts(said, pieces, end, self._record, self._gate.offline)
+                refuse_second_thoughts(said, pieces, end, self._record, self._check.offline)
             return self._judge(pieces, outline.text, repair, trail)
         except ReplyError as error:
             error.reply = outline.reply
@@ -65,7 +65,7 @@ class CodeReader:
         wanted = self._target.defines
         blocks = blocks_around_code(outline.text, self._language)
         lost: list[PassedOver] = []
-        found = candidates(outline, blocks, self._gate.offline, wanted, lost)
+        found = candidates(outline, blocks, self._check.offline, wanted, lost)
         if len(found) > 1 or outline.cut or outline.unknown_ending:
             spans = sorted([*(each.piece.span for each in found), *(each.span for each in lost)])
             turn = next_turn(outline.reply[: len(outline.text)], spans)
@@ -125,23 +125,23 @@ class CodeReader:
                 )
             trail.repairs.append(Repair("quoted_code", pieces[0].start - 1))
         code = joined(pieces)
-        faults = self._gate.judge(code, self._target.defines)
-        changes: list[Edit] = []
-        if repair and faults and any(fault.kind == "syntax" for fault in faults):
-            changes = self._gate.offline.mendable(code)
+        flaws = self._check.flaws(code, self._target.defines)
+        changes: list[Replacement] = []
+        if repair and flaws and any(flaw.kind == "syntax" for flaw in flaws):
+            changes = self._check.offline.repairs(code)
         if changes:
             offsets = places(pieces, text, [change.start for change in changes])
             trail.repairs += map(Repair, [change.name for change in changes], offsets)
             code = edited(code, changes).rstrip()
-            faults = self._gate.judge(code, self._target.defines)
-        if self._gate.judges and not self._target.allow_elided:
-            faults += elisions(code, self._language)
-        for fault in faults:
-            if fault.kind != "unchecked":
-                refusals = [each for each in faults if each.kind != "unchecked"]
-                raise ReplyError(fault.kind, _problems(refusals, pieces, changes, text))
-        if faults:
-            trail.unchecked += _problems(faults, pieces, changes, text)
+            flaws = self._check.flaws(code, self._target.defines)
+        if self._check.is_on and not self._target.allow_elided:
+            flaws += elisions(code, self._language)
+        for flaw in flaws:
+            if flaw.kind != "unchecked":
+                refusals = [each for each in flaws if each.kind != "unchecked"]
+                raise ReplyError(flaw.kind, _problems(refusals, pieces, changes, text))
+        if flaws:
+            trail.unchecked += _problems(flaws, pieces, changes, text)
         return code
 
 
@@ -167,15 +167,17 @@ def _terminated(statements: Piece, language: str, trail: Trail) -> Piece:
     return statements._replace(text=f"{statements.text[:last]};{statements.text[last:]}")
 
 
-def _problems(faults: list[Flaw], pieces: list[Piece], changes: Sequence[Edit], text: str) -> list[Problem]:
-    """Faults in the cleaned code as problems at their places in the reply."""
-    told = faults[:_MOST_PROBLEMS]
+def _problems(
+    flaws: list[Flaw], pieces: list[Piece], changes: Sequence[Replacement], text: str
+) -> list[Problem]:
+    """Flaws in the cleaned code as problems at their places in the reply."""
+    told = flaws[:_MOST_PROBLEMS]
     placed = sorted(
         (offset_before(each.offset, changes), each.message) for each in told if each.offset is not None
     )
     offsets = places(pieces, text, [offset for offset, _ in placed])
     problems = [Problem.at(text, at, message) for at, (_, message) in zip(offsets, placed, strict=True)]
-    problems += [Problem(fault.message) for fault in told if fault.offset is None]
-    if untold := len(faults) - len(told):
+    problems += [Problem(flaw.message) for flaw in told if flaw.offset is None]
+    if untold := len(flaws) - len(told):
         problems.append(Problem(f"{untold} more like these"))
     return problems

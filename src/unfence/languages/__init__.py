@@ -17,9 +17,9 @@ class Language:
     aliases: str = ""
     """Its other tags on a fence, with spaces between."""
     extensions: str = ""
-    """Of the files that its gate can judge, without the dot and with spaces between."""
+    """Of the files that its syntax check can read, without the dot and with spaces between."""
     _: KW_ONLY
-    gate: Literal["python", "sql", "document", "grammar"] | None = None
+    checked_by: Literal["python", "sql", "document", "grammar"] | None = None
     literals: lexing.Literals | None = None
     statement: str | None = None
     """How a line begins that is surely code."""
@@ -48,13 +48,17 @@ class Language:
     """A bare name in `defines` does not ask for a method."""
 
     @property
+    def gate(self) -> str | None:
+        return self.checked_by
+
+    @property
     def is_program(self) -> bool:
         """Whether it defines names, so that several blocks can be parts of one answer."""
         return self.kind in ("program", "shell")
 
 
 def _braces(name: str, aliases: str, extensions: str, literals: lexing.Literals, **facts: Any) -> Language:
-    facts = {"gate": "grammar", "statement": statements.BRACES} | facts
+    facts = {"checked_by": "grammar", "statement": statements.BRACES} | facts
     return Language(name, "program", aliases, extensions, literals=literals, **facts)
 
 
@@ -62,7 +66,7 @@ def _braces(name: str, aliases: str, extensions: str, literals: lexing.Literals,
 _RECORDS = (
     Language(
         "python", "program", "py py3 python3 python2 ipython", "py pyi pyw",
-        gate="python", literals=lexing.PYTHON, statement=statements.PYTHON,
+        checked_by="python", literals=lexing.PYTHON, statement=statements.PYTHON,
         like_a_label=r"\w++: (?:[A-Z]\w*+|int|str|float|bool|list|dict)\b[^=(\n]*+=",
         hash_comments=True, triple_quotes=True, redefines=True,
     ),
@@ -70,20 +74,20 @@ _RECORDS = (
         "sql", "query",
         "postgres postgresql pgsql psql plpgsql mysql mariadb sqlite sqlite3 tsql t-sql mssql plsql "
         "bigquery googlesql snowflake duckdb sparksql", "sql",
-        gate="sql", literals=lexing.SQL, statement=statements.SQL, clause=statements.SQL_CLAUSE,
+        checked_by="sql", literals=lexing.SQL, statement=statements.SQL, clause=statements.SQL_CLAUSE,
     ),
     Language(
         "json", "document", "jsonc json5", "json",
-        gate="document", literals=lexing.JSON, statement=statements.JSON, scalars=True,
+        checked_by="document", literals=lexing.JSON, statement=statements.JSON, scalars=True,
     ),
     Language(
         "toml", "document", "", "toml",
-        gate="document", literals=lexing.TOML, statement=statements.TOML,
+        checked_by="document", literals=lexing.TOML, statement=statements.TOML,
         hash_comments=True, triple_quotes=True,
     ),
     Language(
         "yaml", "document", "yml", "yaml yml",
-        gate="document", literals=lexing.YAML, statement=statements.YAML, like_a_label=".",
+        checked_by="document", literals=lexing.YAML, statement=statements.YAML, like_a_label=".",
         hash_comments=True, bare_strings=True, scalars=True,
     ),
     _braces(
@@ -105,7 +109,7 @@ _RECORDS = (
     _braces("cpp", "c++ cc cxx hpp", "cpp cc cxx hpp hh hxx h", lexing.C, also_reads="c", overloads=True),
     Language(
         "bash", "shell", "sh shell zsh shellscript", "sh bash",
-        gate="grammar", literals=lexing.BASH, statement=statements.BASH, clause=r"\$ (?=\S)",
+        checked_by="grammar", literals=lexing.BASH, statement=statements.BASH, clause=r"\$ (?=\S)",
         hash_comments=True, bare_strings=True, redefines=True,
     ),
     _braces("solidity", "sol", "sol", lexing.SOLIDITY, overloads=True),
@@ -119,12 +123,13 @@ _RECORDS = (
     ),
     Language(
         "ruby", "program", "rb", "rb rake gemspec",
-        gate="grammar", literals=lexing.RUBY, statement=statements.RUBY, hash_comments=True, redefines=True,
+        checked_by="grammar", literals=lexing.RUBY, statement=statements.RUBY, hash_comments=True,
+        redefines=True,
     ),
     _braces("php", "", "php", lexing.PHP, statement=statements.PHP, once_a_file=r"<\?php"),
     Language(
         "html", "markup", "htm", "html htm",
-        gate="grammar", literals=lexing.MARKUP, statement=statements.MARKUP,
+        checked_by="grammar", literals=lexing.MARKUP, statement=statements.MARKUP,
     ),
     Language("xml", "markup", "", "xml", literals=lexing.MARKUP),
     Language("css", "document", "", "css", literals=lexing.CSS),

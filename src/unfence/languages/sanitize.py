@@ -17,11 +17,11 @@ _INVISIBLE = r"\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 _FULL_WIDTH = r"\uff01\uff03-\uff06\uff08-\uff5e"
 _FULL_WIDTH_SHIFT = 0xFEE0
 # In markup, the text between the tags is the author's.
-_MENDABLE = [name for name, each in LANGUAGES.items() if each.gate and each.kind != "markup"]
+_MENDABLE = [name for name, each in LANGUAGES.items() if each.checked_by and each.kind != "markup"]
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class Replacement:
     """`code[start:end]` becomes `text`. The name is that of the repair."""
 
     name: str
@@ -39,11 +39,11 @@ def sanitize(code: str, language: str) -> str:
 
 
 def legible(code: str, language: str) -> str:
-    """For judging code by its looks, which the characters to be mended would spoil."""
+    """For telling code by its looks, which the characters to be mended would spoil."""
     return code if _is_plain(code) else edited(code, list(edits(code, language)))
 
 
-def edited(code: str, changes: Sequence[Edit]) -> str:
+def edited(code: str, changes: Sequence[Replacement]) -> str:
     parts: list[str] = []
     position = 0
     for change in changes:
@@ -52,7 +52,7 @@ def edited(code: str, changes: Sequence[Edit]) -> str:
     return "".join(parts) + code[position:]
 
 
-def offset_before(offset: int, changes: Sequence[Edit]) -> int:
+def offset_before(offset: int, changes: Sequence[Replacement]) -> int:
     """Where a place in the edited code was before the edits."""
     for change in changes:
         if change.start > offset:
@@ -61,7 +61,7 @@ def offset_before(offset: int, changes: Sequence[Edit]) -> int:
     return offset
 
 
-def edits(code: str, language: str) -> Iterator[Edit]:
+def edits(code: str, language: str) -> Iterator[Replacement]:
     if _is_plain(code):
         return
     pattern, position = _scanner(language), 0
@@ -73,18 +73,18 @@ def edits(code: str, language: str) -> Iterator[Edit]:
             position, closed = _string_end(code, position, first, width)
             if closed:
                 straight = _STRAIGHT[first] * width
-                yield Edit(kind, start, start + width, straight)
+                yield Replacement(kind, start, start + width, straight)
                 if code[position - width : position] != straight:
-                    yield Edit(kind, position - width, position, straight)
+                    yield Replacement(kind, position - width, position, straight)
         elif kind == "full_width":
-            yield Edit(kind, start, start + 1, chr(ord(first) - _FULL_WIDTH_SHIFT))
+            yield Replacement(kind, start, start + 1, chr(ord(first) - _FULL_WIDTH_SHIFT))
         elif kind == "odd_space":
-            yield Edit(kind, start, position, " " * (position - start))
+            yield Replacement(kind, start, position, " " * (position - start))
         elif kind in ("invisible_character", "stray_fence"):
-            yield Edit(kind, start, position, "")
+            yield Replacement(kind, start, position, "")
         elif first in _QUOTES and (closer := _curly_closer(found[0])):
             position = start + closer + 1
-            yield Edit("curly_quotes", position - 1, position, first)
+            yield Replacement("curly_quotes", position - 1, position, first)
 
 
 def _is_plain(code: str) -> bool:

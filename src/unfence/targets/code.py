@@ -23,7 +23,7 @@ class CodeTarget(Target[str]):
 
     def __init__(self, given: Code) -> None:
         super().__init__(given)
-        self.reader = CodeReader(given, choose.gate_for)
+        self.reader = CodeReader(given, choose.check_for)
 
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> str:
         return self.reader.read(outline, pick=reading.pick, repair=reading.repair, trail=trail)

@@ -1,1 +1,1 @@
-"""The languages that tree-sitter judges. Its grammars are made for editors, so they are approximate."""
+"""The languages that tree-sitter checks. Its grammars are made for editors, so they are approximate."""

@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from unfence.languages.sanitize import Edit
+from unfence.languages.sanitize import Replacement
 
 _TOKEN = re.compile(r'\w++|"++|::|->|\S')
 _NAME = re.compile(r"[^\W\d]\w*")
@@ -43,7 +43,7 @@ class _Scope:
     brackets: int = 0
 
 
-def macro_uses(bare: str) -> list[Edit]:
+def macro_uses(bare: str) -> list[Replacement]:
     """Blanks for each use, named for the macro."""
     found = list(_TOKEN.finditer(bare))
     words = [token[0] for token in found] + [""] * 3
@@ -61,7 +61,7 @@ def macro_uses(bare: str) -> list[Edit]:
             at += 1
         else:
             start, stop = found[at].start(), found[end - 1].end()
-            blanks.append(Edit(word, start, stop, stays.ljust(stop - start)))
+            blanks.append(Replacement(word, start, stop, stays.ljust(stop - start)))
             kept += _TOKEN.findall(stays)
             at = end
     return blanks

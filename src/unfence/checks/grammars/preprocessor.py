@@ -7,7 +7,7 @@ import re
 from unfence.checks.base import Flaw
 from unfence.checks.grammars.macros import macro_uses
 from unfence.languages import without_literals
-from unfence.languages.sanitize import Edit, edited
+from unfence.languages.sanitize import Replacement, edited
 
 _DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*+(\w*+)((?>(?:\\\r?\n|.)*))", re.MULTILINE)
 _WELL_FORMED = re.compile(
@@ -36,13 +36,13 @@ def preprocessed(code: str, language: str) -> tuple[list[str], list[Flaw]]:
     return texts, list(dict.fromkeys(doubts))
 
 
-def _skipped(bare: str, language: str, last: bool) -> list[Edit] | None:
+def _skipped(bare: str, language: str, last: bool) -> list[Replacement] | None:
     """The directives and the branches not taken. None if a directive is broken."""
     directives = list(_DIRECTIVE.finditer(bare))
     with_else = _with_else(directives)
     if with_else is None:
         return None
-    blanks: list[Edit] = []
+    blanks: list[Replacement] = []
     is_live, position = True, 0
     around: list[tuple[bool, bool]] = []  # Whether each open `#if` stands in live code, and its own is taken.
     for directive in directives:
@@ -51,7 +51,7 @@ def _skipped(bare: str, language: str, last: bool) -> list[Edit] | None:
             return None
         start = directive.start() if is_live else position
         position = directive.end()
-        blanks.append(Edit("", start, position, " " * (position - start)))
+        blanks.append(Replacement("", start, position, " " * (position - start)))
         if name.startswith("if"):
             if text == "if 0" or _ASKS_FOR_CPP.fullmatch(text):
                 is_taken = text != "if 0" and language == "cpp"

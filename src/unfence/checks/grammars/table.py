@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from unfence.checks.base import Flaw
 from unfence.checks.grammars.preprocessor import preprocessed
 from unfence.languages import without_literals
-from unfence.languages.sanitize import Edit, edited
+from unfence.languages.sanitize import Replacement, edited
 
 PHP_TEMPLATE = r"\A\s*+<|<\?(?i:php|=)"
 Respell = Callable[[str, str], tuple[list[str], list[Flaw]]]
@@ -34,7 +34,9 @@ def _spellings(*rules: tuple[str, str], in_literals: tuple[tuple[str, str], ...]
 
     def applied(pattern: str, new: str, code: str, seen: str) -> str:
         spans = (found.span(1) for found in re.finditer(pattern, seen, re.MULTILINE) if found[1])
-        return edited(code, [Edit("", start, end, new.ljust(end - start, new[-1])) for start, end in spans])
+        return edited(
+            code, [Replacement("", start, end, new.ljust(end - start, new[-1])) for start, end in spans]
+        )
 
     def respell(code: str, language: str) -> tuple[list[str], list[Flaw]]:
         for pattern, new in in_literals:

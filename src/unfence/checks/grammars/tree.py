@@ -14,7 +14,7 @@ from unfence.checks.base import LONGEST_CODE, Flaw
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-MOST_FAULTS = 10
+MOST_FLAWS = 10
 _CHUNK = 512
 _MOST_PASSES = 30
 _MOST_SECONDS_A_BYTE = 10e-6
@@ -38,10 +38,10 @@ class Tree:
         self.is_whole = feed.finish() and fits
         self.is_sound = self.is_whole and not self.root.has_error
 
-    def faults(self) -> list[Flaw]:
+    def flaws(self) -> list[Flaw]:
         if not self.is_whole:
             return [Flaw(None, "the code is too tangled or too deeply nested to be parsed", "too_large")]
-        errors = islice(_errors(self.root), MOST_FAULTS) if self.root.has_error else ()
+        errors = islice(_errors(self.root), MOST_FLAWS) if self.root.has_error else ()
         return [Flaw(self.offset(byte), message) for byte, message in errors]
 
     def offset(self, byte: int) -> int:

@@ -14,9 +14,9 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from unfence.checks.base import Flaw
 from unfence.checks.sql.forms import ROUTINE, malformed
-from unfence.checks.sql.statement import MOST_FAULTS, Script, Statement
+from unfence.checks.sql.statement import MOST_FLAWS, Script, Statement
 from unfence.languages import without_literals
-from unfence.languages.sanitize import Edit, edited
+from unfence.languages.sanitize import Replacement, edited
 
 _MOST_STEPS_A_TOKEN = 50
 
@@ -31,9 +31,11 @@ def read(code: str, name: str, *, lenient: bool = False) -> Script:
     tokenizer = dialect.tokenizer()
     try:
         found = list(_statements(code, tokenizer.tokenize(code)))
-        # sqlglot does not look into an EXPLAIN, so the word is blanked out and the rest is judged.
+        # sqlglot does not look into an EXPLAIN, so the word is blanked out and the rest is checked.
         if blanks := [
-            Edit("explain", each.start, each.explained.start, " " * (each.explained.start - each.start))
+            Replacement(
+                "explain", each.start, each.explained.start, " " * (each.explained.start - each.start)
+            )
             for each, _ in found
             if each.explained is not each
         ]:
@@ -43,16 +45,16 @@ def read(code: str, name: str, *, lenient: bool = False) -> Script:
         after = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else 0
         at = len(code) - len(code[after:].lstrip())
         return [Flaw(at, "a quote or a comment that opens here is not closed")], []
-    faults: list[Flaw] = []
+    flaws: list[Flaw] = []
     for statement, tokens in found:
-        fault = _parse(statement, tokens, code, dialect)
-        fault = malformed(statement, name) or (None if lenient else fault)
-        if fault is None and statement.tree is None:
-            fault = Flaw(statement.start, "this statement is beyond the SQL parser", "unchecked")
-        faults += filter(None, [fault])
-        if len(faults) >= MOST_FAULTS and fault and fault.kind != "unchecked":
+        flaw = _parse(statement, tokens, code, dialect)
+        flaw = malformed(statement, name) or (None if lenient else flaw)
+        if flaw is None and statement.tree is None:
+            flaw = Flaw(statement.start, "this statement is beyond the SQL parser", "unchecked")
+        flaws += filter(None, [flaw])
+        if len(flaws) >= MOST_FLAWS and flaw and flaw.kind != "unchecked":
             break
-    return faults, [statement for statement, _ in found]
+    return flaws, [statement for statement, _ in found]
 
 
 def give_tree(statement: Statement, code: str, name: str) -> None:

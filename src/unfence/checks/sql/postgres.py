@@ -14,7 +14,7 @@ from postgast import pg_query_pb2 as kinds
 
 from unfence.checks.base import Flaw
 from unfence.checks.sql.statement import Script, Statement
-from unfence.languages.sanitize import Edit, edited
+from unfence.languages.sanitize import Replacement, edited
 
 _MOST_OPERATORS = 10_000
 _OPERATOR = re.compile(
@@ -52,7 +52,7 @@ def read(code: str) -> Script:
     except UnicodeDecodeError:  # Its message was cut in the middle of a character.
         return [Flaw(None, "syntax error")], []
     statements = list(_located(texts, code, bare))
-    return [fault for statement in statements for fault in _remarks(statement)], statements
+    return [flaw for statement in statements for flaw in _remarks(statement)], statements
 
 
 def _bare(code: str) -> str:
@@ -82,7 +82,7 @@ def _split(code: str, bare: str) -> tuple[list[str], str]:
 
 
 def _filled(text: str, places: Iterable[re.Match[str]], filler: str) -> str:
-    return edited(text, [Edit("", *place.span(), filler * len(place[0])) for place in places])
+    return edited(text, [Replacement("", *place.span(), filler * len(place[0])) for place in places])
 
 
 def _located(texts: list[str], code: str, bare: str) -> Iterator[Statement]:

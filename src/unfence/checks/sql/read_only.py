@@ -30,24 +30,24 @@ _SKIPPED_BY_SQLGLOT = re.compile(r"\{#")
 
 def writes(script: Sequence[Statement], dialect: str) -> list[Flaw]:
     """For statements whose strings and comments the database's own rules have found."""
-    faults = (
+    flaws = (
         _no_query(each.explained)
         or _false_comment(_RUN_BY_MYSQL.search(each.text), each.start)
         or _writing_word(each.bare, each.start, len(each.bare), dialect)
         for each in script
     )
-    return list(filter(None, faults))
+    return list(filter(None, flaws))
 
 
 def may_write(code: str, script: Sequence[Statement], dialect: str) -> list[Flaw]:
     """For what sqlglot has read. The dialect is "" if the user has named none."""
-    if faults := [fault for each in script if (fault := _no_query(each.explained))]:
-        return faults
+    if flaws := [flaw for each in script if (flaw := _no_query(each.explained))]:
+        return flaws
     bare, sure = _surely_bare(code, dialect)
     comment = _RUN_BY_MYSQL.search(code) or _SKIPPED_BY_SQLGLOT.search(bare)
-    fault = _false_comment(comment, 0) or _writing_word(bare, 0, sure, dialect)
-    if fault is not None:
-        return [fault]
+    flaw = _false_comment(comment, 0) or _writing_word(bare, 0, sure, dialect)
+    if flaw is not None:
+        return [flaw]
     return [_refusal(each.start, "and this one cannot be read") for each in script if not _is_query(each)]
 
 

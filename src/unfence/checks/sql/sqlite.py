@@ -1,4 +1,4 @@
-"""SQLite as its own judge, on an empty database in memory.
+"""SQLite as its own syntax check, on an empty database in memory.
 
 A statement is only compiled (EXPLAIN). One that changes the schema is also applied, so that later ones see
 it; the tables have no rows, no file can be attached, no PRAGMA takes effect, and the work is bounded.
@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 
 from unfence.checks.base import Flaw
 from unfence.checks.sql.expansion import Size, expands_too_far
-from unfence.checks.sql.statement import MOST_FAULTS, Statement
+from unfence.checks.sql.statement import MOST_FLAWS, Statement
 from unfence.errors import Problem, TargetError
 
 _MOST_STEPS = 1_000_000
@@ -56,11 +56,11 @@ def statements(code: str) -> Iterator[Statement]:
         yield Statement(code[start:end], start, bare[start:end])
 
 
-def judge(script: Sequence[Statement], ddl: str | None) -> list[Flaw]:
+def flaws_in(script: Sequence[Statement], ddl: str | None) -> list[Flaw]:
     changes = sum(statement.words[0] in _CHANGES for statement in script)
     if changes > _MOST_CHANGES and ddl is not None:
         return [Flaw(None, f"the code changes the schema more than {_MOST_CHANGES:,} times", "too_large")]
-    faults: list[Flaw] = []
+    flaws: list[Flaw] = []
     views: dict[str, Size] = {}
     with closing(_Scratchpad()) as database:
         if ddl is not None:
@@ -69,11 +69,11 @@ def judge(script: Sequence[Statement], ddl: str | None) -> list[Flaw]:
         for statement in script:
             if time.thread_time() > deadline:
                 return [Flaw(statement.start, "the code takes too long to compile", "too_large")]
-            if fault := expands_too_far(statement, views) or database.judge(statement):
-                faults.append(fault)
-                if len(faults) >= MOST_FAULTS and fault.kind != "unchecked":
+            if flaw := expands_too_far(statement, views) or database.flaw_in(statement):
+                flaws.append(flaw)
+                if len(flaws) >= MOST_FLAWS and flaw.kind != "unchecked":
                     break
-    return faults
+    return flaws
 
 
 def flaw_of(statement: Statement, error: sqlite3.Error) -> Flaw | None:
@@ -134,20 +134,20 @@ class _Scratchpad:
                 self._database.create_function(lacking[2], -1, lambda *values: None, deterministic=True)
             self._apply(statement, lacking[0])
 
-    def judge(self, statement: Statement) -> Flaw | None:
+    def flaw_in(self, statement: Statement) -> Flaw | None:
         try:
             if self._knows_tables and statement.words[0] in _CHANGES:
                 self._change(statement)
             else:
                 self._compile(statement)
         except sqlite3.Error as error:
-            fault = flaw_of(statement, error)
-            if fault is None or fault.kind != "invalid":
-                return fault
-            unknown = _UNKNOWN_NAME.match(fault.message)
-            if _NOT_BUILT_IN.search(fault.message) or (unknown and unknown[2].lower() in self._opaque_tables):
-                return Flaw(fault.offset, fault.message, "unchecked")
-            return fault if self._knows_tables or not unknown else None
+            flaw = flaw_of(statement, error)
+            if flaw is None or flaw.kind != "invalid":
+                return flaw
+            unknown = _UNKNOWN_NAME.match(flaw.message)
+            if _NOT_BUILT_IN.search(flaw.message) or (unknown and unknown[2].lower() in self._opaque_tables):
+                return Flaw(flaw.offset, flaw.message, "unchecked")
+            return flaw if self._knows_tables or not unknown else None
         return None
 
     def _change(self, statement: Statement) -> None:

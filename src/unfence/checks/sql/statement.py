@@ -12,7 +12,7 @@ from unfence.checks.base import Flaw
 if TYPE_CHECKING:
     from sqlglot import exp
 
-MOST_FAULTS = 20
+MOST_FLAWS = 20
 _WORD = re.compile(r"[\w$@#]+|\"+|\S")
 _EXPLAIN = re.compile(
     r"EXPLAIN (?:\( (?!SELECT|WITH|VALUES|TABLE)[^()]*\) "
@@ -72,5 +72,5 @@ Script = tuple[list[Flaw], list[Statement]]
 """What is wrong with some code, and its statements."""
 
 
-def is_refused(faults: list[Flaw]) -> bool:
-    return any(fault.kind != "unchecked" for fault in faults)
+def is_refused(flaws: list[Flaw]) -> bool:
+    return any(flaw.kind != "unchecked" for flaw in flaws)

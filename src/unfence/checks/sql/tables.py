@@ -16,7 +16,7 @@ from itertools import islice
 from sqlglot import exp
 
 from unfence.checks.base import Flaw
-from unfence.checks.sql.statement import MOST_FAULTS, Statement
+from unfence.checks.sql.statement import MOST_FLAWS, Statement
 
 Columns = frozenset[str] | None
 """None where they are not known."""
@@ -37,7 +37,7 @@ class Tables:
     def copy(self) -> Tables:
         return Tables(dict(self.columns))
 
-    def judge(self, statement: Statement) -> list[Flaw]:
+    def follow(self, statement: Statement) -> list[Flaw]:
         """The unknown names of a statement. What it creates, alters or drops is so from then on."""
         if _HIDES_TABLES.match(statement.outline):
             return [Flaw(statement.start, "the tables that this may create are not known", "unchecked")]
@@ -54,11 +54,11 @@ class Tables:
         if isinstance(tree, exp.Create | exp.Alter | exp.Drop):
             if tree.args.get("kind") not in ("TABLE", "VIEW", "INDEX"):
                 return []
-            unknown = list(islice(self._apply(tree), MOST_FAULTS))
+            unknown = list(islice(self._apply(tree), MOST_FLAWS))
         elif isinstance(tree, (*_SCOPES, exp.Subquery, exp.TruncateTable)):
             if (into := tree.args.get("into")) and isinstance(into.this, exp.Table):
                 self.columns[into.this.name.lower()] = _outputs(tree)
-            unknown = list(islice(_Names(self, tree).unknown(), MOST_FAULTS))
+            unknown = list(islice(_Names(self, tree).unknown(), MOST_FLAWS))
         else:
             return []
         return [Flaw(_place(node, statement), message, "invalid") for node, message in unknown]

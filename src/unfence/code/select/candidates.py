@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from unfence.checks.base import Definition, Gate
+from unfence.checks.base import Definition, SyntaxCheck
 from unfence.code.pieces import Piece
 from unfence.code.select.code_or_prose import is_command, is_only_words, is_sentences
 from unfence.code.select.introductions import Introduction
@@ -45,11 +45,11 @@ _NO_INTRODUCTION = Introduction()
 
 
 class CodeCandidate:
-    def __init__(self, piece: Piece, gate: Gate) -> None:
+    def __init__(self, piece: Piece, check: SyntaxCheck) -> None:
         self.piece = piece
-        self.gate = gate
-        self.language = language_named(gate.language)
-        self.text = legible(piece.text, gate.language)
+        self.check = check
+        self.language = language_named(check.language)
+        self.text = legible(piece.text, check.language)
         self.introduction = _NO_INTRODUCTION
 
     def why_not_code(self) -> str | None:
@@ -63,13 +63,13 @@ class CodeCandidate:
             return "a command"
         if statement(language.name).search(text):
             return None
-        if not self.gate.judges:
+        if not self.check.is_on:
             may_be_words = self.piece.tagged or language.kind == "text"
             return "prose" if not may_be_words and is_sentences(text, language.name) else None
         if not self.piece.tagged:
             return "output"
         if language.scalars or language.kind == "shell" or (language.kind == "query" and text[:3].isupper()):
-            # A scalar is for the gate to judge, and so is a command or a keyword that may be misspelt.
+            # A scalar is for the check to judge, and so is a command or a keyword that may be misspelt.
             is_a_sentence = language.kind == "shell" and bool(_SENTENCE.fullmatch(text))
             return None if self.bare.strip() and not is_a_sentence else "prose"
         return "prose" if is_only_words(self.bare) else None
@@ -85,7 +85,7 @@ class CodeCandidate:
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        return self.gate.definitions(self.text)
+        return self.check.definitions(self.text)
 
     @cached_property
     def statements(self) -> list[Statement]:

@@ -56,4 +56,4 @@ def _lines(candidate: CodeCandidate) -> int:
 
 
 def _is_broken(code: str, candidate: CodeCandidate) -> bool:
-    return any(flaw.kind == "syntax" for flaw in candidate.gate.judge(code))
+    return any(flaw.kind == "syntax" for flaw in candidate.check.flaws(code))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from unfence.checks.base import Gate
+from unfence.checks.base import SyntaxCheck
 from unfence.code.pieces import Piece
 from unfence.code.select.candidates import CodeCandidate
 from unfence.code.select.introductions import Introduction
@@ -77,10 +77,14 @@ def _unwrapped(text: str, block: Block) -> list[Block]:
 
 
 def candidates(
-    outline: Outline, blocks: list[Block], gate: Gate, wanted: Sequence[str], passed_over: list[PassedOver]
+    outline: Outline,
+    blocks: list[Block],
+    check: SyntaxCheck,
+    wanted: Sequence[str],
+    passed_over: list[PassedOver],
 ) -> list[CodeCandidate]:
-    text, language = outline.text, gate.language
-    found = [] if blocks else _unfenced(outline, len(text), gate)
+    text, language = outline.text, check.language
+    found = [] if blocks else _unfenced(outline, len(text), check)
     others = []
     tags = (None, language, "console") if language_named(language).kind == "shell" else (None, language)
     if len(blocks) > 1 and may_name_a_file(text, language):
@@ -89,20 +93,20 @@ def candidates(
         blocks = with_names(text, blocks)
     for block in blocks:
         if block.start == 0:
-            found += _unfenced(outline, block.end, gate)
+            found += _unfenced(outline, block.end, check)
         elif block.language in tags:
             piece = Piece.of(block, text, tagged=block.language == language)
             if slipped := slipped_tag(piece.text, language):
                 piece = piece.part(text, slipped, len(piece.text))._replace(tagged=True)
-            found.append(CodeCandidate(piece, gate))
+            found.append(CodeCandidate(piece, check))
         else:
             others.append(block)
     rescued = []
-    if blocks and not any(gate.shows_a_definition(each.text) for each in found):
-        rescued = _last_resort(text, blocks, others, gate, found, wanted)
+    if blocks and not any(check.shows_a_definition(each.text) for each in found):
+        rescued = _last_resort(text, blocks, others, check, found, wanted)
     if blocks and not rescued:
-        rescued = _unfenced_versions(text, blocks, gate, found) + _mistagged_versions(
-            text, others, gate, found
+        rescued = _unfenced_versions(text, blocks, check, found) + _mistagged_versions(
+            text, others, check, found
         )
     if rescued:
         found = sorted(found + rescued, key=lambda candidate: candidate.piece.start)
@@ -116,20 +120,22 @@ def candidates(
     return found
 
 
-def _unfenced(outline: Outline, end: int, gate: Gate) -> list[CodeCandidate]:
+def _unfenced(outline: Outline, end: int, check: SyntaxCheck) -> list[CodeCandidate]:
     text = outline.text
     first = len(text) - len(text.lstrip())
     start = text.rfind("\n", 0, first) + 1
     if text[start:first] != outline.reply[start:first]:
         start = first  # What looks like an indent is a blanked token.
-    if not language_named(gate.language).statement:
-        return [CodeCandidate(Piece.cut(text, start, end), gate)]
-    quoted = language_named(gate.language).kind == "query" and list(quoted_queries(text[:end], gate.language))
+    if not language_named(check.language).statement:
+        return [CodeCandidate(Piece.cut(text, start, end), check)]
+    quoted = language_named(check.language).kind == "query" and list(
+        quoted_queries(text[:end], check.language)
+    )
     if quoted:
         # What follows may be another query, but the lines of these are no further candidates.
-        quoted += code_among_prose(text, quoted[-1].end + 1, end, gate.language)
-        quoted[:0] = code_among_prose(text, start, text.rfind("\n", 0, quoted[0].start), gate.language)
-    return [CodeCandidate(piece, gate) for piece in quoted or _by_file(text, start, end, gate.language)]
+        quoted += code_among_prose(text, quoted[-1].end + 1, end, check.language)
+        quoted[:0] = code_among_prose(text, start, text.rfind("\n", 0, quoted[0].start), check.language)
+    return [CodeCandidate(piece, check) for piece in quoted or _by_file(text, start, end, check.language)]
 
 
 def _by_file(text: str, start: int, end: int, language: str) -> Iterator[Piece]:
@@ -149,22 +155,22 @@ def _last_resort(
     text: str,
     blocks: list[Block],
     others: list[Block],
-    gate: Gate,
+    check: SyntaxCheck,
     found: list[CodeCandidate],
     wanted: Sequence[str],
 ) -> list[CodeCandidate]:
     """With no definition in the wanted blocks, the solution may be mis-tagged, or outside the fences."""
-    language = gate.language
+    language = check.language
     record = language_named(language)
     code = [candidate for candidate in found if not candidate.why_not_code()]
     kin = [block for block in others if block.language == record.also_reads]
     if kin and not code:
-        return [CodeCandidate(Piece.of(block, text, tagged=True), gate) for block in kin]
-    if not gate.judges:
+        return [CodeCandidate(Piece.of(block, text, tagged=True), check) for block in kin]
+    if not check.is_on:
         return []
     pieces = [piece for gap in _gaps(text, blocks) for piece in code_among_prose(text, *gap, language)]
-    pieces += [Piece.of(block, text, tagged=False) for block in others if not _holds_as_text(block, gate)]
-    spares = [CodeCandidate(piece, gate) for piece in pieces]
+    pieces += [Piece.of(block, text, tagged=False) for block in others if not _holds_as_text(block, check)]
+    spares = [CodeCandidate(piece, check) for piece in pieces]
     if code:
         # Broken or not, what the blocks call is the solution, and they are its usage examples.
         called = set(wanted).union(*(candidate.names for candidate in code)) if spares else set()
@@ -174,49 +180,51 @@ def _last_resort(
         spare
         for spare in spares
         if (spare.defined or (record.kind == "query" and not spare.why_not_code()))
-        and all(fault.kind != "syntax" for fault in gate.judge(spare.text))
+        and all(flaw.kind != "syntax" for flaw in check.flaws(spare.text))
     ]
 
 
-def _holds_as_text(block: Block, gate: Gate) -> bool:
+def _holds_as_text(block: Block, check: SyntaxCheck) -> bool:
     """Whether a block's code stands in a fence of its own or in a string, such as a here-document."""
     if "```" in block.text or "~~~" in block.text:
         return True
     bare = without_literals(block.text, block.language or "")
-    return gate.shows_a_definition(block.text) and not gate.shows_a_definition(bare)
+    return check.shows_a_definition(block.text) and not check.shows_a_definition(bare)
 
 
 def _unfenced_versions(
-    text: str, blocks: list[Block], gate: Gate, found: list[CodeCandidate]
+    text: str, blocks: list[Block], check: SyntaxCheck, found: list[CodeCandidate]
 ) -> list[CodeCandidate]:
     """After the blocks, a definition or a query may be given again with no fence."""
     start = text.find("\n", blocks[-1].end + 2) + 1
-    if not start or not found or not gate.judges:
+    if not start or not found or not check.is_on:
         return []
     is_query = found[0].language.kind == "query"
-    if not (statement(gate.language) if is_query else BEFORE_A_BODY).search(text, start):
+    if not (statement(check.language) if is_query else BEFORE_A_BODY).search(text, start):
         return []
-    later = [CodeCandidate(piece, gate) for piece in code_among_prose(text, start, len(text), gate.language)]
+    later = [
+        CodeCandidate(piece, check) for piece in code_among_prose(text, start, len(text), check.language)
+    ]
     defined = set().union(*(each.defined for each in found))
-    return [each for each in later if (is_query or each.defined & defined) and not gate.judge(each.text)]
+    return [each for each in later if (is_query or each.defined & defined) and not check.flaws(each.text)]
 
 
 def _mistagged_versions(
-    text: str, others: list[Block], gate: Gate, found: list[CodeCandidate]
+    text: str, others: list[Block], check: SyntaxCheck, found: list[CodeCandidate]
 ) -> list[CodeCandidate]:
     """A later block may define the same name again as plain text, or correct it under any tag."""
-    if not (others and found and gate.judges):
+    if not (others and found and check.is_on):
         return []
     defined = set().union(*(each.defined for each in found))
     readable = ("text", found[0].language.also_reads)
     later = [
-        CodeCandidate(Piece.of(block, text, tagged=False), gate)
+        CodeCandidate(Piece.of(block, text, tagged=False), check)
         for block in others
         if block.start > found[0].piece.start
         and (block.language in readable or Introduction(text, 0, block.start).corrects)
-        and not _holds_as_text(block, gate)
+        and not _holds_as_text(block, check)
     ]
-    return [each for each in later if each.defined & defined and not gate.judge(each.text)]
+    return [each for each in later if each.defined & defined and not check.flaws(each.text)]
 
 
 def _gaps(text: str, blocks: list[Block]) -> Iterator[tuple[int, int]]:

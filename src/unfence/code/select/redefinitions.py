@@ -42,7 +42,7 @@ def _is_unfinished(definition: Statement, home: CodeCandidate) -> bool:
         return True
     if len(home.definitions) == 1 and elisions(home.text, home.language.name):
         return True
-    return any(flaw.kind == "syntax" for flaw in home.gate.judge(definition.text))
+    return any(flaw.kind == "syntax" for flaw in home.check.flaws(definition.text))
 
 
 def replaced(candidates: list[CodeCandidate]) -> list[str | None]:
@@ -87,7 +87,7 @@ def spliced(candidates: list[CodeCandidate], reply: str, passed_over: list[Passe
     outdated = [each for each in old.definitions if each.name in new.defined]
     starts = {each.start for each in outdated}
     lost = {each.name for each in old.definitions if each.start in starts} - new.defined
-    extent = old.gate.extent(old.text, outdated[0])
+    extent = old.check.extent(old.text, outdated[0])
     is_plain = len(clashes) == len(starts) == 1 and not lost and old.text == old.piece.text
     if extent is None or not is_plain or (new.imported and not takes_over) or (old.actions and new.actions):
         raise Ambiguous([old, new], "they define some of the same names")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 
-from unfence.checks.base import Gate
+from unfence.checks.base import SyntaxCheck
 from unfence.code.pieces import Piece, joined
 from unfence.errors import Problem, ReplyError
 from unfence.languages import Language, statement
@@ -41,10 +41,10 @@ _MOST_TRIES = 500
 
 
 def refuse_second_thoughts(
-    text: str, chosen: Sequence[Piece], end: int, language: Language, gate: Gate
+    text: str, chosen: Sequence[Piece], end: int, language: Language, check: SyntaxCheck
 ) -> None:
     """What only quotes the chosen code is harmless."""
-    doubt = _code_in_a_sentence(text, end, joined(chosen), language, gate)
+    doubt = _code_in_a_sentence(text, end, joined(chosen), language, check)
     if doubt is None and (text.find("\n+", end) > 0 or text.find("\n=======", end) > 0):
         doubt = _edit_of_it(text, end, joined(chosen))
     if doubt is None and language.clause:
@@ -88,13 +88,15 @@ def _clause(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"^[ \t]*+(?:{pattern})(.+)", re.MULTILINE)
 
 
-def _code_in_a_sentence(text: str, end: int, whole: str, language: Language, gate: Gate) -> int | None:
+def _code_in_a_sentence(
+    text: str, end: int, whole: str, language: Language, check: SyntaxCheck
+) -> int | None:
     """After the code: another version of it or of one of its lines, or any new code after `Wait`."""
     if len(text) < end + len("\n```\n"):
         return None
     spans = [each.span(1) for each in _BACKTICKED.finditer(text, end) if each[1]]
     if language.kind != "program" or text.find("  return ", end) > 0:
-        spans += _bare_code(text, end, language, gate)
+        spans += _bare_code(text, end, language, check)
     if len(spans) > _MOST_TRIES:
         return end
     packed = "".join(whole.split()) if spans else ""
@@ -117,7 +119,7 @@ def _code_in_a_sentence(text: str, end: int, whole: str, language: Language, gat
     return None
 
 
-def _bare_code(text: str, start: int, language: Language, gate: Gate) -> Iterator[tuple[int, int]]:
+def _bare_code(text: str, start: int, language: Language, check: SyntaxCheck) -> Iterator[tuple[int, int]]:
     pattern = _BARE.get(language.name) or _BARE.get(language.kind)
     blocks = None
     for found in islice(pattern.finditer(text, start), _MOST_TRIES + 1) if pattern else ():
@@ -129,7 +131,7 @@ def _bare_code(text: str, start: int, language: Language, gate: Gate) -> Iterato
         if language.kind == "query" and code[0].islower() and code[:6] not in text[:start]:
             continue  # The query has capitals, so this is prose.
         # `SELECT a FROM t picks a column` is an explanation.
-        if code.startswith(("WHERE", "return")) or all(flaw.kind != "syntax" for flaw in gate.judge(code)):
+        if code.startswith(("WHERE", "return")) or all(flaw.kind != "syntax" for flaw in check.flaws(code)):
             yield at, at + len(code)
 
 

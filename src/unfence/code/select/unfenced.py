@@ -1,7 +1,7 @@
 """Finds code among prose, in one pass over the lines.
 
 Only what looks like prose is left out. A line that looks like neither prose nor code stays with the code,
-so a misspelt statement fails the gate and is not dropped.
+so a misspelt statement fails the syntax check and is not dropped.
 """
 
 from __future__ import annotations

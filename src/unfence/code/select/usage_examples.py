@@ -49,9 +49,9 @@ def _is_output(document: CodeCandidate) -> bool:
     if document.piece.tagged:
         return False
     return (
-        not document.gate.judges
+        not document.check.is_on
         or document.introduction.says("output")
-        or bool(document.gate.judge(document.text))
+        or bool(document.check.flaws(document.text))
     )
 
 
@@ -206,7 +206,7 @@ class _Judge:
         is_untagged = not tagged and bool(self.any_tagged or self.solutions)
         if says_output and is_untagged and self._stands_alone(candidate):
             return OUTPUT
-        if not (says_output or (self.any_tagged and not tagged)) or not candidate.gate.judge(candidate.text):
+        if not (says_output or (self.any_tagged and not tagged)) or not candidate.check.flaws(candidate.text):
             return None
         if says_output:
             return OUTPUT

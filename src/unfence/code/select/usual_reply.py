@@ -13,9 +13,9 @@ from unfence.code.pieces import Piece
 from unfence.code.select.candidates import SESSION
 from unfence.code.select.find import BEFORE_A_BODY, may_be_in_a_literal, may_name_a_file
 from unfence.code.select.introductions import Introduction
-from unfence.code.select.next_turn import next_turn
 from unfence.code.select.usage_examples import OUTPUT, USAGE
 from unfence.languages import NAMES, Language, statement
+from unfence.reply.next_turn import next_turn
 from unfence.reply.outline import Outline
 from unfence.result import PassedOver
 

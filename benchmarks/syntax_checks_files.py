@@ -1,4 +1,4 @@
-"""Real files from installed packages for the benchmark of the gates, and how one token is dropped."""
+"""Real files from installed packages for the benchmark of the syntax checks, and how one token is dropped."""
 
 import random
 import re

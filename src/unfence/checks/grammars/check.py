@@ -1,4 +1,4 @@
-"""The gate that a tree-sitter grammar makes."""
+"""The syntax check that a tree-sitter grammar makes."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from unfence.checks.base import Definition, Flaw, Gate, undefined
+from unfence.checks.base import Definition, Flaw, SyntaxCheck, undefined
 from unfence.checks.grammars.names import declared, defined
 from unfence.checks.grammars.table import GRAMMARS, Grammar
-from unfence.checks.grammars.tree import MOST_FAULTS, Tree, text_of
+from unfence.checks.grammars.tree import MOST_FLAWS, Tree, text_of
 from unfence.errors import TargetError
 from unfence.languages import language_named
 
@@ -24,7 +24,7 @@ _LITERAL = re.compile(
 )
 
 
-class GrammarGate(Gate):
+class GrammarCheck(SyntaxCheck):
     def __init__(self, language: str) -> None:
         super().__init__(language)
         self._row = GRAMMARS.get(language, Grammar())
@@ -42,13 +42,13 @@ class GrammarGate(Gate):
         names = [*self._row.variants, *(self._row.template or ())[:1]]
         self._grammars = {name: Language(getattr(wheel, name)()) for name in names}
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+    def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         if foreign := self._foreign_characters(code):
             return foreign
         trees, doubts = self._read(code)
         for tree in trees:
-            if faults := tree.faults() or self._misplaced(tree):
-                return faults
+            if flaws := tree.flaws() or self._misplaced(tree):
+                return flaws
         parts = [part for tree in trees for part in tree.root.children] if defines else []
         names = list(dict.fromkeys(name for part in parts for name, _ in declared(part)))
         known = set(names)
@@ -108,7 +108,7 @@ class GrammarGate(Gate):
         nodes = QueryCursor(_query(tree.grammar, self._row.misplaced)).captures(tree.root).get("wrong", [])
         return [
             Flaw(tree.offset(node.start_byte), f"unexpected {text_of(node)[:40].partition(chr(10))[0]!r}")
-            for node in sorted(nodes, key=lambda node: node.start_byte)[:MOST_FAULTS]
+            for node in sorted(nodes, key=lambda node: node.start_byte)[:MOST_FLAWS]
         ]
 
 

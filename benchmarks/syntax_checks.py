@@ -1,6 +1,6 @@
-"""How often each gate agrees with the real database or compiler, on real files and with one token dropped.
+"""How often each syntax check agrees with the real tool, on real files and with one token dropped.
 
-    python benchmarks/gates.py [--seed N] [--files N] [--compiler N] [--show] [ROW...]
+    python benchmarks/syntax_checks.py [--seed N] [--files N] [--compiler N] [--show] [ROW...]
 
 The tools' verdicts are kept in the folder, so only the first run of a seed is slow. To measure an earlier
 release on the same files, put its `src` on PYTHONPATH.
@@ -20,8 +20,8 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
-import gates_files as files
 import psycopg
+import syntax_checks_files as files
 
 from unfence import Code, try_parse
 
@@ -162,13 +162,13 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--files", type=int, default=200, help="valid files a language; fewer for some")
     parser.add_argument("--compiler", type=int, default=0, help="how many cases a row also get compiler=True")
-    parser.add_argument("--folder", type=Path, default=Path.home() / ".cache/unfence-gates")
+    parser.add_argument("--folder", type=Path, default=Path.home() / ".cache/unfence-syntax-checks")
     parser.add_argument("--show", action="store_true", help="list each disagreement")
     options = parser.parse_args()
     options.folder = options.folder.resolve()
     files.download(options.folder)
     print(
-        "| gate | valid, refused | one token dropped, accepted | compiler=True, disagrees |",
+        "| language | valid, refused | one token dropped, accepted | compiler=True, disagrees |",
         "|---" * 4 + "|",
         sep="\n",
     )

@@ -1,4 +1,4 @@
-"""The gate for SQL: syntax, then `queries_only`, then the names of `ddl`."""
+"""The syntax check for SQL: syntax, then `queries_only`, then the names of `ddl`."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from importlib.util import find_spec
 
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 
-from unfence.checks.base import Flaw, Gate
+from unfence.checks.base import Flaw, SyntaxCheck
 from unfence.checks.sql import approximate, read_only, sqlite
 from unfence.checks.sql.dumps import sql_of
 from unfence.checks.sql.forms import may_be_misread, misread
-from unfence.checks.sql.statement import MOST_FAULTS, Script, Statement, is_refused
+from unfence.checks.sql.statement import MOST_FLAWS, Script, Statement, is_refused
 from unfence.checks.sql.tables import Tables
 from unfence.errors import Problem, TargetError
 from unfence.schema.annotations import Code
@@ -32,7 +32,7 @@ def dialect_of(target: Code) -> str:
     return name if name in DIALECT_MODULE_NAMES else ""
 
 
-class SqlGate(Gate):
+class SqlCheck(SyntaxCheck):
     def __init__(self, target: Code) -> None:
         super().__init__("sql")
         self._dialect = dialect_of(target)
@@ -47,39 +47,39 @@ class SqlGate(Gate):
     def statements(self, code: str) -> list[Statement]:
         return self._read(code)[1]
 
-    def _faults(self, code: str, defines: Sequence[str]) -> list[Flaw]:
+    def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         if foreign := self._foreign_characters(code):
             return foreign
-        faults, script = self._read(code)
+        flaws, script = self._read(code)
         if self._dialect == "sqlite":
-            faults = sqlite.judge(script, self._ddl)
+            flaws = sqlite.flaws_in(script, self._ddl)
         elif self._dialect == "postgres" and not self.is_exact:
-            faults.append(Flaw(None, "postgast is not installed, so the check is approximate", "unchecked"))
-        if any(fault.kind in ("syntax", "too_large") for fault in faults):
-            return faults
+            flaws.append(Flaw(None, "postgast is not installed, so the check is approximate", "unchecked"))
+        if any(flaw.kind in ("syntax", "too_large") for flaw in flaws):
+            return flaws
         if self._queries_only and self.is_exact:
-            faults = read_only.writes(script, self._dialect) + faults
+            flaws = read_only.writes(script, self._dialect) + flaws
         elif self._queries_only:
-            faults = read_only.may_write(code, script, self._dialect) + faults
+            flaws = read_only.may_write(code, script, self._dialect) + flaws
         if self._tables is not None:
-            faults += _unknown_names(self._tables.copy(), script, {fault.offset for fault in faults})
-        return faults
+            flaws += _unknown_names(self._tables.copy(), script, {flaw.offset for flaw in flaws})
+        return flaws
 
     def _literal_spans(self, code: str) -> list[tuple[int, int]]:
         return approximate.literal_spans(code, self._readings)
 
     def _read_ddl(self, ddl: str) -> Tables | None:
         if self._dialect == "sqlite":
-            sqlite.judge([], ddl)
+            sqlite.flaws_in([], ddl)
             return None
         readings = [self._read_as(ddl, name, is_ddl=True) for name in self._readings]
-        faults, script = min(readings, key=lambda each: (is_refused(each[0]), len(each[0])))
-        for fault in faults:
-            if fault.kind != "unchecked":
-                raise TargetError(f"ddl, {Problem.at(ddl, fault.offset or 0, fault.message)}")
+        flaws, script = min(readings, key=lambda each: (is_refused(each[0]), len(each[0])))
+        for flaw in flaws:
+            if flaw.kind != "unchecked":
+                raise TargetError(f"ddl, {Problem.at(ddl, flaw.offset or 0, flaw.message)}")
         tables = Tables()
         for statement in script:
-            tables.judge(statement)
+            tables.follow(statement)
         if not tables.columns:
             raise TargetError("ddl creates no table; give the text of CREATE TABLE statements")
         return tables
@@ -90,10 +90,10 @@ class SqlGate(Gate):
             return [], list(sqlite.statements(code))
         failures = []
         for name in self._readings:
-            faults, script = self._read_as(code, name)
-            if not is_refused(faults):
-                return faults, script
-            failures.append(faults)
+            flaws, script = self._read_as(code, name)
+            if not is_refused(flaws):
+                return flaws, script
+            failures.append(flaws)
         return failures[0], []
 
     def _read_as(self, code: str, name: str, *, is_ddl: bool = False) -> Script:
@@ -101,19 +101,19 @@ class SqlGate(Gate):
             return approximate.read(code, name, lenient=is_ddl)
         from unfence.checks.sql import postgres
 
-        faults, script = postgres.read(code)
+        flaws, script = postgres.read(code)
         for statement in script:
             if self._ddl is not None or not self.is_exact or may_be_misread(statement):
                 approximate.give_tree(statement, code, name)
-                faults += filter(None, [misread(statement)])
-        return faults, script
+                flaws += filter(None, [misread(statement)])
+        return flaws, script
 
 
 def _unknown_names(tables: Tables, script: list[Statement], told: set[int | None]) -> list[Flaw]:
-    faults: list[Flaw] = []
+    flaws: list[Flaw] = []
     for statement in script:
-        found = tables.judge(statement)
-        faults += (fault for fault in found if fault.kind != "unchecked" or fault.offset not in told)
-        if len(faults) >= MOST_FAULTS and is_refused(found):
+        found = tables.follow(statement)
+        flaws += (flaw for flaw in found if flaw.kind != "unchecked" or flaw.offset not in told)
+        if len(flaws) >= MOST_FLAWS and is_refused(found):
             break
-    return faults
+    return flaws
