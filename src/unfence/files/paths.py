@@ -11,6 +11,11 @@ _FORBIDDEN = re.compile(
     r'[\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u206f\ufeff\ud800-\udfff<>:"|?*]'
 )
 _DEVICE = re.compile(r"(?:con|prn|nul|com\d|lpt\d)", re.IGNORECASE)
+# Their files are run without being asked for, and no diff shows a change to them.
+_CLOSED_FOLDERS = {
+    *(".git", "git~1", ".hg", "hg~1", ".svn", "_svn", ".bzr", ".jj", ".sl", "_darcs", ".pijul"),
+    *(".venv", ".tox", ".nox", "site-packages"),
+}
 _LONGEST_NAME = 255
 _LONGEST_PATH = 1024
 
@@ -21,8 +26,8 @@ def checked_path(written: str) -> str:
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if _ABSOLUTE.match(path) or ".." in parts:
         raise Refusal(f"{written} leaves the folder; give a path from the top of the project")
-    if any(map(is_git_folder, parts)):
-        raise Refusal(f"{written} is inside .git, which cannot be changed")
+    if closed := next(filter(is_closed_folder, parts), None):
+        raise Refusal(f"{written} is inside {closed}, which cannot be changed")
     if (
         not parts
         or path.endswith("/")
@@ -37,6 +42,6 @@ def checked_path(written: str) -> str:
     return "/".join(parts)
 
 
-def is_git_folder(name: str) -> bool:
+def is_closed_folder(name: str) -> bool:
     """Also as Windows and macOS would take it."""
-    return name.lower().rstrip(". ") in (".git", "git~1")
+    return name.lower().rstrip(". ") in _CLOSED_FOLDERS
