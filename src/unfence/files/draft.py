@@ -125,7 +125,7 @@ class Draft:
             return numbered
         places = [each for each in self._places(old) if not edit.at_end or self._next[each.ids[-1]] == _EDGE]
         if not places:
-            raise Refusal(f"the old text is not in the file{self._nearest(old)}")
+            raise self._not_found(old)
         best = min(map(_rank, places))
         equals = [place for place in places if _rank(place) == best]
         pointed_at = [numbered] if numbered else self._under(edit.under, places) if len(places) > 1 else []
@@ -201,8 +201,8 @@ class Draft:
                 "the old lines are too common to search for; add a line that stands once", "too_large"
             )
 
-    def _nearest(self, old: Sequence[str]) -> str:
-        """The stretch that shares most rare lines with the old text, or else most words with one of them."""
+    def _not_found(self, old: Sequence[str]) -> Refusal:
+        """Shows the stretch that shares most rare lines with the old text, or else most words with one."""
         ids = list(self._in_order())
         wanted = {line.strip(): number for number, line in enumerate(old) if line.strip()}
         votes: Counter[int] = Counter()
@@ -216,13 +216,14 @@ class Draft:
                 own = set(_WORD.findall(self._texts[each]))
                 votes[index - wanted[longest]] = 1000 * len(own & words) // (len(own | words) or 1)
         if not +votes:
-            return ", and no line there is like it"
+            return Refusal("the old text is not in the file, and no line there is like it")
         start = votes.most_common(1)[0][0]
         real = [self._texts[each].rstrip() for each in ids[max(start, 0) : max(start, 0) + len(old)]]
         differs = next((at for at, (a, b) in enumerate(zip(real, old, strict=False)) if a != b.rstrip()), 0)
         skipped = max(0, differs - _MOST_LINES_SHOWN // 2)
-        shown = "\n".join(line[:200] for line in real[skipped : skipped + _MOST_LINES_SHOWN])
-        return f"; copy it exactly. The nearest lines, from line {max(start, 0) + skipped + 1}, are:\n{shown}"
+        shown = [line[:200] for line in real[skipped : skipped + _MOST_LINES_SHOWN]]
+        nearest = "\n".join([f"The nearest lines, from line {max(start, 0) + skipped + 1}, are:", *shown])
+        return Refusal(f"the old text is not in the file; copy it exactly. {nearest}", quoted=shown)
 
 
 def _rank(place: Place) -> int:

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from unfence.code.select.introductions import Introduction
-from unfence.code.select.next_turn import next_turn
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.formats.marked import Marked, marked_parts
 from unfence.files.steps import Step
@@ -21,6 +20,7 @@ from unfence.languages import language_of_path, without_literals
 from unfence.reply import file_names, phrases
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.info_string import slipped_tag
+from unfence.reply.next_turn import next_turn
 from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Repair, Span, Trail
 

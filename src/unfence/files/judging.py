@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from unfence.checks.base import Flaw, Gate
+from unfence.checks.base import Flaw, SyntaxCheck
 from unfence.code.elision import elisions
 from unfence.files.diffing import replacements
-from unfence.files.refusal import Refusal
+from unfence.files.refusal import Loss, Refusal
 from unfence.languages import Language, language_of_path, literals
 from unfence.reply.file_names import label_in
 
@@ -20,8 +20,8 @@ _KEY = re.compile(r"^([ \t]*+)\"?([\w.*/@-]++)\"? ?(?:[:=<>~]|$)", re.MULTILINE)
 _DOTS = re.compile(r"[(\[*_]*+(?:\.\.\.|…)(?![\w$(\[{.])")
 _FEWEST_LINES_TO_LOSE = 10
 
-GateOf = Callable[[str], Gate | str]
-"""From a path to its gate, or to the reason why there is none."""
+CheckOf = Callable[[str], SyntaxCheck | str]
+"""From a path to its syntax check, or to the reason why there is none."""
 
 
 def without_name_comment(path: str, text: str) -> str:
@@ -63,15 +63,13 @@ def refuse_a_part(path: str, before: str, after: str, mentioned: bool) -> None:
             len(old) > 1 and (after.count("\n") < old_lines or set() < new < old)
         )
     if is_far_shorter + loses_most + mentioned >= 2 or _begins_midway(before, after):
-        raise Refusal(
-            "this block may be only a part of the file; send an edit, or the whole file", "ambiguous"
-        )
+        raise Loss(sorted(old - new) or ["most of its lines"])
 
 
 def _names_in(text: str, language: Language | None) -> set[str]:
     """What a file defines or sets at its top level."""
     if language and language.is_program:
-        return {each.name for each in Gate(language.name).definitions(text)}
+        return {each.name for each in SyntaxCheck(language.name).definitions(text)}
     keys = _KEY.findall(text)
     return {key for indent, key in keys if indent == keys[0][0]}
 
@@ -99,19 +97,19 @@ def _begins_midway(before: str, after: str) -> bool:
     )
 
 
-def unchecked_parts(path: str, before: str | None, after: str, gate_of: GateOf) -> list[str]:
-    """Raises if the file fails its gate."""
-    gate = gate_of(path)
-    if isinstance(gate, str):
-        return [gate]
+def unchecked_parts(path: str, before: str | None, after: str, check_of: CheckOf) -> list[str]:
+    """Raises if the file fails its syntax check."""
+    check = check_of(path)
+    if isinstance(check, str):
+        return [check]
     code = _plain(after)
-    flaws = gate.judge(code)
+    flaws = check.flaws(code)
     faults = [flaw for flaw in flaws if flaw.kind != "unchecked"]
     if not faults:
         return [_placed(flaw, code) for flaw in flaws[:10]]
     if _JSON_WITH_COMMENTS.search(path) and any(each.lastgroup for each in literals("json").finditer(code)):
         return ["this kind of JSON may have comments, which the syntax check does not know"]
-    if before and before.strip() and any(flaw.kind != "unchecked" for flaw in gate.judge(_plain(before))):
+    if before and before.strip() and any(flaw.kind != "unchecked" for flaw in check.flaws(_plain(before))):
         return ["it failed its syntax check before the change, and still does"]
     raise Refusal(_placed(faults[0], code), faults[0].kind if faults[0].kind != "unchecked" else "syntax")
 

@@ -10,7 +10,7 @@ from unfence.errors import Kind, Problem, ReplyError
 from unfence.files.changes import Changes
 from unfence.files.finding import find_steps
 from unfence.files.judging import (
-    GateOf,
+    CheckOf,
     refuse_a_part,
     refuse_elisions,
     unchecked_parts,
@@ -18,7 +18,8 @@ from unfence.files.judging import (
 )
 from unfence.files.paths import checked_path
 from unfence.files.project import Files
-from unfence.files.refusal import Refusal
+from unfence.files.refusal import Loss, PartError, Refusal
+from unfence.files.secrets import FileProblem, without_secrets
 from unfence.files.steps import Step
 from unfence.files.unnamed import only_illustrates
 from unfence.files.workspace import Workspace
@@ -32,11 +33,15 @@ _NOTHING_APPLIED = Problem("nothing was applied; send all the changes again, for
 _NAME_IT = "write the file's path on the line above it"
 
 
-def read_changes(files: Files, gate_of: GateOf, outline: Outline, reading: Reading, trail: Trail) -> Changes:
+def read_changes(
+    files: Files, check_of: CheckOf, outline: Outline, reading: Reading, trail: Trail
+) -> Changes:
+    reader = _Reading(files, outline, reading, trail)
     try:
-        return _Reading(files, outline, reading, trail).changes(gate_of)
+        return reader.changes(check_of)
     except ReplyError as error:
-        raise ReplyError(error.kind, [*error.problems, _NOTHING_APPLIED]) from None
+        error.problems = (*without_secrets(error, reader.workspace.before).problems, _NOTHING_APPLIED)
+        raise
 
 
 class _Reading:
@@ -45,10 +50,11 @@ class _Reading:
         self.workspace = Workspace(files.existing, trail.repairs)
         self.kinds: list[Kind] = []
         self.problems: list[Problem] = []
+        self.lost: dict[str, tuple[str, ...]] = {}
         self.origins: dict[str, str] = {}
         """Where each moved file came from."""
 
-    def changes(self, gate_of: GateOf) -> Changes:
+    def changes(self, check_of: CheckOf) -> Changes:
         found = find_steps(self.outline, self.workspace.exists, self.trail)
         if not (found.steps or found.unnamed):
             raise ReplyError("no_answer", [Problem("there is no file and no edit in the reply")])
@@ -59,7 +65,7 @@ class _Reading:
         for repair in () if self.reading.repair else self.trail.repairs:
             if repair.name != "unclosed_fence":
                 self._note(repair.offset, None, Refusal(f"this needs the repair {repair.name}", "syntax"))
-        after = self._judged(gate_of)
+        after = self._judged(check_of)
         self._raise_problems()
         return Changes(self.workspace.before, after, self.origins)
 
@@ -73,14 +79,20 @@ class _Reading:
 
     def _note(self, at: int, subject: str | None, refusal: Refusal) -> None:
         self.kinds.append(refusal.kind)
-        self.problems.append(self._problem(at, f"{subject}: {refusal}" if subject else str(refusal)))
-        if len(self.problems) == _MOST_PROBLEMS or refusal.kind == "too_large":
+        self.problems.append(self._problem(at, subject, refusal))
+        if subject and isinstance(refusal, Loss):
+            self.lost[subject] = refusal.lost
+        if len(self.problems) - len(self.lost) == _MOST_PROBLEMS or refusal.kind == "too_large":
             self._raise_problems()
 
-    def _problem(self, at: int, message: str) -> Problem:
-        return Problem(message, line=self.outline.reply.count("\n", 0, at) + 1, column=1)
+    def _problem(self, at: int, subject: str | None, refusal: Refusal) -> Problem:
+        message = f"{subject}: {refusal}" if subject else str(refusal)
+        line = self.outline.reply.count("\n", 0, at) + 1
+        return FileProblem(message, line=line, column=1, quoted=refusal.quoted)
 
     def _raise_problems(self) -> None:
+        if self.lost and len(self.lost) == len(self.problems):
+            raise PartError(self.problems, self.lost)
         if self.problems:
             raise ReplyError(self.kinds[0], self.problems)
 
@@ -137,6 +149,7 @@ class _Reading:
             raise Refusal("this file exists; send an edit, or the whole file in a block")
         if draft and not self.files.allow_elided:
             refuse_elisions(path, draft.text, text)
+        if draft and not (self.files.allow_elided or self.files.allow_removal):
             refuse_a_part(path, draft.text, text, step.mentioned)
         if not draft and (namesake := self.workspace.namesake_of(path, text)):
             raise Refusal(f"this is much like {namesake}; write the whole path", "ambiguous")
@@ -150,7 +163,7 @@ class _Reading:
             else:
                 self._note(block.start, None, Refusal(f"this block names no file; {_NAME_IT}", "ambiguous"))
 
-    def _judged(self, gate_of: GateOf) -> dict[str, str | None]:
+    def _judged(self, check_of: CheckOf) -> dict[str, str | None]:
         after: dict[str, str | None] = {}
         for path, step in self.workspace.last_steps.items():
             with self._about(step.at, path):
@@ -162,7 +175,7 @@ class _Reading:
                     continue
                 if not self.files.allow_elided:
                     refuse_elisions(path, before, text)
-                for reason in unchecked_parts(path, before, text, gate_of) if self.files.gate else ():
+                for reason in unchecked_parts(path, before, text, check_of) if self.files.gate else ():
                     self.trail.unchecked.append(Problem(f"{path}: {reason}"))
         written = {path.casefold(): path for path, text in after.items() if text is not None}
         for path, step in self.workspace.last_steps.items():

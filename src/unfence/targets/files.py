@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from unfence.checks import choose
-from unfence.checks.base import Gate
+from unfence.checks.base import SyntaxCheck
 from unfence.errors import TargetError
 from unfence.files import Changes, Files
 from unfence.files.preview import GrowingFiles
@@ -61,29 +61,29 @@ class FilesTarget(Target[Changes]):
         if not (isinstance(own, Mapping) and all(isinstance(tool, Compiler) for tool in own.values())):
             raise TargetError('compiler takes True, or a mapping such as {"lua": Compiler([...])}')
         super().__init__(given)
-        self._gates: dict[str, Gate | str] = {
-            canonical(name): choose.gate_for(Code(name, compiler=tool), canonical(name))
+        self._checks: dict[str, SyntaxCheck | str] = {
+            canonical(name): choose.check_for(Code(name, compiler=tool), canonical(name))
             for name, tool in own.items()
         }
 
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> Changes:
-        return read_changes(self.given, self._gate_of, outline, reading, trail)
+        return read_changes(self.given, self._check_of, outline, reading, trail)
 
-    def _gate_of(self, path: str) -> Gate | str:
+    def _check_of(self, path: str) -> SyntaxCheck | str:
         language = language_of_path(path)
         name = language.name if language else path.rpartition(".")[2].lower()
-        if name in self._gates:
-            return self._gates[name]
-        if not (language and language.gate):
+        if name in self._checks:
+            return self._checks[name]
+        if not (language and language.checked_by):
             return "there is no syntax check for this kind of file"
         if self.given.compiler and choose.has_compiler(name):
-            self._gates[name] = choose.gate_for(Code(name, compiler=True), name)
+            self._checks[name] = choose.check_for(Code(name, compiler=True), name)
         else:
             try:
-                self._gates[name] = choose.gate_for(Code(name), name)
+                self._checks[name] = choose.check_for(Code(name), name)
             except TargetError as not_installed:
-                self._gates[name] = str(not_installed)
-        return self._gates[name]
+                self._checks[name] = str(not_installed)
+        return self._checks[name]
 
     @property
     def _has_files(self) -> bool:
@@ -100,6 +100,7 @@ class FilesTarget(Target[Changes]):
         # A log may come from anywhere, so it names no program.
         compiler = files.compiler if isinstance(files.compiler, bool) else "own"
         options = {"gate": files.gate, "allow_elided": files.allow_elided, "compiler": compiler}
+        options |= {name: True for name in ("merge", "allow_removal") if getattr(files, name)}
         return StoredTarget.of("files", "files", options | {"had_files": self._has_files})
 
     def to_text(self, value: Any) -> str:
