@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import urllib.error
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,28 +17,33 @@ from pydantic import TypeAdapter, ValidationError
 from task import ATTEMPTS, MAX_TOKENS, TEMPERATURE, Outcome, Task
 
 NO_TOOL_SUPPORT = "does not support tools"
+PATIENCE = 900  # Seconds for one call.
 
 
 def with_unfence(url: str, model: str, task: Task, quoted: bool | str = False, **options: object) -> Outcome:
     import unfence
 
-    fair = {"attempts": ATTEMPTS, "max_tokens": MAX_TOKENS, "temperature": TEMPERATURE}
+    fair = {"attempts": ATTEMPTS, "max_tokens": MAX_TOKENS, "temperature": TEMPERATURE, "timeout": PATIENCE}
     client = unfence.Client(f"ollama/{model}", base_url=url, log=False, **fair, **options)
     target = unfence.Tools(task.tools) if task.tools else task.schema or task.target
     evidence = {}
     if quoted:
         fields = {name: held | {"x-quoted": quoted} for name, held in target["properties"].items()}
         target = target | {"properties": fields}
-    if task.source and hasattr(unfence, "Quoted"):  # So that a version without it can be compared.
+    if task.source:
         evidence = {"source": task.source, "confidence": True}
     try:
         run = client.run(task.prompt, target, **evidence)
     except unfence.AttemptsExhausted as error:
-        return Outcome(None, len(error.attempts))
+        return Outcome(None, *_spent(error.attempts))
     if task.tools:
-        return Outcome([_call(call.name, call.arguments) for call in run.value.calls], len(run.attempts))
+        return Outcome([_call(call.name, call.arguments) for call in run.value.calls], *_spent(run.attempts))
     confidence = {path[0]: found.confidence for path, found in run.evidence.items()} if evidence else {}
-    return Outcome(run.value if task.schema else run.value.model_dump(), len(run.attempts), confidence)
+    return Outcome(run.value if task.schema else run.value.model_dump(), *_spent(run.attempts), confidence)
+
+
+def _spent(attempts: Sequence[Any]) -> tuple[int, int]:
+    return len(attempts), sum(each.usage.input_tokens + each.usage.output_tokens for each in attempts)
 
 
 def with_instructor(url: str, model: str, task: Task) -> Outcome:
@@ -49,8 +54,8 @@ def with_instructor(url: str, model: str, task: Task) -> Outcome:
     client = instructor.from_provider(
         f"ollama/{model}", base_url=f"{url}/v1", mode=instructor.Mode.JSON_SCHEMA
     )
-    calls = []
-    client.on("completion:kwargs", lambda *args, **kwargs: calls.append(kwargs))
+    tokens = []
+    client.on("completion:response", lambda response: tokens.append(response.usage.total_tokens))
     try:
         value = client.create(
             messages=[{"role": "user", "content": task.prompt}],
@@ -62,8 +67,8 @@ def with_instructor(url: str, model: str, task: Task) -> Outcome:
     except (IncompleteOutputException, InstructorRetryException) as error:
         if isinstance(error.__cause__, openai.APIError):
             raise
-        return Outcome(None, len(calls))
-    return Outcome(value.model_dump(), len(calls))
+        return Outcome(None, len(tokens), sum(tokens))
+    return Outcome(value.model_dump(mode="json"), len(tokens), sum(tokens))
 
 
 def with_pydantic_ai(url: str, model: str, task: Task) -> Outcome:
@@ -88,13 +93,14 @@ def with_pydantic_ai(url: str, model: str, task: Task) -> Outcome:
             if NO_TOOL_SUPPORT not in str(error):
                 raise
             output = None
-    calls = sum(message.kind == "response" for message in messages)
+    tokens = [message.usage.total_tokens for message in messages if message.kind == "response"]
+    spent = len(tokens), sum(tokens)
     if output is None:
-        return Outcome(None, calls)
+        return Outcome(None, *spent)
     if not task.tools:
-        return Outcome(output.model_dump(), calls)
+        return Outcome(output.model_dump(mode="json"), *spent)
     asked = [] if isinstance(output, str) else output.approvals
-    return Outcome([_call(call.tool_name, call.args_as_dict()) for call in asked], calls)
+    return Outcome([_call(call.tool_name, call.args_as_dict()) for call in asked], *spent)
 
 
 def through_v1(url: str, model: str, task: Task) -> Outcome:
@@ -107,21 +113,23 @@ def through_v1(url: str, model: str, task: Task) -> Outcome:
         wanted = {"name": task.target.__name__, "schema": task.target.model_json_schema()}
         body["response_format"] = {"type": "json_schema", "json_schema": wanted}
     try:
-        message = _post(f"{url}/v1/chat/completions", body)["choices"][0]["message"]
+        response = _post(f"{url}/v1/chat/completions", body)
     except urllib.error.HTTPError as error:
         if error.code != 422 and NO_TOOL_SUPPORT not in error.read().decode():
             raise
-        return Outcome(None, 1)
+        return Outcome(None, 1, 0)
+    message, tokens = response["choices"][0]["message"], response["usage"]["total_tokens"]
     try:
         if not task.tools:
-            return Outcome(task.target.model_validate_json(message["content"], strict=True).model_dump(), 1)
+            value = task.target.model_validate_json(message["content"], strict=True)
+            return Outcome(value.model_dump(mode="json"), 1, tokens)
         tools = {tool.__name__: TypeAdapter(tool) for tool in task.tools}
         calls = [call["function"] for call in message.get("tool_calls") or ()]
         for call in calls:
             tools[call["name"]].validate_json(call["arguments"], strict=True)
     except (ValidationError, KeyError):
-        return Outcome(None, 1)
-    return Outcome([_call(call["name"], json.loads(call["arguments"])) for call in calls], 1)
+        return Outcome(None, 1, tokens)
+    return Outcome([_call(call["name"], json.loads(call["arguments"])) for call in calls], 1, tokens)
 
 
 def _definition(tool: Callable[..., None]) -> dict[str, Any]:

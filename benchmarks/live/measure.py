@@ -12,6 +12,7 @@ from pathlib import Path
 
 from contenders import CONTENDERS
 from families import FAMILIES, family_tasks
+from file_tasks import file_tasks
 from request_tasks import request_tasks
 from task import Task
 from tool_tasks import tool_tasks
@@ -33,8 +34,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--tasks", type=int, default=20, help="how many of each family, or how many requests")
     parser.add_argument("--seed", type=int, default=REPORTED_SEED, help="another one gives other tasks")
     parser.add_argument("--jobs", type=int, default=1, help="tasks at once; see OLLAMA_NUM_PARALLEL")
+    parser.add_argument("--families", nargs="+", help=f"only these of {', '.join(FAMILIES)}, or of --file")
     kind = parser.add_mutually_exclusive_group()
-    kind.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
+    kind.add_argument("--file", type=Path, help="ask the tasks of this file: see file_tasks.py")
     kind.add_argument("--requests", type=Path, help="ask the requests of this file: see request_tasks.py")
     kind.add_argument("--tools", action="store_true", help="ask the tasks with tools")
     return parser.parse_args()
@@ -45,7 +47,10 @@ def tasks_for(given: argparse.Namespace) -> Iterable[Task]:
         return tool_tasks(given.tasks)
     if given.requests:
         return request_tasks(given.requests, given.tasks, tuning=given.seed != REPORTED_SEED)
-    return [task for family in given.families for task in family_tasks(family, given.tasks, given.seed)]
+    if given.file:
+        return file_tasks(given.file, given.tasks, given.families)
+    families = given.families or FAMILIES
+    return [task for family in families for task in family_tasks(family, given.tasks, given.seed)]
 
 
 def main() -> None:
@@ -58,7 +63,7 @@ def main() -> None:
     with ThreadPoolExecutor(given.jobs) as pool:
         outcomes = pool.map(partial(CONTENDERS[given.contender], given.url, given.model), tasks)
         for task, outcome in zip(tasks, outcomes, strict=True):
-            asked = {name: getattr(task, name) for name in ("family", "number", "source", "expected")}
+            asked = {name: getattr(task, name) for name in ("family", "number", "prompt", "source", "expected")}
             with given.results.open("a", encoding="utf-8") as results:
                 print(json.dumps(series | asked | asdict(outcome)), file=results)
             print(series["contender"], task.family, task.number, json.dumps(outcome.value), flush=True)

@@ -34,6 +34,8 @@ class Outcome:
 
     value: Any
     calls: int
+    tokens: int
+    """Read and written, in all the calls."""
     confidence: dict[str, float | None] = field(default_factory=dict)
 
 
