@@ -63,7 +63,9 @@ def main() -> None:
     with ThreadPoolExecutor(given.jobs) as pool:
         outcomes = pool.map(partial(CONTENDERS[given.contender], given.url, given.model), tasks)
         for task, outcome in zip(tasks, outcomes, strict=True):
-            asked = {name: getattr(task, name) for name in ("family", "number", "prompt", "source", "expected")}
+            asked = {
+                name: getattr(task, name) for name in ("family", "number", "prompt", "source", "expected")
+            }
             with given.results.open("a", encoding="utf-8") as results:
                 print(json.dumps(series | asked | asdict(outcome)), file=results)
             print(series["contender"], task.family, task.number, json.dumps(outcome.value), flush=True)

@@ -407,7 +407,7 @@ def test_other_kinds_of_type():
 
 def test_a_json_schema_keeps_keys_fills_no_default_and_asserts_formats():
     schema = {"properties": {"day": {"type": "string", "format": "date"}, "n": {"default": 1}}}
-    assert unfence.parse('{"day": "2024-05-06", "N": 2.0}', schema) == {"day": "2024-05-06", "N": 2.0}
+    assert unfence.parse('{"day": "2024-05-06", "m": 2.0}', schema) == {"day": "2024-05-06", "m": 2.0}
     assert (
         str(unfence.try_parse('{"day": "Monday"}', schema).error)
         == 'invalid: day: got "Monday"; must be a date as YYYY-MM-DD'

@@ -14,7 +14,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from unfence.backends.messages import Message, with_note
+from unfence.backends.messages import Message, text_of, with_note
 from unfence.backends.protocol import Mode, Request, Stuck
 from unfence.client.question import Question
 from unfence.client.retrying import (
@@ -30,6 +30,7 @@ from unfence.client.retrying import (
 from unfence.client.run import Attempt, AttemptsExhausted, Done, Retry, Run
 from unfence.client.settings import Options
 from unfence.errors import BackendError
+from unfence.files.secrets import quoting_only
 from unfence.reply.ending import was_broken_off
 from unfence.reply.reply import Reply, Usage
 from unfence.result import Result
@@ -220,15 +221,21 @@ class Dialogue:
         return with_note(messages, f"This is attempt {len(self._attempts) + 1}: do not repeat yourself.")
 
     def _learn_from(self, attempt: Attempt, reply: Reply) -> None:
-        stuck, cap = how_stuck(attempt.result, self._failure), self._cap
+        failure = self._as_told(attempt.result)
+        stuck, cap = how_stuck(failure, self._failure), self._cap
         if attempt.error and attempt.error.kind == "truncated":
             needs_more = not was_broken_off(reply.finish_reason) and stuck != "loop"
-            if needs_more and self._settings["raise_max_tokens"]:
+            if needs_more and cap is not None and self._settings["raise_max_tokens"]:
                 self._cap = raised(cap)
         elif not self._analysing and not self._question.could_be_constrained(reply):
             # The server ignored the schema, so the model must hear the whole shape.
             self._grammar_held = False
         # The model did nothing wrong, and told of the cut, a small one blanks the values that it had.
-        self._only_needs_room = cap <= reply.usage.output_tokens < self._cap
+        self._only_needs_room = cap is not None and cap <= reply.usage.output_tokens < (self._cap or 0)
         if not self._only_needs_room:
-            self._stuck, self._failure, self._echo = stuck, attempt.result, self._question.echo(reply)
+            self._stuck, self._failure, self._echo = stuck, failure, self._question.echo(reply)
+
+    def _as_told(self, failure: Result[Any]) -> Result[Any]:
+        """Feedback quotes no line of the user's files that the model has not seen."""
+        seen = "\n".join([*map(text_of, self._task), failure.reply or ""])
+        return replace(failure, error=failure.error and quoting_only(failure.error, seen))

@@ -9,14 +9,20 @@ from __future__ import annotations
 import re
 import sys
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import count
 
 from unfence.evidence.folding import Folded
 from unfence.evidence.numbers import numbers_in
 from unfence.result import Span
 
+_Place = tuple[int, int]
+"""In the folded text."""
+
+_COMPARISONS_A_STEP = 100
+"""What `str.find` does in the time of one step in Python."""
 _TOKEN = re.compile(r"w[wm]*|d+|[^ ]m*")
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{1,99})?")
 _INSIDE_A_NUMBER = re.compile(
@@ -39,49 +45,61 @@ _PREFIX = re.compile(r"(?<!\w)(?:[وف]?(?:[بك]?ال|لل|[بكل])?|ו?ש?[ב
 class Source:
     def __init__(self, text: str) -> None:
         self._folded = Folded(text)
-        self._found: dict[str, Span | None] = {}
-        self._tokens, self._starts = _tokens_of(self._folded)
-        # With one character for each token, `str.find` does the search, and only where all of them occur.
-        self._last = dict(zip(self._tokens, count()))
-        self._first = dict(zip(reversed(self._tokens), count(len(self._tokens) - 1, -1)))
-        self._signs = {token: chr(number % sys.maxunicode) for number, token in enumerate(self._last)}
-        self._row = "".join(map(self._signs.__getitem__, self._tokens))
+        self._places: dict[str | float, Sequence[Span]] = {}
+        tokens, self._starts = _tokens_of(self._folded)
+        self._tokens = tokens
+        self._occurrences: dict[str, list[int]] = defaultdict(list)
+        for index, token in enumerate(tokens):
+            self._occurrences[token].append(index)
+        # With one character for each token, a row of tokens is compared, or searched for, as a string.
+        self._signs = {token: chr(number % sys.maxunicode) for number, token in enumerate(self._occurrences)}
+        self._row = "".join(map(self._signs.__getitem__, tokens))
 
     def find(self, value: str | float) -> Span | None:
-        """The first place where the value stands. An empty string stands nowhere."""
-        if not isinstance(value, str):
-            return self._number(repr(value))
-        if value not in self._found:
-            self._found[value] = self._words(value) or (
-                self._number(value) if _NUMERAL.fullmatch(value) else None
-            )
-        return self._found[value]
+        """The first place where the value stands."""
+        return next(iter(self.places(value)), None)
 
-    def _number(self, digits: str) -> Span | None:
-        place = self._numbers.get(Decimal(digits))
-        return place and self._folded.span(*place)
+    def places(self, value: str | float) -> Sequence[Span]:
+        """Every place where the value stands, in order. An empty string stands nowhere."""
+        if value not in self._places:
+            found = set(self._words(value) if isinstance(value, str) else ())
+            if not isinstance(value, str) or _NUMERAL.fullmatch(value):
+                found.update(self._numbers.get(Decimal(str(value)), ()))
+            self._places[value] = [self._folded.span(*place) for place in sorted(found)]
+        return self._places[value]
 
     @cached_property
-    def _numbers(self) -> dict[Decimal, tuple[int, int]]:
-        places: dict[Decimal, tuple[int, int]] = {}
+    def _numbers(self) -> dict[Decimal, list[_Place]]:
+        places = defaultdict(list)
         for number, start, end in numbers_in(self._folded):
-            places.setdefault(number, (start, end))
+            places[number].append((start, end))
         return places
 
-    def _words(self, value: str) -> Span | None:
+    def _words(self, value: str) -> Iterator[_Place]:
         tokens, _ = _tokens_of(Folded(value))
         if not tokens or not all(token in self._signs for token in tokens):
-            return None
-        wanted = "".join(map(self._signs.__getitem__, tokens))
-        at = max(self._first[token] - index for index, token in enumerate(tokens))
-        stop = min(self._last[token] - index for index, token in enumerate(tokens)) + len(tokens)
-        while (at := self._row.find(wanted, at, max(stop, 0))) >= 0:
-            start, end = self._starts[at], self._starts[at + len(tokens) - 1] + len(tokens[-1])
+            return
+        for at in self._rows_of(tokens):
+            start, last = self._starts[at], self._starts[at + len(tokens) - 1]
+            end = last + len(tokens[-1])
             whole = self._is_edge(start, opening=True) and self._is_edge(end, opening=False)
-            if whole and self._tokens[at : at + len(tokens)] == tokens:
-                return self._folded.span(start, end)
-            at += 1
-        return None
+            if whole and self._tokens[at : at + len(tokens)] == tokens:  # Past a million, signs are shared.
+                yield start, end
+
+    def _rows_of(self, tokens: list[str]) -> Iterator[int]:
+        """Only where the rarest token occurs, unless a search of the whole text is quicker."""
+        wanted = "".join(map(self._signs.__getitem__, tokens))
+        occurrences, before = min(
+            ((self._occurrences[token], index) for index, token in enumerate(tokens)),
+            key=lambda each: len(each[0]),
+        )
+        if len(occurrences) * _COMPARISONS_A_STEP < len(self._row):
+            starts = (each - before for each in occurrences if each >= before)
+            yield from (at for at in starts if self._row.startswith(wanted, at))
+            return
+        at = -1
+        while (at := self._row.find(wanted, at + 1)) >= 0:
+            yield at
 
     def _is_edge(self, at: int, *, opening: bool) -> bool:
         """Whether a word may open or close between these two tokens."""

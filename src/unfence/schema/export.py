@@ -7,9 +7,8 @@ from functools import cache
 from typing import Any
 
 from unfence.errors import TargetError, format_path
-from unfence.schema.annotations import MARK, Quoted
+from unfence.schema.annotations import MARK
 from unfence.schema.model import Schema
-from unfence.schema.nodes import QUOTED
 from unfence.schema.target_of import TargetOf, as_given
 
 _TYPES = "object, array, string, integer, number, boolean or null"
@@ -38,9 +37,7 @@ def _generator() -> Any:
         def function_after_schema(self, schema: Any) -> Any:
             written = super().function_after_schema(schema)
             mark = schema.get("metadata", {}).get(MARK)
-            if isinstance(mark, Quoted):
-                return {**written, QUOTED: "or_null" if mark.or_null else True}
-            return written
+            return {**written, **mark.keywords()} if mark else written
 
     return WithMarks
 

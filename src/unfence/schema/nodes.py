@@ -8,9 +8,14 @@ from typing import Any
 Node = dict[str, Any]
 
 QUOTED = "x-quoted"
+AFTER = "x-after"
+DATE_ORDER = "x-date-order"
+DECIMAL_MARK = "x-decimal-mark"
+MARKS = frozenset({QUOTED, AFTER, DATE_ORDER, DECIMAL_MARK})
+"""unfence's own keywords, which no server knows."""
 DEFINITIONS = frozenset({"$defs", "definitions"})
-ANNOTATIONS = frozenset(
-    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment", QUOTED}
+ANNOTATIONS = MARKS | frozenset(
+    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"}
 )
 HOLD_NAMED_NODES = DEFINITIONS | {"properties", "patternProperties", "dependentSchemas", "dependencies"}
 HOLD_NODES = frozenset(
@@ -38,5 +43,4 @@ def map_children(node: Node, change: Callable[[Node], Any]) -> Node:
 
 
 def without_marks(node: Node) -> Node:
-    """A copy without unfence's own keyword, which no server knows."""
-    return map_children({keyword: held for keyword, held in node.items() if keyword != QUOTED}, without_marks)
+    return map_children({key: held for key, held in node.items() if key not in MARKS}, without_marks)

@@ -82,6 +82,8 @@ class Shape:
     """That code, where it can be called alone."""
     code: Code | None = None
     quoted: Quoted | None = None
+    cue: str | None = None
+    """The words after which a reply gives this value."""
 
     options: tuple[Any, ...] = ()
     synonyms: dict[str, Any] = field(default_factory=dict)
@@ -172,6 +174,14 @@ class Shape:
     @cached_property
     def holds_quoted(self) -> bool:
         return any(shape.quoted for shape in self.everything())
+
+    @cached_property
+    def may_hide_a_field(self) -> bool:
+        """Whether it holds an object that is valid with an optional key in a wrong spelling."""
+        return any(
+            shape.unknown_keys == "kept" and not all(each.required for each in shape.fields)
+            for shape in self.everything()
+        )
 
     @cached_property
     def may_branch(self) -> bool:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from unfence.errors import TargetError
-from unfence.schema.annotations import Quoted
+from unfence.schema.annotations import After, Quoted
 from unfence.schema.model import Schema
-from unfence.schema.nodes import QUOTED
+from unfence.schema.nodes import AFTER, QUOTED
 from unfence.schema.shape import ANY, Field, Shape, check_or_null, quotable
 
 _CONDITIONAL = ("anyOf", "oneOf", "if", "then", "else", "dependentSchemas", "dependencies")
@@ -46,6 +46,7 @@ class _Builder:
         self.read.update(part.place for part in schema.parts)
         quoted = _mark_of(schema) or quoted
         shape.name = schema.keywords.get("title") or schema.node.get("$ref", "").rpartition("/")[2] or None
+        shape.cue = After(schema.keywords[AFTER]).cue if AFTER in schema.keywords else None
         has_parts = not schema.keywords.keys().isdisjoint(("properties", "items"))
         if schema.options is not None:
             shape.kind, shape.options = "enum", tuple(schema.options)

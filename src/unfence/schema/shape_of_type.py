@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from unfence.errors import TargetError
-from unfence.schema.annotations import MARK, Code, Quoted, Synonyms
+from unfence.schema.annotations import MARK, After, Code, Quoted, Synonyms
 from unfence.schema.shape import ANY, Field, Shape, ShapeKind, check_or_null, quotable
 
 Node = Mapping[str, Any]
@@ -71,6 +71,11 @@ class _Builder:
         return copy
 
     def _shape(self, node: Node, config: Node) -> Shape:
+        shape = self._untitled(node, config)
+        title = node.get("metadata", {}).get("pydantic_js_updates", {}).get("title")
+        return self._like(shape, name=title) if title and not shape.name and not shape.fields else shape
+
+    def _untitled(self, node: Node, config: Node) -> Shape:
         kind = node["type"]
         strict = bool(node.get("strict", config.get("strict")))
         if mark := node.get("metadata", {}).get(MARK):
@@ -174,7 +179,8 @@ class _Builder:
 
     def _union(self, node: Node, config: Node) -> Shape:
         if node["type"] == "nullable":
-            return Shape("union", members=(self._shape(node["schema"], config), Shape("null")))
+            inner = self._shape(node["schema"], config)
+            return Shape("union", members=(inner, Shape("null")), cue=inner.cue)
         choices = node["choices"].values() if node["type"] == "tagged-union" else node["choices"]
         nodes = {id(each): each for each in (c[0] if isinstance(c, tuple) else c for c in choices)}
         members = tuple(
@@ -229,8 +235,10 @@ class _Builder:
 
         return lambda text, context: validator().validate_json(text, context=context)
 
-    def _marked(self, shape: Shape, mark: Code | Quoted | Synonyms) -> Shape:
+    def _marked(self, shape: Shape, mark: After | Code | Quoted | Synonyms) -> Shape:
         """`shape` with the mark on its strings or enums, also through `| None` and `list[...]`."""
+        if isinstance(mark, After):
+            return self._like(shape, cue=mark.cue)
         if shape.kind == "union":
             return self._like(shape, members=tuple(self._marked(member, mark) for member in shape.members))
         if shape.kind == "array" and shape.items:

@@ -33,7 +33,7 @@ def flat_target(nested: DataTarget) -> DataTarget:
     coercer = nested.reader.coercer
     shape = flat_shape(flat.layout, coercer.shape)
     validator = _FlatValidator(coercer.validator, flat.layout, shape, flat.schema)
-    return _FlatTarget(nested, DataReader(Coercer(validator, coercer.gate_code, always_fit=True)), flat)
+    return _FlatTarget(nested, DataReader(Coercer(validator, coercer.read_code, always_fit=True)), flat)
 
 
 class _FlatTarget(DataTarget):

@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from unfence.data.coerce import wrappers
-from unfence.data.coerce.fit import CodeGate, Fitter
+from unfence.data.coerce.fit import Fitter, ReadCode
+from unfence.data.coerce.keys import has_respelt_key
 from unfence.data.coerce.locate import locate
 from unfence.data.coerce.outcome import Fitted
 from unfence.data.coerce.schema_echo import echoes_schema
@@ -30,23 +31,26 @@ _MOST_BEFORE_VALIDATING = 200
 
 
 class Coercer:
-    def __init__(self, validator: Validator, gate_code: CodeGate, *, always_fit: bool = False) -> None:
+    def __init__(self, validator: Validator, read_code: ReadCode, *, always_fit: bool = False) -> None:
         """`always_fit`: the validator takes some values that are not of its shape."""
         self.validator = validator
-        self.gate_code = gate_code
+        self.read_code = read_code
         self.shape = validator.shape
         self.needs_source = self.shape.holds_quoted
         # Fitting finds a bad leaf at once, where Pydantic would try every member at every level.
         self._may_branch = not validator.plain and self.shape.may_branch
         self._may_skip_fitting = not (always_fit or self.needs_source or self._may_branch)
+        self._may_hide_a_field = validator.plain and self.shape.may_hide_a_field
         self._root_keys = frozenset(self.shape.by_key) - {"properties"}
 
     def with_validator(self, validator: Validator) -> Coercer:
-        return Coercer(validator, self.gate_code, always_fit=not self._may_skip_fitting)
+        return Coercer(validator, self.read_code, always_fit=not self._may_skip_fitting)
 
     def is_exact(self, value: Any) -> bool:
         """Whether `value` is the answer as it stands: no wrapper, no echo, nothing to fit."""
         if not (self._may_skip_fitting and self.validator.accepts(value)):
+            return False
+        if self._may_hide_a_field and has_respelt_key(value, self.shape):
             return False
         if type(value) is dict and self._root_keys.issuperset(value):
             return True
@@ -64,12 +68,13 @@ class Coercer:
         if validator.plain and self.is_exact(value):
             trail.locate = partial(locate, value, place)
             return value
-        fitter = Fitter(text, self.gate_code, reading.limits.depth, reading.repair, reading.context)
+        fitter = Fitter(text, self.read_code, reading.limits.depth, reading.repair, reading.context)
         if wrapped := wrappers.unwrap(value, shape):
             if not (validator.plain and validator.accepts(value) and wrappers.is_whole(value, shape)):
                 trail.repairs.append(Repair("wrapper", place.start, ()))
                 value, place, shape = wrapped.value, place.nearest(wrapped.path), wrapped.shape
         as_it_is = validator.plain and (not fitter.repair or validator.accepts(value))
+        as_it_is = as_it_is and not has_respelt_key(value, shape)
         fitted = Fitted(value) if as_it_is else fitter.fit(value, place, shape)
         fitted, result, problems = self._checked(fitted, place, shape, reading)
         if problems and fitter.left_to_custom and fitter.repair:

@@ -27,8 +27,8 @@ from unfence.result import Repair, Trail
 from unfence.schema.annotations import Code
 from unfence.schema.shape import ANY, Field, Shape
 
-CodeGate = Callable[[Code, str, bool, Trail], str]
-"""Unfences and gates the text of a `Code` field, repairing it or not."""
+ReadCode = Callable[[Code, str, bool, Trail], str]
+"""Unfences and checks the text of a `Code` field, repairing it or not."""
 
 _FENCED = re.compile(r"\s*```(?:json)?\s*+(.*)```\s*+", re.DOTALL | re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;|\n，；、،]")
@@ -37,7 +37,7 @@ _SEPARATOR = re.compile(r"[,;|\n，；、،]")
 @dataclass(slots=True)
 class Fitter:
     text: str
-    gate_code: CodeGate
+    read_code: ReadCode
     max_depth: int
     repair: bool
     context: Any
@@ -234,7 +234,7 @@ class Fitter:
             self._out.not_latex.append(range(*place.body))
         trail = Trail()
         try:
-            code = self.gate_code(target, code, self.repair, trail)
+            code = self.read_code(target, code, self.repair, trail)
         except ReplyError as error:
             self._out.problems += [Problem(str(problem), path) for problem in error.problems]
         self._out.repairs += [Repair(repair.name, place.start, path) for repair in trail.repairs]

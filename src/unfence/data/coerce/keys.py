@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import lru_cache, reduce
@@ -13,7 +14,7 @@ from typing import Any
 
 from unfence.data.coerce.wrappers import is_whole
 from unfence.data.values import same_value, show
-from unfence.schema.shape import Field, Shape, plain_label, plain_name
+from unfence.schema.shape import ANY, Field, Shape, plain_label, plain_name
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+")
 _LONGEST_NAME = 64
@@ -34,7 +35,50 @@ def match_keys(value: dict[str, Any], shape: Shape, *, custom: bool) -> Matched:
     """`custom`: the user's code sees this object first, so its keys stay as they are."""
     matched = Matched()
     holders: dict[Field, str] = {}
-    strangers = []
+    for key in _match_known_keys(value, shape, holders, matched):
+        like = None if custom else _respelt_field(key, shape)
+        if like and (like not in holders or shape.unknown_keys == "dropped"):
+            matched.fields[key] = like
+            _hold(like, key, value, holders, matched)
+        else:
+            matched.unknown.append(key)
+    if matched.unknown and shape.fields and shape.fills_defaults and shape.unknown_keys != "refused":
+        _guard_defaults(value, shape, [each for each in shape.fields if each not in holders], matched)
+    return matched
+
+
+def has_respelt_key(value: object, shape: Shape) -> bool:
+    """Whether a key at any depth is a field's in another spelling. A JSON Schema may take it as unknown."""
+    members = [each for each in shape.alternatives if each.may_hide_a_field]
+    if isinstance(value, list):
+        return any(
+            has_respelt_key(item, each.item(index) or ANY)
+            for each in members
+            for index, item in enumerate(value)
+        )
+    return isinstance(value, dict) and any(_is_or_holds_respelt(*each, members) for each in value.items())
+
+
+def _is_or_holds_respelt(key: str, item: object, members: list[Shape]) -> bool:
+    known = {each.by_key[key].shape for each in members if key in each.by_key}
+    if not known and any(_respelt_field(key, each) for each in members):
+        return True
+    return isinstance(item, dict | list) and any(
+        has_respelt_key(item, shape) for shape in known or filter(None, (each.values for each in members))
+    )
+
+
+def _respelt_field(key: str, shape: Shape) -> Field | None:
+    like = shape.by_plain_name.get(plain_name(key))
+    # In a JSON Schema that describes further keys, `path` beside an optional `PATH` is one of those.
+    return like if like and (like.required or shape.fills_defaults or not shape.values) else None
+
+
+def _match_known_keys(
+    value: dict[str, Any], shape: Shape, holders: dict[Field, str], matched: Matched
+) -> list[str]:
+    """Returns the other keys."""
+    others = []
     for key in value:
         if own := shape.by_key.get(key):
             matched.fields[key] = own
@@ -44,25 +88,11 @@ def match_keys(value: dict[str, Any], shape: Shape, *, custom: bool) -> Matched:
         elif fault := shape.fault_of_key(key):
             matched.faults.append((key, fault))
         else:
-            strangers.append(key)
+            others.append(key)
     for own in shape.fields:
         if own.deep_paths and not own.required:
             _guard_deep_alias(value, own, matched)
-    if not strangers or (shape.is_open and not shape.fields):
-        matched.unknown = strangers
-        return matched
-    for key in strangers:
-        like = shape.by_plain_name.get(plain_name(key))
-        # Where an unknown key is kept and nothing is filled in, it is valid as it stands.
-        if like and not custom and (like.required or shape.fills_defaults or shape.unknown_keys == "refused"):
-            if like not in holders or shape.unknown_keys == "dropped":
-                matched.fields[key] = like
-                _hold(like, key, value, holders, matched)
-                continue
-        matched.unknown.append(key)
-    if matched.unknown and shape.fills_defaults and shape.unknown_keys != "refused":
-        _guard_defaults(value, shape, [each for each in shape.fields if each not in holders], matched)
-    return matched
+    return others
 
 
 def _hold(own: Field, key: str, value: dict[str, Any], holders: dict[Field, str], matched: Matched) -> None:
@@ -73,27 +103,40 @@ def _hold(own: Field, key: str, value: dict[str, Any], holders: dict[Field, str]
 
 def _guard_defaults(value: dict[str, Any], shape: Shape, absent: list[Field], matched: Matched) -> None:
     """A default must not stand in for what the model gave under another key."""
+    if shape.prepare:
+        absent = _left_by_the_users_code(value, shape, absent, matched)
     unknown = matched.unknown
-    if shape.prepare and unknown:
-        # The user's validator may know these keys. If it fails, it will again, and be reported then.
-        with contextlib.suppress(Exception):
-            prepared = shape.prepare(copy.deepcopy(value))
-            absent = [each for each in absent if prepared.keys().isdisjoint(each.keys)]
-            if len(absent) < len(shape.fields) - len(matched.fields):
-                unknown = matched.unknown = [key for key in unknown if key in prepared]
     defaulted = [each for each in absent if not each.required]
     no_such_key = f"is not a known key; expected {shape.wanted}"
     if min(len(unknown), len(defaulted)) > _MOST_COMPARED:
         matched.faults.append((unknown[0], no_such_key))
         return
-    for key in unknown if defaulted else ():
-        parts = _all_parts(key, value[key])
-        if any(_seems_to_hold(parts, each) for each in defaulted):
-            meant = _meant(key, absent) if len(matched.faults) < _MOST_COMPARED else None
-            pointer = meant and f"is not a known key; if it is {show(meant.keys[0])}, use that name"
-            matched.faults.append((key, pointer or no_such_key))
-    if unknown and len(defaulted) == len(shape.fields) and not matched.faults and not shape.values:
+    for key in _holding_any(defaulted, unknown, value):
+        meant = _meant(key, absent) if len(matched.faults) < _MOST_COMPARED else None
+        pointer = meant and f"is not a known key; if it is {show(meant.keys[0])}, use that name"
+        matched.faults.append((key, pointer or no_such_key))
+    if unknown and len(defaulted) == len(shape.fields) and not (matched.faults or shape.values):
         matched.faults.append((unknown[0], no_such_key))
+
+
+def _left_by_the_users_code(
+    value: dict[str, Any], shape: Shape, absent: list[Field], matched: Matched
+) -> list[Field]:
+    """The user's validator may know the unknown keys. If it fails, it will again, and be reported then."""
+    assert shape.prepare
+    with contextlib.suppress(Exception):
+        prepared = shape.prepare(copy.deepcopy(value))
+        absent = [each for each in absent if prepared.keys().isdisjoint(each.keys)]
+        if len(absent) < len(shape.fields) - len(matched.fields):
+            matched.unknown = [key for key in matched.unknown if key in prepared]
+    return absent
+
+
+def _holding_any(fields: list[Field], keys: list[str], value: dict[str, Any]) -> Iterator[str]:
+    for key in keys if fields else ():
+        parts = _all_parts(key, value[key])
+        if any(_seems_to_hold(parts, each) for each in fields):
+            yield key
 
 
 def _meant(key: str, absent: list[Field]) -> Field | None:
@@ -138,18 +181,19 @@ def _seems_to_hold(parts: list[tuple[Any, object]], own: Field) -> bool:
     shapes = own.shape.alternatives
     shapes += tuple(item for shape in shapes if shape.items for item in shape.items.alternatives)
     names = {plain_name(name) for name in (own.name, *own.keys)}
-    for part_key, part in parts:
-        if part_key and plain_name(part_key) in names:
-            return True
-        is_list = isinstance(part, list) or (isinstance(part, str) and part.startswith("["))
-        if part and is_list and "array" in own.shape.kinds:
-            return True
-        if part and isinstance(part, dict) and any(s.kind == "object" and is_whole(part, s) for s in shapes):
-            return True
+    if any((key and plain_name(key) in names) or _has_its_form(part, own, shapes) for key, part in parts):
+        return True
     key, value = parts[0]
     if isinstance(value, str) and any(plain_label(value) in shape.options_by_label for shape in shapes):
         return True
     return any(_like_names(key[:_LONGEST_NAME], name) for name in {own.name, *own.keys})
+
+
+def _has_its_form(part: object, own: Field, shapes: tuple[Shape, ...]) -> bool:
+    if isinstance(part, dict):
+        return bool(part) and any(each.kind == "object" and is_whole(part, each) for each in shapes)
+    is_list = isinstance(part, list) or (isinstance(part, str) and part.startswith("["))
+    return bool(part) and is_list and "array" in own.shape.kinds
 
 
 @lru_cache(maxsize=1024)
