@@ -22,6 +22,7 @@ from unfence.result import Span
 _REACH = 400
 """How far along a line a question looks. A longer line is prose, whatever it holds."""
 _BLANK_TO_LINE_END = re.compile(r"[^\S\n]*+(?:\n|\Z)")
+_TAG = re.compile(r"<(?P<closes>/?)(?P<name>[^\W\d][\w-]*+)(?: [^<>\n]{0,200}+)?>")
 _TEXT = re.compile(r"\S")
 
 
@@ -89,6 +90,15 @@ class Outline:
         before = self.line_before(offset)
         return before.lstrip().startswith(">") or before.replace("```", "").count("`") % 2 == 1
 
+    def in_quotation_marks(self, offset: int) -> bool:
+        before = self.line_before(offset)
+        return before.count('"') % 2 == 1 or before.count("“") > before.count("”")
+
+    def element_at(self, offset: int) -> str | None:
+        """The name of the outermost element, such as `<example>`, whose content an offset is in."""
+        index = bisect_right(self._elements, offset, key=lambda each: each[0].start) - 1
+        return self._elements[index][1] if index >= 0 and offset < self._elements[index][0].end else None
+
     # Does it stand alone?
 
     def is_blank(self, start: int, end: int) -> bool:
@@ -137,6 +147,19 @@ class Outline:
         index = bisect_left(self._block_starts, start)
         end = self._block_starts[index] if index < len(self.blocks) else len(self.text)
         return Prose(self.text, start, end if until is None else min(end, until))
+
+    @cached_property
+    def _elements(self) -> list[tuple[Span, str]]:
+        closed: list[tuple[Span, str]] = []
+        opened: dict[str, int] = {}
+        for tag in _TAG.finditer(self.text):
+            if not tag["closes"]:
+                opened[tag["name"]] = tag.end()
+            elif (start := opened.pop(tag["name"], None)) is not None:
+                while closed and closed[-1][0].start >= start:
+                    closed.pop()
+                closed.append((Span(start, tag.start()), tag["name"]))
+        return closed
 
     @cached_property
     def _block_starts(self) -> list[int]:

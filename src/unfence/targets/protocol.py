@@ -38,7 +38,7 @@ class Target(TargetOf[T_co]):
     """All that is derived from one target. It keeps nothing of a reply, so threads can share it."""
 
     picks: ClassVar[tuple[Pick, ...]] = ("auto", "first", "last", "largest")
-    is_json: ClassVar[bool] = False
+    is_json: bool = False
     """The answer is one JSON value, so a server's JSON modes suit it."""
     needs_source: bool = False
     """It has `Quoted` values, so reading an answer without a source is a `TargetError`."""

@@ -1,0 +1,194 @@
+"""Chooses the verdict of a reply: the last one that it states, if every rule holds."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from unfence.data.select.candidate import Candidate
+from unfence.data.syntax.faults import Cut
+from unfence.data.syntax.place import Place
+from unfence.data.syntax.untyped import Wanted
+from unfence.data.words import rules
+from unfence.data.words.forms import Forms, Statement
+from unfence.data.words.vocabulary import VERDICT_KINDS, Vocabulary, is_number, plain_number
+from unfence.errors import Kind, Problem, ReplyError
+from unfence.reply import phrases
+from unfence.reply.outline import Outline
+from unfence.result import Pick, Repair, Span, Trail
+from unfence.schema.shape import Shape
+
+_LONGEST_LABEL = 200
+_DECORATED = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+([^{\[<\n]+?)[\s*_`\"'”’.!。]*(?<!\.\.)")
+_WORD_GAP = re.compile(r"[ _-]|(?<=[a-z])(?=[A-Z])")
+
+
+class VerdictReader:
+    """For a target that is a number, a boolean or an option, or an object with one such field."""
+
+    def __init__(self, shape: Shape, key: str | None, titles: list[str | None], cue: str | None) -> None:
+        self._shape, self._key, self._cue = shape, key, cue
+        self._vocabulary = Vocabulary(shape)
+        spellings = ("[ _-]?".join(map(re.escape, _WORD_GAP.split(each))) for each in titles if each)
+        self._title = "|".join(spellings) or "(?!)"
+
+    @staticmethod
+    def of(target: Shape, cue: str | None) -> VerdictReader | None:
+        shape, key = target, None
+        if target.kind == "object" and len(target.fields) == 1:
+            shape, key = target.fields[0].shape, target.fields[0].keys[0]
+        if shape.kinds.isdisjoint(VERDICT_KINDS):
+            return None
+        titles = [key, shape.name, *(each.name for each in shape.alternatives)]
+        return VerdictReader(shape, key, titles, cue)
+
+    def choose(
+        self, outline: Outline, pick: Pick, trail: Trail, in_notation: Callable[[], Candidate]
+    ) -> Candidate:
+        """`in_notation` finds the answer as JSON, YAML or tags. What the words say must agree with it."""
+        forms = Forms(outline, self._vocabulary)
+        try:
+            written = in_notation()
+        except ReplyError as error:
+            if error.kind != "no_answer":
+                raise
+            written = None
+        if written and self._settles(written, outline):
+            if pick == "auto" and not written.fault:
+                self._refuse_rivals_of(written, outline, forms, trail)
+            return written
+        statements = self._statements(outline, forms, trail)
+        if any(each.value for each in statements):
+            return self._proven(statements, outline, forms, pick)
+        if found := written or self._whole_reply(outline):
+            return found
+        raise self._refusal("no_answer", outline, outline.said.start, "the reply states no answer")
+
+    def _settles(self, written: Candidate, outline: Outline) -> bool:
+        """`Rating: [[6]]` and `<answer>\\boxed{6}</answer>` have the form of data, but are words."""
+        if isinstance(written.fault, Cut) or outline.text.startswith("{", written.span.start):
+            return True
+        value = self._value_in(written)
+        return not written.fault and (value is None or self._vocabulary.is_value(str(value)))
+
+    def _value_in(self, written: Candidate) -> object:
+        value = written.value
+        return next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
+
+    def _refuse_rivals_of(self, written: Candidate, outline: Outline, forms: Forms, trail: Trail) -> None:
+        value = self._value_in(written)
+        if isinstance(value, dict | list) or (self._key and outline.text[written.span.start] == "{"):
+            return
+        start, end = written.span
+        others = [
+            each for each in self._statements(outline, forms, trail) if not start <= each.span.start < end
+        ]
+        statement = Statement("box", written.span, None)
+        verdict = rules.Verdict(outline, self._vocabulary, forms, statement, str(value), others)
+        later = () if isinstance(written.value, dict) else (rules.is_followed_by_no_other_value,)
+        self._apply((rules.agrees_with_the_others, *later), verdict)
+
+    def _statements(self, outline: Outline, forms: Forms, trail: Trail) -> list[Statement]:
+        """In order. A cue is the only form, and the target's title, if the reply has it, the only label."""
+        if self._shape.kinds & {"string", "any"}:
+            return []
+        data = sorted(each.span for each in trail.passed_over if outline.text[each.span.start] in "{[")
+
+        def stated(found: Iterator[Statement]) -> list[Statement]:
+            return [each for each in found if self._is_outermost(each, outline, data)]
+
+        found = stated(forms.after_cue(self._cue)) if self._cue else []
+        if not self._cue:
+            labelled = stated(forms.after_label(self._title))
+            if not any(each.value for each in labelled):
+                labelled += stated(forms.after_label(phrases.pattern("verdict_label").pattern))
+            found = labelled + stated(forms.in_boxes()) + stated(forms.in_conclusions())
+        found += stated(each for each in forms.on_lines() if self._stands_as_answer(each, outline))
+        # One value may be found in two forms, as in `Rating: [[6]]`. The plainer one counts.
+        by_value = {each.value or each.span: each for each in sorted(found, key=_plainness)}
+        return sorted(by_value.values(), key=lambda each: each.value or each.span)
+
+    def _stands_as_answer(self, line: Statement, outline: Outline) -> bool:
+        """The last line, or an option on the first. With a cue, only the whole reply."""
+        first = outline.starts_with(line.span)
+        last = line.span.end + len(outline.line_after(line.span.end)) >= outline.said.end
+        if self._cue or not (first or last):
+            return first and last
+        spelt = outline.text[slice(*line.value or line.span)]
+        is_heading_or_point = outline.text[line.span.start] in "#-•"
+        goes_on = outline.after(line.span).first_sentence[:1].islower()
+        return last or (first and not (is_number(spelt) or is_heading_or_point or goes_on))
+
+    def _is_outermost(self, statement: Statement, outline: Outline, data: list[Span]) -> bool:
+        start = statement.span.start
+        block, element = outline.block_at(start), outline.element_at(start)
+        label = rf"{self._title}|{phrases.pattern('verdict_label').pattern}"
+        return not (
+            (
+                block
+                and not (block.language in (None, "text", "markdown") and outline.is_whole(block.with_fences))
+            )
+            or (
+                element
+                and not (re.fullmatch(f"(?i){label}", element) or phrases.says_only("answer_label", element))
+            )
+            or outline.in_quotation(start)
+            or outline.in_quotation_marks(start)
+            or _is_inside(start, data)
+        )
+
+    def _proven(self, statements: list[Statement], outline: Outline, forms: Forms, pick: Pick) -> Candidate:
+        valued = [(each, each.value) for each in statements if each.value]
+        statement, value = valued[0 if pick == "first" else -1]
+        spelt = outline.text[value.start : value.end]
+        verdict = rules.Verdict(outline, self._vocabulary, forms, statement, spelt, statements)
+        if outline.cut:
+            return replace(
+                self._candidate(value, spelt),
+                fault=Cut(outline.said.end, "the reply reached the token limit"),
+            )
+        self._apply(rules.OF_THE_STATEMENT, verdict)
+        if pick not in ("first", "last"):
+            self._apply(rules.OF_WHAT_IS_EARLIER, verdict)
+        if pick != "first":
+            self._apply(rules.OF_WHAT_IS_LATER, verdict)
+        return self._candidate(value, spelt)
+
+    def _apply(self, table: tuple[rules.Rule, ...], verdict: rules.Verdict) -> None:
+        for rule in table:
+            if doubt := rule(verdict):
+                raise self._refusal(doubt.kind, verdict.outline, doubt.offset, doubt.reason)
+
+    def _whole_reply(self, outline: Outline) -> Candidate | None:
+        """A few words may still be a value, such as an amount. If not, fitting says what is wrong."""
+        block = outline.block_at(outline.said.start)
+        start, end = (
+            (block.start, block.end) if block and outline.is_whole(block.with_fences) else outline.said
+        )
+        found = (
+            None
+            if self._key or end - start > _LONGEST_LABEL
+            else _DECORATED.fullmatch(outline.text, start, end)
+        )
+        return found and self._candidate(Span(*found.span(1)), found[1])
+
+    def _candidate(self, span: Span, spelt: str) -> Candidate:
+        value, place = Wanted.of(self._shape).typed(plain_number(spelt)), Place(*span)
+        if self._key is not None:
+            value, place = {self._key: value}, Place(*span, {self._key: place})
+        return Candidate(span, value, place, [Repair("label", span.start)], open_ended=True)
+
+    def _refusal(self, kind: Kind, outline: Outline, offset: int, reason: str) -> ReplyError:
+        wanted = f'end with a line "{self._cue or "Answer:"} VALUE", where VALUE is {self._shape.wanted}'
+        return ReplyError(kind, [Problem.at(outline.reply, offset, f"{reason}; {wanted}")], outline.reply)
+
+
+def _plainness(statement: Statement) -> int:
+    return ("line", "conclusion", "label", "box", "cue").index(statement.form)
+
+
+def _is_inside(offset: int, spans: list[Span]) -> bool:
+    index = bisect_left(spans, (offset,)) - 1
+    return index >= 0 and offset < spans[index].end
