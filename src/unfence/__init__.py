@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from unfence.reply.options import ParseOptions
     from unfence.reply.reply import Reply
     from unfence.result import Evidence, Limits, PassedOver, Pick, Repair, Result, Span
-    from unfence.schema.annotations import Code, Compiler, Quoted, Synonyms
+    from unfence.schema.annotations import After, Code, Compiler, DateOrder, DecimalMark, Quoted, Synonyms
     from unfence.schema.flatten import Flat, flatten
     from unfence.schema.lint import Advice, lint
     from unfence.schema.target_of import TargetOf
@@ -39,7 +39,7 @@ _HOMES = {
     "languages.sanitize": ("sanitize",),
     "files": ("Changes", "Files"),
     "checks.command_check": ("CommandCheck",),
-    "schema.annotations": ("Code", "Compiler", "Quoted", "Synonyms"),
+    "schema.annotations": ("After", "Code", "Compiler", "DateOrder", "DecimalMark", "Quoted", "Synonyms"),
     "reply.options": ("ParseOptions",),
     "parsing": ("parse", "try_parse"),
     "reply.fences": ("Block", "blocks"),
@@ -55,6 +55,7 @@ _HOMES = {
 
 __all__ = [
     "Advice",
+    "After",
     "AsyncClient",
     "Attempt",
     "AttemptsExhausted",
@@ -65,6 +66,8 @@ __all__ = [
     "Code",
     "CommandCheck",
     "Compiler",
+    "DateOrder",
+    "DecimalMark",
     "Done",
     "Evidence",
     "Files",
