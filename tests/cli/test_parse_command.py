@@ -65,7 +65,7 @@ def test_control_sequences_never_reach_the_terminal():
         (["--schema", EXAMPLES / "reply.txt"], "[]", 2, "is not JSON"),
         (["--type", "nowhere:Model"], "[]", 2, "No module named"),
         (["--type", "json:loads", "--code", "python"], "[]", 2, "only one of"),
-        (["--defines", "f"], "[]", 2, "go with --code"),
+        (["--defines", "f"], "[]", 2, "goes with --code"),
         (["--pick", "all"], "[]", 2, "goes with --code"),
     ],
 )

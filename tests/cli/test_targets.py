@@ -67,7 +67,7 @@ def test_json_prints_the_whole_result_also_for_a_refusal():
 
 
 @pytest.mark.parametrize(
-    ("saved", "warned"),
+    ("saved", "refused"),
     [
         ({"city": "Rome"}, True),
         ({"city": {"type": "string"}}, True),
@@ -77,9 +77,9 @@ def test_json_prints_the_whole_result_also_for_a_refusal():
         ({}, False),
     ],
 )
-def test_a_file_that_only_looks_like_a_schema_gets_a_warning(folder, saved, warned):
+def test_a_file_that_only_looks_like_a_schema_is_refused(folder, saved, refused):
     (folder / "trip.json").write_text(json.dumps(saved))
-    assert ("may accept any JSON" in parse('{"city": "Oslo"}', "--schema", "trip.json").stderr) == warned
+    parse('{"city": "Oslo"}', "--schema", "trip.json", status=2 if refused else 0)
 
 
 def test_a_missing_file_and_a_file_in_place_of_a_module_are_told_in_words():
@@ -96,3 +96,25 @@ def test_no_command_is_cut_short_in_the_list_of_commands(group):
 def test_lint_offers_only_the_targets_that_it_takes():
     shown = CliRunner().invoke(main, ["lint", "--help"]).stdout
     assert "--type" in shown and "--code" not in shown
+
+
+def test_a_cue_for_a_schema_or_a_type(folder):
+    (folder / "grade.json").write_text('{"type": "integer"}')
+    for target in (["--schema", "grade.json"], ["--type", "builtins:int"]):
+        assert parse("Score: 2\nAll in all => 4", *target, "--after", "=>").stdout == "4\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "flag"),
+    [("def f(:", "--no-gate"), ("def f():\n    # ... rest of the code\n    pass", "--allow-elided")],
+)
+def test_parse_takes_the_flags_of_apply(code, flag):
+    reply = f"```python\n{code}\n```"
+    parse(reply, "--code", "python", status=1)
+    assert parse(reply, "--code", "python", flag).stdout.strip() == code
+    assert "goes with --code or --files" in parse("{}", flag, status=2).stderr
+
+
+def test_long_help_is_in_sections():
+    shown = CliRunner().invoke(main, ["batch", "--help"]).stdout
+    assert shown.index("The model:") < shown.index("  --base-url") < shown.index("How it is asked:")

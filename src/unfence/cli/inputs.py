@@ -8,35 +8,48 @@ import json
 import os
 import pkgutil
 import sys
-from collections.abc import Callable
-from typing import Any, BinaryIO
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, BinaryIO
 
 import click
 
 import unfence
-from unfence.cli.terminal import tell
 from unfence.errors import TargetError
-from unfence.schema.annotations import Code
+from unfence.schema.annotations import After, Code
 
+_DATA_OPTIONS = (
+    click.option("--schema", type=click.File("rb"), metavar="FILE", help="A JSON Schema."),
+    click.option("--type", metavar="MODULE:NAME", help="A Python type."),
+)
 _TARGET_OPTIONS = (
-    click.option("--schema", type=click.File("rb"), metavar="FILE", help="Target: a JSON Schema."),
-    click.option("--type", "type_name", metavar="MODULE:NAME", help="Target: a Python type."),
-    click.option("--code", "language", metavar="LANGUAGE", help="Target: code in this language."),
-    click.option("--tools", metavar="FILE|MODULE:NAME", help="Target: calls of these tools."),
+    click.option("--code", metavar="LANGUAGE", help="Code in this language."),
+    click.option("--tools", metavar="FILE|MODULE:NAME", help="Calls of these tools."),
     click.option(
         "--files",
-        "folder",
         type=click.Path(exists=True, file_okay=False),
         metavar="FOLDER",
-        help="Target: changes to the files in this folder. Nothing is written.",
+        help="Changes to the files in this folder. Nothing is written.",
     ),
+    click.option("--after", metavar="CUE", help="With --schema or --type: the answer follows these words."),
     click.option("--defines", multiple=True, metavar="NAME", help="With --code: a name it must define."),
     click.option("--dialect", metavar="NAME", help="With --code sql: the dialect."),
     click.option("--ddl", type=click.File("rb"), metavar="FILE", help="With --code sql: CREATE TABLEs."),
     click.option("--queries-only", is_flag=True, help="With --code sql: refuse what changes data."),
-    click.option("--compiler", is_flag=True, help="Let the language's own tool check the syntax."),
 )
-_KEYWORDS = {"type", "properties", "required", "items", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"}
+_FILES_OPTIONS = (
+    click.option("--compiler", is_flag=True, help="Let the language's own tool check the syntax."),
+    click.option("--no-gate", is_flag=True, help="Do not check the syntax of code or files."),
+    click.option("--allow-elided", is_flag=True, help="Accept dots or a comment in the place of code."),
+    click.option("--merge", is_flag=True, help="Put a part of a file into that file, by its names."),
+    click.option("--allow-removal", is_flag=True, help="Accept a whole file that lacks some of the old one."),
+)
+# Each option that says more about a target, and the targets that it goes with.
+_GOES_WITH = {
+    "after": ("--schema", "--type"),
+    **dict.fromkeys(("defines", "dialect", "ddl", "queries_only"), ("--code",)),
+    **dict.fromkeys(("compiler", "no_gate", "allow_elided"), ("--code", "--files")),
+    **dict.fromkeys(("merge", "allow_removal"), ("--files",)),
+}
 
 source_option = click.option(
     "--source",
@@ -58,52 +71,70 @@ def read_text(file: BinaryIO) -> str:
 
 def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the TARGET options to a command, which receives them as one `target` argument."""
+    return _with_options(_with_target(command), (*_DATA_OPTIONS, *_TARGET_OPTIONS, *_FILES_OPTIONS))
+
+
+def data_target_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The same, for a command that takes only a schema or a type."""
+    return _with_options(_with_target(command), _DATA_OPTIONS)
+
+
+def _with_target(command: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(command)
+    def with_target(*args: Any, **options: Any) -> Any:
+        kinds = {
+            f"--{name}": options.pop(name, None) for name in ("schema", "type", "code", "tools", "files")
+        }
+        given = [(flag, value) for flag, value in kinds.items() if value is not None]
+        if len(given) > 1:
+            raise click.UsageError("give only one of --schema, --type, --code, --tools and --files")
+        flag, value = given[0] if given else ("", None)
+        more = {name: each for name in _GOES_WITH if (each := options.pop(name, None))}
+        for name in more:
+            if flag not in _GOES_WITH[name]:
+                raise click.UsageError(
+                    f"--{name.replace('_', '-')} goes with {' or '.join(_GOES_WITH[name])}"
+                )
+        return command(*args, target=_target(flag, value, more), **options)
+
+    return with_target
+
+
+def files_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """For a command whose target is always `Files`. It receives `files`: the keywords for that."""
 
     @functools.wraps(command)
-    def with_target(
-        *args: Any,
-        schema: BinaryIO | None,
-        type_name: str | None,
-        language: str | None,
-        tools: str | None,
-        folder: str | None,
-        defines: tuple[str, ...],
-        dialect: str | None,
-        ddl: BinaryIO | None,
-        queries_only: bool,
-        compiler: bool,
-        **others: Any,
-    ) -> Any:
-        if sum(option is not None for option in (schema, type_name, language, tools, folder)) > 1:
-            raise click.UsageError("give only one of --schema, --type, --code, --tools and --files")
-        if compiler and language is None and folder is None:
-            raise click.UsageError("--compiler goes with --code or --files")
-        target: object = None
-        if language is not None:
-            tables = read_text(ddl) if ddl else None
-            target = Code(
-                language,
-                defines=defines,
-                dialect=dialect,
-                ddl=tables,
-                queries_only=queries_only,
-                compiler=compiler,
-            )
-        elif defines or dialect or ddl or queries_only:
-            raise click.UsageError("--defines, --dialect, --ddl and --queries-only go with --code")
-        elif schema is not None:
-            target = _load_schema(schema)
-        elif type_name is not None:
-            target = _load_type(type_name)
-        elif tools is not None:
-            target = _load_tools(tools)
-        elif folder is not None:
-            target = unfence.Files.at(folder, compiler=compiler)
-        return command(*args, target=target, **others)
+    def with_files(*args: Any, **options: Any) -> Any:
+        more = {name: options.pop(name) for name, flags in _GOES_WITH.items() if "--files" in flags}
+        return command(*args, files=_keywords(more), **options)
 
-    for option in reversed(_TARGET_OPTIONS):
-        with_target = option(with_target)
-    return with_target
+    return _with_options(with_files, _FILES_OPTIONS)
+
+
+def _with_options(command: Callable[..., Any], options: Sequence[Any]) -> Callable[..., Any]:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _keywords(more: dict[str, Any]) -> dict[str, Any]:
+    keywords = {name: read_text(each) if name == "ddl" else each for name, each in more.items()}
+    return {"gate": not keywords.pop("no_gate", False), **keywords}
+
+
+def _target(flag: str, value: Any, more: dict[str, Any]) -> object:
+    match flag:
+        case "--schema":
+            return _load_schema(value) | ({"x-after": more["after"]} if more else {})
+        case "--type":
+            return Annotated[_load_type(value), After(more["after"])] if more else _load_type(value)
+        case "--code":
+            return Code(value, **_keywords(more))
+        case "--tools":
+            return _load_tools(value)
+        case "--files":
+            return unfence.Files.at(value, **_keywords(more))
+    return None
 
 
 def _load_schema(file: BinaryIO) -> dict[str, Any]:
@@ -113,12 +144,6 @@ def _load_schema(file: BinaryIO) -> dict[str, Any]:
         raise TargetError(f"{file.name} is not JSON; it must hold the schema alone ({error})") from None
     if not isinstance(schema, dict):
         raise TargetError(f"{file.name} is not a JSON Schema: it must hold an object")
-    # JSON Schema ignores keys that it does not know, so an example of the answer would accept any reply.
-    if schema and not schema.keys() & _KEYWORDS:
-        tell(
-            f'unfence: warning: {file.name} has no "type" or "properties" at its top, so it may accept any '
-            'JSON; a JSON Schema looks like {"type": "object", "properties": {"age": {"type": "integer"}}}'
-        )
     return schema
 
 

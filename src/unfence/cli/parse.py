@@ -3,49 +3,26 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, BinaryIO, get_args
+from typing import Any, BinaryIO
 
 import click
 
+from unfence.cli.help import SectionedCommand
 from unfence.cli.inputs import read_text, source_option, target_options
+from unfence.cli.reading_options import reading_options
 from unfence.cli.terminal import REFUSED, print_json, print_value, tell
 from unfence.parsing import try_parse
-from unfence.result import Limits, Pick
 from unfence.targets.prepare import prepared
 
-_DEFAULTS = Limits()
 
-
-@click.command("parse")
+@click.command("parse", cls=SectionedCommand)
 @click.argument("file", type=click.File("rb"), default="-")
 @target_options
-@click.option(
-    "--pick",
-    type=click.Choice(get_args(Pick)),
-    default="auto",
-    help="Which answer to take, if there are several. auto refuses if it cannot tell.",
-)
-@click.option("--no-repair", is_flag=True, help="Find the answer, but change nothing in it.")
+@reading_options
 @click.option("--finish-reason", metavar="WORD", help="How the model ended: stop, length, ...")
 @source_option
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result, errors and feedback included.")
 @click.option("--explain", is_flag=True, help="Show on stderr what was chosen, repaired and passed over.")
-@click.option(
-    "--max-size",
-    type=click.IntRange(1),
-    default=_DEFAULTS.size,
-    show_default=True,
-    metavar="N",
-    help="Refuse a reply of more characters.",
-)
-@click.option(
-    "--max-depth",
-    type=click.IntRange(1),
-    default=_DEFAULTS.depth,
-    show_default=True,
-    metavar="N",
-    help="Refuse an answer with more levels of nesting.",
-)
 @click.option(
     "--log",
     type=click.Path(path_type=Path),
@@ -56,30 +33,16 @@ _DEFAULTS = Limits()
 def command(
     file: BinaryIO,
     target: Any,
-    pick: Pick,
-    no_repair: bool,
+    reading: dict[str, Any],
     finish_reason: str | None,
     source: str | None,
     as_json: bool,
     explain: bool,
-    max_size: int,
-    max_depth: int,
     log: Path | None,
 ) -> None:
     """Print the validated answer in a reply, read from FILE or stdin."""
-    if pick == "all" and pick not in prepared(target).picks:
-        raise click.UsageError("--pick all goes with --code")
     prepared(target)
-    limits = Limits(max_size, max_depth)
-    result = try_parse(
-        read_text(file),
-        target,
-        pick=pick,
-        repair=not no_repair,
-        finish_reason=finish_reason,
-        limits=limits,
-        source=source,
-    )
+    result = try_parse(read_text(file), target, finish_reason=finish_reason, source=source, **reading)
     if log:
         from unfence.runlog import RunLog
 
