@@ -9,7 +9,7 @@ from unfence.backends import Usage
 
 def echo(messages):
     word = messages[0]["content"].split()[0]
-    if word in ("rejected", "failed"):
+    if word in ("rejected", "failed", "unreachable"):
         raise BackendError(word, kind=word)
     return Reply(word, "stop", Usage(10, 1))
 
@@ -37,9 +37,27 @@ def test_outcomes_are_in_order_with_the_failures_in_their_places(kind):
 
 @pytest.mark.parametrize("kind", [Client, AsyncClient])
 def test_a_fault_of_the_service_stops_the_asking_and_keeps_what_was_done(kind):
-    first, second, third = mapped(kind, ["1", "failed", "3"], int, jobs=1)
+    first, second, third = mapped(kind, ["1", "unreachable", "3"], int, jobs=1)
     assert first.value == 1
     assert third.error is second.error
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize("kind", [Client, AsyncClient])
+def test_a_failure_is_the_prompts_own_if_the_server_answers_another(kind, jobs):
+    outcomes = mapped(kind, ["failed", "failed", "3"], int, jobs=jobs)
+    assert [each.value if each else each.error.kind for each in outcomes] == ["failed", "failed", 3]
+
+
+def test_a_server_that_answers_nothing_is_not_asked_for_ever():
+    calls = []
+
+    def model(messages):
+        calls.append(messages)
+        raise BackendError("It broke.", blame="unclear")
+
+    outcomes = Client(model).map(map(str, range(50)), int, jobs=1)
+    assert (len(calls), {str(each.error) for each in outcomes}) == (2, {"It broke."})
 
 
 def test_jobs_run_at_once():

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from unfence import BackendError
 from unfence.batch import cluster, pools
-from unfence.batch.asking import Asking
+from unfence.batch.asking import asked
 from unfence.batch.forms import Written
 from unfence.batch.lines import Line
 from unfence.batch.output import create_like, merged, open_output, retry_path, skip_finished
@@ -27,7 +27,6 @@ class Job:
     ) -> None:
         """With `pieces`, the input is worked on by Ray."""
         self._work, self._jobs, self._pieces, self._on_progress = work, jobs, pieces, on_progress
-        self._answered: Line | None = None
         self.tally = Tally()
 
     def to_stream(self, lines: Iterator[Line], sink: BinaryIO) -> None:
@@ -43,7 +42,7 @@ class Job:
             if retry_failed and written.error is not None:
                 failed[number] = line
             else:
-                self._keep(line, written)
+                self.tally.add(written)
 
         with open_output(path, resume=resume or retry_failed) as sink:
             if resume or retry_failed:
@@ -63,15 +62,12 @@ class Job:
         path, before = retry_path(output), self.tally.resumed
         create_like(output, path)
         with path.open("ab") as sink:
-            lines = skip_finished(path, iter(failed.values()), self._work.form, self._keep)
+            lines = skip_finished(
+                path, iter(failed.values()), self._work.form, lambda _, row: self.tally.add(row)
+            )
             self._on_progress(done := self.tally.resumed - before)
             numbers = islice(failed, done, None)
             self._write(self._chunks_here(lines), sink, numbers, is_empty=not path.stat().st_size)
-
-    def _keep(self, line: Line, written: Written) -> None:
-        self.tally.add(written)
-        if written.error is None:
-            self._answered = line
 
     def _chunks(self, lines: Iterator[Line], skipped: int) -> Generator[list[Written]]:
         if self._pieces is None:
@@ -80,7 +76,7 @@ class Job:
 
     def _chunks_here(self, lines: Iterator[Line]) -> Generator[list[Written]]:
         if self._work.client:
-            return Asking(self._work, self._jobs or _CALLS_AT_ONCE, self._answered).rows(lines)
+            return asked(self._work, self._work.client, lines, self._jobs or _CALLS_AT_ONCE)
         return pools.in_processes(self._work, lines, self._jobs)
 
     def _write(

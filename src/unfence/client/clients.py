@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncGenerator, Generator, Iterable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Generator, Iterable, Mapping
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack, overload
 
@@ -11,10 +11,12 @@ from unfence.backends.blocking import finish, pull
 from unfence.backends.choose import Model, service_for
 from unfence.backends.messages import Prompt
 from unfence.backends.protocol import Request
+from unfence.client.cached_replies import key_of, signature_of
 from unfence.client.driver import Driver, Event
-from unfence.client.many import Outcome, Queue, progress_bar
+from unfence.client.many import Outcome, outcome_of, progress_bar
 from unfence.client.prompts import task_of
 from unfence.client.run import Done, Partial, Retry, Run
+from unfence.client.scheduler import Scheduler
 from unfence.client.settings import DEFAULTS, Options, changed
 from unfence.reply.reply import Reply
 from unfence.streaming import Item
@@ -28,7 +30,10 @@ T = TypeVar("T")
 Untyped = dict[str, Any] | None
 
 _ADDRESS_VARIABLES = ("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
-_NOT_SHAPING_A_REPLY = ("timeout", "busy_retries", "on_attempt", "parse_with", "log", "metadata")
+_NOT_SHAPING_A_REPLY = (
+    *("timeout", "busy_retries", "jobs", "cache"),
+    *("on_attempt", "progress", "parse_with", "log", "metadata"),
+)
 
 
 class ClientOptions(Options, total=False):
@@ -53,8 +58,9 @@ class _Base:
         service = service_for(
             model, blocking=self._blocking, base_url=base_url, api_key=api_key, sdk_client=sdk_client
         )
-        self._driver = Driver(service, blocking=self._blocking)
-        self._address = base_url or [os.environ.get(name) for name in _ADDRESS_VARIABLES]
+        address = base_url or getattr(sdk_client, "base_url", None) or [*map(os.getenv, _ADDRESS_VARIABLES)]
+        self._identity = key_of(service.name, address if isinstance(model, str) else signature_of(model))
+        self._driver = Driver(service, self._identity, blocking=self._blocking)
 
     @property
     def fingerprint(self) -> str:
@@ -62,9 +68,7 @@ class _Base:
         import hashlib
 
         settings = {name: value for name, value in self._settings.items() if name not in _NOT_SHAPING_A_REPLY}
-        return hashlib.sha256(
-            ascii((self._driver.service.name, self._address, settings)).encode()
-        ).hexdigest()
+        return hashlib.sha256(ascii((self._identity, settings)).encode()).hexdigest()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._driver.service.name!r})"
@@ -103,16 +107,28 @@ class _Base:
                         yield piece
         yield Reply("".join(texts))
 
-    def _queue(self, prompts: Iterable[Prompt], target: Any, jobs: int, options: Options) -> Queue:
+    async def _map(self, prompts: Iterable[Prompt], target: Any, options: Options) -> list[Outcome[Any]]:
         if isinstance(prompts, str):
             raise TypeError("map takes several prompts; for one, use run")
         if isinstance(prompts, Mapping) or hasattr(prompts, "columns"):  # These yield their keys.
             raise TypeError(f"map takes a list or one column of prompts; got a {type(prompts).__name__}")
-        if not isinstance(jobs, int) or jobs < 1:
-            raise ValueError(f"jobs must be a whole number, at least 1; got {jobs!r}")
         # A bad target or option fails once, and asks nothing.
         self._events("?", target, options, stream=False)
-        return Queue(list(prompts), lambda prompt: self._run(prompt, target, options))
+        settings, prompts = changed(self._settings, options), list(prompts)
+
+        def run(prompt: Prompt, **more: Unpack[Options]) -> Awaitable[Run[Any]]:
+            return self._run(prompt, target, options | {"jobs": 1, "progress": False} | more)
+
+        scheduler = Scheduler[Prompt, Outcome[Any]](
+            lambda prompt, **more: outcome_of(run(prompt, **more)), run, jobs=settings["jobs"]
+        )
+        outcomes = []
+        with progress_bar(settings["progress"], len(prompts)) as advance:
+            async with aclosing(scheduler.outcomes(prompts, blocking=self._blocking)) as ended:
+                async for _, outcome in ended:
+                    outcomes.append(outcome if isinstance(outcome, Outcome) else Outcome(error=outcome))
+                    advance(1)
+        return outcomes
 
 
 class Client(_Base):
@@ -172,60 +188,21 @@ class Client(_Base):
 
     @overload
     def map(
-        self,
-        prompts: Iterable[Prompt],
-        target: Untyped = None,
-        *,
-        jobs: int = 4,
-        progress: bool = False,
-        **options: Unpack[Options],
+        self, prompts: Iterable[Prompt], target: Untyped = None, **options: Unpack[Options]
     ) -> list[Outcome[Any]]: ...
     @overload
     def map(
-        self,
-        prompts: Iterable[Prompt],
-        target: TargetOf[T],
-        *,
-        jobs: int = 4,
-        progress: bool = False,
-        **options: Unpack[Options],
+        self, prompts: Iterable[Prompt], target: TargetOf[T], **options: Unpack[Options]
     ) -> list[Outcome[T]]: ...
     @overload
     def map(
-        self,
-        prompts: Iterable[Prompt],
-        target: TypeForm[T],
-        *,
-        jobs: int = 4,
-        progress: bool = False,
-        **options: Unpack[Options],
+        self, prompts: Iterable[Prompt], target: TypeForm[T], **options: Unpack[Options]
     ) -> list[Outcome[T]]: ...
     def map(
-        self,
-        prompts: Iterable[Prompt],
-        target: Any = None,
-        *,
-        jobs: int = 4,
-        progress: bool = False,
-        **options: Unpack[Options],
+        self, prompts: Iterable[Prompt], target: Any = None, **options: Unpack[Options]
     ) -> list[Outcome[Any]]:
         """`run` for each prompt, `jobs` at a time. The outcomes are in order, failures included."""
-        from concurrent.futures import ThreadPoolExecutor
-        from contextvars import copy_context
-
-        queue = self._queue(prompts, target, jobs, options)
-        pool = ThreadPoolExecutor(jobs)
-        with progress_bar(len(queue.outcomes), shown=progress) as advance:
-            try:
-                count = min(jobs, len(queue.outcomes))
-                for worker in [
-                    pool.submit(copy_context().run, finish, queue.work(advance)) for _ in range(count)
-                ]:
-                    worker.result()
-            finally:
-                queue.abandon()
-                pool.shutdown(wait=False)
-        return queue.outcomes
+        return finish(self._map(prompts, target, options))
 
     def models(self) -> list[str]:
         """The service's own names for the models that it has."""
@@ -301,49 +278,20 @@ class AsyncClient(_Base):
 
     @overload
     async def map(
-        self,
-        prompts: Iterable[Prompt],
-        target: Untyped = None,
-        *,
-        jobs: int = 4,
-        progress: bool = False,
-        **options: Unpack[Options],
+        self, prompts: Iterable[Prompt], target: Untyped = None, **options: Unpack[Options]
     ) -> list[Outcome[Any]]: ...
     @overload
     async def map(
-        self,
-        prompts: Iterable[Prompt],
-        target: TargetOf[T],
-        *,
-        jobs: int = 4,
-        progress: bool = False,
-        **options: Unpack[Options],
+        self, prompts: Iterable[Prompt], target: TargetOf[T], **options: Unpack[Options]
     ) -> list[Outcome[T]]: ...
     @overload
     async def map(
-        self,
-        prompts: Iterable[Prompt],
-        target: TypeForm[T],
-        *,
-        jobs: int = 4,
-        progress: bool = False,
-        **options: Unpack[Options],
+        self, prompts: Iterable[Prompt], target: TypeForm[T], **options: Unpack[Options]
     ) -> list[Outcome[T]]: ...
     async def map(
-        self,
-        prompts: Iterable[Prompt],
-        target: Any = None,
-        *,
-        jobs: int = 4,
-        progress: bool = False,
-        **options: Unpack[Options],
+        self, prompts: Iterable[Prompt], target: Any = None, **options: Unpack[Options]
     ) -> list[Outcome[Any]]:
-        import asyncio
-
-        queue = self._queue(prompts, target, jobs, options)
-        with progress_bar(len(queue.outcomes), shown=progress) as advance:
-            await asyncio.gather(*(queue.work(advance) for _ in range(min(jobs, len(queue.outcomes)))))
-        return queue.outcomes
+        return await self._map(prompts, target, options)
 
     async def models(self) -> list[str]:
         return await self._driver.service.models()

@@ -10,8 +10,9 @@ from typing import Any
 
 from unfence.backends.blocking import not_async, settled
 from unfence.backends.messages import Message, Prompt
-from unfence.backends.protocol import Mode, Service
+from unfence.backends.protocol import Mode, Request, Service
 from unfence.checks.users_check import failed_check, heed
+from unfence.client.cached_replies import CachedReply, key_of
 from unfence.client.confidence import by_votes
 from unfence.client.dialogue import Call, Dialogue, Failed, Read, RunCheck, Wait
 from unfence.client.prompts import task_of, users_text
@@ -24,6 +25,7 @@ from unfence.client.tracing import Trace, start_trace
 from unfence.client.watcher import Watcher
 from unfence.errors import BackendError, Problem, ReplyError
 from unfence.reply.reply import Reply, Usage
+from unfence.result import Result
 from unfence.streaming import Item
 from unfence.targets.prepare import prepared
 
@@ -31,6 +33,7 @@ Event = Partial | Item | Retry | Done[Any]
 
 _MOST_SCHEMAS_REMEMBERED = 256
 _VOTING_TEMPERATURE = 0.7
+_WAIT_FOR_AN_EQUAL_PROMPT = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,15 +43,20 @@ class _Job:
     settings: Options
     stream: bool
     items: bool
+    vote: int = 0
 
 
 class Driver:
-    def __init__(self, service: Service, *, blocking: bool) -> None:
+    def __init__(self, service: Service, identity: str, *, blocking: bool) -> None:
+        """`identity` stands for the model and its server in the cache."""
+        self._identity = identity
         self.service = service
         self._blocking = blocking
         self._recorder = Recorder(service.name, blocking=blocking)
         self._modes_left: dict[str, list[Mode]] = {}
         """By question, where a step down was needed: the server may have refused that one alone."""
+        self._being_asked: dict[str, object] = {}
+        """The keys in the cache whose reply is on its way."""
 
     def events(
         self, prompt: Prompt, target: Any, settings: Options, *, stream: bool, items: bool = False
@@ -77,7 +85,7 @@ class Driver:
                 for event in _last_events(job, None, run):
                     yield event
             else:
-                async with aclosing(self._drive(self._dialogue(job), job, trace)) as events:
+                async with aclosing(self._answered(self._dialogue(job), job, trace)) as events:
                     async for event in events:
                         yield event
         except BaseException as error:
@@ -96,10 +104,12 @@ class Driver:
         runs: list[Run[Any]] = []
         try:
             for number in range(votes):
-                vote = replace(job, settings=_for_vote(job.settings, number), stream=False, items=False)
+                vote = _Job(job.task, job.question, _for_vote(job.settings, number), False, False, number)
                 dialogue = self._dialogue(vote)
                 try:
-                    runs += [e.run async for e in self._drive(dialogue, vote, trace) if isinstance(e, Done)]
+                    runs += [
+                        e.run async for e in self._answered(dialogue, vote, trace) if isinstance(e, Done)
+                    ]
                 except AttemptsExhausted:
                     if not runs and number == votes - 1:
                         raise
@@ -109,10 +119,70 @@ class Driver:
             runs[best] = replace(runs[best], attempts=(*failed, replace(valid, result=result)))
         finally:
             for run in runs:
-                await self._recorder.record(run.id, job.question, job.settings, run.attempts[-1])
+                if not run.cached:
+                    await self._recorder.record(run.id, job.question, job.settings, run.attempts[-1])
         return replace(runs[best], usage=usage, seconds=time.perf_counter() - began)
 
-    async def _drive(self, dialogue: Dialogue, job: _Job, trace: Trace) -> AsyncGenerator[Event]:
+    def _answered(self, dialogue: Dialogue, job: _Job, trace: Trace) -> AsyncGenerator[Event]:
+        # A reply for files depends on the disk, and may quote a secret.
+        if job.settings["cache"] and prepared(job.question.target).stored().kind != "files":
+            return self._through_cache(dialogue, job, trace)
+        return self._drive(dialogue, job, trace)
+
+    async def _through_cache(self, dialogue: Dialogue, job: _Job, trace: Trace) -> AsyncGenerator[Event]:
+        from unfence.client.cache import Cache
+
+        cache, request = Cache(job.settings["cache"]), self._first_request(job)
+        key = key_of(self._identity, request, job.settings["analyse_first"], job.vote)
+        # An equal prompt that is being asked is waited for. A stream's reader could keep the others for ever.
+        while not job.stream and self._being_asked.setdefault(key, dialogue) is not dialogue:
+            await self._sleep(_WAIT_FOR_AN_EQUAL_PROMPT)
+        try:
+            if (kept := CachedReply.of(cache.get(key))) and (run := await self._reread(kept, request, job)):
+                for last in _last_events(job, None, run):
+                    yield last
+                return
+            events = self._drive(dialogue, job, trace, lambda valid: cache.put(key, valid.to_text()))
+            async with aclosing(events):
+                async for event in events:
+                    yield event
+        finally:
+            if not job.stream:
+                del self._being_asked[key]
+
+    def _first_request(self, job: _Job) -> Request:
+        """Without what does not shape its reply."""
+        question, settings = job.question, job.settings
+        request = Request(
+            job.task,
+            options=settings["options"] or {},
+            mode=question.modes(question.offered_by(self.service))[0],
+            temperature=settings["temperature"],
+            max_tokens=settings["max_tokens"],
+            logprobs=settings["confidence"],
+        )
+        return question.asked(request, grammar_held=True)
+
+    async def _reread(self, kept: CachedReply, request: Request, job: _Job) -> Run[Any] | None:
+        """None if the reply is valid no longer, as after a change to a validator."""
+        result = await job.question.read(kept.reply, kept.mode)
+        if not (result.ok and (await self._checked(result, job.settings)).ok):
+            return None
+        attempt = Attempt(1, result, kept.mode, Usage(), 0.0, request.messages)
+        messages = [*request.messages, job.question.said(result)]
+        return Run(result.value, (attempt,), messages, Usage(), 0.0, kept.run_id, kept.analysis, cached=True)
+
+    async def _checked(self, result: Result[Any], settings: Options) -> Result[Any]:
+        try:
+            if settings["check"] is not None:
+                heed(await self._users(settings["check"], result.value, "check"), result.value)
+        except ValueError as error:
+            return failed_check(result, error)
+        return result
+
+    async def _drive(
+        self, dialogue: Dialogue, job: _Job, trace: Trace, keep: Callable[[CachedReply], None] | None = None
+    ) -> AsyncGenerator[Event]:
         question, settings = job.question, job.settings
         mode_count = len(dialogue.modes)
         watcher = None
@@ -128,11 +198,8 @@ class Driver:
                     step.result = await question.read(reply, mode)
                 case Wait(seconds):
                     await self._sleep(seconds)
-                case RunCheck(result) if settings["check"] is not None:
-                    try:
-                        heed(await self._users(settings["check"], result.value, "check"), result.value)
-                    except ValueError as error:
-                        step.result = failed_check(result, error)
+                case RunCheck(result):
+                    step.result = await self._checked(result, settings)
                 case Attempt():
                     trace.attempt(step)
                     if len(dialogue.modes) < mode_count and len(self._modes_left) < _MOST_SCHEMAS_REMEMBERED:
@@ -147,6 +214,8 @@ class Driver:
                 case Retry():
                     yield step
                 case Done(run):
+                    if keep:
+                        keep(CachedReply(reply, mode, run.id, run.analysis))
                     for last in _last_events(job, watcher, run):
                         yield last
 

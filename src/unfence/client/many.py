@@ -1,4 +1,4 @@
-"""Asking many prompts at once, with each one's outcome in its place."""
+"""What `map` gives for each prompt, and its progress bar."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from unfence.backends.messages import Prompt
 from unfence.client.run import AttemptsExhausted, Run
 from unfence.errors import BackendError
 from unfence.reply.reply import Usage
 
 T_co = TypeVar("T_co", covariant=True)
+Progress = Callable[[int, int], object]
+"""Called with the amount done since its last call, and the total."""
 
 
 @dataclass(frozen=True)
@@ -38,51 +39,32 @@ class Outcome(Generic[T_co]):
         return self.ok
 
 
-class Queue:
-    """Hands the prompts to any number of workers, which may be threads or tasks."""
-
-    def __init__(self, prompts: list[Prompt], run: Callable[[Prompt], Awaitable[Run[Any]]]) -> None:
-        self._prompts = prompts
-        self._run = run
-        self._left = list(reversed(range(len(prompts))))
-        self._fatal: Outcome[Any] | None = None
-        self.outcomes: list[Outcome[Any]] = [Outcome()] * len(prompts)
-
-    async def work(self, advance: Callable[[], object]) -> None:
-        while True:
-            try:
-                index = self._left.pop()
-            except IndexError:
-                return
-            self.outcomes[index] = await self._outcome(self._prompts[index])
-            advance()
-
-    def abandon(self) -> None:
-        self._left.clear()
-
-    async def _outcome(self, prompt: Prompt) -> Outcome[Any]:
-        if self._fatal is not None:
-            return self._fatal
-        try:
-            run = await self._run(prompt)
-        except AttemptsExhausted as error:
-            return Outcome(error=error, usage=sum((each.usage for each in error.attempts), Usage()))
-        except Exception as error:  # An empty cell, or the user's validator, must not cost the other results.
-            if isinstance(error, BackendError) and error.blame in ("account", "service"):
-                self._fatal = Outcome(error=error)
-            return Outcome(error=error)
-        return Outcome(run, usage=run.usage)
+async def outcome_of(asking: Awaitable[Run[Any]]) -> Outcome[Any]:
+    """A `BackendError` is left to the scheduler."""
+    try:
+        run = await asking
+    except BackendError:
+        raise
+    except AttemptsExhausted as error:
+        return Outcome(error=error, usage=sum((each.usage for each in error.attempts), Usage()))
+    except Exception as error:  # An empty cell, or the user's validator, must not cost the other results.
+        return Outcome(error=error)
+    return Outcome(run, usage=run.usage)
 
 
 @contextmanager
-def progress_bar(total: int, *, shown: bool) -> Iterator[Callable[[], object]]:
-    """Gives the function that counts one prompt as done."""
-    if not shown:
-        yield lambda: None
+def progress_bar(wanted: bool | Progress, total: int) -> Iterator[Callable[[int], object]]:
+    """Gives the function that counts a further amount as done."""
+    if callable(wanted):
+        yield lambda amount: wanted(amount, total)
         return
+    if not wanted:
+        yield lambda amount: None
+        return
+    from rich import progress
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
 
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=Console(stderr=True)) as bar:
         task = bar.add_task("asking", total=total)
-        yield lambda: bar.advance(task)
+        yield lambda amount: bar.advance(task, amount)

@@ -65,6 +65,8 @@ class Run(Generic[T_co]):
     id: str
     """The run's name in the log."""
     analysis: str | None = field(default=None, repr=False)
+    cached: bool = False
+    """The reply came from the cache, and `id` names the run that paid for it."""
 
     @property
     def evidence(self) -> Mapping[Path, Evidence]:

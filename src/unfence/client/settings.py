@@ -38,6 +38,9 @@ class Options(ReadOptions, total=False):
     parse_with: Callable[..., object] | None
     log: str | os.PathLike[str] | RunLog | Literal[False] | None
     metadata: Mapping[str, Any] | None
+    cache: bool | str | os.PathLike[str]
+    jobs: int
+    progress: bool | Callable[[int, int], object]
 
 
 DEFAULTS: Options = {
@@ -55,14 +58,18 @@ DEFAULTS: Options = {
     "raise_max_tokens": True,
     "timeout": 600,
     "busy_retries": 4,
+    "cache": False,
+    "jobs": 4,
+    "progress": False,
 }
 
-_LEAST = {"attempts": 1, "votes": 1, "max_tokens": 1, "busy_retries": 0}
+_LEAST = {"attempts": 1, "votes": 1, "max_tokens": 1, "busy_retries": 0, "jobs": 1}
 _CHOICES = {"mode": ("auto", *MODES), "shape": get_args(ShapePlace), "pick": get_args(Pick)}
 _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(("check", "on_attempt", "parse_with"), (Callable, "a function")),
     **dict.fromkeys(("options", "metadata"), (Mapping, "a dict")),
     **dict.fromkeys(("source", "system"), (str, "a string")),
+    "cache": (bool | str | os.PathLike, "True, False or a folder"),
 }
 _HOLD_OPTIONS = ("options", "extra_body", "extra_headers", "extra_query", "output_config")
 _NOT_FOR_OPTIONS = {
