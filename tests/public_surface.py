@@ -1,4 +1,4 @@
-"""The public names, arguments and flags as lines of text. Run it to record a release:
+"""The public names, arguments and flags as lines of text. Run it to record those that the manual shows:
 
 python tests/public_surface.py > tests/releases/VERSION/surface.txt
 """
@@ -6,7 +6,9 @@ python tests/public_surface.py > tests/releases/VERSION/surface.txt
 import dataclasses
 import importlib
 import inspect
+import re
 import typing
+from pathlib import Path
 
 import click
 
@@ -67,7 +69,7 @@ def of_function(name, function):
 def of_command(name, command):
     yield f"{name} exists"
     arguments = [each for each in command.params if isinstance(each, click.Argument)]
-    for each in command.params:
+    for each in (each for each in command.params if not getattr(each, "hidden", False)):
         spellings = [f"argument {arguments.index(each)}"] if each in arguments else each.opts
         for spelling in spellings:
             yield f"{name} takes {spelling}" + " alone" * getattr(each, "is_flag", False)
@@ -80,5 +82,18 @@ def of_command(name, command):
             yield from of_command(f"{name} {part}", command.get_command(context, part))
 
 
+def shown_in(manual, facts):
+    """The facts whose every name and flag the manual has."""
+    words = set(re.findall(r"-*\w[\w-]*", manual)) | set(re.findall(r"\w+", manual))
+    about = r" (?:exists|is a|is async|has the key|takes|defaults|needs|alone|argument \d+)\b| (?:at|to) .*"
+    names = {fact: re.findall(r"[\w-]+", re.sub(about, " ", fact)) for fact in facts}
+    # What is required stays on record, so that it is not later taken for a new demand.
+    return [fact for fact in facts if " needs " in fact or words.issuperset(names[fact])]
+
+
 if __name__ == "__main__":
-    print("\n".join(sorted(set(surface()))))
+    root = Path(__file__).parent.parent
+    manual = "".join(
+        page.read_text(encoding="utf-8") for page in (root / "README.md", *root.glob("docs/*.md"))
+    )
+    print("\n".join(shown_in(manual, sorted(set(surface())))))

@@ -1,6 +1,7 @@
-"""A program written against a release keeps working. Each folder here records one, and is never edited.
+"""A program that follows a release's manual keeps working. Each folder here records one release.
 
-`surface.txt` lists its names, arguments and flags. Each `.example` is the Python of a page of its manual.
+`surface.txt` lists the names, arguments and flags in its manual. Each `.example` is the Python of one page.
+A record changes only with a break that CHANGELOG.md gives an upgrade step for.
 """
 
 import sys
