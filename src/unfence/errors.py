@@ -115,6 +115,7 @@ class BackendError(UnfenceError):
 
     `retry_after` is the wait that the service asked for, in seconds. `blame` says whose fault it is:
     `unclear` (a 500, a dropped connection, a timeout) may be the service's or this one request's.
+    `status` is the HTTP status with which the service refused, if it did.
     """
 
     def __init__(
@@ -125,11 +126,13 @@ class BackendError(UnfenceError):
         kind: BackendKind = "failed",
         retry_after: float | None = None,
         blame: Blame | None = None,
+        status: int | None = None,
     ) -> None:
         super().__init__(message)
         self.retryable = retryable
         self.kind: BackendKind = kind
         self.retry_after = retry_after
+        self.status = status
         self.blame: Blame = blame or _USUAL_BLAME.get(kind, "service")
 
 

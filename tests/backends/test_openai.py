@@ -297,12 +297,23 @@ def test_a_stream_that_does_not_finish(serve, run, broken, raised):
 
 
 @pytest.mark.parametrize(
-    ("words", "tokens", "cut"), [(4000, 4096, True), (900, 512, True), (900, 1200, False)]
+    ("text", "times", "tokens", "cut"),
+    [
+        ("word ", 4000, 4096, True),
+        ("word ", 900, 512, True),
+        ("word ", 900, 1200, False),
+        ("word ", 2000, 2050, False),
+        ("今天天气很好。", 700, 2050, True),
+        ("今天天气很好。", 700, 3000, False),
+        ("7,Ada,36.5\n", 600, 2051, True),
+        ("7,Ada,36.5\n", 600, 1026, True),
+        ("7,Ada,36.5\n", 600, 3900, False),
+    ],
 )
-def test_a_prompt_that_ollamas_v1_has_cut(serve, run, words, tokens, cut):
+def test_a_prompt_that_ollamas_v1_has_cut(serve, run, text, times, tokens, cut):
     body = json.loads(openai(ADA, tokens=(tokens, 7)).chunks[0]) | {"system_fingerprint": "fp_ollama"}
     with pytest.raises(BackendError, match="cut the prompt") if cut else contextlib.nullcontext():
-        assert run(serve(json_response(body)), prompt="word " * words).value.name == "Ada"
+        assert run(serve(json_response(body)), prompt=text * times).value.name == "Ada"
 
 
 def test_images(serve, run):

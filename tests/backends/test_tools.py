@@ -66,6 +66,7 @@ HISTORY = [
     {"role": "user", "content": "So?"},
 ]
 LOOP = replace(ASK, messages=HISTORY)
+OPENING = replace(ASK, messages=HISTORY[:1])
 every_model = pytest.mark.parametrize("model", CALLED)
 
 
@@ -205,7 +206,7 @@ def test_a_broken_call_in_the_history_is_named(serve, send, call):
 
 def test_signed_reasoning_goes_back_with_its_calls(serve, send):
     thinking = {"type": "thinking", "thinking": "Hm.", "signature": "s"}
-    send("anthropic/thinker", server := serve(anthropic(thinking, USE, stop="tool_use")), ASK, LOOP)
+    send("anthropic/thinker", server := serve(anthropic(thinking, USE, stop="tool_use")), OPENING, LOOP)
     assert server.bodies[1]["messages"][1]["content"][:2] == [thinking, USE]
 
     stream = sse(
@@ -217,7 +218,7 @@ def test_signed_reasoning_goes_back_with_its_calls(serve, send):
         {"type": "content_block_start", "index": 1, "content_block": USE},
         {"type": "message_delta", "delta": {"stop_reason": "tool_use"}},
     )
-    send("anthropic/streamer", server := serve(stream, anthropic("")), replace(ASK, stream=True), LOOP)
+    send("anthropic/streamer", server := serve(stream, anthropic("")), replace(OPENING, stream=True), LOOP)
     assert server.bodies[1]["messages"][1]["content"][:2] == [thinking, USE]
 
     sealed = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "s"}

@@ -1,7 +1,7 @@
-"""What a back end is given and gives back. Each built-in one owns its wire format and schema dialect."""
+"""What a back end is given and gives back. The built-in ones carry what `wire` writes and reads."""
 
-from unfence.backends.messages import Image
 from unfence.backends.protocol import Backend, Request
 from unfence.reply.reply import CallPiece, NativeCall, Reply, Token, Usage
+from unfence.wire.history import Image
 
 __all__ = ["Backend", "CallPiece", "Image", "NativeCall", "Reply", "Request", "Token", "Usage"]

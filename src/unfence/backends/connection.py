@@ -16,17 +16,19 @@ import httpx2
 
 from unfence.backends.blocking import settled
 from unfence.backends.deadline import Deadline, opened_async, opened_blocking
-from unfence.backends.failures import ServiceFault, foreign, lost, timed_out, unsendable_key
+from unfence.backends.failures import foreign, lost, timed_out, unsendable_key
 from unfence.backends.http import LARGEST_BODY, BodyTooLarge, Events
-from unfence.backends.protocol import MODES, Mode, Piece, Request
-from unfence.backends.reading import Reading
-from unfence.backends.thoughts import remember
+from unfence.backends.protocol import MODES, Mode, ModelFacts, Piece, Request
+from unfence.backends.reply_builder import ReplyBuilder
+from unfence.backends.thoughts import Thoughts
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
-from unfence.wire.decoder import BadResponse, ErrorEvent
+from unfence.wire.decoder import BadResponse, ErrorEvent, is_error
+from unfence.wire.faults import ServiceFault, cleaned
+from unfence.wire.tool_names import ToolNames
 
 _LEAST_CAP = 256
-_TIME_TO_LIST = 30
+TIME_TO_LIST = 30
 # What a request can do without, since the reply is checked anyway, and how a service names each.
 _WISHES = {
     "logprobs": re.compile(r"log_?probs", re.I),
@@ -38,6 +40,11 @@ _WISHES = {
 class Remote(ABC):
     name: str
     modes: Sequence[Mode] = MODES
+    cap_for_none: int | None = None
+    """For a service that insists on a limit on tokens."""
+    binds_thoughts = False
+    """It takes reasoning back only after the very messages that led to it."""
+    takes_any_tool_name = False
 
     def __init__(self, name: str, *, blocking: bool) -> None:
         self.name = name
@@ -52,12 +59,16 @@ class Remote(ABC):
     def connect(self) -> Any: ...
 
     @abstractmethod
-    def body(self, request: Request) -> tuple[dict[str, Any], Reading]:
+    def body(self, request: Request) -> tuple[dict[str, Any], ReplyBuilder]:
         """What to send, and how to read what comes back."""
 
     @abstractmethod
     def events(self, body: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
         """The reply's JSON events. Raises a `ServiceFault` for an error that the server sends."""
+
+    @abstractmethod
+    def call(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> AsyncGenerator[Any]:
+        """As `events`, for any route of the service. Without a body it is a GET."""
 
     @abstractmethod
     async def listed(self, deadline: Deadline) -> list[str]:
@@ -82,7 +93,7 @@ class Remote(ABC):
         self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
     ) -> Request | None:
         """A request that avoids the fault, if there is one."""
-        if fault.about_cap and request.max_tokens > _LEAST_CAP:
+        if fault.about_cap and request.max_tokens and request.max_tokens > _LEAST_CAP:
             return replace(request, max_tokens=request.max_tokens // 2)
         return None
 
@@ -109,36 +120,59 @@ class Remote(ABC):
             await settled((getattr(client, "aclose", None) or client.close)())
 
     async def models(self) -> list[str]:
-        with self._told(Request([], timeout=_TIME_TO_LIST)):
+        with self._told(Request([], timeout=TIME_TO_LIST)):
             try:
-                return await self.listed(Deadline(_TIME_TO_LIST))
+                return await self.listed(Deadline(TIME_TO_LIST))
             except ServiceFault as fault:
                 raise self.error(fault, Request([])) from None
+
+    async def facts(self) -> ModelFacts:
+        return ModelFacts(cleaned(str(self.address)))
+
+    async def passed_on(
+        self, path: str, body: dict[str, Any] | None, timeout: float | None
+    ) -> AsyncGenerator[Any]:
+        """The JSON events with which the service answers at `path`, as they are."""
+        request = Request([], timeout=timeout)
+        with self._told(request):
+            try:
+                async with aclosing(self.call(path, body, Deadline(timeout))) as events:
+                    async for event in events:
+                        if isinstance(event, dict) and is_error(event):
+                            raise ServiceFault(200, event)
+                        yield event
+            except ServiceFault as fault:
+                raise self.error(fault, request) from None
 
     async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
         deadline = Deadline(request.timeout)
         with self._told(request):
+            names = ToolNames(None if self.takes_any_tool_name else request)
+            thoughts = Thoughts(self.name, request := names.sent(request), bound=self.binds_thoughts)
+            request = replace(
+                request, messages=thoughts.messages, max_tokens=request.max_tokens or self.cap_for_none
+            )
             while True:
                 request = _without(request, self._refused)
-                body, reading = self.body(request)
+                body, builder = self.body(request)
                 try:
                     async with aclosing(self.events(body, deadline)) as events:
                         async for event in events:
-                            for piece in reading.read(event):
-                                yield piece
-                    reply = reading.reply()
+                            for piece in builder.read(event):
+                                yield names.restored(piece)
+                    reply = builder.reply()
                     break
                 except ErrorEvent as event:
                     fault = ServiceFault(200, event.body)
                 except ServiceFault as raised:
                     fault = raised
                 if (written := fault.models_own()) is not None:
-                    reply = reading.as_asked(written)
+                    reply = builder.as_asked(Reply(**written))
                     break
                 request = await self._next_try(fault, request, body, deadline)
             await self.answered(request, reply, deadline)
-        remember(self.name, reply.calls, reading.decoder.thoughts)
-        yield reply
+        thoughts.remember(reply.calls, builder.decoder.thoughts)
+        yield replace(reply, calls=tuple(map(names.restored, reply.calls)))
 
     async def exchange(
         self, send: Callable[[], Any], deadline: Deadline, *, lines: bool = False, server_sent: bool = False

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from unfence.backends.blocking import is_async, not_async, settled
-from unfence.backends.protocol import Mode, Piece, Request
+from unfence.backends.protocol import Mode, ModelFacts, Piece, Request
 from unfence.reply.reply import CallPiece, Reply
 from unfence.schema.nodes import without_marks
 from unfence.wire.formats import AnyDecoder
@@ -46,7 +46,7 @@ class UsersModel:
         async with aclosing(self._each(answer)) as chunks:
             async for chunk in chunks:
                 pieces = [chunk or ""]
-                if not isinstance(chunk, str | CallPiece | Reply | None):
+                if not isinstance(chunk, Piece | None):
                     decoder = decoder or AnyDecoder()
                     with self._named():
                         pieces = decoder.read(chunk)
@@ -54,10 +54,13 @@ class UsersModel:
                     if request.tools is not None or not isinstance(piece, CallPiece):
                         yield piece
         if decoder is not None:
-            yield decoder.reply()
+            yield Reply(**decoder.parts())
 
     async def models(self) -> list[str]:
         return [self.name]
+
+    async def facts(self) -> ModelFacts:
+        return ModelFacts()
 
     async def _each(self, answer: Any) -> AsyncGenerator[Any]:
         if self._blocking and not isinstance(answer, Iterator):

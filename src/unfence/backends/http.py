@@ -10,8 +10,8 @@ from typing import Any
 import httpx2
 
 from unfence.backends.deadline import note_request, note_response
-from unfence.backends.failures import ServiceFault, cleaned
 from unfence.wire.decoder import BadResponse
+from unfence.wire.faults import ServiceFault, cleaned
 
 LARGEST_BODY = 64 * 2**20
 _LARGEST_ERROR = 2**20

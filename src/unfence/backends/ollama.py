@@ -13,36 +13,23 @@ from typing import Any
 
 import httpx2
 
-from unfence.backends.chat_form import arguments_of, calls_in, image_data, image_url, parts_of, stop_list
-from unfence.backends.connection import Remote
+from unfence.backends.connection import TIME_TO_LIST, Remote
 from unfence.backends.deadline import Deadline
-from unfence.backends.dialects import GRAMMAR, LOOSE, is_cloud_model
-from unfence.backends.envelope import TOOL, TOOL_DESCRIPTION, Envelope
-from unfence.backends.failures import ServiceFault, cleaned, unsendable_key
+from unfence.backends.dialects import is_cloud_model
+from unfence.backends.failures import unsendable_key
 from unfence.backends.http import checked_url, client_settings
-from unfence.backends.messages import Message, is_text, text_of
 from unfence.backends.ollama_host import is_local, ollama_url
-from unfence.backends.ollama_tools import ollama_tool
-from unfence.backends.protocol import Request, Stuck
-from unfence.backends.reading import Reading
+from unfence.backends.protocol import ModelFacts
+from unfence.backends.reply_builder import ReplyBuilder
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
-from unfence.schema.model import takes_only_objects
-from unfence.schema.translate import translate
 from unfence.wire.decoder import BadResponse, field
-from unfence.wire.ollama import OllamaDecoder
+from unfence.wire.faults import ServiceFault, cleaned
+from unfence.wire.history import text_of
+from unfence.wire.ollama.reply_reader import OllamaDecoder
+from unfence.wire.ollama.request_writer import ollama_body
+from unfence.wire.request import USUAL_CAP, Request
 
-# The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
-_REQUEST_OPTIONS = ("think", "keep_alive", "logprobs", "top_logprobs")
-_OBJECT_OR_ARRAY = {"anyOf": [{"type": "object"}, {"type": "array"}]}
-# The penalty counts the prompt's tokens too, so Ollama's 1.1 turns a model from the values it should copy.
-# At 1.2 and above, values that were right began to change.
-_PENALTIES: dict[Stuck | None, dict[str, float]] = {
-    None: {"repeat_penalty": 1.0},
-    "text": {"repeat_penalty": 1.15, "repeat_last_n": 256},  # Long, to take in the refused reply.
-    "loop": {"repeat_penalty": 1.15, "repeat_last_n": 16},  # Short, to spare the values in the prompt.
-    "value": {"repeat_penalty": 1.15, "repeat_last_n": 16},
-}
 _SMALLEST_DEFAULT_CONTEXT = 4096
 _MOST_CHARACTERS_A_TOKEN = 16
 _OLDEST = (0, 12, 6)
@@ -54,6 +41,7 @@ _RUNNER_DIED = re.compile(r"runner (?:has unexpectedly stopped|process)|vocabula
 class Ollama(Remote):
     # A tool call cannot be forced here, so `tool` is only ever the user's choice.
     modes = ("schema", "json", "text")
+    takes_any_tool_name = True
 
     def __init__(
         self, model: str, *, blocking: bool, base_url: str | None, api_key: str | None, sdk_client: Any
@@ -68,6 +56,7 @@ class Ollama(Remote):
             raise unsendable_key(self.name)
         self._cloud = checked_url(self._url, self.name).host == "ollama.com" or is_cloud_model(model)
         self._version_checked = self._cloud
+        self._facts: ModelFacts | None = None
         self._context = 0
         """The widest context that a call has needed. It stays, since each change reloads the model."""
 
@@ -90,48 +79,15 @@ class Ollama(Remote):
             trust_env=not is_local(self._url),
         )
 
-    def body(self, request: Request) -> tuple[dict[str, Any], Reading]:
-        given = dict(request.options)
-        body = {name: given.pop(name) for name in _REQUEST_OPTIONS if name in given}
-        given = given.pop("options", {}) | given
-        if "stop" in given:
-            given["stop"] = stop_list(given["stop"])
-        options: dict[str, Any] = {"num_predict": request.max_tokens}
-        wants_json = request.schema is not None or request.tools is not None or request.mode == "json"
-        if wants_json and "repeat_penalty" not in given:
-            options |= _PENALTIES[request.stuck]
-        if request.temperature is not None:
-            options["temperature"] = request.temperature
-        if request.logprobs and not self._cloud:
-            body.setdefault("logprobs", True)
-        if self._context:
-            options["num_ctx"] = self._context
-        body |= {
-            "model": self._model,
-            "messages": _messages(request.messages),
-            "stream": request.stream,
-            "truncate": False,
-            "shift": False,
-            "options": options | given,
-        }
-        envelope = Envelope(None)
+    def body(self, request: Request) -> tuple[dict[str, Any], ReplyBuilder]:
         if self._cloud and request.mode in ("schema", "json"):
             raise BackendError(f"{self.name}: Ollama's cloud ignores a format", kind="unsupported")
-        if request.tools is not None:
-            tools = request.tools.tools
-            body["tools"] = [
-                ollama_tool(t.name, t.description, translate(t.parameters, LOOSE).schema) for t in tools
-            ]
-        elif request.mode == "json":
-            # "json" means an object, and a model that is held to one gives a list's first item alone.
-            is_object = request.schema and takes_only_objects(request.schema)
-            body["format"] = "json" if is_object else _OBJECT_OR_ARRAY
-        elif request.schema is not None and request.mode == "schema":
-            body["format"] = translate(request.schema, GRAMMAR).schema
-        elif request.schema is not None and request.mode == "tool":
-            envelope = Envelope(translate(request.schema, LOOSE).schema)
-            body["tools"] = [ollama_tool(TOOL, TOOL_DESCRIPTION, envelope.schema or {})]
-        return body, Reading(OllamaDecoder(), request, envelope)
+        body, envelope = ollama_body(
+            replace(request, logprobs=False) if self._cloud else request, self._model
+        )
+        if self._context:
+            body["options"].setdefault("num_ctx", self._context)
+        return body, ReplyBuilder(OllamaDecoder(), request, envelope)
 
     async def mended(
         self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
@@ -143,16 +99,18 @@ class Ollama(Remote):
         limit = await self._limit(deadline)
         if tried >= limit or characters > limit * _MOST_CHARACTERS_A_TOKEN:
             return None
-        needed = max(characters // 4 + request.max_tokens, 2 * (tried or _SMALLEST_DEFAULT_CONTEXT))
+        needed = max(
+            characters // 4 + (request.max_tokens or USUAL_CAP), 2 * (tried or _SMALLEST_DEFAULT_CONTEXT)
+        )
         return replace(request, options=_Widened(request.options, num_ctx=min(_power_of_two(needed), limit)))
 
     async def answered(self, request: Request, reply: Reply, deadline: Deadline) -> None:
         if _is_pinned(request):
             return
-        needed = request.options.get("num_ctx", 0)
-        if reply.finish_reason == "length" and 0 < reply.usage.output_tokens < request.max_tokens:
+        needed, cap = request.options.get("num_ctx", 0), request.max_tokens or USUAL_CAP
+        if reply.finish_reason == "length" and 0 < reply.usage.output_tokens < cap:
             # It ran into the end of the context, not into the cap: the next attempt needs more.
-            room = _power_of_two(reply.usage.input_tokens + request.max_tokens)
+            room = _power_of_two(reply.usage.input_tokens + cap)
             needed = min(room, await self._limit(deadline))
         self._context = max(self._context, needed)
 
@@ -177,7 +135,7 @@ class Ollama(Remote):
     async def events(self, body: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
         if not self._version_checked:
             await self._check_version(deadline)
-        async with aclosing(self._call("/api/chat", body, deadline)) as events:
+        async with aclosing(self.call("/api/chat", body, deadline)) as events:
             async for event in events:
                 yield event
 
@@ -185,15 +143,27 @@ class Ollama(Remote):
         tags = await self._fetch("/api/tags", None, deadline)
         return [field(model, "name", str) for model in field(tags, "models", list)]
 
-    def _call(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> AsyncGenerator[Any]:
+    async def facts(self) -> ModelFacts:
+        if self._facts is None:
+            deadline, digest = Deadline(TIME_TO_LIST), None
+            with self._told(Request([], timeout=TIME_TO_LIST)):
+                with suppress(ServiceFault, BadResponse):
+                    models = field(await self._fetch("/api/tags", None, deadline), "models", list)
+                    digests = {
+                        field(each, "name", str).lower(): field(each, "digest", str) for each in models
+                    }
+                    digest = digests.get(name := self._model.lower()) or digests.get(f"{name}:latest")
+                self._facts = ModelFacts(cleaned(self._url), digest, await self._limit(deadline) or None)
+        return self._facts
+
+    def call(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> AsyncGenerator[Any]:
         client = self.client
         call = client.build_request("POST" if body else "GET", path, json=body, timeout=deadline.for_client())
-        return self.exchange(
-            partial(client.send, call, stream=True), deadline, lines=bool(body and body.get("stream"))
-        )
+        send, streams = partial(client.send, call, stream=True), bool(body and body.get("stream"))
+        return self.exchange(send, deadline, lines=streams, server_sent=streams and path.startswith("/v1/"))
 
     async def _fetch(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> Any:
-        [whole] = [event async for event in self._call(path, body, deadline)]
+        [whole] = [event async for event in self.call(path, body, deadline)]
         return whole
 
     async def _check_version(self, deadline: Deadline) -> None:
@@ -234,32 +204,3 @@ def _is_pinned(request: Request) -> bool:
 
 def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
-
-
-def _messages(messages: list[Message]) -> list[Message]:
-    names: dict[str | None, str] = {}
-    sent = []
-    for message in messages:
-        turn = {**message, "content": text_of(message)}
-        if message["role"] == "developer":
-            turn["role"] = "system"
-        if images := [_image(part) for part in parts_of(message) if not is_text(part)]:
-            turn["images"] = [*message.get("images", ()), *images]
-        if calls := calls_in(message):
-            names |= {call.id: call.name for call in calls if call.id}
-            turn["tool_calls"] = [
-                given | {"function": given["function"] | {"arguments": arguments_of(call)}}
-                for given, call in zip(message["tool_calls"], calls, strict=True)
-            ]
-        if message["role"] == "tool" and (
-            name := turn.pop("name", None) or names.get(turn.get("tool_call_id"))
-        ):
-            turn.setdefault("tool_name", name)
-        sent.append(turn)
-    return sent
-
-
-def _image(part: Any) -> str:
-    if data := image_data(image_url(part)):
-        return data[1]
-    raise BackendError(f"Ollama takes text and Image parts, not this {part['type']!r} part", kind="rejected")

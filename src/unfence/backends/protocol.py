@@ -2,45 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, Protocol, runtime_checkable
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
-from unfence.backends.messages import Message
-from unfence.reply.reply import CallPiece as CallPiece
 from unfence.reply.reply import Reply
-from unfence.schema.offer import Offer
+from unfence.wire.parts import CallPiece, ReasoningPiece
+from unfence.wire.request import MODES, WITH_SCHEMA, Mode, Request, Stuck
 
-Mode = Literal["schema", "tool", "json", "text"]
-MODES: tuple[Mode, ...] = ("schema", "tool", "json", "text")
-WITH_SCHEMA: tuple[Mode, ...] = ("schema", "tool")
-"""The modes in which the server is given the schema."""
-Piece = str | CallPiece | Reply
-"""What a call gives: its text and its tool calls as they grow, and last the whole reply."""
-Stuck = Literal["loop", "text", "value"]
-"""What a model keeps repeating: one stretch without end, a refused string, or another refused value."""
+__all__ = [
+    "MODES",
+    "WITH_SCHEMA",
+    "Backend",
+    "CallPiece",
+    "Mode",
+    "ModelFacts",
+    "Piece",
+    "Request",
+    "Service",
+    "Stuck",
+]
+
+Piece = str | CallPiece | ReasoningPiece | Reply
+"""What a call gives: its text, tool calls and reasoning as they grow, and last the whole reply."""
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
-    """One call. `schema` is the whole JSON Schema, if the target has one; `mode` says what to do with it."""
+class ModelFacts:
+    """What a service says of a model; None where it does not say."""
 
-    messages: list[Message]
-    schema: dict[str, Any] | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)
-    _: KW_ONLY
-    mode: Mode = "text"
-    temperature: float | None = None
-    max_tokens: int = 4096
-    timeout: float | None = None
-    stream: bool = False
-    """Someone is watching, so pieces of text are welcome before the `Reply`."""
-    stuck: Stuck | None = None
-    """How the model keeps repeating itself, if it does. A penalty on repeats is then welcome."""
-    tools: Offer | None = None
-    """The tools that the model may call through the service's own protocol."""
-    logprobs: bool = False
-    """The reply's `tokens` are wanted, if the service has them."""
+    address: str = ""
+    """The server that is asked."""
+    digest: str | None = None
+    context: int | None = None
+    """The most tokens that it can take."""
 
 
 @runtime_checkable
@@ -65,5 +60,8 @@ class Service(Protocol):
 
     async def models(self) -> list[str]:
         """The service's own names for the models that it has."""
+
+    async def facts(self) -> ModelFacts:
+        """Raises `BackendError` if the server must be asked and cannot be reached."""
 
     async def close(self) -> None: ...

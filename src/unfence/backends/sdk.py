@@ -6,6 +6,7 @@ import os
 from abc import abstractmethod
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar
 
@@ -14,11 +15,12 @@ import httpx2
 from unfence.backends.blocking import each, settled
 from unfence.backends.connection import Remote
 from unfence.backends.deadline import Deadline
-from unfence.backends.failures import ServiceFault, cleaned, lost, unsendable_key
+from unfence.backends.failures import lost, unsendable_key
 from unfence.backends.http import checked_url, client_settings
 from unfence.backends.protocol import Request
 from unfence.errors import BackendError
 from unfence.wire.decoder import field
+from unfence.wire.faults import ServiceFault, cleaned
 
 # All else goes as `extra_body`: an option need not be known to the installed SDK, which also copies nothing.
 _ARGUMENTS = ("model", "stream", "extra_headers", "extra_query")
@@ -105,6 +107,12 @@ class SdkRemote(Remote):
             for model in field(page, "data", list)
         ]
 
+    def call(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> AsyncGenerator[Any]:
+        method = self.client.get if body is None else partial(self.client.post, body=body)
+        options = {"timeout": deadline.for_client()}
+        send = partial(method, path, cast_to=httpx2.Response, options=options, stream=True)
+        return self._translated(self.exchange(send, deadline, server_sent=bool(body and body.get("stream"))))
+
     def _raw(self, method: Any, arguments: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
         """The SDK signs and sends. Building its objects from the answer would cost more than all the rest."""
 
@@ -170,7 +178,3 @@ class SdkRemote(Remote):
             raise TypeError(f"{self.name} needs a client of the {self.title} SDK as sdk_client") from None
         if hasattr(self._users_client, "__aenter__") == self.blocking:
             raise TypeError("a sync SDK client goes with Client, and an async one with AsyncClient")
-
-
-def _plain(answer: Any) -> Any:
-    return answer.to_dict(warnings=False) if hasattr(answer, "to_dict") else answer

@@ -1,31 +1,63 @@
-"""Signed reasoning, kept for the next turn of a tool loop.
+"""Reasoning, kept for the next turn of a tool loop.
 
-Anthropic, Gemini and the Responses API want it back beside the calls that it led to. A history in
-OpenAI's chat form has no place for it, so it is found again by the first call's id.
+Services want it back beside the calls that it led to, and a history in OpenAI's chat form has no place for
+it. So it is found again by the first call's id, or else by all that came before the calls.
 """
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any
 
-from unfence.backends.messages import Message
-from unfence.reply.reply import NativeCall
+from unfence.wire.history import THOUGHTS, Message, attachments_of, calls_in, image_url, text_of
+from unfence.wire.parts import NativeCall
+from unfence.wire.request import Request
 
-_MOST_TURNS = 1024
-_UNGUESSABLE = re.compile(r"[A-Za-z0-9]{16}")  # Under "call_1", one conversation would get another's.
-_KEPT: OrderedDict[tuple[str, str], list[dict[str, Any]]] = OrderedDict()
-
-
-def remember(model: str, calls: Sequence[NativeCall], thoughts: list[dict[str, Any]]) -> None:
-    if thoughts and calls and _UNGUESSABLE.search(id := calls[0].id or ""):
-        _KEPT[model, id] = thoughts
-        if len(_KEPT) > _MOST_TURNS:
-            _KEPT.popitem(last=False)
+_MOST_KEYS = 2048  # A turn has up to two.
+# Under "call_1", one conversation would get another's. The second form is the end of a UUID.
+_UNGUESSABLE = re.compile(r"[A-Za-z0-9]{16}|[0-9a-f]{12}")
+_KEPT: OrderedDict[tuple[str, str, bytes], list[dict[str, Any]]] = OrderedDict()
 
 
-def recalled(model: str, message: Message) -> list[dict[str, Any]]:
-    calls = message.get("tool_calls")
-    return _KEPT.get((model, str(calls[0].get("id"))), []) if calls else []
+class Thoughts:
+    """`messages` are the request's, with what is kept for them.
+
+    A `bound` thought goes back only after the very messages that led to it, so not if a retry's feedback did.
+    """
+
+    def __init__(self, model: str, request: Request, *, bound: bool) -> None:
+        self._model = model
+        self._bound = bound
+        self._before = hashlib.sha256()
+        self.messages = request.messages
+        if request.tools is not None or any(message.get("tool_calls") for message in request.messages):
+            self._note(request.tools and request.tools.tools, request.options.get("system"))
+            self.messages = [*map(self._recalled, request.messages)]
+
+    def remember(self, calls: Sequence[NativeCall], thoughts: list[dict[str, Any]]) -> None:
+        if thoughts and calls:
+            _KEPT.update(dict.fromkeys(self._keys(calls[0]), thoughts))
+            while len(_KEPT) > _MOST_KEYS:
+                _KEPT.popitem(last=False)
+
+    def _recalled(self, message: Message) -> Message:
+        calls = calls_in(message)
+        kept = next(filter(None, map(_KEPT.get, self._keys(calls[0]))), None) if calls else None
+        attachments = [image_url(part) or part for part in attachments_of(message)]
+        self._note(message["role"], text_of(message), attachments, [call.name for call in calls], kept)
+        return message | {THOUGHTS: kept} if kept else message
+
+    def _keys(self, call: NativeCall) -> list[tuple[str, str, bytes]]:
+        before = self._before.digest()
+        by_id = (
+            [(self._model, id, before if self._bound else b"")]
+            if _UNGUESSABLE.search(id := str(call.id))
+            else []
+        )
+        return [*by_id, (self._model, call.name, before)]
+
+    def _note(self, *facts: object) -> None:
+        self._before.update(ascii(facts).encode())

@@ -13,12 +13,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from unfence.backends.messages import text_of
 from unfence.backends.protocol import Request
 from unfence.client.dialogue import Call
 from unfence.client.run import Attempt
 from unfence.errors import BackendError, ReplyError
 from unfence.reply.reply import Usage
+from unfence.tools import Turn
+from unfence.wire.history import Message, calls_in, text_of, tool_call
 
 _CAPTURE_CONTENT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 
@@ -75,14 +76,17 @@ class _Spans(Trace):
         if reply.finish_reason:
             chat.set_attribute("gen_ai.response.finish_reasons", [reply.finish_reason])
         if os.environ.get(_CAPTURE_CONTENT, "").lower() in ("true", "span_only", "span_and_event"):
-            sent = [_message(message["role"], text_of(message)) for message in request.messages]
-            got = _message("assistant", reply.text or "") | {"finish_reason": reply.finish_reason or ""}
+            sent = [*map(_message, request.messages)]
+            said = {"role": "assistant", "content": reply.text, "tool_calls": [*map(tool_call, reply.calls)]}
+            got = _message(said) | {"finish_reason": reply.finish_reason or ""}
             chat.set_attribute("gen_ai.input.messages", json.dumps(sent))
             chat.set_attribute("gen_ai.output.messages", json.dumps([got]))
 
     def attempt(self, attempt: Attempt) -> None:
         self._attempts += 1
         self._chat.set_attribute("unfence.repairs", sorted({each.name for each in attempt.result.repairs}))
+        if isinstance(turn := attempt.result.value if attempt.result.ok else None, Turn):
+            self._chat.set_attribute("unfence.tool_calls", [call.name for call in turn.calls])
         self._end_chat(attempt.error)
 
     def end(self, error: BaseException | None) -> None:
@@ -108,9 +112,10 @@ def _of_request(request: Request) -> dict[str, Any]:
     attributes: dict[str, Any] = {
         "gen_ai.operation.name": "chat",
         "gen_ai.output.type": "json" if request.schema is not None or request.mode == "json" else "text",
-        "gen_ai.request.max_tokens": request.max_tokens,
         "unfence.mode": request.mode,
     }
+    if request.max_tokens is not None:
+        attributes["gen_ai.request.max_tokens"] = request.max_tokens
     if request.temperature is not None:
         attributes["gen_ai.request.temperature"] = float(request.temperature)
     return attributes
@@ -120,5 +125,10 @@ def _of_usage(usage: Usage, prefix: str) -> dict[str, Any]:
     return {f"{prefix}.input_tokens": usage.input_tokens, f"{prefix}.output_tokens": usage.output_tokens}
 
 
-def _message(role: str, text: str) -> dict[str, Any]:
-    return {"role": role, "parts": [{"type": "text", "content": text}]}
+def _message(message: Message) -> dict[str, Any]:
+    text, calls = text_of(message), calls_in(message)
+    parts: list[dict[str, Any]] = [{"type": "text", "content": text}] if text or not calls else []
+    if message["role"] == "tool":
+        parts = [{"type": "tool_call_response", "id": message.get("tool_call_id"), "response": text}]
+    parts += [{"type": "tool_call", "id": c.id, "name": c.name, "arguments": c.arguments} for c in calls]
+    return {"role": message["role"], "parts": parts}

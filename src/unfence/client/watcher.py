@@ -6,9 +6,10 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from unfence.backends.protocol import CallPiece
 from unfence.client.run import Partial
 from unfence.streaming import Item, Stream
+from unfence.wire.decoder import Growth
+from unfence.wire.parts import CallPiece, ReasoningPiece
 
 
 class Watcher:
@@ -23,7 +24,9 @@ class Watcher:
         self.items: list[Item] = []
         """Those that went out."""
 
-    def events(self, piece: str | CallPiece, attempt: int) -> Iterator[Partial | Item]:
+    def events(self, piece: Growth, attempt: int) -> Iterator[Partial | Item]:
+        if isinstance(piece, ReasoningPiece):
+            return
         self._stream.feed(piece if isinstance(piece, str) else self._as_text(piece))
         data = self._stream.snapshot()
         if self._view is not None:

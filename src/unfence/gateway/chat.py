@@ -13,8 +13,8 @@ from unfence.gateway.definitions import Definition
 from unfence.gateway.early_text import EarlyText
 from unfence.gateway.parser import Parser
 from unfence.gateway.upstream import Model
-from unfence.reply.ending import ending_of, was_broken_off
 from unfence.result import as_json
+from unfence.wire.ending import ending_of, was_broken_off
 
 _FINISH_REASONS = {"finished": "stop", None: "stop", "refused": "content_filter"}
 _JSON_OR_CALLS = "When you call no tool, answer in JSON with this schema: "

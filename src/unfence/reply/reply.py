@@ -5,42 +5,10 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from unfence.reply.ending import Ending, ending_of
+from unfence.wire.ending import Ending, ending_of
+from unfence.wire.parts import CallPiece, NativeCall, Token, Usage
 
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    """Tokens as the service counted them; 0 where it does not say."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    def __add__(self, other: Usage) -> Usage:
-        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
-
-
-@dataclass(frozen=True, slots=True)
-class NativeCall:
-    """A tool call that the service set apart. `arguments` is JSON text, unchecked and perhaps broken."""
-
-    name: str
-    arguments: str
-    id: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class CallPiece:
-    """More of a tool call that the service is streaming. `index` tells the calls of one reply apart."""
-
-    index: int
-    name: str = ""
-    arguments: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Token:
-    text: str
-    logprob: float
+__all__ = ["CallPiece", "NativeCall", "Reply", "Token", "Usage"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +41,6 @@ class Reply:
             return response
         if response is None or isinstance(response, str):
             return Reply(response)
-        from unfence.wire.formats import decoded
+        from unfence.wire.formats import decoded  # Most programs give text, and need no decoder.
 
-        return decoded(response)
+        return Reply(**decoded(response))

@@ -7,10 +7,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from unfence.reply.ending import ABORTED, REFUSAL, ending_of
-from unfence.reply.reply import CallPiece, NativeCall, Reply, Token, Usage
+from unfence.wire.ending import ABORTED, REFUSAL, ending_of
+from unfence.wire.parts import CallPiece, NativeCall, Parts, ReasoningPiece, Token, Usage
 
 Event = dict[str, Any]
+Growth = str | CallPiece | ReasoningPiece
 
 
 class BadResponse(Exception):
@@ -47,7 +48,7 @@ def is_json(text: str) -> bool:
 
 
 @dataclass
-class _Call:
+class _GrowingCall:
     index: int
     arguments: list[str]
     name: str = ""
@@ -68,8 +69,8 @@ class Decoder(ABC):
         self._reasoning: list[str] = []
         self._refusal: list[str] = []
         self._tokens: list[Token] = []
-        self._calls: dict[object, _Call] = {}
-        self._news: list[str | CallPiece] = []
+        self._calls: dict[object, _GrowingCall] = {}
+        self._news: list[Growth] = []
 
     @staticmethod
     @abstractmethod
@@ -79,8 +80,8 @@ class Decoder(ABC):
     @abstractmethod
     def _read(self, event: Event) -> None: ...
 
-    def read(self, event: object) -> list[str | CallPiece]:
-        """What `event` adds to the text and the calls. Raises `ErrorEvent` or `BadResponse`."""
+    def read(self, event: object) -> list[Growth]:
+        """What `event` adds to the reply. Raises `ErrorEvent` or `BadResponse`."""
         if not isinstance(event, dict):
             raise BadResponse
         if is_error(event):
@@ -89,11 +90,11 @@ class Decoder(ABC):
         self._read(event)
         return self._news
 
-    def reply(self) -> Reply:
+    def parts(self) -> Parts:
         if self.raw is None:
             raise BadResponse
         if refusal := "".join(self._refusal):
-            return Reply(refusal, REFUSAL, self.usage, self.raw)
+            return Parts(text=refusal, finish_reason=REFUSAL, usage=self.usage, raw=self.raw)
         finish = self.finish_reason or (ABORTED if self.must_say_its_end else None)
         text, reasoning = "".join(self._text), "".join(self._reasoning)
         calls = [NativeCall(c.name, "".join(c.arguments), c.id or None) for c in self._calls.values()]
@@ -104,8 +105,15 @@ class Decoder(ABC):
             calls[-1] = left_open(calls[-1])
         elif calls and ending == "finished" and not is_json(calls[-1].arguments or "{}"):
             finish = None  # Routers write "tool_calls" over "length", so it cannot close a bracket.
-        details: dict[str, Any] = {"calls": tuple(calls), "tokens": tuple(self._tokens)}
-        return Reply(text, finish, self.usage, self.raw, reasoning=reasoning or None, **details)
+        return Parts(
+            text=text,
+            finish_reason=finish,
+            usage=self.usage,
+            raw=self.raw,
+            calls=tuple(calls),
+            reasoning=reasoning or None,
+            tokens=tuple(self._tokens),
+        )
 
     def _say(self, text: str) -> None:
         if text:
@@ -129,12 +137,13 @@ class Decoder(ABC):
 
     def _think(self, thought: object) -> None:
         for part in thought if isinstance(thought, list) else [thought]:
-            if isinstance(text := part.get("text") if isinstance(part, dict) else part, str):
+            if isinstance(text := part.get("text") if isinstance(part, dict) else part, str) and text:
                 self._reasoning.append(text)
+                self._news.append(ReasoningPiece(text))
 
     def _call(self, key: object, name: str = "", arguments: object = None, id: str = "") -> None:
         """More of the call that `key` stands for; with no key, a whole call."""
-        call = self._calls.setdefault(object() if key is None else key, _Call(len(self._calls), []))
+        call = self._calls.setdefault(object() if key is None else key, _GrowingCall(len(self._calls), []))
         if not isinstance(arguments, str):
             arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
         name = "" if name == call.name else name  # Some servers repeat it in every chunk.

@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
 from unfence.errors import BackendError
-from unfence.reply.reply import Reply
-from unfence.wire.chat import ChatDecoder
+from unfence.wire.chat.reply_reader import ChatDecoder
 from unfence.wire.decoder import BadResponse, Decoder, ErrorEvent, Event, is_error
 from unfence.wire.langchain import LangChainDecoder
-from unfence.wire.messages import AnthropicDecoder
-from unfence.wire.ollama import OllamaDecoder
-from unfence.wire.responses import ResponsesDecoder
+from unfence.wire.messages.reply_reader import MessagesDecoder
+from unfence.wire.ollama.reply_reader import OllamaDecoder
+from unfence.wire.parts import Parts
+from unfence.wire.responses.reply_reader import ResponsesDecoder
 
-_DECODERS = (AnthropicDecoder, LangChainDecoder, ChatDecoder, ResponsesDecoder, OllamaDecoder)
+_DECODERS = (MessagesDecoder, LangChainDecoder, ChatDecoder, ResponsesDecoder, OllamaDecoder)
 _LONGEST_MESSAGE = 600
 
 
-def decoded(response: object) -> Reply:
+def decoded(response: object) -> Parts:
     """The reply in a whole response, or in all the chunks of a stream."""
     decoder = AnyDecoder()
     for chunk in response if isinstance(response, list | tuple | Iterator) else [response]:
         decoder.read(chunk)
-    return replace(decoder.reply(), raw=response)
+    return decoder.parts() | {"raw": response}
 
 
 class AnyDecoder:
@@ -49,11 +48,11 @@ class AnyDecoder:
             keys = f" with the keys {list(chunk)[:10]}" if isinstance(chunk, Mapping) else ""
             raise _unknown(f"{type(chunk).__name__}{keys}") from None
 
-    def reply(self) -> Reply:
+    def parts(self) -> Parts:
         if self._decoder is None or self._decoder.raw is None:
             raise _unknown("one that holds no message")
         try:
-            return self._decoder.reply()
+            return self._decoder.parts()
         except BadResponse:
             raise _unknown("one with a part of the wrong type") from None
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from unfence.reply.reply import Usage
 from unfence.wire.decoder import Decoder, Event, field
-from unfence.wire.responses import finish_reason_of
+from unfence.wire.parts import Usage
+from unfence.wire.responses.reply_reader import finish_reason_of
 
 _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason", "stopReason")
 

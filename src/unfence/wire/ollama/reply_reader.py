@@ -1,10 +1,10 @@
-"""Ollama's chat and generate."""
+"""Reads a reply of Ollama's chat or generate."""
 
 from __future__ import annotations
 
-from unfence.reply.ending import ABORTED
-from unfence.reply.reply import Usage
 from unfence.wire.decoder import Decoder, Event, field
+from unfence.wire.ending import ABORTED
+from unfence.wire.parts import Parts, Usage
 
 
 class OllamaDecoder(Decoder):
@@ -12,6 +12,10 @@ class OllamaDecoder(Decoder):
     def knows(event: Event) -> bool:
         has_reply = isinstance(event.get("message"), dict) or isinstance(event.get("response"), str)
         return has_reply and bool(event.keys() & {"done", "done_reason"})
+
+    def parts(self) -> Parts:
+        self.thoughts = [{"thinking": "".join(self._reasoning)}] if self._reasoning else []
+        return super().parts()
 
     def _read(self, event: Event) -> None:
         message = field(event, "message", dict)

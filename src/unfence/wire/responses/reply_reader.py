@@ -1,10 +1,10 @@
-"""OpenAI's Responses API. A message in the commentary phase counts as reasoning, never as the answer."""
+"""Reads a reply of the Responses API. A message in the commentary phase is reasoning, never the answer."""
 
 from __future__ import annotations
 
-from unfence.reply.ending import ABORTED, ending_of
-from unfence.reply.reply import Reply, Usage
 from unfence.wire.decoder import Decoder, ErrorEvent, Event, field
+from unfence.wire.ending import ABORTED, ending_of
+from unfence.wire.parts import Parts, Usage
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
@@ -24,8 +24,8 @@ class ResponsesDecoder(Decoder):
             )
         return isinstance(kind := event.get("type"), str) and kind.startswith("response.")
 
-    def reply(self) -> Reply:
-        return self._whole.reply() if self._whole else super().reply()
+    def parts(self) -> Parts:
+        return self._whole.parts() if self._whole else super().parts()
 
     def _read(self, event: Event) -> None:
         kind = field(event, "type", str)

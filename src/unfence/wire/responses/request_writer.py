@@ -1,22 +1,23 @@
-"""A chat completions request, rewritten for OpenAI's Responses API."""
+"""Writes a request for the Responses API, by way of the one for a chat completion."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from unfence.backends.chat_form import calls_in, image_url
-from unfence.backends.messages import Message, is_text, text_of
-from unfence.backends.thoughts import recalled
+from unfence.wire.chat.request_writer import chat_body, noted
+from unfence.wire.envelope import Envelope
+from unfence.wire.history import THOUGHTS, Image, Message, calls_in, image_url, is_text, text_of, without
+from unfence.wire.request import Request
 
-_CHAT_ONLY = ("messages", "stream_options", "max_tokens", "max_completion_tokens", "response_format")
 
-
-def as_responses(chat: dict[str, Any], model: str) -> dict[str, Any]:
-    body = {"store": False} | {name: value for name, value in chat.items() if name not in _CHAT_ONLY}
-    body["input"] = [item for message in chat["messages"] for item in _items(message, model)]
-    body.setdefault("max_output_tokens", chat.get("max_tokens") or chat.get("max_completion_tokens"))
+def responses_body(request: Request, model: str) -> tuple[dict[str, Any], Envelope]:
+    chat, envelope = chat_body(request, model, "max_output_tokens")
+    body = {"store": False} | without(chat, "messages", "stream_options", "response_format")
+    body["input"] = [item for message in noted(request) for item in _items(message)]
+    if verbosity := body.pop("verbosity", None):
+        body["text"] = {**body.get("text", {}), "verbosity": verbosity}
     if wanted := chat.get("response_format"):
-        body["text"] = {**chat.get("text", {}), "format": _flat(wanted)}
+        body["text"] = {**body.get("text", {}), "format": _flat(wanted)}
     if tools := chat.get("tools"):
         # Unlike in chat, a function is strict unless it says otherwise.
         body["tools"] = [{"strict": False} | _flat(tool) if "function" in tool else tool for tool in tools]
@@ -24,7 +25,7 @@ def as_responses(chat: dict[str, Any], model: str) -> dict[str, Any]:
         body["reasoning"] = {**chat.get("reasoning", {}), "effort": effort}
     if body.pop("logprobs", None):
         body["include"] = [*chat.get("include", ()), "message.output_text.logprobs"]
-    return body
+    return body, envelope
 
 
 def _flat(typed: dict[str, Any]) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def _flat(typed: dict[str, Any]) -> dict[str, Any]:
     return {"type": typed["type"], **typed.get(typed["type"], {})}
 
 
-def _items(message: Message, model: str) -> list[dict[str, Any]]:
+def _items(message: Message) -> list[dict[str, Any]]:
     role, content = message["role"], message["content"]
     if isinstance(content, list) and role != "assistant":
         content = [_part(part) for part in content]
@@ -46,12 +47,13 @@ def _items(message: Message, model: str) -> list[dict[str, Any]]:
     ]
     own: Message = {name: message[name] for name in ("type", "id", "status", "phase") if name in message}
     said = [{"role": role, "content": content, **own}] if content or not calls else []
-    return [*(item for item in recalled(model, message) if "type" in item), *said, *calls]
+    return [*(item for item in message.get(THOUGHTS, ()) if "type" in item), *said, *calls]
 
 
-def _part(part: dict[str, Any]) -> dict[str, Any]:
+def _part(part: Any) -> dict[str, Any]:
     if url := image_url(part):
-        detail = part["image_url"].get("detail") if isinstance(part["image_url"], dict) else None
+        link = None if isinstance(part, Image) else part["image_url"]
+        detail = link.get("detail") if isinstance(link, dict) else None
         return {"type": "input_image", "image_url": url, "detail": detail or "auto"}
     if part["type"] == "file":
         return _flat(part) | {"type": "input_file"}

@@ -1,14 +1,14 @@
-"""Anthropic's messages."""
+"""Reads a reply of the Messages API."""
 
 from __future__ import annotations
 
-from unfence.reply.reply import Reply, Usage
 from unfence.wire.decoder import Decoder, Event, field
+from unfence.wire.parts import Parts, Usage
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
-class AnthropicDecoder(Decoder):
+class MessagesDecoder(Decoder):
     def __init__(self) -> None:
         super().__init__()
         self._counts: dict[str, int] = {}
@@ -20,12 +20,12 @@ class AnthropicDecoder(Decoder):
         is_whole = "stop_reason" in event and isinstance(event.get("content"), list)
         return is_whole or event.get("type") == "message_start"
 
-    def reply(self) -> Reply:
+    def parts(self) -> Parts:
         self.thoughts = [*map(_thought, self._thought_pieces)]
         for call in self._calls.values():
             if not any(call.arguments):  # A stream has no pieces for an empty input.
                 call.arguments = ["{}"]
-        return super().reply()
+        return super().parts()
 
     def _read(self, event: Event) -> None:
         match field(event, "type", str):

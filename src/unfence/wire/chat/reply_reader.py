@@ -1,21 +1,28 @@
-"""OpenAI's chat completions and completions, which LiteLLM and most servers copy."""
+"""Reads a chat completion, or a completion."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from unfence.reply.reply import Usage
 from unfence.wire.decoder import Decoder, ErrorEvent, Event, field
+from unfence.wire.history import REASONING_KEYS
+from unfence.wire.parts import Parts, Usage
 
 
 class ChatDecoder(Decoder):
     def __init__(self) -> None:
         super().__init__()
         self._ids: dict[int, str] = {}
+        self._reasoning_key: str | None = None
 
     @staticmethod
     def knows(event: Event) -> bool:
         return "choices" in event or _is_message(event)
+
+    def parts(self) -> Parts:
+        if self._reasoning_key:
+            self.thoughts.append({self._reasoning_key: "".join(self._reasoning)})
+        return super().parts()
 
     def _read(self, event: Event) -> None:
         if usage := field(event, "usage", dict):
@@ -32,7 +39,9 @@ class ChatDecoder(Decoder):
         message = field(choice, "delta", dict) if streamed else whole
         self.raw = event
         self.finish_reason = field(choice, "finish_reason", str) or self.finish_reason
-        self._think(message.get("reasoning") or message.get("reasoning_content"))
+        if key := next(filter(message.get, REASONING_KEYS), None):
+            self._reasoning_key = key
+            self._think(message[key])
         self._content(message.get("content") if message else choice.get("text"))
         self._refusal.append(field(message, "refusal", str))
         for call in field(message, "tool_calls", list):
@@ -54,7 +63,7 @@ class ChatDecoder(Decoder):
         key = (index, self._ids[index]) if streamed else None
         self._call(key, name, function.get("arguments", function.get("input")), id)
         if signature := call.get("extra_content"):
-            self.thoughts.append({"id": id, "extra_content": signature})
+            self.thoughts.append({"call": len(self._calls) - 1, "extra_content": signature})
 
 
 def _is_message(event: Event) -> bool:

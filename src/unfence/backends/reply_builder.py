@@ -4,32 +4,31 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from unfence.backends.envelope import Envelope
 from unfence.backends.protocol import Request
-from unfence.reply.ending import ending_of, for_the_asker
-from unfence.reply.reply import CallPiece, Reply
-from unfence.wire.decoder import Decoder, left_open
+from unfence.reply.reply import Reply
+from unfence.wire.decoder import Decoder, Growth, left_open
+from unfence.wire.ending import ending_of, for_the_asker
+from unfence.wire.envelope import Envelope
+from unfence.wire.parts import CallPiece, ReasoningPiece
 
 
-class Reading:
-    def __init__(self, decoder: Decoder, request: Request, envelope: Envelope | None = None) -> None:
+class ReplyBuilder:
+    def __init__(self, decoder: Decoder, request: Request, envelope: Envelope) -> None:
         self.decoder = decoder
         self.request = request
-        self._envelope = envelope or Envelope(None)
+        self._envelope = envelope
 
-    def read(self, event: object) -> list[str | CallPiece]:
+    def read(self, event: object) -> list[Growth]:
         """What there is to show of `event`."""
         pieces = self.decoder.read(event)
         if not self.request.stream:
             return []
         if self.request.tools is not None:
             return pieces
-        answers = self.request.mode == "tool"
-        texts = (p if isinstance(p, str) else p.arguments if answers else "" for p in pieces)
-        return [shown for text in texts if (shown := self._envelope.piece(text))]
+        return [shown for piece in pieces if (shown := self._of_the_answer(piece))]
 
     def reply(self) -> Reply:
-        return self.as_asked(self.decoder.reply())
+        return self.as_asked(Reply(**self.decoder.parts()))
 
     def as_asked(self, reply: Reply) -> Reply:
         request = self.request
@@ -44,3 +43,8 @@ class Reading:
         answers = [call.arguments for call in calls] or [reply.text or ""]
         text = "\n".join(map(self._envelope.opened, answers))
         return replace(reply, text=text, finish_reason=finish, calls=())
+
+    def _of_the_answer(self, piece: Growth) -> str | ReasoningPiece:
+        if isinstance(piece, CallPiece):
+            piece = piece.arguments if self.request.mode == "tool" else ""
+        return self._envelope.piece(piece) if isinstance(piece, str) else piece

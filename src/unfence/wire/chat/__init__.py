@@ -1,0 +1,1 @@
+"""OpenAI's chat completions, which LiteLLM and most servers copy."""
