@@ -211,7 +211,7 @@ def test_creating_deleting_and_moving(reply):
         ),
         ("```\na\n```\n", "````diff\n@@\n```\n-a\n+b\n```\n````", "```\nb\n```\n"),
         ("Use\n===\n", search("Use\n===", "Usage\n====="), "Usage\n=====\n"),
-        ("\ufeffa\r\n", "```\nb\n```", "\ufeffb\r\n"),
+        ("\ufeffa\r\n", "```\na\nb\n```", "\ufeffa\r\nb\r\n"),
     ],
 )
 def test_the_rest_of_a_file_is_kept_as_it_is(before, reply, after):

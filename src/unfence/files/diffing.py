@@ -35,11 +35,11 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
                 yield from ("+" + line for line in new[new_start:new_end])
 
 
-def replacements(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str]]]:
-    """Each run of old lines that is gone, with the new lines in its place."""
+def replacements(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str], bool]]:
+    """Each run of old lines that is gone, the new lines in its place, and whether it is the first or last."""
     for kind, old_start, old_end, new_start, new_end in _Matcher(old, new).get_opcodes():
-        if kind == "replace":
-            yield old[old_start:old_end], new[new_start:new_end]
+        if kind in ("replace", "delete"):
+            yield old[old_start:old_end], new[new_start:new_end], old_start == 0 or old_end == len(old)
 
 
 def _range(start: int, end: int) -> str:

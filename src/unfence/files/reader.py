@@ -6,22 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from unfence.code.select.introductions import Introduction
-from unfence.errors import Kind, Problem, ReplyError
+from unfence.errors import Problem, ReplyError
 from unfence.files.changes import Changes
+from unfence.files.checking import CheckOf, omission_in, plain, unchecked_parts, without_name_comment
 from unfence.files.finding import find_steps
-from unfence.files.judging import (
-    CheckOf,
-    refuse_a_part,
-    refuse_elisions,
-    unchecked_parts,
-    without_name_comment,
-)
 from unfence.files.paths import checked_path
 from unfence.files.project import Files
 from unfence.files.refusal import Loss, PartError, Refusal
 from unfence.files.secrets import FileProblem, without_secrets
 from unfence.files.steps import Step
 from unfence.files.unnamed import only_illustrates
+from unfence.files.whole_file import losses
 from unfence.files.workspace import Workspace
 from unfence.reply.fences import Block
 from unfence.reply.options import Reading
@@ -48,9 +43,8 @@ class _Reading:
     def __init__(self, files: Files, outline: Outline, reading: Reading, trail: Trail) -> None:
         self.files, self.outline, self.reading, self.trail = files, outline, reading, trail
         self.workspace = Workspace(files.existing, trail.repairs)
-        self.kinds: list[Kind] = []
+        self.refusals: list[Refusal] = []
         self.problems: list[Problem] = []
-        self.lost: dict[str, tuple[str, ...]] = {}
         self.origins: dict[str, str] = {}
         """Where each moved file came from."""
 
@@ -78,11 +72,9 @@ class _Reading:
             self._note(at, subject, refusal)
 
     def _note(self, at: int, subject: str | None, refusal: Refusal) -> None:
-        self.kinds.append(refusal.kind)
+        self.refusals.append(refusal)
         self.problems.append(self._problem(at, subject, refusal))
-        if subject and isinstance(refusal, Loss):
-            self.lost[subject] = refusal.lost
-        if len(self.problems) - len(self.lost) == _MOST_PROBLEMS or refusal.kind == "too_large":
+        if len(self.problems) == _MOST_PROBLEMS or refusal.kind == "too_large":
             self._raise_problems()
 
     def _problem(self, at: int, subject: str | None, refusal: Refusal) -> Problem:
@@ -91,10 +83,9 @@ class _Reading:
         return FileProblem(message, line=line, column=1, quoted=refusal.quoted)
 
     def _raise_problems(self) -> None:
-        if self.lost and len(self.lost) == len(self.problems):
-            raise PartError(self.problems, self.lost)
         if self.problems:
-            raise ReplyError(self.kinds[0], self.problems)
+            has_a_part = any(isinstance(refusal, Loss) for refusal in self.refusals)
+            raise (PartError if has_a_part else ReplyError)(self.refusals[0].kind, self.problems)
 
     def _pass_over(self, start: int, end: int, reason: str, kind: PassedKind) -> None:
         self.trail.passed_over.append(PassedOver(Span(start, end), reason, kind))
@@ -136,7 +127,7 @@ class _Reading:
 
     def _write(self, path: str, step: Step) -> None:
         draft, text = self.workspace.draft_of(path), step.text
-        if self.files.gate and (bare := without_name_comment(path, text)) != text:
+        if (bare := without_name_comment(path, text, is_checked=self.files.gate)) != text:
             self.trail.repairs.append(Repair("name_comment", step.at))
             text = bare
         text = draft.rewritten(text) if draft else text
@@ -147,10 +138,9 @@ class _Reading:
             return
         if draft and step.action == "create" and not draft.is_blank:
             raise Refusal("this file exists; send an edit, or the whole file in a block")
-        if draft and not self.files.allow_elided:
-            refuse_elisions(path, draft.text, text)
         if draft and not (self.files.allow_elided or self.files.allow_removal):
-            refuse_a_part(path, draft.text, text, step.mentioned)
+            if lost := losses(path, plain(draft.text), plain(text)):
+                raise Loss(lost, omission_in(path, plain(draft.text), plain(text)))
         if not draft and (namesake := self.workspace.namesake_of(path, text)):
             raise Refusal(f"this is much like {namesake}; write the whole path", "ambiguous")
         self.workspace.put(path, text, step)
@@ -173,8 +163,9 @@ class _Reading:
                     raise Refusal("the edits undo each other; send only the wanted ones", "ambiguous")
                 if text is None or text == before:
                     continue
-                if not self.files.allow_elided:
-                    refuse_elisions(path, before, text)
+                before, text = plain(before or ""), plain(text)
+                if not self.files.allow_elided and (omission := omission_in(path, before, text)):
+                    raise omission
                 for reason in unchecked_parts(path, before, text, check_of) if self.files.gate else ():
                     self.trail.unchecked.append(Problem(f"{path}: {reason}"))
         written = {path.casefold(): path for path, text in after.items() if text is not None}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from unfence.errors import Kind, Problem, ReplyError
+from unfence.errors import Kind, ReplyError
 
 _MOST_LOSSES_NAMED = 6
 _OPTIONS = (
@@ -26,21 +26,20 @@ class Refusal(Exception):
 class Loss(Refusal):
     """A block lacks some of the file that it would replace."""
 
-    def __init__(self, lost: Sequence[str]) -> None:
+    def __init__(self, lost: Sequence[str], omission: Refusal | None = None) -> None:
+        """`omission` is the refusal of dots or a comment that stand for it."""
         named = lost[:_MOST_LOSSES_NAMED]
         more = f", and {len(lost) - len(named)} more" if len(lost) > len(named) else ""
-        message = f"this block may be only a part of the file, since it lacks {', '.join(named)}{more}"
-        super().__init__(f"{message}; send an edit instead", "ambiguous", named)
-        self.lost = tuple(lost)
+        lacks = f"this block may be only a part of the file, since it lacks {', '.join(named)}{more}"
+        message = f"{lacks}; send an edit instead"
+        if omission:
+            super().__init__(f"{message}. Also, {omission}", omission.kind, [*named, *omission.quoted])
+        else:
+            super().__init__(message, "ambiguous", named)
 
 
 class PartError(ReplyError):
-    """All that is wrong is that blocks lack some of their files. The model is not told of the options."""
-
-    def __init__(self, problems: Iterable[Problem], lost: dict[str, tuple[str, ...]]) -> None:
-        super().__init__("ambiguous", problems)
-        self.lost = lost
-        """For each file, the names and the lines that would be lost."""
+    """A block lacks some of its file. The user is told of the options, and the model is not."""
 
     def __str__(self) -> str:
         return f"{super().__str__()}\n  {_OPTIONS}"
