@@ -278,7 +278,7 @@ def test_a_stream_shows_each_file_as_it_grows():
 def test_ask_tells_the_format_and_what_to_correct():
     edit = "a.py\n<<<<<<< SEARCH\n{}\n=======\nrate = 2\n>>>>>>> REPLACE"
     model = Scripted(edit.format("rate = 0"), edit.format("rate = 1"))
-    assert unfence.ask(model, "Double it.", Files({"a.py": "rate = 1\n"})) == {"a.py": "rate = 2\n"}
+    assert unfence.ask(model, "Double it: rate = 1", Files({"a.py": "rate = 1\n"})) == {"a.py": "rate = 2\n"}
     first, second = (str(request.messages) for request in model.requests)
     assert "<<<<<<< SEARCH" in first
     assert "from line 1, are:\\nrate = 1" in second
