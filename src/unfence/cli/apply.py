@@ -4,34 +4,41 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from unfence.cli.inputs import read_text
-from unfence.cli.terminal import harmless, tell
-from unfence.files import Files
+from unfence.cli.terminal import REFUSED, harmless, tell
+from unfence.files import Changes, Files
+from unfence.files.disk import writing
+from unfence.files.refusal import PartError
 from unfence.parsing import try_parse
-from unfence.result import Pick
+from unfence.result import Pick, Result
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command("apply")
-@click.argument("file", type=click.File("rb"), default="-")
+@click.argument("file", type=click.File("rb"), required=False)
 @click.option(
     "--to",
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
-    required=True,
     metavar="FOLDER",
-    help="The project to change.",
+    help="The project to change. Only --undo can do without.",
 )
+@click.option("--merge", is_flag=True, help="Put a block's functions and keys into the existing file.")
+@click.option("--allow-removal", is_flag=True, help="Let a block replace a file though it lacks some of it.")
+@click.option("--undo", is_flag=True, help="Take back the last apply in the folder.")
 @click.option("--dry-run", is_flag=True, help="Print the diff, and write nothing.")
 @click.option("--no-gate", is_flag=True, help="Do not check the syntax of the changed files.")
 @click.option("--compiler", is_flag=True, help="Let each language's own tool check the syntax.")
-@click.option("--allow-elided", is_flag=True, help="Accept a file that seems to leave code out.")
+@click.option("--allow-elided", is_flag=True, help="Accept dots or a comment in the place of code.")
 @click.option(
     "--pick",
     type=click.Choice(["auto", "first", "last", "largest"]),
@@ -40,25 +47,39 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 )
 @click.option("--finish-reason", metavar="WORD", help="How the model ended: stop, length, ...")
 def command(
-    file: BinaryIO,
-    folder: Path,
+    file: BinaryIO | None,
+    folder: Path | None,
+    undo: bool,
     dry_run: bool,
     no_gate: bool,
-    compiler: bool,
-    allow_elided: bool,
     pick: Pick,
     finish_reason: str | None,
+    **options: bool,
 ) -> None:
     """Write a reply's files and edits into a folder, and print the diff.
 
     The reply is read from FILE or stdin. All of its changes are written, or none.
     """
-    files = Files.at(folder, gate=not no_gate, allow_elided=allow_elided, compiler=compiler)
-    reply = read_text(file)
-    result = try_parse(reply, files, pick=pick, finish_reason=finish_reason)
+    if undo:
+        if file or dry_run:
+            raise click.UsageError("--undo takes no reply and no --dry-run; name the folder with --to")
+        _print_diff(writing.undo(folder or "."))
+        return
+    if folder is None:
+        raise click.UsageError("Missing option '--to'.")
+    files = Files.at(folder, gate=not no_gate, **options)
+    reply = read_text(file or sys.stdin.buffer)
+    read = partial(try_parse, reply, pick=pick, finish_reason=finish_reason)
+    # Read under the lock, so that this reply is applied on top of another that is being applied now.
+    with nullcontext() if dry_run else writing.locked(folder):
+        result = read(files)
+        if result.ok and not dry_run:
+            result.value.write(folder)
+    if isinstance(result.error, PartError) and sys.stderr.isatty():
+        result = _chosen(result, read(replace(files, merge=True)), read(replace(files, allow_removal=True)))
+        if result.ok and not dry_run:
+            result.value.write(folder)
     changes = result.value
-    if not dry_run:
-        changes.write(folder)
     _print_diff(changes.diff())
     for (start, end), reason in ((each.span, each.reason) for each in result.passed_over):
         first_line = reply[start:end].strip().partition("\n")[0]
@@ -69,13 +90,37 @@ def command(
         tell("unfence: the files are already as the reply gives them")
 
 
-def _print_diff(diff: str) -> None:
+def _chosen(refused: Result[Changes], merged: Result[Changes], replaced: Result[Changes]) -> Result[Changes]:
+    """Asks on the terminal itself, since the reply may have used up stdin. Offers only what would work."""
+    ways = {name: way for name, way in (("merge", merged), ("replace", replaced)) if way.ok}
+    if not (ways and isinstance(refused.error, PartError)):
+        return refused
+    terminal = "CON" if os.name == "nt" else sys.stderr.fileno()  # A terminal is open for reading too.
+    with open(terminal, errors="replace", closefd=os.name == "nt") as keyboard:
+        if replaced.ok:
+            _print_diff(replaced.value.diff(), err=True)
+        for path, lost in refused.error.lost.items():
+            tell(f"unfence: replacing {path} would lose:\n  " + "\n  ".join(lost))
+        if not merged.ok:
+            tell(f"unfence: it cannot be merged: {merged.error}")
+        while True:
+            click.echo(f"{', '.join(ways)} or stop? [stop] ", nl=False, err=True)
+            typed = keyboard.readline().strip().lower()
+            if "stop".startswith(typed):
+                tell("unfence: nothing was written")
+                sys.exit(REFUSED)
+            for name, way in ways.items():
+                if name.startswith(typed):
+                    return way
+
+
+def _print_diff(diff: str, *, err: bool = False) -> None:
     """Exactly as it is into a pipe or a file; harmless and in colour on a terminal."""
-    if not sys.stdout.isatty():
+    if not (err or sys.stdout.isatty()):
         click.echo(diff.encode(), nl=False)
         return
     in_header = False
     for line in harmless(diff).split("\n")[:-1]:
         in_header = line.startswith("diff ") or (in_header and not line.startswith("@@"))
         styled = click.style(line, bold=True) if in_header else click.style(line, _COLOURS.get(line[0]))
-        click.echo(line if os.environ.get("NO_COLOR") else styled)
+        click.echo(line if os.environ.get("NO_COLOR") else styled, err=err)

@@ -42,11 +42,11 @@ class Changes(Mapping[str, str | None], HasPlainForm):
 
         return "".join(diff_of(path, self._before[path], text) for path, text in self._after.items())
 
-    def write(self, folder: str | os.PathLike[str]) -> None:
-        """Makes all the changes under a folder, or none.
+    def write(self, folder: str | os.PathLike[str], *, undoable: bool = True) -> None:
+        """Makes all the changes under a folder, or none. `undoable=False` is for a scratch folder.
 
         Raises `TargetError` if a file there is not as it was read, and `ReplyError` if a link leads out.
         """
-        from unfence.files.writing import write_all
+        from unfence.files.disk.writing import write_all
 
-        write_all(folder, self._before, self._after, self._origins)
+        write_all(folder, self._before, self._after, self._origins, undoable=undoable)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 
 from unfence.errors import Problem, ReplyError
 
@@ -36,9 +38,14 @@ def is_secret(path: str, text: str | None = None) -> bool:
     *folders, name = path.lower().split("/")
     return (
         not _FOLDERS.isdisjoint(folders)
-        or any(fnmatchcase(name, pattern) for pattern in _NAMES.split())
+        or _secret_name().match(name) is not None
         or _SECRET_TEXT.match((text or "").removeprefix("\ufeff")) is not None
     )
+
+
+@cache
+def _secret_name() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, _NAMES.split())))
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +56,7 @@ class FileProblem(Problem):
 
 def quoting_only(error: ReplyError, known: str) -> ReplyError:
     """The error for a reader who may learn nothing new of the files: the model, or the log."""
-    return _withholding(error, lambda piece: piece not in known)
+    return _withholding(error, lambda piece: not all(step in known for step in piece.split(".")))
 
 
 def without_secrets(error: ReplyError, files: Mapping[str, str | None]) -> ReplyError:
@@ -62,11 +69,13 @@ def without_secrets(error: ReplyError, files: Mapping[str, str | None]) -> Reply
 def _withholding(error: ReplyError, is_private: Callable[[str], bool]) -> ReplyError:
     def discreet(problem: Problem) -> Problem:
         quoted = problem.quoted if isinstance(problem, FileProblem) else ()
-        private = [piece for piece in map(str.strip, quoted) if piece and is_private(piece)]
+        bare = (re.sub(r"^line \d+: ", "", piece).strip() for piece in quoted)
+        private = [piece for piece in bare if piece and is_private(piece)]
         if not private:
             return problem
         pieces = "|".join(map(re.escape, sorted(private, key=len, reverse=True)))
         return replace(problem, message=re.sub(rf"(?<!\w)(?:{pieces})(?!\w)", WITHHELD, problem.message))
 
-    problems = tuple(map(discreet, error.problems))
-    return error if problems == error.problems else ReplyError(error.kind, problems, error.reply)
+    told = copy(error)
+    told.problems = tuple(map(discreet, error.problems))
+    return told

@@ -16,6 +16,7 @@ from unfence.result import Result, as_json, to_plain
 from unfence.runlog.columns import exact, label
 from unfence.runlog.database import timestamp
 from unfence.runlog.images import without_images
+from unfence.runlog.privacy import as_logged
 from unfence.targets.prepare import prepared
 from unfence.targets.stored import StoredTarget
 
@@ -60,7 +61,9 @@ class Row:
 
 
 def to_row(entry: Entry) -> Row:
-    result = entry.result
+    result, prompt, has_secrets = as_logged(
+        entry.result, entry.prompt, entry.target, is_retry=int(entry.attempt) > 1
+    )
     run_id = label(entry.run_id) or secrets.token_hex(8)
     columns = {
         "number": int(entry.attempt),
@@ -72,7 +75,7 @@ def to_row(entry: Entry) -> Row:
         "output_tokens": None if entry.output_tokens is None else int(entry.output_tokens),
         "seconds": None if entry.seconds is None else float(entry.seconds),
         "metadata": None if entry.metadata is None else _any_json(dict(entry.metadata)),
-        "prompt": None if entry.prompt is None else _any_json(without_images(entry.prompt)),
+        "prompt": None if prompt is None else _any_json(without_images(prompt)),
     }
     if isinstance(result, BackendError):
         error = {"kind": "backend", "message": str(result), "problems": []}
@@ -81,8 +84,8 @@ def to_row(entry: Entry) -> Row:
         return Row(run_id, prepared(entry.target).stored(), columns, {("error", "backend")}, heuristic=False)
     target = prepared(result.target).stored()
     columns |= _result_columns(result)
-    if entry.flat:
-        columns["caveat"] = "flat"
+    if entry.flat or has_secrets:
+        columns["caveat"] = "secrets" if has_secrets else "flat"
     elif target.kind == "type" or columns["outcome"] in _CALLERS_VERDICTS:
         columns |= _rehearsal(result, target)
     evidence = result.evidence.values() if result.ok else ()

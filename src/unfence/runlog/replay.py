@@ -22,7 +22,10 @@ Change = Literal["now_refused", "value_changed", "now_accepted", "error_changed"
 
 _NO_REPLY = "the back end gave no reply"
 _CHECK = "it failed a check, which a log does not hold"
-_FLAT = "it is in the flat form"
+_CAVEATS = {
+    "flat": "it is in the flat form",
+    "secrets": "it has to do with a file of secrets, so it was not kept",
+}
 _NOT_PARSED = "its outcome did not come from parsing alone"
 _NEEDS_TYPE = "its type has rules that its JSON Schema lacks; give --type"
 _LIMITS = "it is past a limit, and a log does not hold the limits"
@@ -92,7 +95,7 @@ def _parse_again(attempt: LoggedAttempt, target: Any, *, to_type: bool) -> Resul
     if attempt.outcome == "backend":
         raise NotCompared(_NO_REPLY)
     if attempt.caveat not in (None, "type"):
-        raise NotCompared(_FLAT if attempt.caveat == "flat" else _NOT_PARSED)
+        raise NotCompared(_CAVEATS.get(attempt.caveat or "", _NOT_PARSED))
     if attempt.outcome == "check":
         raise NotCompared(_CHECK)
     if attempt.caveat == "type" and not to_type:

@@ -20,6 +20,23 @@ _VALUES_SHOWN = 50
 _AXIS_TOPS = (0.02, 0.04, 0.08, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
+def pages() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("unfence.runlog", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "percent": percent,
+        "grouped": "{:,}".format,
+        "abridged": _abridged,
+        "marked": _marked,
+    }
+    return environment
+
+
 def render(db: sqlite3.Connection, selection: runs.Selection) -> str:
     stats = measure(db, selection, top=_TOP)
     days = _calendar(stats.by_day)
@@ -30,26 +47,24 @@ def render(db: sqlite3.Connection, selection: runs.Selection) -> str:
         ]
         for kind in stats.errors
     }
-    pages = Environment(
-        loader=PackageLoader("unfence.runlog", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"percent": percent, "grouped": "{:,}".format, "abridged": _abridged, "marked": _marked}
-    return pages.get_template("report.html").render(
-        stats=stats,
-        selection=str(selection),
-        made=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-        days=days,
-        axis_top=_axis_top(rates for _, rates in days),
-        bars_top=_axis_top([*islice(stats.by_model.values(), _TOP), *islice(stats.by_target.values(), _TOP)]),
-        samples=samples,
-        doubtful=runs.most_doubtful(db, selection, _TOP, unmarked=False),
-        values_shown=_VALUES_SHOWN,
-        top=_TOP,
-        no_model=NO_MODEL,
+    return (
+        pages()
+        .get_template("report.html")
+        .render(
+            stats=stats,
+            selection=str(selection),
+            made=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+            days=days,
+            axis_top=_axis_top(rates for _, rates in days),
+            bars_top=_axis_top(
+                [*islice(stats.by_model.values(), _TOP), *islice(stats.by_target.values(), _TOP)]
+            ),
+            samples=samples,
+            doubtful=runs.most_doubtful(db, selection, _TOP, unmarked=False),
+            values_shown=_VALUES_SHOWN,
+            top=_TOP,
+            no_model=NO_MODEL,
+        )
     )
 
 

@@ -76,17 +76,18 @@ def test_one_target_reads_the_folder_afresh(project):
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.EIO, "broken")])
 @pytest.mark.parametrize(
     ("function", "call"),
-    [("fsync", 1), ("fsync", 2), ("replace", 1), ("replace", 2), ("mkdir", 2), ("unlink", 1)],
+    [("chmod", 1), ("open", 2), ("replace", 1), ("replace", 2), ("unlink", 1)],
 )
 def test_a_failure_at_any_point_changes_nothing(project, monkeypatch, function, call, failure):
     changes, before, calls = unfence.parse(REPLY, Files.at(project)), contents(project), []
     real = getattr(os, function)
 
-    def fails_after_the_deed(*arguments):
-        real(*arguments)
-        calls.append(arguments)
-        if len(calls) == call:
-            raise failure
+    def fails_after_the_deed(path, *arguments, **options):
+        real(path, *arguments, **options)
+        if str(path).startswith(str(project)):
+            calls.append(path)
+            if len(calls) == call:
+                raise failure
 
     monkeypatch.setattr(os, function, fails_after_the_deed)
     with pytest.raises(type(failure)):
@@ -153,3 +154,27 @@ def test_a_file_with_old_mac_line_ends(project):
 def test_a_folder_is_no_file(project, path):
     (project / "folder.d").mkdir()
     assert unfence.try_parse(f"{path}\n```\nx\n```", Files.at(project)).error.kind == "invalid"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        ".hg/hgrc",
+        "lib/.SVN/entries",
+        ".jj/repo/config.toml",
+        ".venv/bin/activate",
+        "py/lib/a.pth",
+        "bare/hooks/a.sh",
+    ],
+)
+def test_other_tools_folders_are_closed(project, path):
+    for mark in ("py/pyvenv.cfg", "bare/HEAD", "bare/objects/a", "bare/refs/a"):
+        (project / mark).parent.mkdir(parents=True, exist_ok=True)
+        (project / mark).touch()
+    error = unfence.try_parse(f'<file path="{path}">\nx = 1\n</file>', Files.at(project)).error
+    assert (error.kind, "is inside" in str(error)) == ("invalid", True)
+    assert sorted(Files.at(project).existing) == ["old.txt", "run.sh"]
+
+
+def test_a_folder_that_is_only_named_like_an_environment_is_open(project):
+    assert list(unfence.parse("env/a.py\n```python\nx = 1\n```", Files.at(project))) == ["env/a.py"]

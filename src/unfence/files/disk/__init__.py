@@ -1,0 +1,1 @@
+"""Changes on disk: written all or none, one apply at a time, and undone."""
