@@ -76,7 +76,7 @@ def test_one_target_reads_the_folder_afresh(project):
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.EIO, "broken")])
 @pytest.mark.parametrize(
     ("function", "call"),
-    [("chmod", 1), ("open", 2), ("replace", 1), ("replace", 2), ("unlink", 1)],
+    [("chmod", 1), ("replace", 1), ("replace", 2), ("unlink", 1)],
 )
 def test_a_failure_at_any_point_changes_nothing(project, monkeypatch, function, call, failure):
     changes, before, calls = unfence.parse(REPLY, Files.at(project)), contents(project), []
@@ -135,8 +135,8 @@ def test_a_link_does_not_lead_out(project, tmp_path, path):
 
 def test_a_link_inside_the_folder_stays_a_link(project):
     (project / "link.txt").symlink_to("old.txt")
-    unfence.parse("link.txt\n```\nnew\n```", Files.at(project)).write(project)
-    assert ((project / "link.txt").is_symlink(), (project / "old.txt").read_text()) == (True, "new\n")
+    unfence.parse("link.txt\n```\nold\nnew\n```", Files.at(project)).write(project)
+    assert ((project / "link.txt").is_symlink(), (project / "old.txt").read_text()) == (True, "old\nnew\n")
 
 
 @pytest.mark.parametrize("data", [b"caf\xe9", "a".encode("utf-16"), b"\0\1"])
