@@ -8,22 +8,25 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
-from unfence.cli.inputs import read_text
+from unfence.cli.explain import explain as explanation
+from unfence.cli.help import SectionedCommand
+from unfence.cli.inputs import files_options, read_text
+from unfence.cli.reading_options import reading_options
 from unfence.cli.terminal import REFUSED, harmless, tell
 from unfence.files import Changes, Files
 from unfence.files.disk import writing
 from unfence.files.refusal import PartError
 from unfence.parsing import try_parse
-from unfence.result import Pick, Result
+from unfence.result import Result
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-@click.command("apply")
+@click.command("apply", cls=SectionedCommand)
 @click.argument("file", type=click.File("rb"), required=False)
 @click.option(
     "--to",
@@ -32,29 +35,21 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
     metavar="FOLDER",
     help="The project to change. Only --undo can do without.",
 )
-@click.option("--merge", is_flag=True, help="Put a block's functions and keys into the existing file.")
-@click.option("--allow-removal", is_flag=True, help="Let a block replace a file though it lacks some of it.")
 @click.option("--undo", is_flag=True, help="Take back the last apply in the folder.")
 @click.option("--dry-run", is_flag=True, help="Print the diff, and write nothing.")
-@click.option("--no-gate", is_flag=True, help="Do not check the syntax of the changed files.")
-@click.option("--compiler", is_flag=True, help="Let each language's own tool check the syntax.")
-@click.option("--allow-elided", is_flag=True, help="Accept dots or a comment in the place of code.")
-@click.option(
-    "--pick",
-    type=click.Choice(["auto", "first", "last", "largest"]),
-    default="auto",
-    help="Which of several versions of one file.",
-)
+@click.option("--explain", is_flag=True, help="Show on stderr what was chosen, repaired and passed over.")
+@files_options
+@reading_options
 @click.option("--finish-reason", metavar="WORD", help="How the model ended: stop, length, ...")
 def command(
     file: BinaryIO | None,
     folder: Path | None,
     undo: bool,
     dry_run: bool,
-    no_gate: bool,
-    pick: Pick,
+    explain: bool,
+    files: dict[str, Any],
+    reading: dict[str, Any],
     finish_reason: str | None,
-    **options: bool,
 ) -> None:
     """Write a reply's files and edits into a folder, and print the diff.
 
@@ -67,18 +62,20 @@ def command(
         return
     if folder is None:
         raise click.UsageError("Missing option '--to'.")
-    files = Files.at(folder, gate=not no_gate, **options)
+    target = Files.at(folder, **files)
     reply = read_text(file or sys.stdin.buffer)
-    read = partial(try_parse, reply, pick=pick, finish_reason=finish_reason)
+    read = partial(try_parse, reply, finish_reason=finish_reason, **reading)
     # Read under the lock, so that this reply is applied on top of another that is being applied now.
     with nullcontext() if dry_run else writing.locked(folder):
-        result = read(files)
+        result = read(target)
         if result.ok and not dry_run:
             result.value.write(folder)
     if isinstance(result.error, PartError) and sys.stderr.isatty():
-        result = _chosen(result, read(replace(files, merge=True)), read(replace(files, allow_removal=True)))
+        result = _chosen(result, read(replace(target, merge=True)), read(replace(target, allow_removal=True)))
         if result.ok and not dry_run:
             result.value.write(folder)
+    if explain:
+        tell(explanation(result))
     changes = result.value
     _print_diff(changes.diff())
     for (start, end), reason in ((each.span, each.reason) for each in result.passed_over):
@@ -93,16 +90,17 @@ def command(
 def _chosen(refused: Result[Changes], merged: Result[Changes], replaced: Result[Changes]) -> Result[Changes]:
     """Asks on the terminal itself, since the reply may have used up stdin. Offers only what would work."""
     ways = {name: way for name, way in (("merge", merged), ("replace", replaced)) if way.ok}
-    if not (ways and isinstance(refused.error, PartError)):
+    if not (ways and refused.error):
         return refused
     terminal = "CON" if os.name == "nt" else sys.stderr.fileno()  # A terminal is open for reading too.
     with open(terminal, errors="replace", closefd=os.name == "nt") as keyboard:
         if replaced.ok:
+            tell("unfence: replacing would do this:")
             _print_diff(replaced.value.diff(), err=True)
-        for path, lost in refused.error.lost.items():
-            tell(f"unfence: replacing {path} would lose:\n  " + "\n  ".join(lost))
-        if not merged.ok:
-            tell(f"unfence: it cannot be merged: {merged.error}")
+        for problem in refused.error.problems[:-1]:  # The last is for a model.
+            tell(f"unfence: {problem.message.removesuffix('; send an edit instead')}")
+        for problem in merged.error.problems[:-1] if merged.error else ():
+            tell(f"unfence: cannot merge: {problem.message}")
         while True:
             click.echo(f"{', '.join(ways)} or stop? [stop] ", nl=False, err=True)
             typed = keyboard.readline().strip().lower()
