@@ -82,10 +82,13 @@ class Evidence:
     """Where it stands in the source; None if it does not, or if no source was given."""
     confidence: float | None = None
     """Between 0 and 1. It ranks values, and is no probability of being right."""
+    page: int | None = None
+    """The page of the document, counted from 1; None if it has no pages."""
 
     def to_dict(self) -> dict[str, Any]:
         span, source = (each and list(each) for each in (self.span, self.source))
-        return {"value": self.value, "span": span, "source": source, "confidence": self.confidence}
+        page = {} if self.page is None else {"page": self.page}
+        return {"value": self.value, "span": span, "source": source, "confidence": self.confidence, **page}
 
 
 class Located(NamedTuple):

@@ -10,9 +10,9 @@ from typing import Any
 
 from jiter import from_json
 
-from unfence.data.select.find import OPENERS, openers
-from unfence.data.select.sought import Sought
-from unfence.data.select.structures import may_hold_structure
+from unfence.data.select.expected import Expected
+from unfence.data.select.json_values import OPENERS, openers
+from unfence.data.select.search import may_hold_structure
 from unfence.data.syntax.escapes import as_json, each_as_json, needs_repair
 from unfence.data.syntax.faults import Unreadable
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
@@ -32,17 +32,17 @@ _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
 _LONG_NUMBER = b"0" * 200
 
 
-def read_clean(reply: str, sought: Sought, repair: bool) -> tuple[Any, bytes, int, int] | None:
+def read_clean(reply: str, expected: Expected, repair: bool) -> tuple[Any, bytes, int, int] | None:
     """The value, its text as valid JSON, and its span.
 
     `repair`: repairs are allowed, and neither they nor what is passed over need be listed.
     """
     if may_hold_markers(reply):
-        span = _value_after_reasoning(reply, sought) if repair else None
+        span = _value_after_reasoning(reply, expected) if repair else None
     elif reply[:9] == "```json\n{" and reply[-5:] == "}\n```":
         span = 8, len(reply) - 4
     else:
-        span = _only_value(reply, sought)
+        span = _only_value(reply, expected)
     if span is None:
         return None
     start, end = span
@@ -97,7 +97,7 @@ def _with_breaks_escaped(text: str) -> str:
     return text.replace("\n", "\\n") if "\n" in text else text
 
 
-def _value_after_reasoning(reply: str, sought: Sought) -> tuple[int, int] | None:
+def _value_after_reasoning(reply: str, expected: Expected) -> tuple[int, int] | None:
     unsaid = find_unsaid(reply)
     if unsaid.open_from is not None or any(each.kind == "call" for each in unsaid.asides):
         return None
@@ -105,20 +105,20 @@ def _value_after_reasoning(reply: str, sought: Sought) -> tuple[int, int] | None
     if (closer := unsaid.lone_closer_end) and any(each.start() < closer for each in openers(reply)):
         return None
     said = blanked(reply, unsaid.asides).rstrip()
-    span = _only_value(said, sought) if said else None
+    span = _only_value(said, expected) if said else None
     return span if span and said.startswith(reply[span[0] : span[1]], span[0]) else None
 
 
-def _only_value(reply: str, sought: Sought) -> tuple[int, int] | None:
+def _only_value(reply: str, expected: Expected) -> tuple[int, int] | None:
     """Where a value may stand on its own lines, if nothing in the prose around it could change that."""
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
     if (lead := _USUAL_LEAD.match(reply)) and _USUAL_END.match(reply, end := reply.rfind("}") + 1):
         return lead.end(), end
-    return _value_in_prose(reply, sought)
+    return _value_in_prose(reply, expected)
 
 
-def _value_in_prose(reply: str, sought: Sought) -> tuple[int, int] | None:
+def _value_in_prose(reply: str, expected: Expected) -> tuple[int, int] | None:
     start = reply.find("{")
     if start < 0 or "[" in reply[:start] or not OPENERS["{"].match(reply, start):
         opener = OPENERS["{"].search(reply)
@@ -140,7 +140,7 @@ def _value_in_prose(reply: str, sought: Sought) -> tuple[int, int] | None:
     prose = f"\n{before}\n{after}"
     if ("(" in prose and "\n(" in prose) or (("{" in after or "[" in after) and openers(after)):
         return None
-    return None if may_hold_structure(prose, sought) else (start, end)
+    return None if may_hold_structure(prose, expected) else (start, end)
 
 
 def is_within_bounds(value: Any, text: bytes, max_depth: int) -> bool:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
 from unfence.data.coerce import wrappers
-from unfence.data.select import resemblance
-from unfence.data.select.find import OPENERS
+from unfence.data.select.expected import Expected
+from unfence.data.select.json_values import OPENERS
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.errors import Path
 from unfence.reply.growing import Budget, GrowingReply
-from unfence.schema.shape import Shape
 
 _OPENER = re.compile(r"[{\[]")
 _UNFINISHED_ESCAPE = re.compile(r"(?:\\u[dD][89abAB]\w\w)?(?:\\\w{0,20})?\Z")
@@ -27,8 +25,8 @@ _DECIDING_TEXT = 80
 
 
 class JsonPreview(GrowingReply["_GrowingJson"]):
-    def __init__(self, shape: Shape, keys: Collection[str], max_depth: int) -> None:
-        super().__init__(lambda: _GrowingJson(shape, keys, max_depth))
+    def __init__(self, expected: Expected, max_depth: int) -> None:
+        super().__init__(lambda: _GrowingJson(expected, max_depth))
 
     def closed_items(self) -> list[tuple[Path, Any]]:
         return self.view.closed_items()
@@ -37,10 +35,9 @@ class JsonPreview(GrowingReply["_GrowingJson"]):
 class _GrowingJson:
     """Holds only the unread text, and reads an unfinished token again within a linear budget."""
 
-    def __init__(self, shape: Shape, keys: Collection[str], max_depth: int) -> None:
+    def __init__(self, expected: Expected, max_depth: int) -> None:
         self.value: Any = None
-        self._shape = shape
-        self._keys = keys
+        self._expected = expected
         self._max_depth = max_depth
         self._pending: list[str] = []
         self._pending_size = 0
@@ -191,9 +188,9 @@ class _GrowingJson:
         if not (value or complete) and self._shown:
             return
         # A long value is judged by its start alone, to stay linear.
-        if not is_prose and (complete or len(value) < 50) and resemblance.resembles(value, self._shape):
+        if not is_prose and (complete or len(value) < 50) and self._expected.resembles(value):
             self._shown, self._shown_stands_alone = reader, self._stands_alone
-            if wrappers.is_item(value, self._shape):
+            if wrappers.is_item(value, self._expected.shape):
                 self._items.append(value)
             else:
                 self._items = []
@@ -228,7 +225,7 @@ class _GrowingJson:
             if _UNDECIDED.match(text, start):
                 return start
             if not self._broken and _opens_value(text, start):
-                self._reader = Reader(self._keys, self._max_depth, keep_digits=True)
+                self._reader = Reader(self._expected.keys, self._max_depth, keep_digits=True)
                 self._stands_alone = self._starts_line
                 return start
             self._starts_line = False

@@ -12,6 +12,16 @@ def same_value(first: object, second: object) -> bool:
     return first == second and json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
 
 
+def is_part(part: object, whole: object) -> bool:
+    """Whether `part` is the whole, or some members of it or of one of its items."""
+    if not (isinstance(part, dict) and part):
+        return same_value(part, whole)
+    return any(
+        isinstance(each, dict) and all(key in each and same_value(each[key], part[key]) for key in part)
+        for each in (whole if isinstance(whole, list) else [whole])
+    )
+
+
 def show(value: object) -> str:
     """A value for a message: as JSON, and short."""
     if isinstance(value, dict | list) and value:

@@ -71,7 +71,7 @@ class DataTarget(Target[Any]):
     def preview(self, limits: Limits) -> Preview:
         from unfence.data.preview import JsonPreview
 
-        return JsonPreview(self.reader.shape, self.reader.keys, limits.depth)
+        return JsonPreview(self.reader.expected, limits.depth)
 
     @cached_property
     def schema(self) -> dict[str, Any] | None:
@@ -123,7 +123,7 @@ class DataTarget(Target[Any]):
 
 def target_for(given: object) -> DataTarget:
     validator = validator_for(given)
-    reader = DataReader(Coercer(validator, _gate_field))
+    reader = DataReader(Coercer(validator, _read_code_field))
     for code in reader.code_fields:
         prepared(code)
     # The validator's copy of a schema, since the caller may change the dict.
@@ -134,7 +134,7 @@ def restored(definition: dict[str, Any]) -> dict[str, Any]:
     return definition
 
 
-def _gate_field(code: Code, text: str, repair: bool, trail: Trail) -> str:
+def _read_code_field(code: Code, text: str, repair: bool, trail: Trail) -> str:
     from unfence.targets.code import CodeTarget
 
     target = prepared(code)

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from unfence.data.syntax.faults import Unreadable
+from unfence.data.select.expected import Expected
+from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import INVISIBLE
+from unfence.data.values import is_part
+from unfence.reply.outline import Outline
 from unfence.result import Repair, Span
 
-_LINE_START = re.compile(rf"(?:\A|\n|```[\w-]*+|<\w++>)(?>(?:[^\S\n]|[{INVISIBLE}])*)\Z")
+MOST_COMPARED = 20
+"""Looking for a value among the parts of the answer costs a pass over it."""
+_OPENING_MARK = re.compile(rf"(?:\A|```[\w-]*+|<\w++>)[\s{INVISIBLE}]*+\Z")
 _KEY = re.compile(r"[\"'{\s](\w[\w -]{0,80}?)(?=\\?[\"']?\s?[:=])")
-LOOK_BACK = 200
 
 
 @dataclass(slots=True)
@@ -35,16 +40,73 @@ class Candidate:
     open_ended: bool = False
     """No mark of its own shows where it ends."""
 
-    def keys_in(self, text: str) -> list[str]:
-        """What looks like a key in its text, for one that could not be read."""
-        return _KEY.findall(text, *self.span)
+    @staticmethod
+    def read_as(notation: str, span: Span, read: Callable[[], tuple[Any, Place]], like: object) -> Candidate:
+        """`like` stands in for a value that cannot be read, and shows what it was meant to be."""
+        candidate = Candidate(span, like, Place(*span), [Repair(notation, span.start)])
+        try:
+            candidate.value, candidate.place = read()
+        except Unreadable as fault:
+            candidate.fault = fault.with_traceback(None)
+        return candidate
+
+    def is_written_as(self, *notations: str) -> bool:
+        return bool(self.repairs) and self.repairs[0].name in notations
+
+    def is_closed(self, outline: Outline) -> bool:
+        """A bracket, a quote, a tag or a fence shows that it is complete."""
+        if self.open_ended or any(repair.name == "missing_closer" for repair in self.repairs):
+            return False
+        place, block = self.place, outline.block_at(self.span.start)
+        return place.parts is not None or bool(
+            place.body or place.end < self.span.end or (block and block.closed)
+        )
+
+    def resembles(self, expected: Expected, text: str) -> bool:
+        if expected.resembles(self.value):
+            return True
+        if self.fault is None or not self.stands_alone:
+            return False
+        # What was read of a broken one may say nothing yet: its other keys, or its place, have to.
+        return isinstance(self.fault, Cut) or not expected.keys.isdisjoint(_KEY.findall(text, *self.span))
+
+    def corrections_among(self, others: list[Candidate], expected: Expected, text: str) -> list[Candidate]:
+        """The later values that could take its place."""
+        later = [each for each in others if each.span.start > self.span.start]
+        return self.not_quoted_by([each for each in later if each._may_replace(self.value, expected, text)])
+
+    def not_quoted_by(
+        self, others: list[Candidate], may_quote: Callable[[Candidate], bool] = lambda _: True
+    ) -> list[Candidate]:
+        """The others, less those that only say a part of this value again."""
+        return [
+            each
+            for at, each in enumerate(others)
+            if at >= MOST_COMPARED or each.fault or not (may_quote(each) and is_part(each.value, self.value))
+        ]
+
+    def _may_replace(self, value: Any, expected: Expected, text: str) -> bool:
+        if self.fault:
+            return isinstance(value, dict) and not value.keys().isdisjoint(_KEY.findall(text, *self.span))
+        if not (isinstance(self.value, list) and isinstance(value, list)):
+            return not self.like_prose
+        if self.value and value and (self.like_prose or expected.shape.kind != "any"):
+            kinds = {type(self.value[0]), type(value[0])}
+            return len(kinds) == 1 or kinds == {int, float}
+        return not (self.like_prose and self.value)
 
     @property
-    def is_run(self) -> bool:
-        return bool(self.repairs) and self.repairs[0].name == "run_of_items"
+    def is_empty(self) -> bool:
+        if isinstance(self.value, dict):
+            return all(part is None or part in ("", [], {}) for part in self.value.values())
+        return isinstance(self.value, list) and not self.value
+
+    @property
+    def size(self) -> int:
+        return self.span.end - self.span.start
 
 
-def starts_line(text: str, pos: int) -> bool:
-    """Whether only space, a fence or a tag stands before `pos` on its line."""
-    line = text[max(0, pos - LOOK_BACK) : pos].rpartition("\n")[2]
-    return not line.strip() or _LINE_START.search(line) is not None
+def starts_line(outline: Outline, offset: int) -> bool:
+    """Whether only space, a fence or a tag stands before the offset on its line."""
+    line = outline.line_before(offset)
+    return not line or _OPENING_MARK.search(line) is not None

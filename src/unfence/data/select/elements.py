@@ -9,13 +9,14 @@ from functools import cached_property, partial
 from typing import Any
 
 from unfence.data.select.candidate import Candidate, starts_line
-from unfence.data.select.sought import Sought
+from unfence.data.select.expected import Expected
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tag_reader import OPENING_TAG, Element, Tags
 from unfence.reply import phrases
 from unfence.reply.outline import Outline
-from unfence.result import Repair, Span
+from unfence.reply.scan import blanked
+from unfence.result import Span
 
 _OPENING_TAG = re.compile(OPENING_TAG)
 _LOOSE_TAG = re.compile(r"<(?<!`<) ?(?P<name>[\w-]++)")
@@ -24,20 +25,16 @@ _UNFINISHED_TAG = re.compile(r"\s*+<[^<>]*+\Z")
 
 
 class Elements:
-    """`is_one_value`: whether the text between two offsets is one JSON value, or one fenced block."""
-
     def __init__(
         self,
         outline: Outline,
-        sought: Sought,
+        expected: Expected,
         max_depth: int,
-        is_one_value: Callable[[int, int], bool],
+        holds_one_value: Callable[[Span], bool],
         asides: list[Span],
     ) -> None:
-        self._outline = outline
-        self._sought = sought
-        self._max_depth = max_depth
-        self._is_one_value = is_one_value
+        self._outline, self._expected, self._max_depth = outline, expected, max_depth
+        self._holds_one_value = holds_one_value
         self._found: list[Candidate] = []
         self._asides = asides
         self._around: list[int] = []
@@ -53,55 +50,65 @@ class Elements:
         # From the reply itself, since a field may be named like a tag for reasoning.
         return Tags(self._outline.reply, self._max_depth)
 
-    def enter(self, start: int) -> int:
+    def step_over(self, start: int) -> int:
         """Where the search goes on after the `<` at `start`: past an element, unless it is only a wrapper."""
-        text, sought = self._outline.text, self._sought
+        text = self._outline.text
         tag = _OPENING_TAG.match(text, start)
         # In a sentence, `<b>` and a space only name the tag.
-        is_set_apart = starts_line(text, start) or text.endswith((">", "> "), 0, start)
+        is_set_apart = starts_line(self._outline, start) or text.endswith((">", "> "), 0, start)
         if tag is None or (text.startswith((" ", "`"), tag.end()) and not is_set_apart):
             return start + 1
         element = self._tags.at.get(start)
         if element is None:
-            return self._enter_unclosed(tag) if is_set_apart else tag.end()
+            return self._over_unclosed(tag) if is_set_apart else tag.end()
         self._around = [end for end in self._around if end > start] + [element.end]
         if len(self._around) > _MOST_WRAPPERS:
             return element.end
-        is_label = sought.is_answer_label(element.name)
-        holds_value = self._is_one_value(element.content_start, element.content_end)
-        children = self._tags.children(element) or []
-        if sought.outer.names(element.name):
-            takes_container = sought.outer.under(element.name).takes("object", "array")
-            if is_label and holds_value and not takes_container and not self._has_fields():
-                return element.content_start
-            if is_label and not takes_container:
-                self._asides.append(Span(element.content_start, element.content_end))
-        elif self._holds_fields(children) or any(
-            sought.outer.names(each[1]) for each in self._tags.attributes(element)
-        ):
-            found = self._add(element, element, partial(self._tags.read, element, sought.wanted), {})
-            if not (is_label or sought.wanted.takes("array")) and phrases.says_only(
-                "not_an_answer", element.name
-            ):
-                found.fault = Unreadable(start, f"<{element.name}> is no answer; give the answer by itself")
-            return element.end
-        elif is_label and sought.takes_scalar and not (holds_value or children):
-            self._add(element, element, partial(self._tags.read, element, sought.wanted), "")
-            return element.end
+        if self._expected.outer.names(element.name):
+            return self._over_field(element)
+        return self._over_answer(element) or self._over_other(element, is_set_apart)
+
+    def _over_field(self, element: Element) -> int:
+        """A field such as `<answer>` may be a wrapper around the whole answer instead."""
+        takes_container = self._expected.outer.under(element.name).takes("object", "array")
+        if self._expected.is_answer_label(element.name) and not takes_container:
+            if self._holds_one_value(element.content) and not self._has_fields():
+                return element.content.start
+            self._asides.append(element.content)
+        self._siblings.append(element)
+        return element.end
+
+    def _over_answer(self, element: Element) -> int | None:
+        """An element that holds the fields, or a scalar under a name such as `answer`."""
+        expected, name = self._expected, element.name
+        is_label, children = expected.is_answer_label(name), self._tags.children(element) or []
+        read = partial(self._tags.read, element, expected.wanted)
+        if self._holds_fields(element, children):
+            found = self._add(element, element, read, {})
+            if not (is_label or expected.wanted.takes("array")) and phrases.says_only("not_an_answer", name):
+                found.fault = Unreadable(element.start, f"<{name}> is no answer; give the answer by itself")
+        elif is_label and expected.takes_scalar and not (children or self._holds_one_value(element.content)):
+            self._add(element, element, read, "")
         else:
-            if not holds_value and is_set_apart:
-                self._strays.append(element)
-            if not self._has_fields():
-                if is_label or holds_value or len(children) == 1:
-                    return element.content_start
-                self._asides.append(Span(element.content_start, element.content_end))
+            return None
+        return element.end
+
+    def _over_other(self, element: Element, is_set_apart: bool) -> int:
+        holds_value = self._holds_one_value(element.content)
+        if is_set_apart and not holds_value:
+            self._strays.append(element)
+        if not self._has_fields():
+            has_one_child = len(self._tags.children(element) or ()) == 1
+            if holds_value or has_one_child or self._expected.is_answer_label(element.name):
+                return element.content.start
+            self._asides.append(element.content)
         self._siblings.append(element)
         return element.end
 
     def candidates(self) -> list[Candidate]:
         if fields := self._fields():
             first, last = fields[0], fields[-1]
-            read = partial(self._tags.record, fields, Place(first.start, last.end), self._sought.outer)
+            read = partial(self._tags.record, fields, Place(first.start, last.end), self._expected.outer)
             found = self._add(first, last, read, {first.name: None})
             found.open_ended = True
             if lost := self._lost_field(fields):
@@ -118,16 +125,14 @@ class Elements:
 
     def _lost_field(self, fields: list[Element]) -> re.Match[str] | None:
         """A tag for one more key that is broken, or was taken for prose."""
-        text, given = self._outline.text, {each.name for each in fields}
-        gaps = zip(
-            [0, *(each.end for each in fields)], [*(each.start for each in fields), len(text)], strict=True
-        )
-        for tag in (tag for gap in gaps for tag in _LOOSE_TAG.finditer(text, *gap)):
-            name = tag["name"]
+        expected, given = self._expected, {each.name for each in fields}
+        for tag in _LOOSE_TAG.finditer(
+            blanked(self._outline.text, [(each.start, each.end) for each in fields])
+        ):
             if (
-                name not in given
-                and self._sought.outer.names(name)
-                and not self._sought.is_answer_label(name)
+                (name := tag["name"]) not in given
+                and expected.outer.names(name)
+                and not expected.is_answer_label(name)
             ):
                 return tag
         return None
@@ -142,19 +147,19 @@ class Elements:
             return after > 0 and element.end <= spans[after - 1].end and element not in strays
 
         def is_wrapper(element: Element) -> bool:
-            after = bisect_left(spans, (element.content_start,))
+            after = bisect_left(spans, (element.content.start,))
             return after < len(spans) and spans[after].start < element.end
 
         names = {each.name for each in self._tags.at.values() if is_part(each)}
         return next((each for each in self._strays if each.name in names and not is_wrapper(each)), None)
 
     def _has_fields(self) -> bool:
-        return bool(self._siblings) and self._sought.outer.names(self._siblings[-1].name)
+        return bool(self._siblings) and self._expected.outer.names(self._siblings[-1].name)
 
-    def _enter_unclosed(self, tag: re.Match[str]) -> int:
+    def _over_unclosed(self, tag: re.Match[str]) -> int:
         text, name = self._outline.text, tag["name"]
         self._unclosed = self._unclosed or tag
-        if not self._sought.outer.names(name) or self._sought.is_answer_label(name):
+        if not self._expected.outer.names(name) or self._expected.is_answer_label(name):
             return tag.end()
         span = Span(tag.start(), len(text))
         self._found.append(Candidate(span, {name: None}, Place(*span), fault=self._never_closed(span.start)))
@@ -163,16 +168,15 @@ class Elements:
     def _never_closed(self, offset: int) -> Unreadable:
         return (Unreadable if self._outline.finished else Cut)(offset, "a tag is never closed")
 
-    def _holds_fields(self, children: list[Element]) -> bool:
-        sought = self._sought
-        if sought.wanted.takes("array") and children:
-            items = (self._tags.children(child) or [child] for child in children)
-            return any(sought.outer.names(each.name) for fields in items for each in fields)
-        return any(sought.outer.names(child.name) for child in children)
+    def _holds_fields(self, element: Element, children: list[Element]) -> bool:
+        if self._expected.wanted.takes("array"):
+            children = [each for child in children for each in self._tags.children(child) or [child]]
+        names = [child.name for child in children] + [each[1] for each in self._tags.attributes(element)]
+        return any(map(self._expected.outer.names, names))
 
     def _fields(self) -> list[Element]:
         """The elements that are named for a key, with those that stand right beside them."""
-        names = self._sought.outer.names
+        names = self._expected.outer.names
         if not any(names(each.name) for each in self._siblings):
             return []
         runs: list[list[Element]] = []
@@ -194,17 +198,12 @@ class Elements:
                     break
                 element = self._tags.at[start]
                 end, reach = element.end, max(reach, element.end)
-                if self._sought.outer.names(element.name) and start >= (self._outline.lone_closer_end or 0):
+                if self._expected.outer.names(element.name) and start >= (self._outline.lone_closer_end or 0):
                     found.append(element)
         return found
 
-    def _add(self, first: Element, last: Element, read: Callable[[], Any], stand_in: object) -> Candidate:
-        span = Span(first.start, last.end)
-        candidate = Candidate(span, stand_in, Place(*span), [Repair("tags", span.start)])
-        candidate.stands_alone = starts_line(self._outline.text, span.start)
-        try:
-            candidate.value, candidate.place = read()
-        except Unreadable as fault:
-            candidate.fault = fault.with_traceback(None)
-        self._found.append(candidate)
-        return candidate
+    def _add(self, first: Element, last: Element, read: Callable[[], Any], like: object) -> Candidate:
+        found = Candidate.read_as("tags", Span(first.start, last.end), read, like)
+        found.stands_alone = starts_line(self._outline, first.start)
+        self._found.append(found)
+        return found

@@ -13,6 +13,7 @@ from unfence.data.syntax.quotes import next_quote
 from unfence.data.syntax.tokens import read_scalar
 from unfence.reply import phrases
 from unfence.reply.fences import fenced_blocks
+from unfence.reply.outline import Outline
 from unfence.result import Repair, Span
 from unfence.schema.shape import Shape
 
@@ -47,12 +48,12 @@ def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
     return _scalar(body, start, repair) or (_label(body, start, shape) if takes_label else None)
 
 
-def fenced_scalars(text: str, *, repair: bool) -> list[Candidate]:
+def fenced_scalars(outline: Outline, *, repair: bool) -> list[Candidate]:
     """For a target that takes a scalar: the blocks among prose that hold one and nothing else."""
-    if "```" not in text:
-        return []
-    bodies = [(block.text.strip(), block.start) for block in fenced_blocks(text) if block.closed]
-    found = (_scalar(body, max(start, text.find(body, start)), repair) for body, start in bodies if body)
+    bodies = [(block.text.strip(), block.start) for block in outline.blocks if block.closed]
+    found = (
+        _scalar(body, max(start, outline.text.find(body, start)), repair) for body, start in bodies if body
+    )
     return [candidate for candidate in found if candidate]
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.syntax.untyped import Wanted, refuse_placeholder
-from unfence.data.values import same_value, show
+from unfence.data.syntax.untyped import Wanted, add_member, refuse_placeholder
+from unfence.result import Span
 
 _NAME = r"[^\W\d][\w.:-]{0,80}+"
 _ATTRIBUTE = re.compile(rf"""\s++({_NAME})\s*+=\s*+("[^"<]*+"|'[^'<]*+')""")
@@ -27,8 +27,7 @@ _LEADING_LINES = re.compile(r"(?>(?:[^\S\n]*+\n)*)")
 class Element:
     name: str
     start: int
-    content_start: int
-    content_end: int
+    content: Span
     end: int
 
 
@@ -44,27 +43,27 @@ class Tags:
             start, end = tag.span()
             if name := tag["name"]:
                 if text[end - 2] == "/":
-                    self.at[start] = Element(name, start, end, end, end)
+                    self.at[start] = Element(name, start, Span(end, end), end)
                 else:
                     still_open.setdefault(name, []).append((start, end))
             elif opened := still_open.get(tag["closed"]):
                 first, content = opened.pop()
-                self.at[first] = Element(tag["closed"], first, content, start, end)
+                self.at[first] = Element(tag["closed"], first, Span(content, start), end)
 
     def children(self, element: Element) -> list[Element] | None:
         """None if it holds text too."""
         found = []
-        pos = element.content_start
-        while (pos := self.after_space(pos)) < element.content_end:
+        pos = element.content.start
+        while (pos := self.after_space(pos)) < element.content.end:
             child = self.at.get(pos)
-            if child is None or child.end > element.content_end:
+            if child is None or child.end > element.content.end:
                 return None
             found.append(child)
             pos = child.end
         return found
 
     def attributes(self, element: Element) -> list[re.Match[str]]:
-        return list(_ATTRIBUTE.finditer(self.text, element.start, element.content_start))
+        return list(_ATTRIBUTE.finditer(self.text, element.start, element.content.start))
 
     def after_space(self, pos: int) -> int:
         return _SPACE.match(self.text, pos).end()  # type: ignore[union-attr]
@@ -75,7 +74,7 @@ class Tags:
             raise Unreadable(element.start, f"nested more than {self._max_depth} levels deep", "too_large")
         children, attributes = self.children(element), self.attributes(element)
         if children is None and any(wanted.names(each[1]) for each in attributes):
-            raise Unreadable(element.content_start, f"<{element.name}> holds text that belongs to no key")
+            raise Unreadable(element.content.start, f"<{element.name}> holds text that belongs to no key")
         keys = [child.name for child in children or ()] + [each[1] for each in attributes]
         is_one_item = any(map(wanted.item(0).names, keys)) and not wanted.takes("object")
         if attributes and children == [] and not (is_one_item or wanted.takes("object", "any")):
@@ -89,7 +88,7 @@ class Tags:
         value, place = self.record(children, Place(element.start, element.end), wanted, depth)
         for attribute in attributes:
             item = wanted.under(attribute[1]).typed(_unescaped(attribute[2][1:-1]))
-            _add(value, place, attribute[1], item, Place(*attribute.span(2)))
+            add_member(value, place, attribute[1], item, Place(*attribute.span(2)))
         return value, place
 
     def record(
@@ -104,15 +103,11 @@ class Tags:
         for name, same in by_name.items():
             inner = wanted.under(name)
             if len(same) > 1 and (inner.takes("array") or not wanted.names(name)):
-                _add(
-                    value,
-                    place,
-                    name,
-                    *self._items(same, Place(same[0].start, same[-1].end), inner, depth + 1),
-                )
+                items = self._items(same, Place(same[0].start, same[-1].end), inner, depth + 1)
+                add_member(value, place, name, *items)
                 continue
             for element in same:
-                _add(value, place, name, *self.read(element, inner, depth + 1))
+                add_member(value, place, name, *self.read(element, inner, depth + 1))
         return value, place
 
     def _items(self, items: list[Element], place: Place, wanted: Wanted, depth: int) -> tuple[Any, Place]:
@@ -123,12 +118,12 @@ class Tags:
         return [each for each, _ in read], place
 
     def _scalar(self, element: Element, wanted: Wanted) -> tuple[Any, Place]:
-        content = self.text[element.content_start : element.content_end].rstrip()
+        content = self.text[element.content.start : element.content.end].rstrip()
         # The first line of a block keeps its indent, if other lines follow.
         skipped = _LEADING_LINES.match(content).end()  # type: ignore[union-attr]
         if not skipped or "\n" not in content[skipped:]:
             skipped = len(content) - len(content.lstrip())
-        start, text = element.content_start + skipped, content[skipped:]
+        start, text = element.content.start + skipped, content[skipped:]
         place = Place(start, start + len(text))
         if wanted.needs_parts(text):
             raise Unreadable(start, f"<{element.name}> holds text, where its parts should have tags")
@@ -141,9 +136,3 @@ class Tags:
 def _unescaped(text: str) -> str:
     """Entities count only in text that is escaped throughout."""
     return text if _NOT_ESCAPED.search(text) else _ENTITY.sub(lambda entity: unescape(entity[0]), text)
-
-
-def _add(value: dict[str, Any], place: Place, key: str, item: Any, item_place: Place) -> None:
-    if key in value and not same_value(value[key], item):
-        raise Unreadable(item_place.start, f"{show(key)} comes twice, with different values", "ambiguous")
-    value[key], place.parts[key] = item, item_place

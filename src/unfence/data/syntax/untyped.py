@@ -8,13 +8,28 @@ from dataclasses import dataclass
 from typing import Any
 
 from unfence.data.syntax.faults import Unreadable
-from unfence.data.values import show
+from unfence.data.syntax.place import Place
+from unfence.data.values import same_value, show
 from unfence.schema.shape import ANY, Shape, plain_name
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w -]++>")
+_SENTENCE = re.compile(r"(?s).{40}|.*[.!?,:;。！？]\Z")
 _NULLS = ("null", "Null", "NULL", "~")
 _TRUTHS = {"true": True, "false": False}
+
+
+def is_sentence(text: str) -> bool:
+    """Whether the paragraph after this text could be more of it."""
+    return _SENTENCE.match(text) is not None
+
+
+def add_member(value: dict[str, Any], place: Place, key: str, item: Any, item_place: Place) -> None:
+    if key in value and not same_value(value[key], item):
+        raise Unreadable(
+            item_place.start, f"the key {show(key)} comes twice, with different values", "ambiguous"
+        )
+    value[key], place.parts[key] = item, item_place
 
 
 def refuse_placeholder(text: str, offset: int) -> None:

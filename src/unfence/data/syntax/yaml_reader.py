@@ -14,8 +14,8 @@ from unfence.data.syntax import elision
 from unfence.data.syntax.escapes import may_hold_latex
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.syntax.untyped import Wanted, refuse_placeholder
-from unfence.data.values import same_value, show
+from unfence.data.syntax.untyped import Wanted, add_member, refuse_placeholder
+from unfence.data.values import show
 from unfence.schema.shape import plain_name
 
 _COLON = "\U0010fffd"
@@ -121,11 +121,7 @@ class _Builder:
             raise Unreadable(self._offset + event.start_mark.index, "a key must be a string")
         self._scalar(event, Wanted.of())
         key = event.value.replace(_COLON, ":")
-        item, item_place = self._node(next(self._events), wanted.under(key), depth)
-        if key in value and not same_value(value[key], item):
-            message = f"the key {show(key)} comes twice, with different values"
-            raise Unreadable(item_place.start, message, "ambiguous")
-        value[key], place.parts[key] = item, item_place
+        add_member(value, place, key, *self._node(next(self._events), wanted.under(key), depth))
 
     def _scalar(self, event: Any, wanted: Wanted) -> tuple[Any, Place]:
         start, end = self._offset + event.start_mark.index, self._offset + event.end_mark.index

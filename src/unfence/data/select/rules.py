@@ -1,0 +1,263 @@
+"""The rules that the best candidate must pass to be the answer, in the order of the manual.
+
+A rule gives the refusal, or None. The tables are at the end.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from unfence.data.coerce.wrappers import is_item, is_whole
+from unfence.data.select.candidate import MOST_COMPARED, Candidate
+from unfence.data.select.choose import Selection, no_answer
+from unfence.data.select.lone_scalars import later_scalars
+from unfence.data.select.yaml_records import key_lines
+from unfence.data.syntax.faults import Cut
+from unfence.data.values import is_part, same_value
+from unfence.errors import ReplyError
+from unfence.reply import phrases
+from unfence.reply.scan import blanked
+from unfence.result import Pick
+from unfence.schema.shape import Field, Shape, plain_name
+
+Rule = Callable[[Selection], ReplyError | None]
+
+_COMMA = re.compile(r"\s*+,\s*+")
+_DOTS = re.compile(r"[\s,]*+(?:\.\.\.|…)")
+_ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
+_ASSIGNED = re.compile(r"""\n[ \t*"'-]*+(\w[\w -]{0,60}?)[ *"']*+[:：=]""")
+_POINT = re.compile(r"\s|[-*•+|] |\d++[.)] ")
+_MEMBER = re.compile(
+    r"""(?<![\w-]) (?P<key>\w[\w-]*+) ["'*`]*+ [:：]       # `town: Ely`, **town**: "Ely"
+        (?= [ \t*]*+ (?: ["'`]*+ (?P<word>[\w-]++) | \S ) )""",
+    re.VERBOSE,
+)
+_WORD_BEFORE = re.compile(r"[^\W\d][^\w\n]*+\Z")
+
+
+def is_broken(s: Selection) -> ReplyError | None:
+    fault = s.chosen.fault
+    return s.refusal(fault.kind, fault.offset, fault.message) if fault else None
+
+
+def goes_on(s: Selection) -> ReplyError | None:
+    """A comma and another value, or dots after items, show that it is only the first part of the answer."""
+    text, end = s.outline.text, s.chosen.span.end
+    comma = _COMMA.match(text, end)
+    if comma and any(each.span.start == comma.end() for each in s.strangers):
+        return s.refusal("syntax", end - 1, "the answer closes here, but more of it follows")
+    if (dots := _DOTS.match(text, end)) and _is_loose_items(s):
+        return s.refusal("syntax", dots.end() - 1, "dots stand for items that are left out; write them all")
+    return None
+
+
+def may_be_cut(s: Selection) -> ReplyError | None:
+    """After a doubtful ending it needs a closing mark. After a limit, nothing may follow that."""
+    outline, span = s.outline, s.chosen.span
+    if outline.cut and not (s.chosen.is_closed(outline) and outline.said.end <= _with_closing_fence(s)):
+        return s.refusal("truncated", outline.said.end, "the reply reached the token limit")
+    if outline.unknown_ending and not s.chosen.is_closed(outline):
+        return s.refusal("truncated", span.end, "the reply ended for an unknown reason, perhaps early")
+    return None
+
+
+def another_is_coming(s: Selection) -> ReplyError | None:
+    """The reply ends in a later value, or in a colon that is no known heading."""
+    text, start, end = s.outline.text, s.chosen.span.end, s.outline.said.end
+    if _ANSWER_TO_COME.search(text, max(start, end - 40), end):
+        is_heading = phrases.says_only("after_answer", s.outline.line_before(end).strip("#*:： "))
+        if not is_heading or phrases.says("retraction", text[start:end]):
+            return s.refusal("truncated", end, "the reply stops where its answer would start")
+    for each in s.equals + s.lesser:
+        if isinstance(each.fault, Cut) and each.span > s.chosen.span and not each.in_aside:
+            return s.refusal("truncated", each.fault.offset, each.fault.message)
+    return None
+
+
+def is_only_mentioned(s: Selection) -> ReplyError | None:
+    """A value among other words may only show the format, or be quoted by an answer in another form."""
+    chosen = s.chosen
+    if chosen.stands_alone:
+        return None
+    line = s.outline.line_before(chosen.span.start)
+    if chosen.labelled and s.expected.is_answer_label(line.strip(" *:：")):
+        return None
+    if chosen.is_empty and (standing := [each for each in s.strangers if each.stands_alone]):
+        return no_answer(standing, s.outline, s.expected)
+    if _is_empty_among_words(s, line) if chosen.is_empty else _is_in_other_answer(s, line):
+        message = "got a value only inside other text; give the answer by itself"
+        return s.refusal("no_answer", chosen.span.start, message)
+    return None
+
+
+def has_a_rival(s: Selection) -> ReplyError | None:
+    """A different value that ranks with it. Any value does beside an empty answer, or beside loose items."""
+    value, shape = s.chosen.value, s.expected.shape
+    if not (s.equals or s.lesser):
+        return None
+    takes_all, lacking = s.chosen.is_empty or _is_loose_items(s), set(_empty_lists(value, shape))
+    others = s.equals + [
+        each
+        for each in s.lesser
+        if (takes_all and not each.like_prose) or _has_more(each.value, lacking, shape)
+    ]
+    differing = [each for each in others if not same_value(each.value, value)]
+    return s.rivalry(
+        [each.span.start for each in s.chosen.not_quoted_by(differing, lambda each: each.in_aside)]
+    )
+
+
+def is_corrected(s: Selection) -> ReplyError | None:
+    """A later value differs, even in a sentence. After a scalar, any other number or option does."""
+    later = s.chosen.corrections_among(s.lesser, s.expected, s.outline.text)
+    if s.expected.takes_scalar and not isinstance(s.chosen.value, dict | list):
+        later += later_scalars(s.chosen, s.outline.text, s.expected.shape)
+    return s.rivalry([each.span.start for each in later])
+
+
+def lacks_a_member(s: Selection) -> ReplyError | None:
+    """A `key: value` in the prose around YAML may be a further member, or correct one."""
+    chosen, text = s.chosen, s.outline.text
+    if not chosen.is_written_as("yaml"):
+        return None
+    start, end = chosen.span
+    members = {_as_written(each) for each in _MEMBER.finditer(text, start, end)}
+    standing = [each for each in s.equals + s.lesser + s.strangers if each.stands_alone and not each.in_aside]
+    prose = blanked(text, sorted(each.span for each in [chosen, *standing]))
+    outside = (each for each in _MEMBER.finditer(prose) if _as_written(each) not in members)
+    given = {name for name, _ in members}
+    return s.rivalry([each.start() for each in outside if _is_member(each, given, s)])
+
+
+def is_empty_beside_more(s: Selection) -> ReplyError | None:
+    """An empty answer, or an empty list in it, stands beside what it may have been meant to hold."""
+    chosen, is_empty = s.chosen, s.chosen.is_empty
+    lacking = _empty_lists(chosen.value, s.expected.shape) if s.strangers else []
+    starts = [
+        each.span.start
+        for each in s.strangers
+        if each.value and ((is_empty and each.stands_alone) or any(_fills(each, own) for own in lacking))
+    ]
+    return s.rivalry(starts + _other_key_lines(s) if is_empty and chosen.stands_alone else starts)
+
+
+def lacks_an_item(s: Selection) -> ReplyError | None:
+    """An item stands on its own lines after an object whose list does not have it."""
+    value = s.chosen.value
+    later = [each for each in s.strangers if each.stands_alone and each.span > s.chosen.span]
+    if not (later and isinstance(value, dict)):
+        return None
+    lists = [(own.shape, value.get(key)) for own in _list_fields(s.expected.shape) for key in own.keys]
+    starts = []
+    for at, each in enumerate(later):
+        item = each.value[-1] if isinstance(each.value, list) and each.value else each.value
+        for wanted, items in lists:
+            if isinstance(items, list) and is_item(item, wanted):
+                is_listed = at < MOST_COMPARED and not each.fault and is_part(item, items)
+                starts += [] if is_listed else [each.span.start]
+    return s.rivalry(starts)
+
+
+RULES: tuple[Rule, ...] = (is_broken, goes_on, may_be_cut)
+RULES_WITHOUT_PICK: tuple[Rule, ...] = (
+    *RULES,
+    another_is_coming,
+    is_only_mentioned,
+    has_a_rival,
+    is_corrected,
+    lacks_a_member,
+    is_empty_beside_more,
+    lacks_an_item,
+)
+"""With `pick`, the caller has said which of several values is the answer."""
+
+
+def apply_rules(selection: Selection, pick: Pick) -> None:
+    for rule in RULES_WITHOUT_PICK if pick == "auto" else RULES:
+        if refusal := rule(selection):
+            raise refusal
+
+
+def _is_loose_items(s: Selection) -> bool:
+    """Items of a list that no brackets hold together."""
+    return s.chosen.is_written_as("run_of_items") or is_item(s.chosen.value, s.expected.shape)
+
+
+def _with_closing_fence(s: Selection) -> int:
+    block = s.outline.block_at(s.chosen.span.start)
+    return (
+        block.with_fences.end
+        if block and s.outline.is_blank(s.chosen.span.end, block.end)
+        else s.chosen.span.end
+    )
+
+
+def _is_empty_among_words(s: Selection, line: str) -> bool:
+    """All but `Matches: []` on the reply's first line."""
+    is_first_line = s.outline.said.start >= s.chosen.span.start - len(line)
+    return not (s.chosen.labelled and is_first_line) or _POINT.match(line) is not None
+
+
+def _is_in_other_answer(s: Selection, line: str) -> bool:
+    """It stands in a line of code, or the prose around it gives one of the target's keys."""
+    text, (start, end), labelled = s.outline.text, s.chosen.span, s.chosen.labelled
+    block = s.outline.block_at(start)
+    if block and line.strip() and block.start <= start - len(line):
+        return True
+    if labelled and not s.expected.has_key(line.strip(" -*:：")):
+        return False
+    around = f"\n{text[: start - len(line) if labelled else start]}\n{text[end:]}"
+    return any(map(s.expected.has_key, _ASSIGNED.findall(around)))
+
+
+def _as_written(member: re.Match[str]) -> tuple[str, str]:
+    return plain_name(member["key"]), (member["word"] or "").casefold()
+
+
+def _is_member(member: re.Match[str], given: set[str], s: Selection) -> bool:
+    key, at, (start, end) = member["key"], member.start(), s.chosen.span
+    if (
+        not s.expected.has_key(key)
+        or s.expected.is_answer_label(key)
+        or (plain_name(key) in given and at < end)
+    ):
+        return False
+    is_capitalised = s.outline.text[start : start + 20].lstrip("- ")[:1].isupper()
+    if key[0].isupper() and not (is_capitalised or key in s.expected.keys):
+        return False  # `Note:` after `note:` starts a remark.
+    # After a closing fence, a line that starts with a key explains it.
+    return s.chosen.open_ended or (at >= end and bool(_WORD_BEFORE.search(member.string, max(0, at - 6), at)))
+
+
+def _other_key_lines(s: Selection) -> list[int]:
+    """`- Title: SQL injection`, and then `[]`."""
+    own, (start, end) = set(map(plain_name, s.chosen.value)), s.chosen.span
+    return [
+        line.start("key")
+        for line in key_lines(s.outline.text)
+        if s.expected.has_key(key := line["key"]) and plain_name(key) not in own
+        if not (start <= line.end() <= end or s.expected.is_answer_label(key))
+    ]
+
+
+def _list_fields(shape: Shape) -> list[Field]:
+    return [own for each in shape.alternatives for own in each.fields if "array" in own.shape.kinds]
+
+
+def _empty_lists(value: Any, shape: Shape) -> list[Field]:
+    """The list fields that an object leaves empty, or leaves to their defaults."""
+    return [
+        own for own in _list_fields(shape) if isinstance(value, dict) and not any(map(value.get, own.keys))
+    ]
+
+
+def _has_more(value: Any, lacking: set[Field], shape: Shape) -> bool:
+    return isinstance(value, dict) and not lacking.issubset(_empty_lists(value, shape))
+
+
+def _fills(other: Candidate, own: Field) -> bool:
+    if isinstance(other.value, list) and is_whole(other.value, own.shape):
+        return other.stands_alone or other.labelled or is_item(other.value[0], own.shape)
+    return is_item(other.value, own.shape)
