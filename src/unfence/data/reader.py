@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from unfence.data import fast
 from unfence.data.coerce.coercer import Coercer, needs_repairs
 from unfence.data.coerce.validate import TypeValidator
-from unfence.data.select import lone_scalars
+from unfence.data.select.candidate import Candidate
 from unfence.data.select.choose import Selection, choose
 from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import JsonValues
-from unfence.data.select.rules import apply_rules
+from unfence.data.select.lone_scalars import sole_scalar
+from unfence.data.select.rules import OF_A_PICKED_VALUE, OF_THE_REPLY, OF_THE_VALUE, apply_rules
 from unfence.data.select.search import Search
 from unfence.data.syntax.faults import Cut
 from unfence.errors import Problem, ReplyError
@@ -19,6 +21,10 @@ from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.result import Limits, Trail
 from unfence.schema.shape import Shape
+
+if TYPE_CHECKING:
+    from unfence.data.words.cue import Cue
+    from unfence.data.words.verdicts import VerdictReader
 
 _SAFE_DEPTH = 16
 
@@ -31,6 +37,7 @@ class DataReader:
         self.validator = coercer.validator
         self.shape = coercer.shape
         self.expected = Expected(self.shape, self.validator.schema)
+        self.cue = _cue_of(self.shape)
         self.code_fields = [shape.code for shape in self.shape.everything() if shape.code]
         # A type's exact test already refuses infinity and extra depth, unless part of the type is open.
         self._bounded = not self.validator.plain and _is_bounded(self.shape)
@@ -42,7 +49,7 @@ class DataReader:
         self, reply: str, context: Any, limits: Limits, repair: bool
     ) -> tuple[Any, int, int] | None:
         """The value of a reply that the fast path can read and its span, or None."""
-        clean = fast.read_clean(reply, self.expected, repair)
+        clean = None if self.cue else fast.read_clean(reply, self.expected, repair)
         if clean is None:
             return None
         value, text, start, end = clean
@@ -60,28 +67,55 @@ class DataReader:
         return value, start, end
 
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> Any:
-        selection = self._select(outline, reading, trail)
-        chosen = selection.chosen
+        if outline.lone_closer_end is not None:
+            self._refuse_closer_in_value(outline.reply, outline.lone_closer_end, reading)
+        find = partial(self._after_cue, self.cue) if self.cue else self._in_any_form
+        chosen = find(outline, reading, trail)
         trail.span = chosen.span
         trail.repairs += chosen.repairs
-        apply_rules(selection, reading.pick)
+        apply_rules(OF_THE_VALUE, Selection(outline, self.expected, chosen))
         if chosen.repairs and not reading.repair:
             cut = any(each.name == "missing_closer" for each in chosen.repairs)
             raise needs_repairs("truncated" if cut else "syntax", chosen.repairs, outline.reply)
         return self.coercer.coerce(chosen.value, chosen.place, outline.reply, reading, trail)
 
-    def _select(self, outline: Outline, reading: Reading, trail: Trail) -> Selection:
-        expected, repair = self.expected, reading.repair
-        if outline.lone_closer_end is not None:
-            self._refuse_closer_in_value(outline.reply, outline.lone_closer_end, reading)
-        if scalar := lone_scalars.whole_scalar(outline.text, self.shape, repair=repair):
-            return Selection(outline, expected, scalar)
-        found = Search(outline, expected, reading).candidates(trail)
-        if expected.takes_scalar:
-            found += lone_scalars.fenced_scalars(outline, repair=repair)
-            found += lone_scalars.labels_on_lines(outline.text, self.shape)
-            found.sort(key=lambda candidate: candidate.span)
-        return choose(found, outline, expected, reading.pick, trail)
+    def _after_cue(self, cue: Cue, outline: Outline, reading: Reading, trail: Trail) -> Candidate:
+        """Without the cue, only a reply that is nothing but the answer counts."""
+        if narrowed := cue.narrowed(outline):
+            return cue.text_after(narrowed) or self._in_any_form(narrowed, reading, trail)
+        try:
+            if outline.is_whole((chosen := self._in_any_form(outline, reading, trail)).span):
+                return chosen
+        except ReplyError as error:
+            if error.kind != "no_answer":
+                raise
+        raise cue.refusal(outline, outline.said.start)
+
+    def _in_any_form(self, outline: Outline, reading: Reading, trail: Trail) -> Candidate:
+        in_notation = partial(self._in_notation, outline, reading, trail)
+        return (
+            self._verdicts.choose(outline, reading.pick, trail, in_notation)
+            if self._verdicts
+            else in_notation()
+        )
+
+    def _in_notation(self, outline: Outline, reading: Reading, trail: Trail) -> Candidate:
+        if scalar := sole_scalar(outline, repair=reading.repair):
+            return scalar
+        found = Search(outline, self.expected, reading).candidates(trail)
+        selection = choose(found, outline, self.expected, reading.pick, trail)
+        trail.span = selection.chosen.span
+        if not selection.chosen.fault:
+            apply_rules(OF_THE_REPLY if reading.pick == "auto" else OF_A_PICKED_VALUE, selection)
+        return selection.chosen
+
+    @cached_property
+    def _verdicts(self) -> VerdictReader | None:
+        if not (self.expected.takes_scalar or len(self.shape.fields) == 1):
+            return None
+        from unfence.data.words.verdicts import VerdictReader
+
+        return VerdictReader.of(self.shape, self.cue.words if self.cue else None)
 
     def _refuse_closer_in_value(self, reply: str, closer_end: int, reading: Reading) -> None:
         """If the closer may stand in a string, what follows it may be a piece of that value."""
@@ -89,6 +123,14 @@ class DataReader:
             if closer_end <= each.span.end and (not each.fault or isinstance(each.fault, Cut)):
                 problem = Problem.at(reply, each.span.start, "the reasoning ends inside this value")
                 raise ReplyError("truncated" if each.fault else "ambiguous", [problem], reply)
+
+
+def _cue_of(shape: Shape) -> Cue | None:
+    if not any(each.cue for each in shape.everything()):
+        return None
+    from unfence.data.words.cue import Cue
+
+    return Cue.of(shape)
 
 
 def _is_bounded(root: Shape) -> bool:

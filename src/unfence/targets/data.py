@@ -29,11 +29,10 @@ if TYPE_CHECKING:
 
 
 class DataTarget(Target[Any]):
-    is_json = True
-
     def __init__(self, given: Any, reader: DataReader) -> None:
         super().__init__(given)
         self.reader = reader
+        self.is_json = reader.cue is None
         self.needs_source = reader.coercer.needs_source
         self._items = ItemCoercer(reader.coercer)
         fields = [each for shape in reader.shape.everything() for each in shape.fields]
@@ -77,13 +76,16 @@ class DataTarget(Target[Any]):
     def schema(self) -> dict[str, Any] | None:
         from unfence.schema.named_members import with_named_members
 
-        schema = json_schema_of(self.given)
+        schema = (
+            None if self.reader.cue else json_schema_of(self.given)
+        )  # A grammar would forbid the reasons.
         if schema and not self.reader.validator.plain:
             schema = with_named_members(schema, self.reader.shape)
         return schema
 
     def instructions(self) -> str:
-        return "Answer with JSON only."
+        cue = self.reader.cue
+        return cue.instructions(json_schema_of(self.given)) if cue else "Answer with JSON only."
 
     def flattened(self) -> Target[Any]:
         return self._flat

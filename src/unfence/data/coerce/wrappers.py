@@ -11,9 +11,13 @@ from unfence.errors import Path
 from unfence.reply import phrases
 from unfence.schema.shape import Field, Shape, plain_name
 
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
-_CALL_KEYS = frozenset({"name", "id", "type", "index", "call_id", "tool", "function", *_ARGUMENT_KEYS})
-_CALL_HOLDERS = frozenset({"function", "tool_calls", *_ARGUMENT_KEYS})
+NAME_KEYS = ("name", "tool_name", "toolName", "tool", "function", "function_name", "action", "recipient_name")
+ARGUMENT_KEYS = (
+    *("arguments", "parameters", "args", "input", "action_input", "tool_input", "params"),
+    *("tool_args", "tool_arguments", "kwargs"),
+)
+_CALL_KEYS = frozenset({"id", "type", "index", "call_id", *NAME_KEYS, *ARGUMENT_KEYS})
+_CALL_HOLDERS = frozenset({"function", "tool_calls", *ARGUMENT_KEYS})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^A-Za-z\s_-]+")
 
 
@@ -149,8 +153,10 @@ def _holds_records(key: str, inner: object, shape: Shape) -> bool:
 
 def _wrapped(value: object, path: Path, named: Shape | None, target: Shape) -> Wrapped | None:
     shape = named or target
-    is_json_text = isinstance(value, str) and value.lstrip().startswith(("{", "["))
-    is_bare_list = isinstance(value, list) and any(map(only_list, shape.alternatives))
+    holds_list = any(map(only_list, shape.alternatives))
+    openers = ("{", "[") if holds_list or shape.kinds != {"object"} else "{"
+    is_json_text = isinstance(value, str) and value.lstrip().startswith(openers)
+    is_bare_list = isinstance(value, list) and holds_list
     if is_json_text or is_bare_list or is_whole(value, shape):
         return Wrapped(value, path, shape, named is not None)
     return None
@@ -168,8 +174,8 @@ def _tool_call(value: Any) -> tuple[str, Path, Any] | None:
             value, path = value[step], (*path, step)
     if not isinstance(value, dict) or not value.keys() <= _CALL_KEYS:
         return None
-    name = value.get("name") or value.get("tool") or value.get("function")
-    holders = [key for key in _ARGUMENT_KEYS if key in value]
+    name = next(filter(None, map(value.get, NAME_KEYS)), None)
+    holders = [key for key in ARGUMENT_KEYS if key in value]
     if not isinstance(name, str) or len(holders) != 1:
         return None
     return name, (*path, holders[0]), value[holders[0]]

@@ -12,14 +12,12 @@ from typing import Any
 from unfence.data.coerce.wrappers import is_item, is_whole
 from unfence.data.select.candidate import MOST_COMPARED, Candidate
 from unfence.data.select.choose import Selection, no_answer
-from unfence.data.select.lone_scalars import later_scalars
 from unfence.data.select.yaml_records import key_lines
 from unfence.data.syntax.faults import Cut
 from unfence.data.values import is_part, same_value
 from unfence.errors import ReplyError
 from unfence.reply import phrases
 from unfence.reply.scan import blanked
-from unfence.result import Pick
 from unfence.schema.shape import Field, Shape, plain_name
 
 Rule = Callable[[Selection], ReplyError | None]
@@ -37,11 +35,6 @@ _MEMBER = re.compile(
 _WORD_BEFORE = re.compile(r"[^\W\d][^\w\n]*+\Z")
 
 
-def is_broken(s: Selection) -> ReplyError | None:
-    fault = s.chosen.fault
-    return s.refusal(fault.kind, fault.offset, fault.message) if fault else None
-
-
 def goes_on(s: Selection) -> ReplyError | None:
     """A comma and another value, or dots after items, show that it is only the first part of the answer."""
     text, end = s.outline.text, s.chosen.span.end
@@ -50,16 +43,6 @@ def goes_on(s: Selection) -> ReplyError | None:
         return s.refusal("syntax", end - 1, "the answer closes here, but more of it follows")
     if (dots := _DOTS.match(text, end)) and _is_loose_items(s):
         return s.refusal("syntax", dots.end() - 1, "dots stand for items that are left out; write them all")
-    return None
-
-
-def may_be_cut(s: Selection) -> ReplyError | None:
-    """After a doubtful ending it needs a closing mark. After a limit, nothing may follow that."""
-    outline, span = s.outline, s.chosen.span
-    if outline.cut and not (s.chosen.is_closed(outline) and outline.said.end <= _with_closing_fence(s)):
-        return s.refusal("truncated", outline.said.end, "the reply reached the token limit")
-    if outline.unknown_ending and not s.chosen.is_closed(outline):
-        return s.refusal("truncated", span.end, "the reply ended for an unknown reason, perhaps early")
     return None
 
 
@@ -110,10 +93,8 @@ def has_a_rival(s: Selection) -> ReplyError | None:
 
 
 def is_corrected(s: Selection) -> ReplyError | None:
-    """A later value differs, even in a sentence. After a scalar, any other number or option does."""
+    """A later value differs, even in a sentence."""
     later = s.chosen.corrections_among(s.lesser, s.expected, s.outline.text)
-    if s.expected.takes_scalar and not isinstance(s.chosen.value, dict | list):
-        later += later_scalars(s.chosen, s.outline.text, s.expected.shape)
     return s.rivalry([each.span.start for each in later])
 
 
@@ -160,9 +141,23 @@ def lacks_an_item(s: Selection) -> ReplyError | None:
     return s.rivalry(starts)
 
 
-RULES: tuple[Rule, ...] = (is_broken, goes_on, may_be_cut)
-RULES_WITHOUT_PICK: tuple[Rule, ...] = (
-    *RULES,
+def is_broken(s: Selection) -> ReplyError | None:
+    fault = s.chosen.fault
+    return s.refusal(fault.kind, fault.offset, fault.message) if fault else None
+
+
+def may_be_cut(s: Selection) -> ReplyError | None:
+    """After a doubtful ending it needs a closing mark. After a limit, nothing may follow that."""
+    outline, span = s.outline, s.chosen.span
+    if outline.cut and not (s.chosen.is_closed(outline) and outline.said.end <= _with_closing_fence(s)):
+        return s.refusal("truncated", outline.said.end, "the reply reached the token limit")
+    if outline.unknown_ending and not s.chosen.is_closed(outline):
+        return s.refusal("truncated", span.end, "the reply ended for an unknown reason, perhaps early")
+    return None
+
+
+OF_THE_REPLY: tuple[Rule, ...] = (
+    goes_on,
     another_is_coming,
     is_only_mentioned,
     has_a_rival,
@@ -171,11 +166,14 @@ RULES_WITHOUT_PICK: tuple[Rule, ...] = (
     is_empty_beside_more,
     lacks_an_item,
 )
-"""With `pick`, the caller has said which of several values is the answer."""
+OF_A_PICKED_VALUE: tuple[Rule, ...] = (goes_on,)
+"""In place of those: with `pick`, the caller has said which of several values is the answer."""
+OF_THE_VALUE: tuple[Rule, ...] = (is_broken, may_be_cut)
+"""Then these, which also hold for an answer in words."""
 
 
-def apply_rules(selection: Selection, pick: Pick) -> None:
-    for rule in RULES_WITHOUT_PICK if pick == "auto" else RULES:
+def apply_rules(rules: tuple[Rule, ...], selection: Selection) -> None:
+    for rule in rules:
         if refusal := rule(selection):
             raise refusal
 

@@ -14,6 +14,7 @@ from unfence.data.select.candidate import Candidate
 from unfence.data.select.elements import Elements
 from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import JsonValues, openers
+from unfence.data.select.lone_scalars import fenced_scalars
 from unfence.data.select.yaml_records import KEY_LINE, YamlRecords
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
@@ -41,6 +42,7 @@ def may_hold_structure(prose: str, expected: Expected) -> bool:
 class Search:
     def __init__(self, outline: Outline, expected: Expected, reading: Reading) -> None:
         self._outline, self._expected, self._max_depth = outline, expected, reading.limits.depth
+        self._repair = reading.repair
         self._json = JsonValues(outline, expected, reading)
         self._found: list[Candidate] = []
         self._asides: list[Span] = []
@@ -51,6 +53,8 @@ class Search:
         """In the order of the reply. Lists in `trail` what holds a value that is no candidate."""
         self._walk(trail)
         found = self._found + (self._elements.candidates() if "<" in self._outline.text else [])
+        if self._expected.takes_scalar:
+            found += fenced_scalars(self._outline, repair=self._repair)
         for start, end in self._asides:
             for each in self._json.within(self._outline.text[start:end]).opening_before(end - start):
                 each.span, each.in_aside = Span(start + each.span.start, start + each.span.end), True

@@ -10,6 +10,7 @@ from typing import Any
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.values import same_value, show
+from unfence.result import Span
 from unfence.schema.shape import ANY, Shape, plain_name
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -17,6 +18,12 @@ _PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w -]++>")
 _SENTENCE = re.compile(r"(?s).{40}|.*[.!?,:;。！？]\Z")
 _NULLS = ("null", "Null", "NULL", "~")
 _TRUTHS = {"true": True, "false": False}
+
+
+def stripped(text: str, span: Span) -> Span:
+    part = text[span.start : span.end].lstrip()
+    start = span.end - len(part)
+    return Span(start, start + len(part.rstrip()))
 
 
 def is_sentence(text: str) -> bool:
