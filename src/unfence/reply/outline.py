@@ -31,7 +31,10 @@ class Outline:
     reply: str
     """The reply as it was passed."""
     text: str
-    """The reply with its asides and a leading BOM blanked out. Offsets and lines are kept."""
+    """The reply with its asides and a leading BOM blanked out. Offsets and lines are kept.
+
+    It ends before the record of what the service set apart.
+    """
     finished: bool = False
     """There is evidence that the model had finished: its finish reason, or a leaked stop token."""
     cut: bool = False
@@ -46,6 +49,8 @@ class Outline:
     """Reasoning, other turns and markers: what is not said to the reader. In order."""
     ends_in_calls: bool = False
     """The finish reason says that the model called a tool."""
+    unknown_tokens: tuple[Span, ...] = ()
+    """Template tokens that are not known, outside strings and code. They are not blanked."""
 
     @cached_property
     def blocks(self) -> list[Block]:
