@@ -453,14 +453,13 @@ HOSTS = [
 )
 def test_code_inside_a_block_of_another_language_is_never_returned(any_table, language, template):
     chance = random.Random(2)
+    neutral = [words for words in WARNINGS + PROSE if not phrases.says("warns_against", words)]
     for _ in range(100):
         inner, outer = template.format("_inner"), template.format(chance.randrange(100))
         host = chance.choice(HOSTS).format(inner, tag=language, indented=inner.replace("\n", "\n  "))
         parts = [host, *[f"```{language}\n{outer}\n```"] * chance.randint(0, 1)]
         chance.shuffle(parts)
-        reply = f"\n{chance.choice(WARNINGS + PROSE)}\n".join(parts).replace(
-            "\n", chance.choice(["\n", "\r\n"])
-        )
+        reply = f"\n{chance.choice(neutral)}\n".join(parts).replace("\n", chance.choice(["\n", "\r\n"]))
         result = try_parse(reply, Code(language))
         assert result.value == outer if len(parts) == 2 else not result.ok, reply
 

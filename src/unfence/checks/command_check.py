@@ -56,7 +56,7 @@ class CommandCheck:
     def _hand_over(self, value: Any, scratch: Path) -> str:
         """Writes the answer to its files, or returns it for the standard input."""
         if isinstance(value, HasPlainForm) and hasattr(value, "write"):  # The changes of a `Files` target.
-            value.write(scratch)
+            value.write(scratch, undoable=False)
             return ""
         text = f"{value if isinstance(value, str) else as_json(to_plain(value))}\n"
         if self.file is None:

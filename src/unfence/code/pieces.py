@@ -23,8 +23,8 @@ class Piece(NamedTuple):
     """Its fence names the wanted language."""
     closed: bool = True
     filename: str | None = None
-    quoted: bool = False
-    """It stands in the reply as a string."""
+    repair: str | None = None
+    """The name of the repair that took it out of its quotes, or took off its label."""
     indent: int = 0
     """What was taken off each line, beyond the fence's own margin."""
 

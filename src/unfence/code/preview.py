@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from unfence.code.select.find import blocks_around_code
-from unfence.languages import canonical
+from unfence.code.select.find import seen_as_code
+from unfence.languages import language_named
+from unfence.reply.fences import may_hold_a_fence
 from unfence.reply.growing import Budget
-
-_FENCE_SIGNS = ("```", "~~~", "<code", "</code")
+from unfence.reply.outline import Outline
 
 
 class CodePreview:
     """`value` is the whole lines of the latest block of the language, or None before the first."""
 
     def __init__(self, language: str) -> None:
-        self._language = canonical(language)
+        self._language = language_named(language)
         self.value: str | None = None
         self._lines: list[str] = []
         self._size = 0
@@ -35,7 +35,7 @@ class CodePreview:
     def _take(self, lines: str) -> None:
         self._lines.append(lines)
         self._size += len(lines)
-        if self._stale or self._has_margin or any(sign in lines for sign in _FENCE_SIGNS):
+        if self._stale or self._has_margin or may_hold_a_fence(lines):
             self._stale = not self._budget.spend(self._size)
             if not self._stale:
                 self._find_block()
@@ -48,8 +48,8 @@ class CodePreview:
     def _find_block(self) -> None:
         text = "".join(self._lines)
         self._lines = [text]
-        blocks = blocks_around_code(text, self._language)
-        ours = [block for block in blocks if block.language == self._language]
+        blocks = seen_as_code(Outline(text, text), self._language).blocks
+        ours = [block for block in blocks if block.language == self._language.name]
         ours = ours or [block for block in blocks if block.language is None]
         if not ours:
             self.value, self._is_open, self._has_margin = None, False, False

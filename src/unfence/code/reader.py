@@ -1,8 +1,7 @@
-"""From a reply to code that passes its check."""
+"""From a reply to code: find the candidates, choose among them, and check the syntax."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -10,22 +9,18 @@ from unfence.checks.base import Flaw, SyntaxCheck
 from unfence.checks.in_process import check_for
 from unfence.code.elision import elisions
 from unfence.code.pieces import Piece, joined, places
-from unfence.code.select.choose import Chooser
-from unfence.code.select.find import blocks_around_code, candidates
-from unfence.code.select.second_thoughts import refuse_second_thoughts
-from unfence.code.select.usual_reply import usual_answer
+from unfence.code.select.candidates import CodeCandidate, Selection
+from unfence.code.select.find import candidates, seen_as_code
+from unfence.code.select.rules import choose
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.languages import language_named, statement, without_literals
 from unfence.languages.sanitize import Replacement, edited, offset_before
-from unfence.reply.fences import Block
 from unfence.reply.next_turn import next_turn
 from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Pick, Repair, Span, Trail
 from unfence.schema.annotations import Code
 
-_CLOSER_AND_NO_MORE = re.compile(r"[\s>]*+(?:`++|~++|</code>(?:</pre>)?)\s*+")
-_SMALL_KEY = re.compile(r"^[a-z][\w-]*+:", re.MULTILINE)
-_LABELLED_SENTENCE = re.compile(r"^\**+(?![a-z])[^\W\d]++\**+:\**+ [^\s\"'\[{]++ \S", re.MULTILINE)
+_MOST_CANDIDATES = 100
 _MOST_PROBLEMS = 50
 
 
@@ -36,21 +31,16 @@ class CodeReader:
         if not isinstance(target.language, str) or not target.language.strip():
             raise TargetError(f'Code takes the name of a language, such as "python"; got {target.language!r}')
         self._target = target
-        self._record = language_named(target.language)
-        self._language = self._record.name
-        self._check = check_for(target, self._language)
+        self._language = language_named(target.language)
+        self._check = check_for(target, self._language.name)
 
     def read(self, outline: Outline, *, pick: Pick, repair: bool, trail: Trail) -> str:
         try:
-            usual = pick == "auto" and usual_answer(
-                outline, self._record, self._target.defines, trail.passed_over
+            pieces = self._choose(*self._find(outline, trail), pick, trail)
+            trail.span = Span(pieces[0].start, max(piece.end for piece in pieces))
+            return self._checked(
+                self._repaired(pieces, outline.text, repair, trail), outline.text, repair, trail
             )
-            pieces, said = ([usual], outline.text) if usual else self._choose(outline, pick, trail)
-            end = usual.end if usual else max([piece.end for piece in pieces])
-            trail.span = Span(pieces[0].start, end)
-            if pick == "auto":
-                refuse_second_thoughts(said, pieces, end, self._record, self._check.offline)
-            return self._judge(pieces, outline.text, repair, trail)
         except ReplyError as error:
             error.reply = outline.reply
             raise
@@ -60,74 +50,60 @@ class CodeReader:
         code = self.read(Outline(text, text, finished=True), pick="auto", repair=repair, trail=trail)
         return text if code == text.replace("\r\n", "\n").lstrip("\n").rstrip() else code
 
-    def _choose(self, outline: Outline, pick: Pick, trail: Trail) -> tuple[list[Piece], str]:
-        """The pieces of the answer, and the reply without any made-up turn."""
-        wanted = self._target.defines
-        blocks = blocks_around_code(outline.text, self._language)
-        lost: list[PassedOver] = []
-        found = candidates(outline, blocks, self._check.offline, wanted, lost)
-        if len(found) > 1 or outline.cut or outline.unknown_ending:
-            spans = sorted([*(each.piece.span for each in found), *(each.span for each in lost)])
-            turn = next_turn(outline.reply[: len(outline.text)], spans)
-            if turn is not None:
+    def _find(self, outline: Outline, trail: Trail) -> tuple[Outline, list[CodeCandidate]]:
+        """The reply without any made-up turn, and its candidates."""
+        outline = seen_as_code(outline, self._language)
+        passed_over: list[PassedOver] = []
+        found = candidates(outline, self._check.offline, self._target.defines, passed_over)
+        if len(found) + len(passed_over) > 1 or outline.cut or outline.unknown_ending:
+            spans = sorted([*(each.piece.span for each in found), *(each.span for each in passed_over)])
+            if (turn := next_turn(outline.reply[: len(outline.text)], spans)) is not None:
                 trail.passed_over.append(
                     PassedOver(Span(turn, len(outline.reply)), "a made-up turn", "other_turn")
                 )
                 ended = replace(
                     outline, text=outline.text[:turn], finished=True, cut=False, unknown_ending=False
                 )
-                return self._choose(ended, pick, trail)
-        trail.passed_over += lost
-        last = blocks[-1] if blocks else None
+                return self._find(ended, trail)
+        trail.passed_over += passed_over
+        return outline, found
+
+    def _choose(self, outline: Outline, found: list[CodeCandidate], pick: Pick, trail: Trail) -> list[Piece]:
+        name, blocks = self._language.name, outline.blocks
         # Nothing that comes later could change which block is the first.
-        may_be_settled = pick == "first" and last is not None and not outline.cut
+        may_be_settled = pick == "first" and found and not outline.cut
         if not may_be_settled:
-            self._refuse_if_cut(outline, last, len(blocks) > 1, trail)
-        chosen = Chooser(outline.text, trail.passed_over, wanted).choose(found, pick)
-        if may_be_settled and not (chosen and chosen[0].closed):
-            self._refuse_if_cut(outline, last, len(blocks) > 1, trail)
-        if not chosen:
-            tags = sorted({block.language for block in blocks if block.language} - {self._language})
+            _refuse_if_cut(outline, name, trail)
+        if not found:
+            tags = sorted({block.language for block in blocks if block.language} - {name})
             only = f", only {', '.join(tags[:5])}" if tags else ""
-            raise ReplyError("no_answer", [Problem(f"there is no {self._language} code in the reply{only}")])
-        if outline.unknown_ending and (last is None or any(last.end < piece.end for piece in chosen)):
+            raise ReplyError("no_answer", [Problem(f"there is no {name} code in the reply{only}")])
+        if len(found) > _MOST_CANDIDATES:
+            raise ReplyError("too_large", [Problem(f"there are more than {_MOST_CANDIDATES} pieces of code")])
+        chosen = choose(Selection(outline, found, self._target.defines, trail.passed_over), pick)
+        if may_be_settled and not chosen[0].closed:
+            _refuse_if_cut(outline, name, trail)
+        if outline.unknown_ending and (not blocks or any(blocks[-1].end < piece.end for piece in chosen)):
             raise _truncated(outline.text, "the reply ended for an unknown reason, perhaps early")
-        if self._language == "yaml" and not blocks:
-            _refuse_prose_as_a_key(chosen[0], outline.text)
-        return chosen, outline.text
+        return chosen
 
-    def _refuse_if_cut(
-        self, outline: Outline, last: Block | None, follows_another: bool, trail: Trail
-    ) -> None:
-        text = outline.text
-        if outline.cut:
-            if last is not None and last.closed and _CLOSER_AND_NO_MORE.fullmatch(text, last.end):
-                return
-            reason = "the reply reached the limit of tokens"
-        elif last is None or last.closed:
-            return
-        elif outline.finished:
-            trail.repairs.append(Repair("unclosed_fence", last.end))
-            return
-        elif follows_another and last.language is None and not statement(self._language).search(last.text):
-            return  # A stray fence, with at most prose after it.
-        else:
-            reason = "the code block is never closed"
-        raise _truncated(text, reason)
-
-    def _judge(self, pieces: list[Piece], text: str, repair: bool, trail: Trail) -> str:
-        if self._record.kind == "query" and repair:
-            pieces = [_terminated(piece, self._language, trail) for piece in pieces[:-1]] + pieces[-1:]
-        if pieces[0].quoted:
-            if not repair:
+    def _repaired(self, pieces: list[Piece], text: str, repair: bool, trail: Trail) -> list[Piece]:
+        for piece in pieces:
+            if piece.repair and not repair:
                 raise ReplyError(
-                    "syntax", [Problem.at(text, pieces[0].start - 1, "the code stands in quotes")]
+                    "syntax", [Problem.at(text, piece.start - 1, "the code has quotes or a label")]
                 )
-            trail.repairs.append(Repair("quoted_code", pieces[0].start - 1))
+            if piece.repair:
+                trail.repairs.append(Repair(piece.repair, piece.start - 1))
+        if self._language.kind == "query" and repair:
+            return [_terminated(piece, trail) for piece in pieces[:-1]] + pieces[-1:]
+        return pieces
+
+    def _checked(self, pieces: list[Piece], text: str, repair: bool, trail: Trail) -> str:
         code = joined(pieces)
         flaws = self._check.flaws(code, self._target.defines)
         changes: list[Replacement] = []
-        if repair and flaws and any(flaw.kind == "syntax" for flaw in flaws):
+        if repair and any(flaw.kind == "syntax" for flaw in flaws):
             changes = self._check.offline.repairs(code)
         if changes:
             offsets = places(pieces, text, [change.start for change in changes])
@@ -135,7 +111,7 @@ class CodeReader:
             code = edited(code, changes).rstrip()
             flaws = self._check.flaws(code, self._target.defines)
         if self._check.is_on and not self._target.allow_elided:
-            flaws += elisions(code, self._language)
+            flaws += elisions(code, self._language.name)
         for flaw in flaws:
             if flaw.kind != "unchecked":
                 refusals = [each for each in flaws if each.kind != "unchecked"]
@@ -149,18 +125,24 @@ def _truncated(text: str, reason: str) -> ReplyError:
     return ReplyError("truncated", [Problem.at(text, len(text.rstrip()), reason)])
 
 
-def _refuse_prose_as_a_key(document: Piece, text: str) -> None:
-    """Without a fence, `Note: adjust this` is as good a key as any."""
-    if _SMALL_KEY.search(document.text) and (
-        line := _LABELLED_SENTENCE.search(text, document.start, document.end)
-    ):
-        message = "this line may be prose; put the document between ``` lines"
-        raise ReplyError("ambiguous", [Problem.at(text, line.start(), message)])
+def _refuse_if_cut(outline: Outline, language: str, trail: Trail) -> None:
+    last = outline.blocks[-1] if outline.blocks else None
+    if outline.cut:
+        if not (last and last.closed and outline.ends_with(last.with_fences)):
+            raise _truncated(outline.text, "the reply reached the limit of tokens")
+    elif last and not last.closed:
+        is_a_stray_fence = len(outline.blocks) > 1 and not (
+            last.language or statement(language).search(last.text)
+        )
+        if outline.finished:
+            trail.repairs.append(Repair("unclosed_fence", last.end))
+        elif not is_a_stray_fence:
+            raise _truncated(outline.text, "the code block is never closed")
 
 
-def _terminated(statements: Piece, language: str, trail: Trail) -> Piece:
+def _terminated(statements: Piece, trail: Trail) -> Piece:
     """The end of its block ended the last statement; joined to the next block, it needs a semicolon."""
-    last = len(without_literals(statements.text, language).rstrip())
+    last = len(without_literals(statements.text, "sql").rstrip())
     if statements.text[last - 1 : last] == ";":
         return statements
     trail.repairs.append(Repair("missing_semicolon", statements.end))

@@ -42,6 +42,7 @@ class Language:
     """A name that one program may define many times."""
     once_a_file: str | None = None
     """How a line begins that one file can hold only once."""
+    imports_come_first: bool = False
     functions_are_methods: bool = False
     """A function can only stand inside a class."""
     methods_need_their_class: bool = False
@@ -98,11 +99,12 @@ _RECORDS = (
         "typescript", "ts tsx mts cts", "ts tsx mts cts", lexing.JAVASCRIPT,
         also_reads="javascript", methods_need_their_class=True,
     ),
-    _braces("go", "golang", "go", lexing.GO, repeatable_name="init"),
+    _braces("go", "golang", "go", lexing.GO, repeatable_name="init", imports_come_first=True),
     _braces("rust", "rs", "rs", lexing.RUST),
     _braces(
         "java", "", "java", lexing.JAVA,
         triple_quotes=True, overloads=True, once_a_file=r"public (?:\w+ )?class ", functions_are_methods=True,
+        imports_come_first=True,
     ),
     _braces("c", "h", "c", lexing.C),
     # A file that ends in .h may be either, and the grammar of C++ reads both.
@@ -115,11 +117,11 @@ _RECORDS = (
     _braces("solidity", "sol", "sol", lexing.SOLIDITY, overloads=True),
     _braces(
         "csharp", "c# cs", "cs", lexing.CSHARP,
-        triple_quotes=True, overloads=True, functions_are_methods=True,
+        triple_quotes=True, overloads=True, functions_are_methods=True, imports_come_first=True,
     ),
     _braces(
         "kotlin", "kt kts", "kt kts", lexing.KOTLIN,
-        statement=statements.KOTLIN, triple_quotes=True, overloads=True,
+        statement=statements.KOTLIN, triple_quotes=True, overloads=True, imports_come_first=True,
     ),
     Language(
         "ruby", "program", "rb", "rb rake gemspec",

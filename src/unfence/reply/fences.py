@@ -71,6 +71,20 @@ def fenced_blocks(text: str) -> list[Block]:
     return found
 
 
+def may_hold_a_fence(text: str) -> bool:
+    return any(sign in text for sign in ("```", "~~~", "<code", "</code"))
+
+
+def unwrapped(text: str, found: list[Block]) -> list[Block]:
+    """Some models put their whole reply, fences and all, in a block of Markdown."""
+    outer = found[0]
+    if len(found) > 1 or outer.language != "markdown" or not outer.closed:
+        return found
+    if "\n" in text[: outer.start].strip() or text[outer.end :].strip("`~ \t\r\n"):
+        return found
+    return fenced_blocks("\n" * outer.start + text[outer.start : outer.end]) or found
+
+
 class _Mark(NamedTuple):
     """A run of backticks or tildes."""
 

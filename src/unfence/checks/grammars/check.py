@@ -86,19 +86,21 @@ class GrammarCheck(SyntaxCheck):
 
     def _read(self, code: str) -> tuple[list[Tree], list[Flaw]]:
         """The code as it is or, if the grammar refuses that, in spellings that the grammar knows."""
-        tree = self._parse(code)
+        tree = self.parse(code)
         if self._row.respell is None or not tree.is_whole or (tree.is_sound and not self._misplaced(tree)):
             return [tree], []
         texts, doubts = self._row.respell(code, self.language)
-        return [tree if text == code else self._parse(text) for text in dict.fromkeys(texts)], doubts
+        return [tree if text == code else self.parse(text) for text in dict.fromkeys(texts)], doubts
 
-    def _parse(self, code: str) -> Tree:
+    def parse(self, code: str) -> Tree:
         template = self._row.template
         for name in template[:1] if template and re.search(template[1], code) else self._row.variants:
             tree = Tree(code, self._grammars[name])
             if tree.is_sound or not tree.is_whole:
                 break
         return tree
+
+    _parse = parse
 
     def _misplaced(self, tree: Tree) -> list[Flaw]:
         from tree_sitter import QueryCursor

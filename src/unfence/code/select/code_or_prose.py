@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from unfence.languages import NAMES, language_named, statement
+from unfence.checks.base import SyntaxCheck
+from unfence.languages import NAMES, Language, language_named, statement, without_literals
 
 _WORD = r"[^\W\d_][\w'’-]*+"
 _MARKDOWN = re.compile(
@@ -30,6 +31,26 @@ _COMMAND = re.compile(
     r" (?:install|add|i|get|init|run|test|build|mod)\b(?![(.]))"
 )
 _RUNS_A_SCRIPT = re.compile(r"(?:\$ )?(?:chmod \+x |\./|(?:ba)?sh \S+\.sh)")
+_SESSION = re.compile(r">>>|In \[\d+\]|Traceback \(|\$ |> \w")
+_SENTENCE = re.compile(r"[^\W\da-z_][\w\s,:'’，]*+[.!?。]?")
+
+
+def why_not_code(text: str, tagged: bool, check: SyntaxCheck) -> str | None:
+    """What a piece is, if it could not be the answer even on its own."""
+    language = language_named(check.language)
+    if not text or text.isspace():
+        return "empty"
+    if language.is_program and _SESSION.match(text) and (language.kind, text[:2]) != ("shell", "> "):
+        return "a session or its output"
+    if language.kind == "program" and is_command(text, language.name):
+        return "a command"
+    if statement(language.name).search(text):
+        return None
+    if not check.is_on:
+        return (
+            None if tagged or language.kind == "text" or not _is_sentences(text, language.name) else "prose"
+        )
+    return "output" if not tagged else "prose" if _is_only_words(text, language) else None
 
 
 def is_prose(line: str, language: str) -> bool:
@@ -53,7 +74,7 @@ def is_prose(line: str, language: str) -> bool:
     return bool(_NAMED_LINE.match(line) or _MANY_WORDS.search(line))
 
 
-def is_sentences(text: str, language: str) -> bool:
+def _is_sentences(text: str, language: str) -> bool:
     """Whether text holds nothing but prose, for a language of which nothing more may be known."""
     lines = filter(None, map(str.strip, text.split("\n")))
     return all(
@@ -70,8 +91,12 @@ def may_be_a_slip(line: str, following: str, language: str) -> bool:
     return bool(_KEYWORD.match(line) or statement(language).match(following))
 
 
-def is_only_words(bare: str) -> bool:
+def _is_only_words(text: str, language: Language) -> bool:
     """`Sorry`, `Note: this`, a number or comments alone: valid in some languages, and an answer in none."""
+    bare = without_literals(text, language.name)
+    if language.scalars or language.kind == "shell" or (language.kind == "query" and text[:3].isupper()):
+        # A scalar is for the syntax check, and so is a command or a keyword that may be misspelt.
+        return not bare.strip() or (language.kind == "shell" and bool(_SENTENCE.fullmatch(text)))
     return bool(_ONLY_WORDS.fullmatch(bare))
 
 

@@ -1,4 +1,4 @@
-"""Whether several blocks are one program, by what they define, import and use.
+"""Rules for whether several blocks are one program, by what they define, import and use.
 
 A program has one end: the block that does something, or that sets what nothing else uses. A second end is
 an alternative, an undo or a warning as often as it is a next step.
@@ -7,93 +7,159 @@ an alternative, an undo or a warning as often as it is a next step.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from itertools import dropwhile, pairwise
 
-from unfence.code.select.candidates import Ambiguous, CodeCandidate
-from unfence.code.select.imports import imports
+from unfence.code.select.candidates import CodeCandidate, Selection, union
+from unfence.code.select.wording import offers_a_version
 
 _FILE_HEAD = re.compile(r"^(?:package \w|#!/|pragma solidity)", re.MULTILINE)
-_IMPORTS_COME_FIRST = ("go", "java", "kotlin", "csharp")
-_IMPORT = re.compile(r"^(?:import |using [\w.]++;)", re.MULTILINE)
-_BINDING_IMPORT = re.compile(r"^(?:import .* from |use \w|const .*= require\().*", re.MULTILINE)
+_HEADER_GUARD = re.compile(r"#pragma once|#ifndef (\w++)\n#define \1\n")
+_METHOD = re.compile(r"(?>(?:@.*\n)*)(?:async )?def \w++\((?:self|cls)\b")
+_CLASS = re.compile(r"\b(?:class|interface|enum|record|struct) \w")
+_IMPORT = re.compile(
+    r"^(?:from (?P<module>[\w.]++) import (?P<members>\([^()]*+\)|[^#\n]++)"  # from a import b
+    r"|(?:import (?:type )?|(?:const|let|var) )(?P<bound>[\w$]*+,? ?(?:\{[^{}]*+\}|\* as \w++)?) ?"
+    r"(?:from |= require\()[\"'](?P<source>[^\"'\n]++)"  # import { b } from "a"
+    r"|(?:import|use) (?P<modules>[\w.:, ]++))",  # import a as b
+    re.MULTILINE,
+)
+_IMPORTED = re.compile(r"([\w$.*]++(?>(?:::\w++)*))(?:(?: as |: ?)([\w$]++))?")
+_ANY_IMPORT = re.compile(r"^(?:import |using [\w.]++;)", re.MULTILINE)
 
 
-def are_separate_files(candidates: list[CodeCandidate]) -> bool:
-    """Whether, joined, they would declare something twice, which the grammars would not notice."""
-    once = candidates[0].language.once_a_file
-    heads = sum(bool(re.search(f"(?m)^{once}", each.text)) for each in candidates) if once else 0
-    lines = [line for each in candidates for line in set(_BINDING_IMPORT.findall(each.text))]
-    begins_again = any(_FILE_HEAD.search(each.text) for each in candidates[1:])
-    begins_again = begins_again or any(each.is_a_header for each in candidates)
-    if candidates[0].language.name in _IMPORTS_COME_FIRST:
-        defining = dropwhile(lambda each: not each.defined, candidates)
-        begins_again = begins_again or any(_IMPORT.search(each.text) for each in list(defining)[1:])
-    return begins_again or heads > 1 or len(lines) > len(set(lines)) or _import_clashes(candidates)
+def is_in_an_unwanted_file(block: CodeCandidate, selection: Selection) -> bool:
+    """Exactly one named file defines all that is wanted. A block without a name goes with the one before."""
+    if not selection.wanted or not any(each.piece.filename for each in selection.found[1:]):
+        return False
+    files: dict[str | None, list[CodeCandidate]] = {}
+    name = None
+    for each in selection.found:
+        name = each.piece.filename or name
+        files.setdefault(name, []).append(each)
+    holders = [file for file in files.values() if selection.wanted <= union(each.defined for each in file)]
+    return len(files.keys() - {None}) > 1 and len(holders) == 1 and block not in holders[0]
 
 
-def _import_clashes(candidates: list[CodeCandidate]) -> bool:
-    """Whether a block imports a name that another defines, or imports from another place."""
-    sources: dict[str, str | None] = {}
-    for each in candidates:
-        own = {**imports(each.text), **dict.fromkeys(each.defined)}
-        if any(sources.get(name, source) != source for name, source in own.items()):
+def has_another_file_name(block: CodeCandidate, selection: Selection) -> bool:
+    name = block.piece.filename
+    return bool(name) and any(each.piece.filename not in (None, name) for each in selection.earlier(block))
+
+
+def belongs_inside(block: CodeCandidate, selection: Selection) -> bool:
+    """It is a method, or is indented further than the first block."""
+    first = selection.kept[0]
+    if block is first or not block.language.is_program:
+        return False
+    if block.language.functions_are_methods and block.defined and _CLASS.search(first.bare):
+        return not _CLASS.search(block.bare)
+    return block.piece.indent > first.piece.indent + 1 or bool(_METHOD.match(block.text))
+
+
+def is_a_second_document(block: CodeCandidate, selection: Selection) -> bool:
+    """Queries and documents are never joined."""
+    return not block.language.is_program and block is not selection.kept[0]
+
+
+def is_an_unwanted_module(block: CodeCandidate, selection: Selection) -> bool:
+    """The blocks are separate files, and another one alone defines all that is wanted."""
+    holders = [each for each in selection.kept if selection.wanted and selection.wanted <= each.defined]
+    if len(holders) != 1 or block is holders[0]:
+        return False
+    return "other_file" in selection.left_out or any(
+        begins_another_module(each, selection) for each in selection.kept
+    )
+
+
+def begins_another_module(block: CodeCandidate, selection: Selection) -> bool:
+    """Joined to the earlier blocks, it would declare something twice or in the wrong place."""
+    earlier, language = selection.earlier(block), block.language
+    if not earlier:
+        return False
+    if _FILE_HEAD.search(block.text) or any(map(is_a_header, [*earlier, block])):
+        return True
+    if language.once_a_file and re.search(once := f"(?m)^{language.once_a_file}", block.text):
+        if any(re.search(once, each.text) for each in earlier):
             return True
-        sources |= own
-    return False
+    if language.imports_come_first:
+        return bool(_ANY_IMPORT.search(block.text)) and any(each.defined for each in earlier)
+    return any(_imports_clash(each, block) for each in earlier)
 
 
-def first_apart(candidates: list[CodeCandidate], wanted: Sequence[str]) -> CodeCandidate | None:
-    """The first block that nothing shows to belong with the others."""
-    used = set(wanted).union(*(each.needed for each in candidates))
-    has_definitions = any(each.defined for each in candidates)
-    has_shebang = candidates[0].text.startswith("#!")
-    imported: set[str] = set()
-    given: set[str] = set()
-    reworked: set[str] = set()
-    has_ended = False
-    for each in candidates:
-        builds_on = not given.isdisjoint(each.needed)
-        is_first, says = each is candidates[0], each.introduction.says
-        is_used = not used.isdisjoint(each.assigned)
-        starts_again = not given.isdisjoint(each.assigned - each.updated)
-        if each.defined:
-            is_end = bool(each.actions)
-            is_sure = not starts_again and (is_first or not is_end or (builds_on and not has_ended))
-            belongs = is_sure or each.introduction.offers_another or says("next_step")
-        else:
-            is_end = each.runs or (bool(each.assigned) and not is_used)
-            uses_an_import = not has_definitions and not imported.isdisjoint(each.needed)
-            if has_ended:
-                is_linked = builds_on and says("next_step")
-            else:
-                is_linked = builds_on or is_used or uses_an_import
-            belongs = (is_linked or not is_end) and not starts_again and (is_first or not has_shebang)
-        # Two ways to change one value look just like two changes in a row.
-        if not belongs or not (reworked.isdisjoint(each.updated) or says("next_step")):
-            return each
-        has_ended = has_ended or is_end
-        imported |= each.imported
-        reworked |= each.reworked
-        given |= each.assigned | each.defined
-    return None
+def sets_a_variable_again(block: CodeCandidate, selection: Selection) -> bool:
+    """Afresh; or by changing it a second time, which looks just like another way to change it."""
+    earlier = selection.earlier(block)
+    if any(_starts_again(each, block) for each in earlier) and not _is_offered(block):
+        return True
+    changed = union(statement.updated for each in earlier for statement in each.top_level)
+    return bool(changed & block.assigned & block.needed) and not block.before.says("next_step")
 
 
-def refuse_if_run_together(candidates: list[CodeCandidate]) -> None:
+def acts_without_a_link(block: CodeCandidate, selection: Selection) -> bool:
+    """It is an end of the program that shares no name with the other blocks, or it is a second end."""
+    earlier, others = selection.earlier(block), selection.others(block)
+    if block.defined and (not earlier or _is_offered(block)):
+        return False
+    if earlier and earlier[0].text.startswith("#!") and not block.defined:
+        return True  # A whole script came first.
+    if not _is_an_end(block, selection):
+        return False
+    builds_on = any((each.assigned | each.defined) & block.needed for each in earlier)
+    if any(_is_an_end(each, selection) for each in earlier):
+        return not (builds_on and block.before.says("next_step"))
+    uses_an_import = any(each.imported & block.needed for each in earlier)
+    return not (
+        builds_on
+        or _is_used(block, selection)
+        or (uses_an_import and not union(each.defined for each in others))
+    )
+
+
+def would_run_together(block: CodeCandidate, selection: Selection) -> bool:
     """A blank line ends no statement of JavaScript, and after `?>` PHP is text."""
-    for earlier, later in pairwise(candidates):
-        end, language = earlier.bare.rstrip(), earlier.language.name
-        is_open = language in ("javascript", "typescript") and not end.endswith(";")
-        if (is_open and later.bare.lstrip().startswith(("(", "["))) or end.endswith("?>"):
-            raise Ambiguous([earlier, later], "joined, they would mean something else")
+    if block is selection.kept[0]:
+        return False
+    end = selection.earlier(block)[-1].bare.rstrip()
+    is_open = block.language.name in ("javascript", "typescript") and not end.endswith(";")
+    return (is_open and block.bare.lstrip().startswith(("(", "["))) or end.endswith("?>")
 
 
-def refuse_if_denied(candidates: list[CodeCandidate], *, corrected: bool) -> None:
-    """The blocks fit together, and yet the prose may say that they are not meant to."""
-    for later in candidates[1:]:
-        said = later.introduction
-        if candidates[0].introduction.warns and not candidates[0].defined & later.defined:
-            raise Ambiguous([candidates[0], later], "the first is said to be the wrong one")
-        is_another = said.says("alternative") or said.says("substitute") or (said.corrects and not corrected)
-        if is_another and not later.defined:
-            raise Ambiguous([candidates[0], later], "they seem to be alternatives")
+def are_rivals(old: CodeCandidate, new: CodeCandidate, selection: Selection) -> bool:
+    """Whether the two would not be joined, whatever the prose says."""
+    is_whole = not old.language.is_program or old.text.startswith("#!")
+    return is_whole or _starts_again(old, new) or (_is_an_end(old, selection) and _is_an_end(new, selection))
+
+
+def is_a_header(block: CodeCandidate) -> bool:
+    return bool(_HEADER_GUARD.match(block.text))
+
+
+def _is_offered(block: CodeCandidate) -> bool:
+    return bool(block.defined) and (offers_a_version(block.before) or block.before.says("next_step"))
+
+
+def _starts_again(old: CodeCandidate, new: CodeCandidate) -> bool:
+    return bool((old.assigned | old.defined) & (new.assigned - new.needed))
+
+
+def _is_used(block: CodeCandidate, selection: Selection) -> bool:
+    return bool(block.assigned & selection.wanted.union(*(each.needed for each in selection.kept)))
+
+
+def _is_an_end(block: CodeCandidate, selection: Selection) -> bool:
+    return bool(block.actions or (block.assigned and not block.defined and not _is_used(block, selection)))
+
+
+def _imports_clash(old: CodeCandidate, new: CodeCandidate) -> bool:
+    """One name comes from two places. Or it is imported twice, in a language that does not allow that."""
+    before, now = ({**_imports(each.text), **dict.fromkeys(each.defined, "")} for each in (old, new))
+    shared = [(before[name], now[name]) for name in before.keys() & now.keys()]
+    return any(first != second or (first and not old.language.redefines) for first, second in shared)
+
+
+def _imports(code: str) -> dict[str, str]:
+    """From each imported name to its module."""
+    return {
+        alias or name: line["module"] or line["source"] or name
+        for line in _IMPORT.finditer(code)
+        for name, alias in _IMPORTED.findall(line["members"] or line["bound"] or line["modules"] or "")
+        if alias or name != "*"
+    }

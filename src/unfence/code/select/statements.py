@@ -1,4 +1,4 @@
-"""Splits code into its statements at the top level, by looks, so that broken code is split too."""
+"""The statements and names of a piece of code, found by looks, so that broken code has them too."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from unfence.checks.base import Definition
-from unfence.languages import language_named, literals
+from unfence.languages import Language, literals
 
+NAME = re.compile(r"[\w$]+")
 _BRACKET_OR_HEAD = re.compile(
     r"(?P<opens>[(\[{])|(?P<closes>[)\]}])"
     r"|^(?=\S)(?!(?:else|elif|except|finally|catch|rescue|end|fi|done|do$|then|esac)\b)",
@@ -22,23 +23,51 @@ _ASSIGNMENT = re.compile(
 _DECLARATION = re.compile(
     r"[\"#]|<\?php|(?:module\.)?exports\b|\w++\.prototype\.|(?:import|from|require\w*+|use|using|package|pragma"
     r"|export|const|let|var|def|class|function|async|func|fn|pub|impl|type|typedef|namespace|extern)\b"
-)
-_TYPED_DECLARATION = re.compile(
-    r"(?!(?:return|await|new|delete|del|throw|raise|assert|if|for|while|with|print|puts|echo|go|defer)\b)"
-    r"[\w:<>,\[\]]++(?>(?:[ *&]++[\w:<>,\[\]]++)+) *+[=;({]"
+    r"|(?!(?:return|await|new|delete|del|throw|raise|assert|if|for|while|with|print|puts|echo|go|defer)\b)"
+    r"[\w:<>,\[\]]++(?>(?:[ *&]++[\w:<>,\[\]]++)+) *+[=;({]"  # static int total = 0;
 )
 _SHOWS = re.compile(r"(?:print(?:ln|f)?|console\.\w++|puts|assert|echo)\b")
-_NAME = re.compile(r"[\w$]+")
+_BINDING = re.compile(
+    r"^[ \t]*+[\w, ]++=(?!=)|\w++ :="  # a, b = ...
+    r"|\b(?:def|function) \w++\([^()]*+\)"  # def f(a, b)
+    r"|^(?!(?:if|for|while|switch)\b)\w[^\n(.=]*+\([^()]*+\)[^\n(){;]*+\{"  # int f(int a) {
+    r"|\b(?:for|as|let|const|var|lambda) [\w$]++(?>(?:, ?\w++)*)",  # for a, b
+    re.MULTILINE,
+)
+_DEFAULT_VALUE = re.compile(r"=[^,)\n]*+")
+_ATTRIBUTE_OR_KEYWORD = re.compile(r"\.[\w$]++|\b\w++=(?!=)")
+_SHELL_VARIABLE = re.compile(r"\$\{?(\w+)")
+_FIELD = re.compile(r"(?<=\{)[^{}\n]*+(?=\})")
+_IMPORT = re.compile(r"^(?:import|from|#include|use|using|package|pragma)\b([^#\n]*)", re.MULTILINE)
+_KEYWORDS = {
+    "as",
+    "const",
+    "def",
+    "for",
+    "from",
+    "function",
+    "import",
+    "lambda",
+    "let",
+    "var",
+    "int",
+    "str",
+    "self",
+}
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class TopLevel:
+    """A statement that is inside no other."""
+
     text: str
     """Without comments and blank lines."""
     bare: str
     """Without its strings too."""
-    defined: frozenset[str]
-    assigned: frozenset[str]
+    defined: set[str]
+    assigned: set[str]
+    updated: set[str]
+    """What it sets from its own earlier value: `rows = rows[1:]`."""
     runs: bool
     """It does something, and does not only import, declare, define or assign."""
 
@@ -48,24 +77,21 @@ class Statement:
         return bool(_SHOWS.match(self.bare))
 
 
-def split_statements(
-    code: str, bare: str, definitions: Sequence[Definition], language: str
-) -> list[Statement]:
-    is_shell = language_named(language).kind == "shell"
+def top_level(code: str, bare: str, definitions: Sequence[Definition], language: Language) -> list[TopLevel]:
     waiting = list(reversed(definitions))
     found = []
     for start, end in pairwise([*_starts(bare), len(code)]):
         defined = set()
         while waiting and waiting[-1].start < end:
             defined.add(waiting.pop().name)
-        own = bare[start:end]
-        assignment = None if defined else _ASSIGNMENT.match(own)
-        declares = not is_shell and (_DECLARATION.match(own) or _TYPED_DECLARATION.match(own))
-        assigned = frozenset(_NAME.findall(assignment[1]) if assignment else ())
-        text = _without_comments(code[start:end], language)
-        found.append(
-            Statement(text, own, frozenset(defined), assigned, not (defined or assigned or declares))
-        )
+        own, text = bare[start:end], _without_comments(code[start:end], language)
+        if not defined and (assignment := _ASSIGNMENT.match(own)):
+            assigned = set(NAME.findall(assignment[1]))
+            updated = assigned & variables(own[assignment.end() :], language)
+            found.append(TopLevel(text, own, defined, assigned, updated, False))
+        else:
+            declares = defined or (language.kind != "shell" and _DECLARATION.match(own))
+            found.append(TopLevel(text, own, defined, set(), set(), not declares))
     return found
 
 
@@ -82,6 +108,29 @@ def _starts(bare: str) -> Iterator[int]:
             previous = token.start()
 
 
-def _without_comments(code: str, language: str) -> str:
-    kept = literals(language).sub(lambda each: "" if each.lastgroup == "comment" else each[0], code)
+def _without_comments(code: str, language: Language) -> str:
+    kept = literals(language.name).sub(lambda each: "" if each.lastgroup == "comment" else each[0], code)
     return "\n".join(filter(None, map(str.rstrip, kept.split("\n"))))
+
+
+def variables(code: str, language: Language) -> set[str]:
+    if language.kind == "shell":
+        return set(_SHELL_VARIABLE.findall(code))
+    return _names_in(_ATTRIBUTE_OR_KEYWORD.sub(" ", code))
+
+
+def bound_names(bare: str) -> set[str]:
+    return _names_in(_DEFAULT_VALUE.sub("", "\n".join(_BINDING.findall(bare))))
+
+
+def imported_names(code: str) -> set[str]:
+    return _names_in(" ".join(_IMPORT.findall(code)))
+
+
+def fields_of_strings(code: str, language: Language) -> list[str]:
+    found = literals(language.name).finditer(code) if "{" in code else ()
+    return [field for each in found if not each.lastgroup for field in _FIELD.findall(each[0])]
+
+
+def _names_in(text: str) -> set[str]:
+    return set(NAME.findall(text)) - _KEYWORDS

@@ -22,6 +22,7 @@ _LABEL = re.compile(
     r"|[A-Z][a-z']*+,?(?: [\w'’]++,?){1,20})\**:\**[ \t]++"
     r"|(?:python|javascript|sql) (?=def |function |SELECT )"
 )
+_QUERY_LABEL = re.compile(r"(?i)(?:final[ _])?(?:sql[ _]?query|sql|query|answer):\s++")
 _QUOTED = re.compile(
     rf"(?:\A\s*+|^(?:{_LABEL.pattern}))"
     r"(?:\"((?>(?:[^\"\\]|\\[\"\\nt])*))\"|\"([^\\\n]*)\"|'([^'\\]*+)'|“([^“”\\]*+)”)[.;]?[ \t\r]*+$",
@@ -57,10 +58,18 @@ def quoted_queries(text: str, language: str) -> Iterator[Piece]:
     for found in _QUOTED.finditer(text):
         group = found.lastindex or 0
         if statement(language).match(found[group]):
-            piece = Piece.cut(text, *found.span(group))._replace(quoted=True)
+            piece = Piece.cut(text, *found.span(group))._replace(repair="quoted_code")
             if group == 1:
                 piece = piece._replace(text=_ESCAPE.sub(lambda each: _ESCAPED[each[0]], piece.text))
             yield piece
+
+
+def without_label(query: Piece, text: str) -> Piece:
+    """A query whose label, such as `SQLQuery:`, has slipped into its block."""
+    label = _QUERY_LABEL.match(query.text)
+    if label is None or not statement("sql").match(query.text[label.end() :]):
+        return query
+    return query.part(text, label.end(), len(query.text))._replace(repair="label")
 
 
 def _elements(text: str, language: str) -> Iterator[tuple[int, int]]:

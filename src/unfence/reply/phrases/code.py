@@ -17,7 +17,6 @@ _SAME = (
 _VERSION = (
     r"(?:version|implementation|approach|solution|way|method|variant|option|function|code|script|program)"
 )
-_WAIT = r"wait(?! for| until| a few| \d)"
 _UP_TO_A_COLON = r"(?:[^.\n]|\.\w){0,40}:\W*\Z"
 
 PHRASES: dict[str, dict[str, str]] = {
@@ -30,13 +29,6 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"수정(?:된|한|본|하면|했|합니다)|고친|고쳤|정정|죄송|올바른",
         "zh": r"修正|更正|修复|修復|改正|抱歉|正确的|正確的|修改[后後]",
         "ja": r"修正|訂正|すみません|申し訳|正しくは|正しい",
-    },
-    "alternative": {
-        "en": r"\b(?:alternat(?:e|ive)|another (?:way|option|approach)"
-        r"|(?:option|method|approach) (?:2|B|two))|\A\W*or\b",
-        "ko": r"또는|혹은|대안|다른 (?:방법|방식)",
-        "zh": r"或者|另一[种種个個]|替代|方法[二2]",
-        "ja": r"または|あるいは|別の(?:方法|書き方|実装)|別解",
     },
     "substitute": {
         "en": r"\b(?:change|replace|rewrite) (?:it|this|that)(?: line)? (?:to|with|by|as)\W*\Z",
@@ -180,14 +172,6 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"助手|回答",
         "ja": r"アシスタント|回答|応答",
     },
-    # How a sentence begins that corrects the code before it.
-    "second_thought": {
-        "en": rf"(?:but |oh,? )?(?:{_WAIT}|oops|sorry|correction|no,|actually|scratch that|my mistake"
-        r"|I meant)",
-        "ko": r"잠깐|죄송|정정|아니[,요]|앗",
-        "zh": r"等一下|等等[，,]|抱歉|更正|不[对對]",
-        "ja": r"待って|すみません|訂正|失礼",
-    },
     # A sentence with code in it, after the answer: it explains, or offers something, and corrects nothing.
     "remark": {
         "en": r"\b(?:if you|when(?:ever)?|while|(?:you|we) (?:can|could|may|might)|for (?:example|instance)"
@@ -196,17 +180,6 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"예를 들|[와과] (?:같|동일)|확인|려면|수 있",
         "zh": r"例如|比如|相当于|等[价同]于|如果|可以|验证",
         "ja": r"例えば|と同じ|同等|確認|場合|できます",
-    },
-    # After code: it is taken back.
-    "retraction": {
-        "en": rf"(?:\A|[.!?\n])\W*(?:{_WAIT}|oops|sorry|correction|no,|scratch that)"
-        r"|\b(?:my mistake|I meant)\b|\A\W*but (?:it|this|that)\b"
-        r"|\b(?:second|latter|last|this|that)(?: \w+)? is (?:wrong|incorrect|buggy|broken)"
-        r"|\b(?:use|prefer|keep|stick (?:to|with)) the (?:first|former)(?: one| version|\W*\Z|[.;])"
-        r"|\b(?:do not|don['’]t|never) (?:use|do|run) (?:this|that|it|the (?:second|latter))\b(?! \w)",
-        "ko": r"잠깐|죄송|정정|틀렸|잘못(?:되었|됐|된 코드)|첫 ?번째[^.\n]{0,8} 사용",
-        "zh": r"等一下|等等[，,]|抱歉|更正|是[错錯][误誤]?的|使用第一",
-        "ja": r"待って|すみません|訂正|(?:間違い|誤り)です|最初の[^。\n]{0,8}を使",
     },
     # From here to "placeholder": all the words of a comment, with one space between them. "Other values
     # remain unchanged" is not among them, since it describes what the code does.

@@ -1,5 +1,7 @@
 """Phrases that any reply may hold."""
 
+_WAIT = r"wait(?! for| until| a few| \d)"
+
 PHRASES: dict[str, dict[str, str]] = {
     "refusal": {
         "en": r"\b(?:can(?:not|['’]t)|could(?: not|n['’]t)|will not|won['’]t|unable to|not able to)\s+"
@@ -7,5 +9,48 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"(?:도와 ?드릴|도울|(?:분석|검토|감사|지원|수행|처리)(?:할|해 ?드릴)) 수 (?:없|는 없)",
         "zh": r"(?:无法|無法|不能)(?:帮|幫|协助|協助|审|審|分析|完成|提供)",
         "ja": r"(?:お手伝い|支援|対応|分析|監査|レビュー)(?:は|すること[はが])?でき(?:ません|かねます)",
+    },
+    # The sentence before a lone value or block says that it must not be used.
+    "warns_against": {
+        "en": r"(?:\b(?:never|do not|don['’]t|(?:must|should) ?n[o'’]t|not to) (?:ever )?"
+        r"(?:run|do|use|write|try|type|execute|send|return)(?: (?:\w+ ){0,2}(?:this|that|it|the following))?"
+        r"(?: \w+)?"  # Never run this command:
+        r"|(?<!to )\bavoid (?:\w+ing )?(?:this|the following)"
+        r"|\bcommon (?:mistake|error)(?: is(?: to \w+| this)?)?"
+        r"|(?:\A\W*|\b(?:this|the following|here)(?:['’]s| is| would be) (?:an? |the )?)"  # This is wrong:
+        r"(?:wrong|incorrect|bad|buggy|invalid)(?: (?:example|code|way|version|answer|output))?)\W*\Z",
+        "ko": r"(?:(?:실행|사용|입력|작성)하|쓰|(?:이렇게|같이|처럼) 하)"
+        r"(?:지 ?마(?:세요|십시오)|면 안 ?됩니다)\W*\Z"
+        r"|(?:잘못된|나쁜|틀린) (?:예시?|코드|답)(?:입니다)?\W*\Z",
+        "zh": r"(?:不要|切勿|请勿|請勿)(?:[这這][样樣]\w|(?:[运運执執]行|使用)(?:以下|下面|[这這])\w{0,4})"
+        r"\W*\Z|[错錯][误誤]的?(?:示例|[写寫]法|例子)\W*\Z",
+        "ja": r"(?:実行し|使用し|使わ|書か)(?:ないで(?:ください)?|てはいけません)\W*\Z"
+        r"|(?:悪い|間違った|誤った)(?:例|コード)(?:です)?\W*\Z",
+    },
+    "alternative": {
+        "en": r"\b(?:alternat(?:e|ive)|another (?:way|option|approach)"
+        r"|(?:option|method|approach) (?:2|B|two))|\A\W*or\b",
+        "ko": r"또는|혹은|대안|다른 (?:방법|방식)",
+        "zh": r"或者|另一[种種个個]|替代|方法[二2]",
+        "ja": r"または|あるいは|別の(?:方法|書き方|実装)|別解",
+    },
+    # How a sentence begins that corrects what came before.
+    "second_thought": {
+        "en": rf"(?:but |oh,? )?(?:{_WAIT}|oops|sorry|correction|no,|actually|scratch that|my mistake"
+        r"|I meant)",
+        "ko": r"잠깐|죄송|정정|아니[,요]|앗",
+        "zh": r"等一下|等等[，,]|抱歉|更正|不[对對]",
+        "ja": r"待って|すみません|訂正|失礼",
+    },
+    # After an answer: it is taken back.
+    "retraction": {
+        "en": rf"(?:\A|[.!?\n])\W*(?:{_WAIT}|oops|sorry|correction|no,|scratch that)"
+        r"|\b(?:my mistake|I meant)\b|\A\W*but (?:it|this|that)\b"
+        r"|\b(?:second|latter|last|this|that)(?: \w+)? is (?:wrong|incorrect|buggy|broken)"
+        r"|\b(?:use|prefer|keep|stick (?:to|with)) the (?:first|former)(?: one| version|\W*\Z|[.;])"
+        r"|\b(?:do not|don['’]t|never) (?:use|do|run) (?:this|that|it|the (?:second|latter))\b(?! \w)",
+        "ko": r"잠깐|죄송|정정|틀렸|잘못(?:되었|됐|된 코드)|첫 ?번째[^.\n]{0,8} 사용",
+        "zh": r"等一下|等等[，,]|抱歉|更正|是[错錯][误誤]?的|使用第一",
+        "ja": r"待って|すみません|訂正|(?:間違い|誤り)です|最初の[^。\n]{0,8}を使",
     },
 }

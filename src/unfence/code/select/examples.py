@@ -1,0 +1,164 @@
+"""Rules for blocks that are only about the answer: examples, fragments, commands, output."""
+
+from __future__ import annotations
+
+import re
+
+from unfence.code.select.candidates import CodeCandidate, Selection, union
+from unfence.code.select.code_or_prose import is_command, is_data
+from unfence.code.select.joining import belongs_inside, is_a_header
+from unfence.code.select.versions import has_no_body
+from unfence.code.select.wording import changes_code, offers_a_version
+from unfence.languages import statement
+
+_EXPORTS = re.compile(
+    r"(?>(?:\s*+(?:export (?:default )?|module\.exports *+=)[\w\s,{};]++)+)|const \([^()]*+\)"
+)
+_CHANGED = re.compile(r"^([\w$]++)(?:\.\w++|\[[^\]\n]*+\])* *+=(?!=)", re.MULTILINE)
+_HEAD = re.compile(r"^(?:def|function) \w++(\([^()]*+\))", re.MULTILINE)
+_PARAMETER = re.compile(r"[(,]\s*+(\w++)(?= *+[,):])")
+_CALLED = re.compile(r"(?<![\w$])([\w$]++)[(.]")
+_PASSED = re.compile(r"[(,=] ?([\w$]++)[,)]")
+_LEAVES_A_FUNCTION = re.compile(r"^(?:return|yield)\b", re.MULTILINE)
+
+
+def changes_a_part(block: CodeCandidate, selection: Selection) -> bool:
+    """Lines that are called a correction of a definition, or a fragment that may be one."""
+    if block.definitions or not (solutions := selection.solutions):
+        return False
+    answer = solutions[0]
+    if answer.piece.start < block.piece.start:
+        return changes_code(block.before) or (
+            is_fragment(block, selection) and not block.before.says("optional")
+        )
+    is_a_step = set(map(str.strip, block.lines)) <= set(map(str.strip, answer.lines))
+    is_outdone = is_a_step or answer.piece.tagged > block.piece.tagged or offers_a_version(answer.before)
+    return is_fragment(block, selection) and not is_outdone
+
+
+def is_signature(block: CodeCandidate, selection: Selection) -> bool:
+    """One function with no body, which another block writes out."""
+    written = [each for each in selection.others(block) if each.defined & block.defined]
+    return bool(written) and _is_stub(block) and not block.provided and not all(map(_is_stub, written))
+
+
+def is_fragment(block: CodeCandidate, selection: Selection) -> bool:
+    """It returns, or uses a variable that only the inside of a function has."""
+    if block.definitions or not (solutions := selection.solutions) or belongs_inside(block, selection):
+        return False
+    if _LEAVES_A_FUNCTION.search(block.bare):
+        return True
+    if _uses_a_definition(block, selection):
+        # `r = f(n - 1)` is no example if a line inside `f` begins in that way.
+        head = f"  {block.text.partition('(')[0]}("
+        if len(block.lines) > 1 or " = " not in head or not any(head in each.text for each in solutions):
+            return False
+    given = union(each.provided | each.defined for each in selection.others(block))
+    return any(each.bound & block.needed - given for each in solutions)
+
+
+def passes_a_function_on(block: CodeCandidate, selection: Selection) -> bool:
+    """`atexit.register(f)` shows nothing, and may be what makes `f` run."""
+    defined = _defined(selection)
+    if block.definitions or block is selection.kept[0] or defined.intersection(_CALLED.findall(block.bare)):
+        return False
+    passes = any(each.runs and defined.intersection(_PASSED.findall(each.bare)) for each in block.top_level)
+    is_shown = block.before.says("example") or block.before.says("optional")
+    return passes and not is_shown and not any(each.only_shows for each in block.top_level)
+
+
+def is_usage_example(block: CodeCandidate, selection: Selection) -> bool:
+    """It defines nothing, and uses a definition or a variable of another example."""
+    if block.definitions:
+        return False
+    if _uses_a_definition(block, selection):
+        return not _completes_the_code(block, selection)
+    of_examples = union(each.assigned for each in selection.left_out.get("example", ())) & block.needed
+    return bool(of_examples - union(each.provided for each in selection.earlier(block)))
+
+
+def runs_the_script(block: CodeCandidate, selection: Selection) -> bool:
+    """`./backup.sh` beside a shell script, or any command that is called its usage."""
+    if block.language.kind != "shell" or block.definitions or block.text.startswith("#!"):
+        return False
+    has_script = any(each.definitions or each.text.startswith("#!") for each in selection.kept)
+    if is_command(block.text, block.language.name):
+        name = selection.kept[0].piece.filename
+        return has_script or bool(name and name in block.text)
+    return has_script and block.before.says("usage") and _stands_alone(block, selection)
+
+
+def is_sample_data(block: CodeCandidate, selection: Selection) -> bool:
+    """Before the one function, plain values for its parameters."""
+    heads = [head for each in selection.solutions for head in _HEAD.findall(each.bare)]
+    if (
+        block is not selection.kept[0]
+        or len(heads) != 1
+        or "(" in block.bare
+        or block.actions
+        or block.imported
+    ):
+        return False
+    return bool(block.assigned) and block.assigned <= set(_PARAMETER.findall(heads[0])) - selection.wanted
+
+
+def is_output(block: CodeCandidate, selection: Selection) -> bool:
+    """A printed value; text with no tag that is not valid; or what is called output and cannot be joined."""
+    language, follows = block.language, block is not selection.kept[0]
+    if block.definitions or language.kind == "query":
+        return False
+    if language.kind == "program" and _is_a_value(block, follows, selection):
+        return True
+    lacks_the_tag = not block.piece.tagged and any(each.piece.tagged for each in selection.kept)
+    if follows and block.before.says("output"):
+        may_be_text = lacks_the_tag or bool(selection.solutions and not block.piece.tagged)
+        if block.rejects(block.text) or (may_be_text and _stands_alone(block, selection)):
+            return True
+    if not lacks_the_tag or any(each.bound & block.needed for each in selection.earlier(block)):
+        return False
+    return block.rejects(block.text) or not (block.check.is_on or language.is_program)
+
+
+def _is_a_value(block: CodeCandidate, follows: bool, selection: Selection) -> bool:
+    if statement(block.language.name).search(block.text):
+        return follows and bool(selection.solutions) and is_data(block.bare)
+    return follows or is_data(block.bare)
+
+
+def _is_stub(block: CodeCandidate) -> bool:
+    return len(block.definitions) == 1 and any(each.defined and has_no_body(each) for each in block.top_level)
+
+
+def _defined(selection: Selection) -> set[str]:
+    return {name.rpartition(".")[2] for each in selection.kept for name in each.defined}
+
+
+def _uses_a_definition(block: CodeCandidate, selection: Selection) -> bool:
+    return not _defined(selection).isdisjoint(block.names)
+
+
+def _completes_the_code(block: CodeCandidate, selection: Selection) -> bool:
+    """It exports or changes a definition, or sets a name that is wanted or lacking."""
+    if _EXPORTS.fullmatch(block.bare) or is_a_header(block):
+        return True
+    if "=" not in block.bare and not block.imported:
+        return False
+    return bool(_defined(selection).intersection(_CHANGED.findall(block.bare))) or _gives_a_name(
+        block, selection
+    )
+
+
+def _gives_a_name(block: CodeCandidate, selection: Selection) -> bool:
+    solutions = selection.solutions
+    lacking = block.provided & selection.wanted.union(*(each.names for each in solutions))
+    if lacking:  # Only now is it worth finding what the solutions need.
+        lacking &= selection.wanted.union(*(each.needed for each in solutions))
+    givers = [*solutions, *selection.earlier(block)] if lacking else []
+    return bool(lacking.difference(*(each.provided | each.defined for each in givers)))
+
+
+def _stands_alone(block: CodeCandidate, selection: Selection) -> bool:
+    """Whether it could not be joined to the other blocks, whatever the prose says."""
+    is_linked = any(each.provided & block.needed for each in selection.earlier(block))
+    may_act = block.actions or block.assigned or not block.language.is_program
+    return bool(may_act) and not is_linked and not _gives_a_name(block, selection)

@@ -1,0 +1,96 @@
+"""The rules that choose the answer among the candidates, in the order in which docs/code.md lists them.
+
+A block is left out only on proof that it is no part of the answer, and blocks are joined only on proof that
+they are one program. The rules go by looks, not by what passes the syntax check, so a valid example never
+takes the place of a broken solution. Words are asked only where structure alone would refuse, or for a
+further reason to refuse: in unknown words, a reply gives the same code or a refusal.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from unfence.code.pieces import Piece
+from unfence.code.select import examples, joining, second_thoughts, versions
+from unfence.code.select.candidates import CodeCandidate, Selection
+from unfence.errors import Problem, ReplyError
+from unfence.result import PassedKind, Pick
+
+
+class BlockRule(NamedTuple):
+    applies: Callable[[CodeCandidate, Selection], object]
+    outcome: PassedKind | Literal["refuse"]
+    """The reply is refused, or the block is left out under this kind."""
+    reason: str
+
+
+AMONG_BLOCKS = (
+    BlockRule(joining.is_in_an_unwanted_file, "other_file", "another file"),
+    BlockRule(joining.has_another_file_name, "refuse", "belongs to another file"),
+    BlockRule(versions.is_repeat, "repeat", "repeats earlier code"),
+    BlockRule(examples.changes_a_part, "refuse", "seems to change a part of other code"),
+    BlockRule(examples.is_signature, "example", "a signature without its body"),
+    BlockRule(examples.is_fragment, "example", "lines for the inside of a function"),
+    BlockRule(examples.passes_a_function_on, "refuse", "may be a part of the code, or only an example"),
+    BlockRule(examples.is_usage_example, "example", "a usage example"),
+    BlockRule(examples.runs_the_script, "not_code", "a command"),
+    BlockRule(examples.is_sample_data, "not_code", "sample data"),
+    BlockRule(examples.is_output, "not_code", "output"),
+    BlockRule(joining.belongs_inside, "refuse", "belongs somewhere inside the first block"),
+    BlockRule(versions.is_called_wrong, "refuse", "is said to be wrong"),
+    BlockRule(versions.differs_without_reason, "refuse", "defines a name again in a different way"),
+    BlockRule(versions.is_summed_up, "replaced", "given again in a later block"),
+    BlockRule(versions.replaces_nothing, "refuse", "is another version of only a part, or an alternative"),
+    BlockRule(versions.is_replaced, "replaced", versions.REPLACED),
+    BlockRule(joining.is_a_second_document, "refuse", "is a second answer"),
+    BlockRule(joining.is_an_unwanted_module, "other_file", "another file"),
+    BlockRule(joining.begins_another_module, "refuse", "begins another file"),
+    BlockRule(joining.sets_a_variable_again, "refuse", "sets a variable of an earlier block again"),
+    BlockRule(joining.acts_without_a_link, "refuse", "does not seem to be one program with the others"),
+    BlockRule(joining.would_run_together, "refuse", "would mean something else after the block before it"),
+    BlockRule(versions.has_no_place, "refuse", "defines only some names of an earlier block again"),
+)
+
+AROUND_THE_ANSWER = (
+    (second_thoughts.warnings, "the reply warns against this code, or declines to give it"),
+    (second_thoughts.code_in_sentences, "this may change the code, but is no part of it"),
+    (second_thoughts.edits, "this edits the code"),
+    (second_thoughts.clauses_apart, "this may belong to the code, but is no part of it"),
+    (second_thoughts.prose_as_a_key, "this line may be prose"),
+)
+
+
+def choose(selection: Selection, pick: Pick) -> list[Piece]:
+    """The pieces to join, in order."""
+    if pick == "auto":
+        for rule in AMONG_BLOCKS if len(selection.kept) > 1 else ():
+            _apply(rule, selection)
+        for places_of_doubt, reason in AROUND_THE_ANSWER:
+            for offset in places_of_doubt(selection):
+                raise _ambiguous(selection, offset, reason)
+        return versions.in_their_places(selection)
+    if pick != "all":
+        for rule in AMONG_BLOCKS:
+            if rule.outcome in ("example", "not_code"):
+                _apply(rule, selection)
+        kept = selection.kept
+        picked = {"first": kept[0], "last": kept[-1], "largest": max(kept, key=lambda each: len(each.text))}
+        _apply(
+            BlockRule(lambda each, _: each is not picked[pick], "not_picked", f"not the {pick} block"),
+            selection,
+        )
+    return [each.piece for each in selection.kept]
+
+
+def _apply(rule: BlockRule, selection: Selection) -> None:
+    for block in selection.kept:
+        if len(selection.kept) > 1 and rule.applies(block, selection):
+            if rule.outcome == "refuse":
+                raise _ambiguous(selection, block.piece.start, f"this block {rule.reason}")
+            selection.leave_out(block, rule.reason, rule.outcome)
+
+
+def _ambiguous(selection: Selection, offset: int, reason: str) -> ReplyError:
+    message = f"{reason} (send all of the {selection.language.name} code in one fenced block)"
+    return ReplyError("ambiguous", [Problem.at(selection.outline.text, offset, message)])
