@@ -27,7 +27,7 @@ def changed_files(repository, revision, commits):
     def git(*arguments):
         return subprocess.run(["git", "-C", repository, *arguments], capture_output=True, check=True).stdout
 
-    log = git("log", f"-{commits}", "--no-merges", "--raw", "--no-abbrev", "--format=%h", revision).decode()
+    log = git("log", f"-{commits}", "--no-merges", "--raw", "--no-abbrev", "--format=%H", revision).decode()
     command = ["git", "-C", repository, "cat-file", "--batch"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as store:
 

@@ -8,8 +8,7 @@ from collections.abc import Callable
 
 from unfence.checks.base import Flaw, SyntaxCheck
 from unfence.code.elision import elisions
-from unfence.errors import Kind
-from unfence.files.lost_lines import gaps, is_comment, is_prose
+from unfence.files.lost_lines import gaps, is_comment, is_prose, lines_of
 from unfence.files.refusal import Refusal
 from unfence.languages import language_of_path, literals
 from unfence.reply.file_names import label_in
@@ -51,7 +50,7 @@ def _stated_omission(path: str, before: str, after: str) -> Refusal | None:
             for flaw in flaws:
                 were_there[line := _line_at(after, flaw.offset or 0)] -= 1
                 if were_there[line] < 0:
-                    return _refusal(flaw, after, "invalid")
+                    return _refusal(flaw, after)
     return None
 
 
@@ -60,7 +59,8 @@ def _stand_in(path: str, before: str, after: str) -> Refusal | None:
     has_comments = not is_prose(path)
     for gap in gaps(before, after, has_comments=has_comments):
         code = [line for line in gap.gone if not (has_comments and is_comment(line))]
-        if marks := gap.dots or (gap.remarks if len(code) > 2 * len(gap.instead) else []):
+        has_shrunk = len(code) > 2 * len(gap.instead) or (code and gap.ends_in_a_remark)
+        if marks := gap.dots or (gap.remarks if has_shrunk else []):
             message = "this seems to stand for code that is left out; write all of it, or nothing there"
             return Refusal(f"{message}: {marks[0][:160]}")
     return None
@@ -74,12 +74,12 @@ def unchecked_parts(path: str, before: str, after: str, check_of: CheckOf) -> li
     flaws = check.flaws(after)
     faults = [flaw for flaw in flaws if flaw.kind != "unchecked"]
     if not faults:
-        return [str(_refusal(flaw, after, "syntax")) for flaw in flaws[:10]]
+        return [str(_refusal(flaw, after)) for flaw in flaws[:10]]
     if _JSON_WITH_COMMENTS.search(path) and any(each.lastgroup for each in literals("json").finditer(after)):
         return ["this kind of JSON may have comments, which the syntax check does not know"]
     if before.strip() and any(flaw.kind != "unchecked" for flaw in check.flaws(before)):
         return ["it failed its syntax check before the change, and still does"]
-    raise _refusal(faults[0], after, faults[0].kind if faults[0].kind != "unchecked" else "syntax")
+    raise _refusal(faults[0], after)
 
 
 def _line_at(code: str, offset: int) -> str:
@@ -87,8 +87,11 @@ def _line_at(code: str, offset: int) -> str:
     return code[code.rfind("\n", 0, offset) + 1 : end if end >= 0 else None].strip()
 
 
-def _refusal(flaw: Flaw, code: str, kind: Kind) -> Refusal:
-    quoted = _IN_QUOTES.findall(flaw.message)
+def _refusal(flaw: Flaw, code: str) -> Refusal:
+    kind = "syntax" if flaw.kind == "unchecked" else flaw.kind
+    # A compiler may show whole lines, and a parser values.
+    shown = (line for line in lines_of(code) if any(map(str.isalnum, line)) and line in flaw.message)
+    quoted = [*_IN_QUOTES.findall(flaw.message), *shown]
     if flaw.offset is None:
         return Refusal(flaw.message, kind, quoted)
     number, line = code.count("\n", 0, flaw.offset) + 1, _line_at(code, flaw.offset)[:160]

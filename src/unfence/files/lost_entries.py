@@ -40,8 +40,10 @@ class _Comparison:
         return {word for each in imports for word in words_of(self.new[each])}
 
     @cached_property
-    def gone_lines(self) -> Counter[str]:
-        return Counter(lines_of(self.old.text)) - Counter(lines_of(self.new.text))
+    def kept_lines(self) -> set[str]:
+        """Those that stand no less often than before."""
+        old, new = Counter(lines_of(self.old.text)), Counter(lines_of(self.new.text))
+        return {line.rstrip(",") for line, count in old.items() if new[line] >= count}
 
     def lost(self, parent: Entry, successor: Entry, owner: str) -> Iterator[str]:
         pairs = self._pairs(parent.children, successor.children)
@@ -125,7 +127,8 @@ class _Comparison:
         return (before == after or is_alike) and (entry.is_definition or is_used or kept_siblings > 1)
 
     def _has_moved(self, entry: Entry) -> bool:
-        return bool(self.old.program) and not any(self.gone_lines[line] for line in lines_of(self.old[entry]))
+        lines = (line.rstrip(",") for line in lines_of(self.old[entry]))
+        return bool(self.old.program) and self.kept_lines.issuperset(lines)
 
     def _is_missed(self, entry: Entry, successor: Entry | None) -> bool:
         """An import may go only together with the code that used it."""

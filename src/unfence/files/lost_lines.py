@@ -32,6 +32,7 @@ class Gap:
     dots: list[str]
     remarks: list[str]
     """New comments there, and bodies that hold nothing else."""
+    ends_in_a_remark: bool
     is_at_an_edge: bool
     """No old line is kept above it, or none below."""
 
@@ -52,7 +53,9 @@ def gaps(before: str, after: str, *, has_comments: bool = True) -> Iterator[Gap]
         statements = [line for line in gone if not (has_comments and is_comment(line))]
         lost = [*_unlike(statements, code), *_unlike(comments, come)]
         if lost:
-            yield Gap(lost, _unlike(code, gone), dots, _unlike(remarks, comments), is_at_an_edge)
+            remarks = _unlike(remarks, comments)
+            ends_in_a_remark = bool(remarks) and remarks[-1] == come[-1]
+            yield Gap(lost, _unlike(code, gone), dots, remarks, ends_in_a_remark, is_at_an_edge)
 
 
 def _unlike(lines: list[str], others: list[str]) -> list[str]:

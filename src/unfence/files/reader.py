@@ -9,7 +9,9 @@ from unfence.code.select.introductions import Introduction
 from unfence.errors import Problem, ReplyError
 from unfence.files.changes import Changes
 from unfence.files.checking import CheckOf, omission_in, plain, unchecked_parts, without_name_comment
+from unfence.files.draft import Draft
 from unfence.files.finding import find_steps
+from unfence.files.merge import merged
 from unfence.files.paths import checked_path
 from unfence.files.project import Files
 from unfence.files.refusal import Loss, PartError, Refusal
@@ -45,6 +47,9 @@ class _Reading:
         self.workspace = Workspace(files.existing, trail.repairs)
         self.refusals: list[Refusal] = []
         self.problems: list[Problem] = []
+        self.may_remove = files.allow_removal or files.allow_elided
+        self.merged: dict[str, set[str]] = {}
+        """What the parts so far have changed in each file."""
         self.origins: dict[str, str] = {}
         """Where each moved file came from."""
 
@@ -130,20 +135,44 @@ class _Reading:
         if (bare := without_name_comment(path, text, is_checked=self.files.gate)) != text:
             self.trail.repairs.append(Repair("name_comment", step.at))
             text = bare
-        text = draft.rewritten(text) if draft else text
-        if draft and path in self.workspace.last_steps:
-            if draft.text.rstrip() != text.rstrip():
+        if draft is None:
+            if namesake := self.workspace.namesake_of(path, text):
+                raise Refusal(f"this is much like {namesake}; write the whole path", "ambiguous")
+            self.workspace.put(path, text, step)
+        elif self.files.merge and step.action == "write" and (self.workspace.before[path] or "").strip():
+            self._merge(path, draft, text, step)
+        else:
+            self._replace(path, draft, text, step)
+
+    def _replace(self, path: str, draft: Draft, text: str, step: Step) -> None:
+        before = plain(draft.text)
+        if path in self.workspace.last_steps:
+            if before.rstrip() != plain(text).rstrip():
                 raise Refusal("the reply gives two versions of this file; send one", "ambiguous")
             self._pass_over(step.at, step.end, f"{path} again", "repeat")
             return
-        if draft and step.action == "create" and not draft.is_blank:
+        if step.action == "create" and not draft.is_blank:
             raise Refusal("this file exists; send an edit, or the whole file in a block")
-        if draft and not (self.files.allow_elided or self.files.allow_removal):
-            if lost := losses(path, plain(draft.text), plain(text)):
-                raise Loss(lost, omission_in(path, plain(draft.text), plain(text)))
-        if not draft and (namesake := self.workspace.namesake_of(path, text)):
-            raise Refusal(f"this is much like {namesake}; write the whole path", "ambiguous")
-        self.workspace.put(path, text, step)
+        if not self.may_remove and (lost := losses(path, before, plain(text))):
+            raise Loss(lost, omission_in(path, before, plain(text)))
+        self.workspace.put(path, draft.rewritten(text), step)
+
+    def _merge(self, path: str, draft: Draft, part: str, step: Step) -> None:
+        """A block that cannot be merged may still prove to be the whole file."""
+        before, part = draft.text, plain(part)
+        try:
+            result = merged(path, before, part, may_remove=self.may_remove)
+        except Refusal:
+            if losses(path, plain(before), part):
+                raise
+            self._replace(path, draft, part, step)
+            return
+        if result.changed & (earlier := self.merged.setdefault(path, set())):
+            raise Refusal("the reply gives two versions of one definition or key; send one", "ambiguous")
+        earlier |= result.changed
+        if result.drops_a_comment:
+            self.trail.repairs.append(Repair("dropped_comment", step.at))
+        self.workspace.put(path, result.text, step)
 
     def _leave_out(self, unnamed: list[Block], beside_edits: bool) -> None:
         for block in unnamed:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from unfence.errors import Kind, ReplyError
 
-_MOST_LOSSES_NAMED = 6
+MOST_LOSSES_NAMED = 6
 _OPTIONS = (
     "to merge the block into the file, use merge=True (--merge); "
     "to replace the file with it, use allow_removal=True (--allow-removal)"
@@ -28,7 +28,7 @@ class Loss(Refusal):
 
     def __init__(self, lost: Sequence[str], omission: Refusal | None = None) -> None:
         """`omission` is the refusal of dots or a comment that stand for it."""
-        named = lost[:_MOST_LOSSES_NAMED]
+        named = lost[:MOST_LOSSES_NAMED]
         more = f", and {len(lost) - len(named)} more" if len(lost) > len(named) else ""
         lacks = f"this block may be only a part of the file, since it lacks {', '.join(named)}{more}"
         message = f"{lacks}; send an edit instead"

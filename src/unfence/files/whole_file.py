@@ -34,21 +34,23 @@ _NAME = re.compile(
 )
 
 
-def losses(path: str, before: str, after: str) -> list[str]:
+def losses(path: str, before: str, after: str, *, is_merged: bool = False) -> list[str]:
     """What the first rule that fails gives. The texts have `\\n` line ends and no BOM."""
-    versions = _Versions(path, before, after)
+    versions = _Versions(path, before, after, is_merged)
     return next(filter(None, (list(dict.fromkeys(rule(versions))) for rule in RULES)), [])
 
 
 class _Versions:
-    def __init__(self, path: str, before: str, after: str) -> None:
+    def __init__(self, path: str, before: str, after: str, is_merged: bool) -> None:
         self.path, self.before, self.after = path, before, after
         self.is_prose = is_prose(path)
         old = structure_of(path, before)
         new = old and structure_of(path, after)
         self.parsed = (old, new) if old and new else None
         kept = Counter(lines_of(before)) & Counter(lines_of(after))
-        self.is_vouched_for = sum(any(map(str.isalnum, line)) for line in kept) >= _FEWEST_LINES_THAT_VOUCH
+        lines_kept = sum(any(map(str.isalnum, line)) for line in kept)
+        self.is_vouched_for = lines_kept >= _FEWEST_LINES_THAT_VOUCH and not is_merged
+        """The model repeated so much of the file that it can hardly have meant a part."""
 
     @cached_property
     def gaps(self) -> list[Gap]:
