@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import AsyncGenerator, Awaitable, Generator, Iterable, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack, overload
 
 from unfence.backends.blocking import finish, pull
@@ -12,12 +11,13 @@ from unfence.backends.choose import Model, service_for
 from unfence.backends.messages import Prompt
 from unfence.backends.protocol import Request
 from unfence.client.cached_replies import key_of, signature_of
-from unfence.client.driver import Driver, Event
+from unfence.client.driver import Driver, Event, run_of
 from unfence.client.many import Outcome, outcome_of, progress_bar
 from unfence.client.prompts import task_of
 from unfence.client.run import Done, Partial, Retry, Run
 from unfence.client.scheduler import Scheduler
 from unfence.client.settings import DEFAULTS, Options, changed
+from unfence.errors import BackendError
 from unfence.reply.reply import Reply
 from unfence.streaming import Item
 
@@ -29,10 +29,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Untyped = dict[str, Any] | None
 
-_ADDRESS_VARIABLES = ("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
 _NOT_SHAPING_A_REPLY = (
     *("timeout", "busy_retries", "jobs", "cache"),
-    *("on_attempt", "progress", "parse_with", "log", "metadata"),
+    *("on_attempt", "on_reasoning", "progress", "parse_with", "log", "metadata"),
 )
 
 
@@ -58,9 +57,18 @@ class _Base:
         service = service_for(
             model, blocking=self._blocking, base_url=base_url, api_key=api_key, sdk_client=sdk_client
         )
-        address = base_url or getattr(sdk_client, "base_url", None) or [*map(os.getenv, _ADDRESS_VARIABLES)]
-        self._identity = key_of(service.name, address if isinstance(model, str) else signature_of(model))
-        self._driver = Driver(service, self._identity, blocking=self._blocking)
+        signature = None if isinstance(model, str) else signature_of(model)
+        self._driver = Driver(service, signature, blocking=self._blocking)
+
+    @property
+    def model(self) -> str:
+        """Its name, as in the log."""
+        return self._driver.service.name
+
+    @property
+    def options(self) -> Options:
+        """A copy of them all, with the defaults."""
+        return self._settings.copy()
 
     @property
     def fingerprint(self) -> str:
@@ -68,22 +76,28 @@ class _Base:
         import hashlib
 
         settings = {name: value for name, value in self._settings.items() if name not in _NOT_SHAPING_A_REPLY}
-        return hashlib.sha256(ascii((self._identity, settings)).encode()).hexdigest()
+        service = self._driver.service
+        identity = key_of(service.name, self._driver.signature, getattr(service, "address", None))
+        if self._blocking:
+            with suppress(BackendError):  # The first call will tell of it.
+                identity = finish(self._driver.identity())
+        return hashlib.sha256(key_of(identity, settings).encode()).hexdigest()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._driver.service.name!r})"
+        return f"{type(self).__name__}({self.model!r})"
 
     def _events(
         self, prompt: Prompt, target: Any, options: Options, *, stream: bool, items: bool = False
     ) -> AsyncGenerator[Event]:
-        return self._driver.events(
-            prompt, target, changed(self._settings, options), stream=stream, items=items
-        )
+        settings = changed(self._settings, options)
+        if settings["document"] is None:
+            return self._driver.events(prompt, target, settings, stream=stream, items=items)
+        from unfence.client.document_run import DocumentRun
+
+        return DocumentRun(self._driver, prompt, target, settings).events(stream=stream, items=items)
 
     async def _run(self, prompt: Prompt, target: Any, options: Options) -> Run[Any]:
-        events = self._events(prompt, target, options, stream=False)
-        [run] = [event.run async for event in events if isinstance(event, Done)]
-        return run
+        return await run_of(self._events(prompt, target, options, stream=False))
 
     async def _relay(self, prompt: Prompt, stream: bool, options: Options) -> AsyncGenerator[str | Reply]:
         settings = changed(self._settings, options)
@@ -96,7 +110,7 @@ class _Base:
             stream=stream,
         )
         texts = []
-        async with aclosing(self._driver.service.pieces(request)) as pieces:
+        async with aclosing(self._driver.pieces(request, settings)) as pieces:
             async for piece in pieces:
                 if isinstance(piece, Reply):
                     yield piece

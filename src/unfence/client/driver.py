@@ -28,6 +28,7 @@ from unfence.reply.reply import Reply, Usage
 from unfence.result import Result
 from unfence.streaming import Item
 from unfence.targets.prepare import prepared
+from unfence.wire.parts import CallPiece, ReasoningPiece
 
 Event = Partial | Item | Retry | Done[Any]
 
@@ -47,11 +48,11 @@ class _Job:
 
 
 class Driver:
-    def __init__(self, service: Service, identity: str, *, blocking: bool) -> None:
-        """`identity` stands for the model and its server in the cache."""
-        self._identity = identity
+    def __init__(self, service: Service, signature: object, *, blocking: bool) -> None:
+        """`signature` tells the model from others of its name."""
+        self.signature = signature
         self.service = service
-        self._blocking = blocking
+        self.blocking = blocking
         self._recorder = Recorder(service.name, blocking=blocking)
         self._modes_left: dict[str, list[Mode]] = {}
         """By question, where a step down was needed: the server may have refused that one alone."""
@@ -62,9 +63,10 @@ class Driver:
         self, prompt: Prompt, target: Any, settings: Options, *, stream: bool, items: bool = False
     ) -> AsyncGenerator[Event]:
         """The caller's mistakes are raised here, before any event is asked for."""
-        if self._blocking:
+        if self.blocking:
             not_async(settings["check"], "check")
             not_async(settings["on_attempt"], "on_attempt function")
+            not_async(settings["on_reasoning"], "on_reasoning function")
             not_async(settings["parse_with"], "parse_with function")
         task = task_of(prompt, settings["system"])
         if settings["source"] is None:
@@ -72,6 +74,11 @@ class Driver:
         offer = prepared(target).offer
         question = Question(target, settings) if offer is None else ToolsQuestion(target, settings, offer)
         return self._traced(_Job(task, question, settings, stream, items))
+
+    async def identity(self) -> str:
+        """Stands for the model and its server in the cache."""
+        facts = await self.service.facts()
+        return key_of(self.service.name, self.signature, facts.address, facts.digest)
 
     async def close(self) -> None:
         self._recorder.close()
@@ -97,7 +104,8 @@ class Driver:
         modes = job.question.modes(job.question.offered_by(self.service))
         if self._modes_left and len(modes) > 1:
             modes = self._modes_left.get(job.question.key, modes)
-        return Dialogue(job.task, job.question, job.settings, modes, stream=job.stream)
+        stream = job.stream or job.settings["on_reasoning"] is not None
+        return Dialogue(job.task, job.question, job.settings, modes, stream=stream)
 
     async def _voted(self, job: _Job, trace: Trace) -> Run[Any]:
         began, usage, votes = time.perf_counter(), Usage(), job.settings["votes"]
@@ -107,9 +115,7 @@ class Driver:
                 vote = _Job(job.task, job.question, _for_vote(job.settings, number), False, False, number)
                 dialogue = self._dialogue(vote)
                 try:
-                    runs += [
-                        e.run async for e in self._answered(dialogue, vote, trace) if isinstance(e, Done)
-                    ]
+                    runs.append(await run_of(self._answered(dialogue, vote, trace)))
                 except AttemptsExhausted:
                     if not runs and number == votes - 1:
                         raise
@@ -133,7 +139,7 @@ class Driver:
         from unfence.client.cache import Cache
 
         cache, request = Cache(job.settings["cache"]), self._first_request(job)
-        key = key_of(self._identity, request, job.settings["analyse_first"], job.vote)
+        key = key_of(await self.identity(), request, job.settings["analyse_first"], job.vote)
         # An equal prompt that is being asked is waited for. A stream's reader could keep the others for ever.
         while not job.stream and self._being_asked.setdefault(key, dialogue) is not dialogue:
             await self._sleep(_WAIT_FOR_AN_EQUAL_PROMPT)
@@ -166,13 +172,13 @@ class Driver:
     async def _reread(self, kept: CachedReply, request: Request, job: _Job) -> Run[Any] | None:
         """None if the reply is valid no longer, as after a change to a validator."""
         result = await job.question.read(kept.reply, kept.mode)
-        if not (result.ok and (await self._checked(result, job.settings)).ok):
+        if not (result.ok and (await self.checked(result, job.settings)).ok):
             return None
         attempt = Attempt(1, result, kept.mode, Usage(), 0.0, request.messages)
         messages = [*request.messages, job.question.said(result)]
         return Run(result.value, (attempt,), messages, Usage(), 0.0, kept.run_id, kept.analysis, cached=True)
 
-    async def _checked(self, result: Result[Any], settings: Options) -> Result[Any]:
+    async def checked(self, result: Result[Any], settings: Options) -> Result[Any]:
         try:
             if settings["check"] is not None:
                 heed(await self._users(settings["check"], result.value, "check"), result.value)
@@ -189,9 +195,10 @@ class Driver:
         for step in dialogue:
             match step:
                 case Call(request):
-                    watcher = question.watcher(request.mode, items=job.items) if request.stream else None
+                    watched = job.stream and request.stream
+                    watcher = question.watcher(request.mode, items=job.items) if watched else None
                     with trace.call(step):
-                        async with aclosing(self._call(step, watcher, settings["limits"].size)) as events:
+                        async with aclosing(self._call(step, watcher, settings)) as events:
                             async for event in events:
                                 yield event
                 case Read(reply, mode):
@@ -199,7 +206,7 @@ class Driver:
                 case Wait(seconds):
                     await self._sleep(seconds)
                 case RunCheck(result):
-                    step.result = await self._checked(result, settings)
+                    step.result = await self.checked(result, settings)
                 case Attempt():
                     trace.attempt(step)
                     if len(dialogue.modes) < mode_count and len(self._modes_left) < _MOST_SCHEMAS_REMEMBERED:
@@ -219,11 +226,13 @@ class Driver:
                     for last in _last_events(job, watcher, run):
                         yield last
 
-    async def _call(self, call: Call, watcher: Watcher | None, room: int) -> AsyncGenerator[Partial | Item]:
+    async def _call(
+        self, call: Call, watcher: Watcher | None, settings: Options
+    ) -> AsyncGenerator[Partial | Item]:
         texts: list[str] = []
-        reply = None
+        reply, room = None, settings["limits"].size
         try:
-            async with aclosing(self.service.pieces(call.request)) as pieces:
+            async with aclosing(self.pieces(call.request, settings)) as pieces:
                 async for piece in pieces:
                     if isinstance(piece, Reply):
                         reply = piece
@@ -241,17 +250,31 @@ class Driver:
         else:
             call.outcome = reply or Reply("".join(texts))
 
+    async def pieces(self, request: Request, settings: Options) -> AsyncGenerator[str | CallPiece | Reply]:
+        """One call. Its reasoning goes to the user's function."""
+        async with aclosing(self.service.pieces(request)) as pieces:
+            async for piece in pieces:
+                if not isinstance(piece, ReasoningPiece):
+                    yield piece
+                elif settings["on_reasoning"] is not None:
+                    await self._users(settings["on_reasoning"], piece.text, "on_reasoning function")
+
     async def _users(self, function: Callable[[Any], object], argument: object, role: str) -> object:
         outcome = function(argument)
-        return not_async(outcome, role) if self._blocking else await settled(outcome)
+        return not_async(outcome, role) if self.blocking else await settled(outcome)
 
     async def _sleep(self, seconds: float) -> None:
-        if self._blocking:
+        if self.blocking:
             time.sleep(seconds)
         else:
             import asyncio
 
             await asyncio.sleep(seconds)
+
+
+async def run_of(events: AsyncGenerator[Event]) -> Run[Any]:
+    [run] = [event.run async for event in events if isinstance(event, Done)]
+    return run
 
 
 def _for_vote(settings: Options, number: int) -> Options:

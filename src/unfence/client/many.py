@@ -46,7 +46,7 @@ async def outcome_of(asking: Awaitable[Run[Any]]) -> Outcome[Any]:
     except BackendError:
         raise
     except AttemptsExhausted as error:
-        return Outcome(error=error, usage=sum((each.usage for each in error.attempts), Usage()))
+        return Outcome(error=error, usage=error.usage)
     except Exception as error:  # An empty cell, or the user's validator, must not cost the other results.
         return Outcome(error=error)
     return Outcome(run, usage=run.usage)

@@ -11,7 +11,7 @@ from unfence.backends.messages import Message
 from unfence.backends.protocol import Mode
 from unfence.errors import BackendError, Path, ReplyError
 from unfence.reply.reply import Usage
-from unfence.result import Evidence, Result
+from unfence.result import Evidence, Result, Span
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -67,11 +67,19 @@ class Run(Generic[T_co]):
     analysis: str | None = field(default=None, repr=False)
     cached: bool = False
     """The reply came from the cache, and `id` names the run that paid for it."""
+    parts: Mapping[Span, Run[Any]] = field(default_factory=dict, repr=False, hash=False)
+    """Of a document that was cut: each part's own run, by its span in the text."""
+    in_document: Result[Any] | None = field(default=None, repr=False)
+
+    @property
+    def result(self) -> Result[Any]:
+        """The last attempt's; of a document, with the places in all its text."""
+        return self.in_document or self.attempts[-1].result
 
     @property
     def evidence(self) -> Mapping[Path, Evidence]:
         """For each string and number of the value: where the source has it, and how sure the model was."""
-        return self.attempts[-1].result.evidence
+        return self.result.evidence
 
 
 @dataclass(frozen=True)
@@ -101,6 +109,40 @@ class AttemptsExhausted(ReplyError):
         super().__init__(last.kind, last.problems, last.reply)
         self.attempts = tuple(attempts)
 
+    @property
+    def usage(self) -> Usage:
+        return sum((each.usage for each in self.attempts), Usage())
+
     def __str__(self) -> str:
         count = len(self.attempts)
         return f"no valid answer in {count} attempt{'s' * (count != 1)}; the last was {super().__str__()}"
+
+
+Missing = Mapping[Span, ReplyError | BackendError]
+
+
+class DocumentFailed(AttemptsExhausted):
+    """A part has no valid answer, or the parts' answers make no valid whole."""
+
+    def __init__(
+        self,
+        cause: ReplyError,
+        attempts: Sequence[Attempt],
+        finished: Mapping[Span, Run[Any]],
+        missing: Missing,
+    ) -> None:
+        super().__init__(cause, attempts)
+        self.finished, self.missing = finished, missing
+
+    def __str__(self) -> str:
+        return ReplyError.__str__(self)
+
+
+class DocumentStopped(BackendError):
+    """The model could not be asked about some of the parts."""
+
+    def __init__(
+        self, message: str, cause: BackendError, finished: Mapping[Span, Run[Any]], missing: Missing
+    ) -> None:
+        super().__init__(message)
+        vars(self).update(vars(cause), finished=finished, missing=missing)

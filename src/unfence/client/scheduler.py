@@ -33,6 +33,7 @@ _JUST_ONE_CALL = {
     "votes": 1,
     "busy_retries": 0,
     "analyse_first": False,
+    "document": None,
     "cache": False,
     "log": False,
     "check": None,

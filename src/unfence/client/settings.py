@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from unfence.backends.protocol import MODES, Mode
 from unfence.client.run import Attempt
+from unfence.documents.document import Document
+from unfence.documents.parts import SMALLEST_PART
 from unfence.reply.options import Reading, ReadOptions
 from unfence.result import Pick
 
@@ -29,16 +31,19 @@ class Options(ReadOptions, total=False):
     confidence: bool
     votes: int
     temperature: float | None
-    max_tokens: int
+    max_tokens: int | None
     raise_max_tokens: bool
     timeout: float | None
     busy_retries: int
     options: Mapping[str, Any] | None
     on_attempt: Callable[[Attempt], object] | None
+    on_reasoning: Callable[[str], object] | None
     parse_with: Callable[..., object] | None
     log: str | os.PathLike[str] | RunLog | Literal[False] | None
     metadata: Mapping[str, Any] | None
     cache: bool | str | os.PathLike[str]
+    document: Document | str | None
+    part_size: int | None
     jobs: int
     progress: bool | Callable[[int, int], object]
 
@@ -63,12 +68,21 @@ DEFAULTS: Options = {
     "progress": False,
 }
 
-_LEAST = {"attempts": 1, "votes": 1, "max_tokens": 1, "busy_retries": 0, "jobs": 1}
+_LEAST = {
+    "attempts": 1,
+    "votes": 1,
+    "max_tokens": 1,
+    "busy_retries": 0,
+    "jobs": 1,
+    "part_size": SMALLEST_PART,
+}
+_MAY_BE_NONE = ("max_tokens", "part_size")
 _CHOICES = {"mode": ("auto", *MODES), "shape": get_args(ShapePlace), "pick": get_args(Pick)}
 _TYPES: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(("check", "on_attempt", "parse_with"), (Callable, "a function")),
+    **dict.fromkeys(("check", "on_attempt", "on_reasoning", "parse_with"), (Callable, "a function")),
     **dict.fromkeys(("options", "metadata"), (Mapping, "a dict")),
     **dict.fromkeys(("source", "system"), (str, "a string")),
+    "document": (Document | str, "a text, or Document.read(path)"),
     "cache": (bool | str | os.PathLike, "True, False or a folder"),
 }
 _HOLD_OPTIONS = ("options", "extra_body", "extra_headers", "extra_query", "output_config")
@@ -84,12 +98,16 @@ def changed(settings: Options, options: Options) -> Options:
     """`settings` with `options` laid over them. Raises for one that cannot be used."""
     for name, value in options.items():
         _check(name, value)
+    if options.get("document") is not None and options.get("source") is not None:
+        raise ValueError("give only one of document and source: a document is its own source")
     return settings | options
 
 
 def _check(name: str, value: Any) -> None:
     if name not in DEFAULTS:
         raise TypeError(f"no option {name!r} here; a provider's own go in options={{...}}")
+    if value is None and name in _MAY_BE_NONE:
+        return
     if name in _LEAST and (not isinstance(value, int) or value < _LEAST[name]):
         raise ValueError(f"{name} must be a whole number, at least {_LEAST[name]}; got {value!r}")
     if name in _CHOICES and value not in _CHOICES[name]:
