@@ -11,8 +11,18 @@ if TYPE_CHECKING:
     from unfence.checks.command_check import CommandCheck
     from unfence.client.clients import AsyncClient, Client, ask
     from unfence.client.many import Outcome
-    from unfence.client.run import Attempt, AttemptsExhausted, Done, Partial, Retry, Run
+    from unfence.client.run import (
+        Attempt,
+        AttemptsExhausted,
+        DocumentFailed,
+        DocumentStopped,
+        Done,
+        Partial,
+        Retry,
+        Run,
+    )
     from unfence.client.settings import Options
+    from unfence.documents.document import Document
     from unfence.files import Changes, Files
     from unfence.languages.sanitize import sanitize
     from unfence.parsing import parse, try_parse
@@ -34,8 +44,18 @@ _HOMES = {
     "backends.protocol": ("Mode",),
     "client.clients": ("AsyncClient", "Client", "ask"),
     "client.many": ("Outcome",),
-    "client.run": ("Attempt", "AttemptsExhausted", "Done", "Partial", "Retry", "Run"),
+    "client.run": (
+        "Attempt",
+        "AttemptsExhausted",
+        "DocumentFailed",
+        "DocumentStopped",
+        "Done",
+        "Partial",
+        "Retry",
+        "Run",
+    ),
     "client.settings": ("Options",),
+    "documents.document": ("Document",),
     "languages.sanitize": ("sanitize",),
     "files": ("Changes", "Files"),
     "checks.command_check": ("CommandCheck",),
@@ -68,6 +88,9 @@ __all__ = [
     "Compiler",
     "DateOrder",
     "DecimalMark",
+    "Document",
+    "DocumentFailed",
+    "DocumentStopped",
     "Done",
     "Evidence",
     "Files",
