@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
 
-_LINE = re.compile(r"[^\n]*+\n|[^\n]++")
+from unfence.files.text import LINE_WITH_ITS_END
+
 _MOST_PAIRS_COMPARED = 250_000
 
 
 def diff_of(path: str, before: str | None, after: str | None) -> str:
-    old, new = _LINE.findall(before or ""), _LINE.findall(after or "")
+    old, new = LINE_WITH_ITS_END.findall(before or ""), LINE_WITH_ITS_END.findall(after or "")
     out = [f"diff --git a/{path} b/{path}\n"]
     if before is None or after is None:
         out.append(f"{'new' if before is None else 'deleted'} file mode 100644\n")

@@ -10,14 +10,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from unfence.files.headings import Headings
 from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit
+from unfence.files.text import indent_width
 
 _EDGE = 0
 """The id of the place before the first line and after the last."""
 _STEPS_A_LINE = 50
 _MOST_LINES_SHOWN = 12
+_NO_OLD_TEXT = "there is no old text to show where the new lines go; repeat a line beside them"
 _WORD = re.compile(r"\w+")
 
 
@@ -47,6 +51,9 @@ class Draft:
         for number, key in enumerate(self._keys):
             self._ids[key].append(number)
         self._lines_read = len(lines)
+        self._numbers = list(range(len(lines) + 1))
+        """A line that was added has the number of the one above it."""
+        self._below_last_edit = 0
         self._steps_left = _STEPS_A_LINE * (len(lines) + 10_000)
 
     def __contains__(self, line: object) -> bool:
@@ -76,27 +83,34 @@ class Draft:
         new = [place.ids[line] if isinstance(line, int) else _shifted(line, place) for line in edit.new]
         if place.added == " " or "context_without_space" in edit.repairs or not edit.old:
             self._refuse_a_stray_space(new, place)
-        before = self._previous[place.ids[0] if place.ids else _EDGE]
-        after = self._next[place.ids[-1]] if place.ids else _EDGE
-        for each in set(place.ids).difference(new):
-            self._keys[each] = None
-        for each in [*(line if isinstance(line, int) else self._added(line) for line in new), after]:
-            self._next[before], self._previous[each], before = each, before, each
-        if edit.final_newline is not None and after == _EDGE:
-            self._final_newline = edit.final_newline
+        self._replace(place.ids, new, edit.final_newline)
         return place.repair
+
+    def _replace(self, old: list[int], new: list[str | int], final_newline: bool | None) -> None:
+        above = self._previous[old[0] if old else _EDGE]
+        below = self._next[old[-1]] if old else _EDGE
+        for each in set(old).difference(new):
+            self._keys[each] = None
+        for line in [*new, below]:
+            each = line if isinstance(line, int) else self._added(line, above)
+            self._next[above], self._previous[each], above = each, above, each
+        if final_newline is not None and below == _EDGE:
+            self._final_newline = final_newline
+        if old:
+            self._below_last_edit = self._numbers[below] or self._lines_read + 1
 
     def _refuse_a_stray_space(self, new: list[str | int], place: Place) -> None:
         """Where context lacks its space, the first space after a + may be indent or belong to the sign."""
         first = next((line for line in new if isinstance(line, str) and line.strip()), "")
         is_odd = (len(first) - len(first.lstrip(" "))) % 2 and not first.lstrip().startswith("*")
-        if is_odd and not any(self._keys[each] and self._indent(each) % 2 for each in place.ids):
+        if is_odd and not any(self._keys[each] and indent_width(self._texts[each]) % 2 for each in place.ids):
             raise Refusal("the indent of the new lines is unclear; put one space, + or - before each line")
 
     def holds(self, old: Sequence[str]) -> bool:
         return next(self._places(old), None) is not None
 
-    def _added(self, line: str) -> int:
+    def _added(self, line: str, below: int) -> int:
+        self._numbers.append(self._numbers[below])
         self._ids[line.strip()].append(len(self._texts))
         self._texts.append(line + self._return)
         self._keys.append(line.strip())
@@ -113,32 +127,44 @@ class Draft:
             first = self._next[first]
 
     def _place_of(self, edit: Edit) -> Place:
-        old = edit.old
-        if not old:
+        """The line number, the headings and the old text must not point at different places."""
+        if not edit.old:
             if edit.at_end or self.is_blank:
                 return Place([])
-            raise Refusal(
-                "there is no old text to show where the new lines go; repeat a line beside them", "ambiguous"
-            )
-        numbered = self._place_at(edit.line, old) if edit.line and edit.line <= self._lines_read else None
-        if numbered and not numbered.repair:
-            return numbered
-        places = [each for each in self._places(old) if not edit.at_end or self._next[each.ids[-1]] == _EDGE]
-        if not places:
-            raise self._not_found(old)
-        best = min(map(_rank, places))
-        equals = [place for place in places if _rank(place) == best]
-        pointed_at = [numbered] if numbered else self._under(edit.under, places) if len(places) > 1 else []
-        chosen = pointed_at or equals
-        if len(chosen) == 1 and _rank(chosen[0]) == best:
-            return chosen[0]
-        starts = {place.ids[0] for place in [*equals, *pointed_at]}
-        numbers = [str(number) for number, each in enumerate(self._in_order(), 1) if each in starts]
-        raise Refusal(
-            f"the old text stands {len(starts)} times in the file, at lines {', '.join(numbers[:5])}; "
-            "add lines beside it until it stands once",
-            "ambiguous",
+            raise Refusal(_NO_OLD_TEXT, "ambiguous")
+        numbered = (
+            self._place_at(edit.line, edit.old) if edit.line and edit.line <= self._lines_read else None
         )
+        if numbered and not self._is_under(edit.under, numbered):
+            raise _not_under(edit.under)
+        return numbered if numbered and not numbered.repair else self._only_place(edit, numbered)
+
+    def _only_place(self, edit: Edit, numbered: Place | None) -> Place:
+        """A place that needs a repair does not count while another needs less."""
+        places = [
+            each for each in self._places(edit.old) if not edit.at_end or self._next[each.ids[-1]] == _EDGE
+        ]
+        if not places:
+            raise self._not_found(edit.old)
+        best = min(map(_rank, places))
+        meant = [numbered] if numbered else self._pointed_at(edit, places)
+        if len(chosen := [place for place in meant if _rank(place) == best]) == 1:
+            return chosen[0]
+        raise self._not_unique({place.ids[0] for place in places})
+
+    def _pointed_at(self, edit: Edit, places: list[Place]) -> list[Place]:
+        if not (places := [place for place in places if self._is_under(edit.under, place)]):
+            raise _not_under(edit.under)
+        least = self._below_last_edit if edit.in_order else 0
+        return [place for place in places if self._numbers[place.ids[0]] >= least] or places
+
+    def _is_under(self, headings: Sequence[str], place: Place) -> bool:
+        first, last = self._numbers[place.ids[0]], self._numbers[place.ids[-1]]
+        return all(self._headings.agree(heading, first, last) for heading in headings)
+
+    @cached_property
+    def _headings(self) -> Headings:
+        return Headings(self._texts[: self._lines_read + 1])
 
     def _places(self, old: Sequence[str]) -> Iterator[Place]:
         """Looks only where the rarest of the old lines stands."""
@@ -154,26 +180,6 @@ class Draft:
                     first = self._previous[first]
                 if place := self._place_at(first, old):
                     yield place
-
-    def _under(self, headings: Sequence[str], places: list[Place]) -> list[Place]:
-        """The places that are indented below the headings. Each heading must stand once in the last."""
-        scope = list(self._ids.get(headings[0], ())) if headings else []
-        for heading in headings:
-            self._spend(len(scope))
-            heads = [each for each in scope if self._keys[each] == heading]
-            if len(heads) != 1:
-                return []
-            scope = heads
-            for each in self._from(self._next[heads[0]]):
-                if self._keys[each] and self._indent(each) <= self._indent(scope[0]):
-                    break
-                scope.append(each)
-        self._spend(len(scope))
-        inside = set(scope)
-        return [place for place in places if place.ids[0] in inside]
-
-    def _indent(self, line: int) -> int:
-        return len(self._texts[line]) - len(self._texts[line].lstrip())
 
     def _place_at(self, first: int, old: Sequence[str]) -> Place | None:
         ids = []
@@ -201,9 +207,25 @@ class Draft:
                 "the old lines are too common to search for; add a line that stands once", "too_large"
             )
 
+    def _not_unique(self, starts: set[int]) -> Refusal:
+        numbers = [str(number) for number, each in enumerate(self._in_order(), 1) if each in starts]
+        times = f"the old text stands {len(starts)} times in the file, at lines {', '.join(numbers[:5])}"
+        return Refusal(f"{times}; add lines beside it until it stands once", "ambiguous")
+
     def _not_found(self, old: Sequence[str]) -> Refusal:
-        """Shows the stretch that shares most rare lines with the old text, or else most words with one."""
         ids = list(self._in_order())
+        if not (votes := +self._votes(ids, old)):
+            return Refusal("the old text is not in the file, and no line there is like it")
+        start = max(votes.most_common(1)[0][0], 0)
+        real = [self._texts[each].rstrip() for each in ids[start : start + len(old)]]
+        differs = next((at for at, (a, b) in enumerate(zip(real, old, strict=False)) if a != b.rstrip()), 0)
+        skipped = max(0, differs - _MOST_LINES_SHOWN // 2)
+        shown = [line[:200] for line in real[skipped : skipped + _MOST_LINES_SHOWN]]
+        nearest = "\n".join([f"The nearest lines, from line {start + skipped + 1}, are:", *shown])
+        return Refusal(f"the old text is not in the file; copy it exactly. {nearest}", quoted=shown)
+
+    def _votes(self, ids: list[int], old: Sequence[str]) -> Counter[int]:
+        """For the stretch that shares most rare lines with the old text, or else most words with one."""
         wanted = {line.strip(): number for number, line in enumerate(old) if line.strip()}
         votes: Counter[int] = Counter()
         for index, each in enumerate(ids):
@@ -215,15 +237,12 @@ class Draft:
             for index, each in enumerate(ids):
                 own = set(_WORD.findall(self._texts[each]))
                 votes[index - wanted[longest]] = 1000 * len(own & words) // (len(own | words) or 1)
-        if not +votes:
-            return Refusal("the old text is not in the file, and no line there is like it")
-        start = votes.most_common(1)[0][0]
-        real = [self._texts[each].rstrip() for each in ids[max(start, 0) : max(start, 0) + len(old)]]
-        differs = next((at for at, (a, b) in enumerate(zip(real, old, strict=False)) if a != b.rstrip()), 0)
-        skipped = max(0, differs - _MOST_LINES_SHOWN // 2)
-        shown = [line[:200] for line in real[skipped : skipped + _MOST_LINES_SHOWN]]
-        nearest = "\n".join([f"The nearest lines, from line {max(start, 0) + skipped + 1}, are:", *shown])
-        return Refusal(f"the old text is not in the file; copy it exactly. {nearest}", quoted=shown)
+        return votes
+
+
+def _not_under(headings: Sequence[str]) -> Refusal:
+    places = f"the old text or its line number is not under {' '.join(headings)[:160]}"
+    return Refusal(f"{places}; make the @@ line and the old text agree", "ambiguous")
 
 
 def _rank(place: Place) -> int:
@@ -240,7 +259,7 @@ def _shift(real: str, said: str) -> tuple[str, str] | None:
 def _has_the_indent(edit: Edit, added: str) -> bool:
     """Whether all the new text is further right than the old by just what a repair would add."""
     old_indent, new_indent = (
-        min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=-1)
+        min((indent_width(line) for line in lines if line.strip()), default=-1)
         for lines in (edit.old, edit.new_lines)
     )
     return new_indent == old_indent + len(added)

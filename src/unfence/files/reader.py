@@ -1,33 +1,35 @@
-"""From a reply to `Changes`: find the steps, take them in order, and judge each file. All or nothing."""
+"""From a reply to `Changes`: check the candidates, take their steps, check each file. All or nothing."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from unfence.code.select.introductions import Introduction
 from unfence.errors import Problem, ReplyError
+from unfence.files.candidates import FileCandidate, FileCandidates
 from unfence.files.changes import Changes
-from unfence.files.checking import CheckOf, omission_in, plain, unchecked_parts, without_name_comment
+from unfence.files.commands import may_be_left_out, only_illustrates
 from unfence.files.draft import Draft
-from unfence.files.finding import find_steps
+from unfence.files.file_search import FileSearch
 from unfence.files.merge import merged
 from unfence.files.paths import checked_path
 from unfence.files.project import Files
 from unfence.files.refusal import Loss, PartError, Refusal
+from unfence.files.rules import check_rules
 from unfence.files.secrets import FileProblem, without_secrets
 from unfence.files.steps import Step
-from unfence.files.unnamed import only_illustrates
-from unfence.files.whole_file import losses
+from unfence.files.syntax import CheckOf, unchecked_parts, without_name_comment
+from unfence.files.text import plain
+from unfence.files.whole import losses
+from unfence.files.whole.omissions import omission_in
 from unfence.files.workspace import Workspace
-from unfence.reply.fences import Block
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.result import PassedKind, PassedOver, Repair, Span, Trail
 
 _MOST_PROBLEMS = 8
 _NOTHING_APPLIED = Problem("nothing was applied; send all the changes again, for the files as they were")
-_NAME_IT = "write the file's path on the line above it"
+_NAMES_NO_FILE = "this block names no file; write the file's path on the line above it"
 
 
 def read_changes(
@@ -45,6 +47,9 @@ class _Reading:
     def __init__(self, files: Files, outline: Outline, reading: Reading, trail: Trail) -> None:
         self.files, self.outline, self.reading, self.trail = files, outline, reading, trail
         self.workspace = Workspace(files.existing, trail.repairs)
+        self.candidates = FileCandidates(outline, self.workspace.exists)
+        self.steps = [step for candidate in self.candidates.changing for step in candidate.steps]
+        self.search = FileSearch(files.existing, self.workspace, self.steps)
         self.refusals: list[Refusal] = []
         self.problems: list[Problem] = []
         self.may_remove = files.allow_removal or files.allow_elided
@@ -54,17 +59,22 @@ class _Reading:
         """Where each moved file came from."""
 
     def changes(self, check_of: CheckOf) -> Changes:
-        found = find_steps(self.outline, self.workspace.exists, self.trail)
-        if not (found.steps or found.unnamed):
+        check_rules(self.candidates)
+        unnamed = self._unnamed()
+        if not (self.steps or unnamed):
             raise ReplyError("no_answer", [Problem("there is no file and no edit in the reply")])
-        for step in self._picked(found.steps):
-            self._take(step)
+        if self.steps:
+            self.trail.span = Span(self.steps[0].at, self.steps[-1].end)
+        for step in self._picked(self.steps):
+            with self._about(step.at, None):
+                self._take(step)
         self._raise_problems()
-        self._leave_out(found.unnamed, bool(found.steps) and all(step.edits for step in found.steps))
-        for repair in () if self.reading.repair else self.trail.repairs:
-            if repair.name != "unclosed_fence":
-                self._note(repair.offset, None, Refusal(f"this needs the repair {repair.name}", "syntax"))
-        after = self._judged(check_of)
+        self._leave_out(unnamed)
+        self._note_repairs()
+        after = {
+            path: self._checked(path, step, check_of) for path, step in self.workspace.last_steps.items()
+        }
+        self._refuse_clashes([path for path, text in after.items() if text is not None])
         self._raise_problems()
         return Changes(self.workspace.before, after, self.origins)
 
@@ -78,14 +88,11 @@ class _Reading:
 
     def _note(self, at: int, subject: str | None, refusal: Refusal) -> None:
         self.refusals.append(refusal)
-        self.problems.append(self._problem(at, subject, refusal))
-        if len(self.problems) == _MOST_PROBLEMS or refusal.kind == "too_large":
-            self._raise_problems()
-
-    def _problem(self, at: int, subject: str | None, refusal: Refusal) -> Problem:
         message = f"{subject}: {refusal}" if subject else str(refusal)
         line = self.outline.reply.count("\n", 0, at) + 1
-        return FileProblem(message, line=line, column=1, quoted=refusal.quoted)
+        self.problems.append(FileProblem(message, line=line, column=1, quoted=refusal.quoted))
+        if len(self.problems) == _MOST_PROBLEMS or refusal.kind == "too_large":
+            self._raise_problems()
 
     def _raise_problems(self) -> None:
         if self.problems:
@@ -109,26 +116,33 @@ class _Reading:
         return [step for step in steps if step.action != "write" or chosen[step.path] is step]
 
     def _take(self, step: Step) -> None:
-        with self._about(step.at, None):
-            path = self.workspace.path_of(step)
-            draft = self.workspace.draft_of(path)
-            for number, edit in enumerate(step.edits, 1):
-                with self._about(edit.at, f"{path}, hunk {number}" if len(step.edits) > 1 else path):
-                    self.workspace.edit(path, edit, step)
-            if step.action in ("write", "create"):
-                with self._about(step.at, path):
-                    self._write(path, step)
-            elif step.action == "delete" or step.moves_to is not None:
-                if draft is None:
-                    raise Refusal(f"there is no file {path}")
-                if step.moves_to is None and step.edits and not draft.is_blank:
-                    raise Refusal(f"{path} is to be deleted, but has lines that the diff does not remove")
-                self.workspace.put(path, None, step)
-                if step.moves_to is not None:
-                    if self.workspace.draft_of(destination := checked_path(step.moves_to)):
-                        raise Refusal(f"{path} cannot be moved to {destination}, which exists")
-                    self.workspace.put(destination, draft.text, step)
-                    self.origins[destination] = self.origins.get(path, path)
+        path = self.search.path_of(step)
+        self.workspace.draft_of(path)  # A file that cannot be read is refused once, and not for each hunk.
+        self.trail.repairs += [Repair(name, step.at) for name in step.repairs]
+        for number, edit in enumerate(() if self.workspace.apply_exactly(path, step) else step.edits, 1):
+            with self._about(edit.at, f"{path}, hunk {number}" if len(step.edits) > 1 else path):
+                self.workspace.edit(path, edit, step)
+        self.search.note(
+            path, "\n".join([step.text, *(line for edit in step.edits for line in edit.new_lines)])
+        )
+        if step.action in ("write", "create"):
+            with self._about(step.at, path):
+                self._write(path, step)
+        elif step.action == "delete" or step.moves_to is not None:
+            self._remove(path, step)
+
+    def _remove(self, path: str, step: Step) -> None:
+        if (draft := self.workspace.draft_of(path)) is None:
+            raise Refusal(f"there is no file {path}")
+        if step.moves_to is None and step.edits and not draft.is_blank:
+            raise Refusal(f"{path} is to be deleted, but has lines that the diff does not remove")
+        self.workspace.put(path, None, step)
+        if step.moves_to is not None:
+            if self.workspace.draft_of(destination := checked_path(step.moves_to)):
+                raise Refusal(f"{path} cannot be moved to {destination}, which exists")
+            self.workspace.put(destination, draft.text, step)
+            self.search.note(destination, draft.text)
+            self.origins[destination] = self.origins.get(path, path)
 
     def _write(self, path: str, step: Step) -> None:
         draft, text = self.workspace.draft_of(path), step.text
@@ -136,7 +150,7 @@ class _Reading:
             self.trail.repairs.append(Repair("name_comment", step.at))
             text = bare
         if draft is None:
-            if namesake := self.workspace.namesake_of(path, text):
+            if namesake := self.search.namesake_of(path, text):
                 raise Refusal(f"this is much like {namesake}; write the whole path", "ambiguous")
             self.workspace.put(path, text, step)
         elif self.files.merge and step.action == "write" and (self.workspace.before[path] or "").strip():
@@ -174,35 +188,53 @@ class _Reading:
             self.trail.repairs.append(Repair("dropped_comment", step.at))
         self.workspace.put(path, result.text, step)
 
-    def _leave_out(self, unnamed: list[Block], beside_edits: bool) -> None:
-        for block in unnamed:
-            said = Introduction(self.outline.text, 0, block.start)
-            if beside_edits and only_illustrates(block, self.workspace, said):
-                self._pass_over(block.start, block.end, "shows code, and changes none", "example")
-            else:
-                self._note(block.start, None, Refusal(f"this block names no file; {_NAME_IT}", "ambiguous"))
+    def _unnamed(self) -> list[FileCandidate]:
+        """The blocks that are neither files, nor commands or output."""
+        unnamed = []
+        for each in self.candidates.all:
+            if each.block and not each.steps:
+                if may_be_left_out(each.block, each.said):
+                    self._pass_over(*each.span, "commands or output", "not_code")
+                else:
+                    unnamed.append(each)
+        return unnamed
 
-    def _judged(self, check_of: CheckOf) -> dict[str, str | None]:
-        after: dict[str, str | None] = {}
-        for path, step in self.workspace.last_steps.items():
-            with self._about(step.at, path):
-                before = self.workspace.before[self.origins.get(path, path)]
-                text = after[path] = self.workspace.text_of(path)
-                if text == self.workspace.before[path] and self.workspace.is_undone(path):
-                    raise Refusal("the edits undo each other; send only the wanted ones", "ambiguous")
-                if text is None or text == before:
-                    continue
-                before, text = plain(before or ""), plain(text)
-                if not self.files.allow_elided and (omission := omission_in(path, before, text)):
-                    raise omission
-                for reason in unchecked_parts(path, before, text, check_of) if self.files.gate else ():
-                    self.trail.unchecked.append(Problem(f"{path}: {reason}"))
-        written = {path.casefold(): path for path, text in after.items() if text is not None}
-        for path, step in self.workspace.last_steps.items():
-            folders = [path[:at].casefold() for at, sign in enumerate(path) if sign == "/"]
-            clashes = [
-                written[name] for name in (path.casefold(), *folders) if written.get(name, path) != path
-            ]
-            if clashes and after.get(path) is not None:
-                self._note(step.at, path, Refusal(f"one folder cannot hold both this and {clashes[0]}"))
-        return after
+    def _leave_out(self, unnamed: list[FileCandidate]) -> None:
+        has_only_edits = bool(self.steps) and all(step.edits for step in self.steps)
+        for each in unnamed:
+            if has_only_edits and each.block and only_illustrates(each.block, self.workspace, each.said):
+                self._pass_over(*each.span, "shows code, and changes none", "example")
+            else:
+                self._note(each.span.start, None, Refusal(_NAMES_NO_FILE, "ambiguous"))
+
+    def _note_repairs(self) -> None:
+        for repair in () if self.reading.repair else self.trail.repairs:
+            self._note(repair.offset, None, Refusal(f"this needs the repair {repair.name}", "syntax"))
+        if (blocks := self.candidates.blocks) and not blocks[-1].closed:
+            self.trail.repairs.append(Repair("unclosed_fence", blocks[-1].end))
+
+    def _checked(self, path: str, step: Step, check_of: CheckOf) -> str | None:
+        with self._about(step.at, path):
+            before, text = self.workspace.before[self.origins.get(path, path)], self.workspace.text_of(path)
+            if text == self.workspace.before[path] and self.workspace.is_undone(path):
+                raise Refusal("the edits undo each other; send only the wanted ones", "ambiguous")
+            if text is not None and text != before:
+                self._check(path, plain(before or ""), plain(text), check_of)
+            return text
+        return None
+
+    def _check(self, path: str, before: str, after: str, check_of: CheckOf) -> None:
+        if not self.files.allow_elided and (omission := omission_in(path, before, after)):
+            raise omission
+        for reason in unchecked_parts(path, before, after, check_of) if self.files.gate else ():
+            self.trail.unchecked.append(Problem(f"{path}: {reason}"))
+
+    def _refuse_clashes(self, paths: list[str]) -> None:
+        """Names that differ only in case, and a file that has the name of another's folder."""
+        by_name = {path.casefold(): path for path in paths}
+        for path in paths:
+            folders = [path[:at] for at, sign in enumerate(path) if sign == "/"]
+            for other in (by_name.get(name.casefold(), path) for name in (path, *folders)):
+                if other != path:
+                    clash = Refusal(f"one folder cannot hold both this and {other}")
+                    self._note(self.workspace.last_steps[path].at, path, clash)

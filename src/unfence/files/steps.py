@@ -18,6 +18,8 @@ class Edit:
     under: Sequence[str] = ()
     """Lines that stand above the place, such as the heads of a class and of its method."""
     at_end: bool = False
+    in_order: bool = False
+    """It stands below the edit before it."""
     final_newline: bool | None = None
     repairs: Sequence[str] = ()
 
@@ -41,3 +43,6 @@ class Step:
     mentioned: bool = False
     """The path was only mentioned in the prose."""
     end: int = 0
+    diff: str = ""
+    """As it is written, with its own line ends."""
+    repairs: Sequence[str] = ()

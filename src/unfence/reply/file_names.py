@@ -6,7 +6,7 @@ The shape of a line decides, so a reply may be in any human language. Words coun
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,7 +39,12 @@ _FROM_A_ROOT = re.compile(r"/\w++/|~/|(?:.*/)?\.[.\w]*+/")
 _MENTION = re.compile(
     r"`([^`\n]++)`|\*\*([^*`\s]++)\*\*|\w++://\S*+|((?:[A-Za-z]:(?=[/\\]))?[\w.@+~/\\-]++)", re.ASCII
 )
-_FOLDER = re.compile(r"(?<!\w)(\w*+) ?`([\w./-]++)`(?= ?(\w*+))|(?<=[ (])([\w.-]++/)(?![\w.\[(])")
+_FOLDER = re.compile(
+    r"""(?<!\w)(?P<before>\w*+)[ ]? (?:`|\*\*|") (?P<quoted>[\w./-]++) (?:`|\*\*|") (?=[ ]?(?P<after>\w*+))
+      | (?<![^ (]) (?P<bare>(?:[\w.-]++/)++) (?![\w\[(]|\.\w)
+    """,
+    re.VERBOSE,
+)
 _BEGUN_PATH = re.compile(r"/[\w-]++ \Z")
 _BRANCH = re.compile(r"^([ \t\xa0│|]{0,80}?(?:[├└]─++|[|`+]--++) ?)([\w.-]++)", re.MULTILINE)
 _TEST = re.compile(
@@ -75,7 +80,7 @@ def with_names(text: str, blocks: Sequence[Block]) -> list[Block]:
     named = []
     previous_end = 0
     for block in blocks:
-        paths = names_of(block, text[previous_end : block.start]).paths
+        paths = names_of(block, prose_lines(text[previous_end : block.start])).paths
         named.append(replace(block, filename=paths[0]) if len(paths) == 1 else block)
         if not is_a_label(text, block):
             previous_end = block.end
@@ -87,21 +92,26 @@ def is_a_label(text: str, block: Block) -> bool:
     return text.endswith("```", 0, block.start) and is_path(block.text)
 
 
-def names_of(block: Block, before: str) -> Names:
-    """`before` is the text since the block before, up to the block's own first character."""
-    lines = prose_lines(before)
-    labels = [label for label in labels_above(lines) if _suits(label, block)]
-    stated = [block.filename, *labels]
+def names_of(block: Block, above: Sequence[str]) -> Names:
+    """`above` are the `prose_lines` since the block before."""
+    stated = [block.filename, *(label for label in labels_above(above) if _suits(label, block))]
     stated += _commented(block.text, next(filter(None, stated), None))
-    paths = [path for path in mentioned_above(lines) if _suits(path, block)]
-    if len(paths) != 1 or _is_another_language(paths[0], block) or _uses(block.text, paths[0]):
-        return Names(agreed(stated))
-    if not any(stated):
-        return Names((paths[0],), mentioned=True)
+    mentioned = _mentioned(block, above)
+    if mentioned and not any(stated):
+        return Names((mentioned,), mentioned=True)
     # Prose may speak of any file, so it counts against a stated name only where it ends with its own.
-    introduces = lines[-1].rstrip(_DECORATION).endswith(paths[0])
-    is_stated = any(_last_part(paths[0]).lower() == _last_part(name).lower() for name in stated if name)
-    return Names(agreed([*stated, paths[0]] if introduces and not is_stated else stated))
+    introduces = mentioned and above[-1].rstrip(_DECORATION).endswith(mentioned)
+    is_stated = _last_part(mentioned).lower() in (_last_part(name).lower() for name in filter(None, stated))
+    return Names(agreed([*stated, mentioned] if introduces and not is_stated else stated))
+
+
+def _mentioned(block: Block, above: Sequence[str]) -> str:
+    """The one path in the prose that this block can be the text of, or nothing."""
+    paths = [path for path in mentioned_above(above) if _suits(path, block)]
+    is_its_own = len(paths) == 1 and not (
+        _is_another_language(paths[0], block) or _uses(block.text, paths[0])
+    )
+    return paths[0] if is_its_own else ""
 
 
 def prose_lines(text: str) -> list[str]:
@@ -173,17 +183,35 @@ def paths_in(line: str) -> list[str]:
     return paths
 
 
-def folder_beside(path: str, lines: Sequence[str]) -> str | None:
-    """A folder that is named apart from the file: as a heading, or "In the `src` folder, create `a.py`"."""
-    above, last = ["", "", *(line[:LONGEST_LINE] for line in lines if line.strip())][-2:]
-    if "/" in path or path not in last:
-        return None
-    folders = [undecorated(above)] if above.startswith(("#", "**")) else []
-    for before, name, after, bare in _FOLDER.findall(last):
-        is_called_one = not is_path(name) and any(map(phrases.pattern("folder").match, (before, after)))
-        folders.append(f"{name}/" if is_called_one else name or bare)
-    named = (each.rstrip("/") for each in folders if each.endswith("/") and _PATH.fullmatch(each))
-    return next((folder for folder in named if folder.strip(".")), None)
+def folders_beside(path: str, lines: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """Each folder that is named apart from a file, and whether the file is said to be in it.
+
+    That is on the file's own line, or in a heading or an introduction right above it.
+    """
+    *_, above, last = "", "", *(line[:LONGEST_LINE] for line in lines if line.strip())
+    leads_to_it = path in last and (
+        above.startswith(("#", "**")) or above.rstrip("*_ \r").endswith((":", "："))
+    )
+    for line in (above, last) if leads_to_it else (last,):
+        for folder in _folders_in(line):
+            if folder.strip(".") and _PATH.fullmatch(folder) and f"/{folder}/" not in f"/{path}":
+                yield folder, phrases.says("in_folder", line) or undecorated(line) == f"{folder}/"
+
+
+def _folders_in(line: str) -> Iterator[str]:
+    """A name that ends with `/`, or that has a word for "folder" beside it."""
+    for mention in _FOLDER.finditer(line):
+        name = mention["quoted"] or mention["bare"]
+        words = [mention["before"] or "", mention["after"] or ""]
+        if name.endswith("/") or (not is_path(name) and any(map(phrases.pattern("folder").match, words))):
+            yield name.rstrip("/")
+    yield from (named["name"] for named in phrases.pattern("named_folder").finditer(line))
+
+
+def is_a_name_comment(line: str, path: str) -> bool:
+    return bool(_COMMENT.fullmatch(line.rstrip())) and bool(
+        label_in(line) or _name_in_comment(line) or undecorated(line) == path
+    )
 
 
 def depths_in_tree(drawing: str) -> dict[str, int]:

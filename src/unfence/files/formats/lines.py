@@ -19,7 +19,7 @@ class Lines:
         pieces = text.split("\n")
         self.starts = [0, *accumulate(len(piece) + 1 for piece in pieces)]
         self.texts = [piece.removesuffix("\r") for piece in pieces] if "\r" in text else pieces
-        self.finished = finished
+        self._pieces, self.finished = pieces, finished
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -28,6 +28,16 @@ class Lines:
         """A line without its margin."""
         line = self.texts[index]
         return "" if margin and line == margin.rstrip() else line.removeprefix(margin)
+
+    def as_written(self, start: int, end: int, margin: str) -> str:
+        """With any carriage returns."""
+        return "".join(f"{line.removeprefix(margin)}\n" for line in self._pieces[start:end])
+
+    def fence_above(self, index: int, margin: str) -> str:
+        above = next(
+            (text for at in range(index - 1, -1, -1) if (text := self.inside(at, margin).strip())), ""
+        )
+        return fence[1] if (fence := FENCE.fullmatch(above)) else ""
 
     def between(self, start: int, end: int, margin: str) -> list[str]:
         """Without the margin, if all of them have it."""

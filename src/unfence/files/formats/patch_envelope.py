@@ -13,26 +13,32 @@ from unfence.files.steps import Edit, Step
 
 START = r"\*\*\* (?:Begin Patch|(?:Add|Update|Delete) File:)"
 _FILE = re.compile(r"\*\*\* (Add|Update|Delete) File:(.*)")
-_NUMBERS = re.compile(r"-(\d{1,9})(?:,\d++)? \+[\d,]++ @@")
 _MOVE = "*** Move to:"
+_END_OF_FILE = "*** End of File"
 
 
 def read(lines: Lines, first: int, margin: str) -> Read:
     if not lines.inside(first, margin).startswith("*** Begin Patch"):
         raise Refusal("this patch does not begin with *** Begin Patch", "syntax")
-    body: list[tuple[int, str]] = []
     for index in range(first + 1, len(lines)):
         line = lines.inside(index, margin)
         if line.startswith("*** End Patch"):
-            return _steps(body), index + 1
+            return _steps(lines, first, index, margin), index + 1
         if line.lstrip(" \t>").startswith("*** Begin Patch"):
             raise Refusal("this patch does not end with *** End Patch", "syntax")
-        if not FENCE.fullmatch(line):
-            body.append((lines.starts[index], line))
-    raise Refusal("this patch is never closed with *** End Patch", "truncated")
+    if not lines.finished:
+        raise Refusal("this patch is never closed with *** End Patch", "truncated")
+    fence = lines.fence_above(first, margin)
+    end = next(
+        (at for at in range(first, len(lines)) if fence and lines.inside(at, margin) == fence), len(lines)
+    )
+    *steps, last = _steps(lines, first, end, margin)
+    return [*steps, replace(last, repairs=["unclosed_patch"])], end
 
 
-def _steps(body: list[tuple[int, str]]) -> list[Step]:
+def _steps(lines: Lines, first: int, end: int, margin: str) -> list[Step]:
+    body = [(lines.starts[at], lines.inside(at, margin)) for at in range(first + 1, end)]
+    body = [(at, line) for at, line in body if not FENCE.fullmatch(line)]
     heads = [number for number, (_, line) in enumerate(body) if _FILE.match(line)]
     if not heads or any(line.strip() for _, line in body[: heads[0]]):
         raise Refusal("a patch goes on with *** Update File:, *** Add File: or *** Delete File:", "syntax")
@@ -45,10 +51,7 @@ def _step(at: int, head: str, body: list[tuple[int, str]]) -> Step:
     while body and not body[-1][1]:
         body.pop()
     if verb == "Add":
-        texts = [line for _, line in body if line.rstrip() not in ("@@", "*** End of File")]
-        if not all(line[:1] in "+" for line in texts):
-            raise Refusal(f"{path} is a new file, so each of its lines must begin with +", "syntax")
-        return Step("create", at, path, "".join(f"{line[1:]}\n" for line in texts))
+        return Step("create", at, path, _new_text(path, body))
     if verb == "Delete":
         return Step("delete", at, path, edits=_edits(body))
     moves_to = body.pop(0)[1].removeprefix(_MOVE).strip() if body and body[0][1].startswith(_MOVE) else None
@@ -58,22 +61,33 @@ def _step(at: int, head: str, body: list[tuple[int, str]]) -> Step:
     return Step("edit", at, path, edits=edits, moves_to=moves_to)
 
 
+def _new_text(path: str, body: list[tuple[int, str]]) -> str:
+    texts = [line for _, line in body if line.rstrip() not in ("@@", _END_OF_FILE)]
+    if not all(line[:1] in "+" for line in texts):
+        raise Refusal(f"{path} is a new file, so each of its lines must begin with +", "syntax")
+    return "".join(f"{line[1:]}\n" for line in texts)
+
+
 def _edits(body: list[tuple[int, str]]) -> list[Edit]:
-    edits = []
+    edits: list[Edit] = []
     hunk: list[str] = []
-    under: list[str] = []
-    start, number = body[0][0] if body else 0, None
+    headers: list[str] = []
+    start = body[0][0] if body else 0
     for at, line in [*body, (0, "@@")]:
-        at_end = line.startswith("*** End of File")
-        if not (at_end or line.startswith("@@")):
+        if not line.startswith(("@@", _END_OF_FILE)):
             hunk.append(line)
             continue
         if any(hunk):
-            edits.append(replace(edit_of(start, hunk), line=number, under=under, at_end=at_end))
-            under = []
-        heading = "" if at_end else line[2:].strip()
-        numbers = _NUMBERS.match(heading)
-        hunk, start, number = [], at, int(numbers[1]) if numbers else None
-        if heading and not numbers:
-            under.append(heading.removesuffix("@@").strip())
+            edit = edit_of(start, hunk, headers)
+            at_end = line.startswith(_END_OF_FILE) or _is_appended(edit)
+            edits.append(replace(edit, at_end=at_end, in_order=bool(edits)))
+            headers = []
+        hunk, start = [], at
+        headers.append(line)
     return edits
+
+
+def _is_appended(edit: Edit) -> bool:
+    """Here, lines with no sign of their place go to the end. Indented ones belong inside something."""
+    first = next(filter(str.strip, edit.new_lines), "")
+    return not (edit.old or edit.under or edit.line is not None or first[:1].isspace())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from unfence.files.diffing import shared_start
 from unfence.files.formats.lines import MARGIN, Lines, Read
@@ -14,7 +15,9 @@ _CLOSES = r"(?:>{3,9} ?(?i:REPLACE|UPDATED)|\+{5,9} REPLACE)[ \t\r]*+$"
 # Any other row of such signs is a broken marker, and must not be written into a file.
 START = rf"{_OPENS}|{_CLOSES}|<{{5,9}}(?!<)|>{{7}} \w"
 _MARKER = re.compile(rf"{MARGIN}(?:(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|(?P<divides>={{3,9}})\s*+$)")
-_LINE_HINT = re.compile(r":start_line: ?\d++\n(?::end_line: ?\d++\n)?-{7}")
+_LINE_HINT = re.compile(
+    r":start_line: ?(\d{1,9}) *+(?:\n:end_line: ?\d++ *+)?(?:\n-{3,9} *+)?$", re.MULTILINE
+)
 _FORM = "write <<<<<<< SEARCH, the old lines, =======, the new lines and >>>>>>> REPLACE"
 
 
@@ -33,10 +36,8 @@ def read(lines: Lines, first: int, margin: str) -> Read:
         if marker["closes"]:
             divider = _divider(dividers, opener["opens"]) - first - 1
             body, at = lines.between(first + 1, index, margin), lines.starts[first]
-            hint = _LINE_HINT.match("\n".join(body[: min(divider, 3)]))
-            edit = edit_between(
-                at, body[hint[0].count("\n") + 1 if hint else 0 : divider], body[divider + 1 :]
-            )
+            (line, old), (_, new) = _without_hint(body[:divider]), _without_hint(body[divider + 1 :])
+            edit = replace(edit_between(at, old, new), line=line)
             return [Step("edit", at, None, edits=[edit])], index + 1
         if len(marker["margin"]) <= len(margin):
             dividers.append((index, marker["divides"]))
@@ -47,6 +48,12 @@ def edit_between(at: int, old: list[str], new: list[str]) -> Edit:
     head = shared_start(old, new)
     tail = shared_start(old[head:][::-1], new[head:][::-1])
     return Edit(at, old, [*range(head), *new[head : len(new) - tail], *range(len(old) - tail, len(old))])
+
+
+def _without_hint(lines: list[str]) -> tuple[int | None, list[str]]:
+    """Roo Code writes a line number below a marker."""
+    hint = _LINE_HINT.match("\n".join(lines[:3]))
+    return (int(hint[1]), lines[hint[0].count("\n") + 1 :]) if hint else (None, lines)
 
 
 def _divider(dividers: list[tuple[int, str]], opener: str) -> int:

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
-from unfence.files.formats.hunks import edit_of
+from unfence.files.commands import looks_like_code
+from unfence.files.formats.exact_diff import applied_exactly
+from unfence.files.formats.hunks import HEADER, edit_of
 from unfence.files.formats.lines import FENCE, Lines, Read
 from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit, Step
-from unfence.files.unnamed import looks_like_code
 from unfence.reply.file_names import label_in
 
-START = r"diff --git |--- \S|\+\+\+ b/|@@(?:[ (\r-]|$)"
+_COMMIT = re.compile(r"(?:From|commit) [\da-f]{40,64}\b")
+START = rf"diff --git |--- \S|\+\+\+ b/|@@(?:[ (\r-]|$)|{_COMMIT.pattern}"
 FENCE_START = r"(?:```+|~~~+)(?:diff|patch|udiff)\b"
 _HUNK = re.compile(r"@@(?:[ (-]|$)")
-_NUMBERS = re.compile(r"@@ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d++(?:,(\d{1,9}))?")
-_GIT = re.compile(r'diff --git ("[^"]++"|a/.+?(?= "?b/)|\S++) (.+)')
+# The names after `diff --git`: one file with no prefixes, one with any, or two files.
+_GIT_NAMES = (
+    re.compile(r"(?P<old>.+) (?P<new>(?P=old))"),
+    re.compile(r'(?P<old>"?(?P<a>[^/ ]++/)(?P<path>.+)) (?P<new>"?(?P<b>[^/ ]++/)(?P=path))'),
+    re.compile(r'(?P<old>"[^"]++"|a/.+?(?= "?b/)|\S++) (?P<new>.+)'),
+)
 _FACT = re.compile(
-    r"(index|(?:dis)?similarity index|(?:new|deleted) file mode|(?:old|new) mode|(?:rename|copy) (?:from|to)"
-    r"|Binary files|GIT binary) (.*)"
+    r"(diff --git|index|(?:dis)?similarity index|(?:new|deleted) file mode|(?:old|new) mode"
+    r"|(?:rename|copy) (?:from|to)|Binary files|GIT binary) (.*)"
 )
 _NAME = re.compile(r'"[^"]++"|.+?(?=\t| +\d{4}-\d\d-\d\d| +\(\w+\)$| *$)')
 _NO_FILE = ("/dev/null", "dev/null", "a/dev/null", "b/dev/null")
@@ -36,28 +41,37 @@ def read_fenced(lines: Lines, fence: int, margin: str) -> Read:
     """A block that is tagged as a diff, and has only the lines of a hunk."""
     reader = _Reader(lines, fence + 1, margin)
     end = reader.boundary(fence + 1)
-    if not FENCE.fullmatch(reader.line(end)) or not any(
-        reader.line(at)[:1] in ("+", "-") for at in range(fence + 1, end)
-    ):
-        return None
-    return reader.read(headless=True)
+    has_changes = any(reader.line(at).startswith(("+", "-")) for at in range(fence + 1, end))
+    return reader.read(headless=True) if has_changes and FENCE.fullmatch(reader.line(end)) else None
 
 
 class _Reader:
     def __init__(self, lines: Lines, first: int, margin: str) -> None:
         self.lines, self.index, self.margin = lines, first, margin
-        above = next((text for at in range(first - 1, -1, -1) if (text := self.line(at).strip())), "")
-        self.fence = fence[1] if (fence := FENCE.fullmatch(above)) else ""
+        self.fence = lines.fence_above(first, margin)
 
     def line(self, index: int) -> str:
         return self.lines.inside(index, self.margin) if index < len(self.lines) else ""
 
     def read(self, *, headless: bool = False) -> Read:
+        self.index = self._past_message(self.index)
         steps = [self._file(headless)] if headless or self._begins(self.index, alone=True) else []
         while steps and self._begins(following := self._past_blanks(self.index)):
             self.index = following
             steps.append(self._file())
-        return (steps, self.index) if steps else None
+        return (steps, self.index + 2 * self._is_a_signature(self.index)) if steps else None
+
+    def _past_message(self, index: int) -> int:
+        """`git format-patch` and `git show` put the commit's message above its diff."""
+        if _COMMIT.match(self.line(index)):
+            for below in range(index + 1, len(self.lines)):
+                if (line := self.line(below)).startswith("diff --git ") or _COMMIT.match(line):
+                    return below
+        return index
+
+    def _is_a_signature(self, index: int) -> bool:
+        """`git format-patch` ends with two dashes and Git's version."""
+        return self.line(index).rstrip() == "--" and self.line(index + 1)[:1].isdigit()
 
     def _past_blanks(self, index: int) -> int:
         while index < len(self.lines) and not self.line(index).strip():
@@ -80,76 +94,81 @@ class _Reader:
                 break
             if line == "EOF" and FENCE.fullmatch(self.line(index + 1)):
                 break  # The diff is a here-document.
+            if self._is_a_signature(index) or _COMMIT.match(line):
+                break
             index += 1
         return index
 
     def _file(self, headless: bool = False) -> Step:
-        at = self.lines.starts[self.index]
-        old, new, facts = self._header()
+        first, at = self.index, self.lines.starts[self.index]
+        facts = self._facts()
+        old, new = _names(facts.get("diff --git", ""), self._header())
         if headless and self.line(self.index)[:1] not in " +-" and (label := label_in(self.line(self.index))):
             old = new = label
             self.index += 1
-        edits = []
-        if headless or (self.line(self.index)[:1] in (" ", "+", "-") and not self._begins(self.index)):
-            edits.append(self._hunk(""))
-        while _HUNK.match(header := self.line(following := self._past_blanks(self.index))):
-            self.index = following + 1
-            edits.append(self._hunk(header))
+        edits = self._hunks(headless)
+        diff = self.lines.as_written(first, self.index, self.margin)
         if old in _NO_FILE or "new file mode" in facts:
-            return _created(at, new, edits)
+            return _created(at, new, edits, diff)
         if new in _NO_FILE or "deleted file mode" in facts:
             return Step("delete", at, old, edits=edits)
         if "rename to" in facts:
             old = _unquoted(facts.get("rename from", ""))
-            return Step("edit", at, old, edits=edits, moves_to=_unquoted(facts["rename to"]))
+            return Step("edit", at, old, edits=edits, moves_to=_unquoted(facts["rename to"]), diff=diff)
         if not edits:
-            raise Refusal("this diff has no hunk", "truncated" if self._is_last() else "syntax")
-        return Step("edit", at, old, edits=edits, other_path=None if new == old else new)
+            raise self._empty("this diff has no hunk")
+        return Step("edit", at, old, edits=edits, other_path=None if new == old else new, diff=diff)
 
-    def _header(self) -> tuple[str | None, str | None, dict[str, str]]:
-        names: tuple[str, ...] = ()
-        facts = {}
-        if self.line(self.index).startswith("diff --git "):
-            names = git.groups() if (git := _GIT.match(self.line(self.index)[:2100])) else ()
-            self.index += 1
-            while fact := _FACT.match(self.line(self.index)):
-                facts[fact[1]] = fact[2].strip()
-                self.index += 1
-        if self.line(self.index).startswith("--- ") and self.line(self.index + 1).startswith("+++ "):
-            names = self.line(self.index)[4:], self.line(self.index + 1)[4:]
-            self.index += 2
-        elif self.line(self.index).startswith("+++ b/"):
-            names = (self.line(self.index)[6:],) * 2
+    def _facts(self) -> dict[str, str]:
+        """Git's own lines above a diff."""
+        facts: dict[str, str] = {}
+        while (fact := _FACT.match(self.line(self.index))) and bool(facts) != (fact[1] == "diff --git"):
+            facts[fact[1]] = fact[2].strip()[:2100]
             self.index += 1
         is_special = not facts.get("new file mode", "100").startswith("100")
         if is_special or facts.keys() & {"new mode", "copy to", "Binary files", "GIT binary"}:
             raise Refusal("a diff can only change text: no modes, copies, links or binary files")
-        if not names:
-            return None, None, facts
-        old, new = (
-            _unquoted(name[0]) if (name := _NAME.match(each.strip()[:1100])) else "" for each in names
-        )
-        if all(name.startswith(("a/", "b/")) or name in _NO_FILE for name in (old, new)) and old != new:
-            old, new = (name if name in _NO_FILE else name[2:] for name in (old, new))
-        return old, new, facts
+        return facts
+
+    def _header(self) -> tuple[str, ...]:
+        line, below = self.line(self.index), self.line(self.index + 1)
+        if line.startswith("--- ") and below.startswith("+++ "):
+            self.index += 2
+            return line[4:], below[4:]
+        if line.startswith("+++ b/"):
+            self.index += 1
+            return f"a/{line[6:]}", line[4:]
+        return ()
+
+    def _hunks(self, headless: bool) -> list[Edit]:
+        is_bare = self.line(self.index).startswith((" ", "+", "-")) and not self._begins(self.index)
+        edits = [self._hunk("")] if headless or (is_bare and not self._is_a_signature(self.index)) else []
+        while _HUNK.match(header := self.line(following := self._past_blanks(self.index))):
+            self.index = following + 1
+            edits.append(self._hunk(header))
+        return edits
 
     def _hunk(self, header: str) -> Edit:
-        start, numbers = self.index, _NUMBERS.match(header)
+        start, numbers = self.index, HEADER.match(header)
+        counts = (int(numbers["old"] or 1), int(numbers["new"] or 1)) if numbers and numbers["line"] else None
         end = self.boundary(start)
-        if not self.fence:
-            end = self._end_before_prose(start, end)
-            end = self._end_before_a_list(start, end, numbers) if numbers else end
-        self.index = end
-        at = self.lines.starts[start - bool(header)]
-        hunk = [self.line(index) for index in range(start, end)]
-        edit = edit_of(at, hunk)
+        self.index = (
+            end if self.fence else self._end_before_a_list(start, self._end_before_prose(start, end), counts)
+        )
+        edit = edit_of(self.lines.starts[start - bool(header)], self._rows(start, self.index), [header])
         if not (edit.old or edit.new):
-            raise Refusal("this hunk has no lines", "truncated" if self._is_last() else "syntax")
-        if numbers and end == len(self.lines) and hunk[-1] and not self.lines.finished:
-            lacking = int(numbers[2] or 1) - len(edit.old), int(numbers[3] or 1) - len(edit.new)
-            if max(lacking) > 0 and (hunk[-1][0] in "+-" or lacking[0] != lacking[1]):
-                raise Refusal("the reply ends before this hunk has the lines that it counts", "truncated")
-        return replace(edit, line=int(numbers[1])) if numbers else edit
+            raise self._empty("this hunk has no lines")
+        if counts and self._is_cut(counts[0] - len(edit.old), counts[1] - len(edit.new)):
+            raise Refusal("the reply ends before this hunk has the lines that it counts", "truncated")
+        return edit
+
+    def _rows(self, start: int, end: int) -> list[str]:
+        return [self.line(index) for index in range(start, end)]
+
+    def _is_cut(self, old_lacking: int, new_lacking: int) -> bool:
+        last = self.line(self.index - 1) if self.index == len(self.lines) and not self.lines.finished else ""
+        lacks_changes = last.startswith(("+", "-")) or old_lacking != new_lacking
+        return bool(last) and max(old_lacking, new_lacking) > 0 and lacks_changes
 
     def _end_before_prose(self, start: int, boundary: int) -> int:
         """After the last line that is surely a change, a hunk goes on only with what is no prose."""
@@ -160,14 +179,13 @@ class _Reader:
             end += 1
         return end
 
-    def _end_before_a_list(self, start: int, end: int, numbers: re.Match[str]) -> int:
+    def _end_before_a_list(self, start: int, end: int, counts: tuple[int, int] | None) -> int:
         """After a blank line, `- Renamed x` is prose if the hunk has all the lines that it counts."""
         for index in range(start, end - 1):
             if not self.line(index) and _LIST_ITEM.match(self.line(index + 1)):
-                edit = edit_of(0, [self.line(each) for each in range(start, index)])
-                is_whole = (len(edit.old), len(edit.new)) == (int(numbers[2] or 1), int(numbers[3] or 1))
-                is_prose = not any(_CHANGE.match(self.line(each)) for each in range(index, end))
-                return index if is_whole and is_prose else end
+                edit = edit_of(0, self._rows(start, index))
+                is_prose = not any(map(_CHANGE.match, self._rows(index, end)))
+                return index if (len(edit.old), len(edit.new)) == counts and is_prose else end
         return end
 
     def _may_be_in_a_hunk(self, line: str, above: str) -> bool:
@@ -177,15 +195,29 @@ class _Reader:
             looks_like_code(line) or (line.isascii() and " " not in line and line[0] != "<")
         )
 
-    def _is_last(self) -> bool:
-        return self._past_blanks(self.index) >= len(self.lines)
+    def _empty(self, message: str) -> Refusal:
+        return Refusal(message, "truncated" if self._past_blanks(self.index) >= len(self.lines) else "syntax")
 
 
-def _created(at: int, path: str | None, edits: list[Edit]) -> Step:
+def _names(git_line: str, header: tuple[str, ...]) -> tuple[str | None, str | None]:
+    """Only Git's own line tells a prefix from a folder. Without it, `a/` and `b/` are taken for prefixes."""
+    git = next(filter(None, (names.fullmatch(git_line) for names in _GIT_NAMES)), None)
+    if not (written := header or (git and git.group("old", "new"))):
+        return None, None
+    old, new = (_unquoted(name[0]) if (name := _NAME.match(each.strip()[:1100])) else "" for each in written)
+    prefixes = git.group("a", "b") if git and "path" in git.groupdict() else ("a/", "b/")
+    prefixes = () if git and git["old"] == git["new"] else prefixes
+    if old != new and all(name.startswith(prefixes) or name in _NO_FILE for name in (old, new)):
+        old, new = (name if name in _NO_FILE else name.partition("/")[2] for name in (old, new))
+    return old, new
+
+
+def _created(at: int, path: str | None, edits: list[Edit], diff: str) -> Step:
     if any(line.strip() for edit in edits for line in edit.old):
         raise Refusal(f"{path} is a new file, so each of its lines must begin with +", "syntax")
     text = "".join(f"{line}\n" if isinstance(line, str) else "\n" for edit in edits for line in edit.new)
-    return Step("create", at, path, text[:-1] if edits and edits[-1].final_newline is False else text)
+    text = text[:-1] if edits and edits[-1].final_newline is False else text
+    return Step("create", at, path, applied_exactly(diff, "") or text)
 
 
 def _unquoted(name: str) -> str:

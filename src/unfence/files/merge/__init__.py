@@ -9,15 +9,15 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from unfence.files.checking import omission_in, plain
-from unfence.files.lost_lines import is_comment, lines_of
 from unfence.files.merge.layout import Layout
 from unfence.files.merge.parents import by_parent
 from unfence.files.merge.plan import Plan
 from unfence.files.refusal import MOST_LOSSES_NAMED, Refusal
 from unfence.files.structure import structure_of
 from unfence.files.structure.entry import Structure
-from unfence.files.whole_file import losses
+from unfence.files.text import is_comment, lines_of, plain
+from unfence.files.whole import losses
+from unfence.files.whole.omissions import omission_in
 
 # `...` on a line of its own, and JSON's `"...": "..."`.
 _DOTS_LINE = re.compile(r'(?m)^[ \t]*+(?:\.\.\.|…|"(?:\.\.\.|…)[^"\n]*+": ?"[^"\n]*+"),?[ \t]*+$')

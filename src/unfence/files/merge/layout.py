@@ -6,10 +6,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from unfence.files.checking import plain
-from unfence.files.lost_lines import is_comment, share_kept, words_of
 from unfence.files.refusal import Refusal
 from unfence.files.structure.entry import Entry, Structure
+from unfence.files.text import is_comment, plain, share_kept, words_of
 from unfence.languages import literals
 from unfence.reply import phrases
 from unfence.reply.file_names import label_in

@@ -6,10 +6,10 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from unfence.files.lost_lines import words_of
 from unfence.files.merge.layout import Layout
 from unfence.files.refusal import Refusal
 from unfence.files.structure.entry import Entry, Structure
+from unfence.files.text import words_of
 
 # Losing `@login_required` or `export` breaks a program, and a part may leave them out only for short.
 _PREFIX = re.compile(r"@|#\[|\[|export |pub\b")

@@ -50,7 +50,7 @@ _CALL = re.compile(r"""[\w.$:>-]++[ (]\s*+(["'`])[^"'`\n]*+\1(?=\s*+(?:,|do\b))"
 
 def entries(language: str, text: str) -> list[Entry]:
     try:
-        tree = GrammarCheck(language)._parse(text)
+        tree = GrammarCheck(language).parse(text)
     except TargetError as not_installed:
         raise ValueError(str(not_installed)) from None
     if not tree.is_sound:

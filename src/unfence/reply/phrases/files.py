@@ -31,4 +31,34 @@ PHRASES: dict[str, dict[str, str]] = {
         "es": r"carpeta|directorio",
         "fr": r"dossier|répertoire",
     },
+    # A folder's name without quotes.
+    "named_folder": {
+        "en": r"\b(?:in|inside|under|into) (?:the|your) "
+        r"(?!(?:root|project|same|current|main|working|top-level|new|base|parent|home) )"
+        r"(?P<name>[\w./-]*\w)/? (?:sub)?(?:folder|directory)",
+    },
+    # A file is said to be in a folder.
+    "in_folder": {
+        "en": r"\A\W*(?:(?:now|next|then),? )?(?:in|inside|under) ",
+        "ko": r"(?:폴더|디렉[터토]리) ?(?:에|안|아래)",
+        "zh": r"(?:文件夹|目[录錄])[中下里]",
+        "ja": r"(?:フォルダ|ディレクトリ)ー?(?:に|内|の中)",
+    },
+    # A change is only shown.
+    "not_to_apply": {
+        "en": r"\b(?:do not|don['’]t|never|should ?n[o'’]t) (?:apply|merge|commit) (?:th[aie]|it\b)"
+        r"|\b(?:commit|change|diff|patch) that (?:broke|caused|introduced)|\bfor reference only\b",
+        "ko": r"(?:적용|병합)하지 ?마",
+        "zh": r"(?:不要|切勿|请勿|請勿)(?:应用|應用|套用|合并)",
+        "ja": r"(?:適用|マージ)しないで",
+    },
+    # A sentence that offers a change in the place of the one before it.
+    "other_way": {
+        "en": r"\A\W*(?:as an alternative|if you(?:['’]d| would)? (?:prefer|rather))"
+        r"|\byou (?:can|could) (?:instead|alternatively)\b|\byou (?:can|could) .{1,80} instead\W*\Z",
+        "ko": r"\A\W*(?:아니면|방법 ?2)",
+        "de": r"\A\W*(?:alternativ|oder)\b",
+        "es": r"\A\W*(?:alternativamente|como alternativa|o bien)\b",
+        "fr": r"\A\W*(?:sinon|ou bien|autre solution)\b",
+    },
 }

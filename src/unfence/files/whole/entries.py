@@ -7,8 +7,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 
-from unfence.files.lost_lines import lines_of, share_kept, words_of
 from unfence.files.structure.entry import Entry, Structure
+from unfence.files.text import lines_of, share_kept, words_of
 
 _TOKEN = re.compile(r"\w+|\S")
 # `flask>=2`, `DEBUG=1`, `actions/checkout@v4` and `name: build`, as items of a list.

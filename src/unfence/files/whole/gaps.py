@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from unfence.files.diffing import replacements
-from unfence.languages import language_of_path
+from unfence.files.text import is_comment, lines_of, words_of
 
-# Chinese and Japanese have no spaces, so each of their characters is a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
-_COMMENT = re.compile(r"#(?![a-z\[!])|//|\{?/\*|\*(?:/| |$)|-- |;|<!--|\{#|(?i:rem) ")
 _DOTS = re.compile(
     r"""(?: ^[-(\[*_"']*+[ ]? | [:={][ ]*+["']? | [ ]\[[ ]? )  # Alone, or as a whole body, value or list.
         (?:\.\.\.|…) (?![\w$(\[{.])""",
@@ -27,6 +24,8 @@ class Gap:
     """A place where old lines are gone. A line that has moved, or has only changed, is not gone."""
 
     gone: list[str]
+    code_lines: int
+    """How many of those are no comments."""
     instead: list[str]
     """The lines there that are wholly new."""
     dots: list[str]
@@ -40,22 +39,32 @@ class Gap:
 def gaps(before: str, after: str, *, has_comments: bool = True) -> Iterator[Gap]:
     old, new = lines_of(before), lines_of(after)
     removed, added = Counter(old) - Counter(new), Counter(new) - Counter(old)
-    has_dots = _DOTS.search if has_comments else _DOTS.match
     commented_out = {line.lstrip("#/;- ") for line in added}
     for gone, come, is_at_an_edge in replacements(old, new):
         gone = [line for line in gone if removed[line] and line not in commented_out]
         come = [line for line in come if added[line]]
-        dots = [] if any(map(has_dots, gone)) else list(filter(has_dots, come))
-        remarks = [line for line in come if has_comments and (is_comment(line) or _EMPTY_BODY.search(line))]
-        marks = {*dots, *remarks}
-        code = [line for line in come if line not in marks]
-        comments = [line for line in gone if has_comments and is_comment(line)]
-        statements = [line for line in gone if not (has_comments and is_comment(line))]
-        lost = [*_unlike(statements, code), *_unlike(comments, come)]
-        if lost:
-            remarks = _unlike(remarks, comments)
-            ends_in_a_remark = bool(remarks) and remarks[-1] == come[-1]
-            yield Gap(lost, _unlike(code, gone), dots, remarks, ends_in_a_remark, is_at_an_edge)
+        if (gap := _gap(gone, come, is_at_an_edge, has_comments)).gone:
+            yield gap
+
+
+def _gap(gone: list[str], come: list[str], is_at_an_edge: bool, has_comments: bool) -> Gap:
+    has_dots = _DOTS.search if has_comments else _DOTS.match
+    dots = [] if any(map(has_dots, gone)) else list(filter(has_dots, come))
+    comments, statements = _split(gone, is_comment) if has_comments else ([], gone)
+    remarks, code = _split(come, _is_a_remark) if has_comments else ([], come)
+    code, remarks = _split(code, set(dots).__contains__)[1], _unlike(remarks, comments)
+    lost_code = _unlike(statements, code)
+    ends_in_a_remark = bool(remarks) and remarks[-1] == come[-1]
+    lost = [*lost_code, *_unlike(comments, come)]
+    return Gap(lost, len(lost_code), _unlike(code, gone), dots, remarks, ends_in_a_remark, is_at_an_edge)
+
+
+def _is_a_remark(line: str) -> bool:
+    return is_comment(line) or _EMPTY_BODY.search(line) is not None
+
+
+def _split(lines: list[str], test: Callable[[str], bool]) -> tuple[list[str], list[str]]:
+    return list(filter(test, lines)), [line for line in lines if not test(line)]
 
 
 def _unlike(lines: list[str], others: list[str]) -> list[str]:
@@ -70,25 +79,3 @@ def _unlike(lines: list[str], others: list[str]) -> list[str]:
         elif words:
             unlike.append(line)
     return unlike
-
-
-def is_prose(path: str) -> bool:
-    language = language_of_path(path)
-    return language.kind == "text" if language else path.endswith((".mdx", ".rst", ".adoc"))
-
-
-def is_comment(line: str) -> bool:
-    return _COMMENT.match(line) is not None
-
-
-def lines_of(text: str) -> list[str]:
-    """Those that are not blank, without the white space round them."""
-    return list(filter(None, map(str.strip, text.split("\n"))))
-
-
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text)
-
-
-def share_kept(old: Sequence[str], new: Sequence[str]) -> float:
-    return (Counter(old) & Counter(new)).total() / len(old) if old else 0

@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from unfence.files.lost_entries import lost_entries
-from unfence.files.lost_lines import Gap, gaps, is_prose, lines_of
 from unfence.files.structure import structure_of
 from unfence.files.structure.entry import Structure
+from unfence.files.text import is_prose, lines_of
+from unfence.files.whole.entries import lost_entries
+from unfence.files.whole.gaps import Gap, gaps
 
 _FEWEST_LINES_THAT_VOUCH = 3
 _SHORTEST_RUN = 3

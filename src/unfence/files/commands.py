@@ -1,4 +1,4 @@
-"""Which blocks without a name may be left out. Any other could be a file that would go missing."""
+"""Blocks that are no files: commands, output and examples. Only these may be left out."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import re
 from collections.abc import Container
 
 from unfence.code.select.code_or_prose import is_command
-from unfence.code.select.introductions import Introduction
 from unfence.languages import language_of_path, statement
 from unfence.reply.fences import Block
+from unfence.reply.prose import Prose
 
 _SHELLS = ("bash", "powershell", "pwsh", "ps1", "cmd", "bat", "batch", "fish")
 _OUTPUT = ("console", "shell-session", "terminal", "output", "stdout", "log", "tree", "http")
@@ -43,19 +43,26 @@ _CHANGES_SOMETHING = re.compile(r"^\s|^[^(\n]*?[=:{<]|^\w++ \w|^[@#]", re.MULTIL
 _MOST_EXAMPLE_LINES = 3
 
 
-def may_be_left_out(block: Block, said: Introduction) -> bool:
+def may_be_left_out(block: Block, said: Prose) -> bool:
     """Words with no tag may as well be a list of requirements, so something must show that they are not."""
+    is_untagged = block.language in (None, "text")
     if block.language == "json" and said.says("output"):
         return True
-    if _TREE.fullmatch(block.text) and (block.language in (None, "text") or "─" in block.text):
+    if _TREE.fullmatch(block.text) and (is_untagged or "─" in block.text):
         return True
-    if not is_command_or_output(block):
+    if is_like_a_diff(block) or not is_command_or_output(block):
         return False
-    if block.language not in (None, "text") or not block.text.strip():
-        return True
-    is_shown = _SESSION.match(block.text) or _TERMINAL.search(block.text)
-    is_typed = is_command(block.text.partition("\n")[0], "")
-    return bool(is_shown) or is_typed or said.says("output") or said.says("usage")
+    return not (is_untagged and block.text.strip()) or _is_from_a_terminal(block.text, said)
+
+
+def _is_from_a_terminal(text: str, said: Prose) -> bool:
+    is_shown = _SESSION.match(text) or _TERMINAL.search(text) or is_command(text.partition("\n")[0], "")
+    return bool(is_shown) or said.says("output") or said.says("usage")
+
+
+def is_like_a_diff(block: Block) -> bool:
+    signs = {line[:1] for line in block.text.split("\n")}
+    return block.language == "diff" or ("+" in signs and signs <= {"+", "-", " ", ""})
 
 
 def is_command_or_output(block: Block) -> bool:
@@ -68,7 +75,7 @@ def is_command_or_output(block: Block) -> bool:
     return bool(_SESSION.match(block.text)) or is_command(block.text, "") or not looks_like_code(block.text)
 
 
-def is_only_about(path: str, block: Block, mentioned: bool, said: Introduction) -> bool:
+def is_only_about(path: str, block: Block, mentioned: bool, said: Prose) -> bool:
     """Whether a block under a file's name shows how to run that file, or what it prints."""
     language = language_of_path(path)
     if mentioned and not (language and language.is_program) and said.says("output"):
@@ -83,7 +90,7 @@ def is_only_about(path: str, block: Block, mentioned: bool, said: Introduction) 
     )
 
 
-def may_be_either(path: str, block: Block, sentence: str, said: Introduction) -> bool:
+def may_be_either(path: str, block: Block, sentence: str, said: Prose) -> bool:
     """Under a sentence that names a file: data may be its output, and commands may only go with a script."""
     if said.says("save"):
         return said.says("output") and is_only_about(path, block, True, said)
@@ -96,7 +103,7 @@ def looks_like_code(text: str) -> bool:
     return any(pattern.search(text) for pattern in patterns)
 
 
-def only_illustrates(block: Block, known_lines: Container[str], said: Introduction) -> bool:
+def only_illustrates(block: Block, known_lines: Container[str], said: Prose) -> bool:
     """Beside edits: a quotation of the lines before or after them, or a few expressions."""
     lines = [line.strip() for line in block.text.split("\n") if line.strip()]
     if all(line in known_lines for line in lines):
