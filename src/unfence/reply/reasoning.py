@@ -4,54 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
+from unfence.reply.markers import FAMILIES, MESSAGE_END, UNESCAPED_ARGUMENT, WORDED_REASONING, any_of
+from unfence.reply.template_tokens import UNKNOWN_TOKEN, may_become_mention, mention_end
 from unfence.result import PassedOver, Span
 
-_TAG = r"(?i:think|thinking|thought|reasoning|scratch_?pad|(?:seed|mm):think)"
-REASONING_START = (
-    rf"<think>|<(?<!\w<){_TAG}(?: \w++=\"[^\"<>\n]{{0,40}}+\")?>|\[THINK\]|◁think▷"
-    r"|<\|channel\|>analysis(?:<\|message\|>)?"
-    r"|<\|channel>thought|<\|(?:begin_of_thought|START_THINKING|inner_prefix)\|>|<\|open\|>think<\|sep\|>"
-)
-REASONING_END = (
-    rf"</{_TAG}>|\[/THINK\]|◁/think▷|<channel\|>"
-    r"|<\|(?:end_of_thought|END_THINKING|inner_suffix)\|>|<\|close\|>think<\|sep\|>"
-)
-# Reasoning that opens a reply with words: Ollama's command line, Granite 3.2, Harmony without its tokens.
-_WORDED_ENDS = {
-    "Thinking...": r"\n\.\.\.done thinking\.",
-    "Here is my thought process:": r"Here is my response:",
-    "analysis": r"assistantfinal|assistant(?=(?:commentary|analysis)? to=)",
-}
-_OPENING_WORDS = tuple(_WORDED_ENDS)
+OPENING_WORDS = tuple(WORDED_REASONING)
 _WORDED_START = r"\s*+(Thinking\.\.\.(?=\r?\n|\Z)|Here is my thought process:|analysis(?!\s))"
-
-_STOP = (
-    r"</s>|<eos>|<end_of_turn>|<turn\|>|<｜end▁of▁sentence｜>|<\|(?:im_end|eot_id|eom_id|eot|eom|endoftext"
-    r"|end_of_text|end_of_turn|end_of_msg|end|return|call|EOT|END_OF_TURN_TOKEN|observation)\|>"
-    r"|<\|tool_response>|<start_function_response>|<｜tool▁outputs▁begin｜>|\[TOOL_RESULTS\]"
-)
-_TURN = r"<(?:\|im_start\|>|\|start\|>|start_of_turn>|\|start_header_id\|>|\|turn>)"
-_OTHER_TURN = rf"{_TURN}(?:user|system|tool|ipython|functions\.)|<\|(?:user|system)\|>"
-_OWN_TURN = (
-    rf"{_TURN}(?:assistant|model)(?:<\|end_header_id\|>)?|\[/INST\]|\A<s>|<\|im_start\|>(?!\w)"
-    r"|<\|(?:assistant|begin_of_text|end_header_id|(?:begin|end)_of_solution|(?:START|END)_(?:RESPONSE|TEXT))\|>"
-    r"|<\|(?:open|close)\|>(?:response|message)<\|sep\|>"
-    r"|<\|channel\|>(?:final|commentary)[^\n{]{0,120}?<\|message\|>"
-    # In Harmony one turn has several messages.
-    r"|<\|(?:end|call)\|>(?=\s*+<\|(?:start\|>assistant|channel\|>))"
-)
-_CALL_HEAD = (
-    r"<\|python_tag\|>"
-    r"|(?:(?:<\|start\|>assistant |<\|channel\|>\w++(?: ?(?:<\|constrain\|>)?(?:json|code))? |\A ?)"
-    r"to=(?!assistant)|<\|channel\|>\w++ ?<\|constrain\|>functions\.)[^\n{]{1,200}?<\|message\|>"
-)
-_MARKERS = (
-    f"(?P<call>{_CALL_HEAD})|(?P<start>{REASONING_START})|(?P<end>{REASONING_END})|(?P<own>{_OWN_TURN})"
-    f"|(?P<stop>{_STOP})|(?P<other>{_OTHER_TURN})"
-)
 # `~` stands where a reply that is still arriving may end.
 _QUOTED = r"""
       ```[^`\n]*+\n(?>(?:[^`]|`(?!``))*)(?:```(?=`*+[ \t\r]*+$)~)
@@ -62,21 +23,16 @@ _QUOTED = r"""
     | “[^“”\n]*+(?:”~) | `[^`\n]++(?:`~)
     | (?:^|(?<=[ ][ ]))(?:\#|//)[ ][^\n]*+
 """
-# The arguments of the dialects that do not escape them. One that never closes runs to the end.
-_ARGUMENT = r"""
-      (?<=[:,\[])\s*+<\|"\|>.*?(?:<\|"\|>|\Z) | (?<=[:,\[])<escape>.*?(?:<escape>|\Z)
-    | (?<=>)\s*+<(?:[｜|]++DSML[｜|]++[ ]?)?(?:parameter[ =]|arg_value>|\|open\|>argument[ ])
-      .*?(?:</(?:[｜|]++DSML[｜|]++[ ]?)?(?:parameter|arg_value|function)>|<\|close\|>argument|\Z)
-    | \]<\]minimax\[>\[<(?!/|tool_call>).*?(?=\]<\]minimax\[>\[|\Z)
-"""
 # No token starts there, and one test is much faster than trying each.
-_NOT_AMONG_WORDS = r"(?=[^\w ]|(?<=[:,\[>])|\A)"
-_UNQUOTED_END = rf"(?:{REASONING_END})(?!`(?!``)|['\"](?:[\s.,]|\Z))|<\|end\|>|<\|channel\|>(?P<final>final)"
-_UNFINISHED_HEAD = r"<\|(?:start|channel)\|>(?>(?:(?!<\|message\|>)[^\n{]){0,240})\Z"
+_NOT_AMONG_WORDS = r"(?=[^\w ]|(?<=[:,\[>\n])|\A)"
+_NOT_QUOTED = r"""(?!`(?!``)|['"](?:[\s.,]|\Z))"""
+_UNFINISHED_HEAD = r"""(?x)(?: <\|(?:start|channel)\|>(?>(?:(?!<\|message\|>)[^\n{]){0,240})
+    | <\|(?:begin|message_model)\|>[\w.-]*+(?:<[^<>\n]*+)? )\Z"""
 _BRACKETED = re.compile(r"\[(?:/?THINK|/?INST|TOOL_RESULTS)\]")
 _HINT = re.compile(
-    r"<(?:[|｜](?!tool[_▁]call|DSML|\"|python_[se]|\w+_ACTION)|/?(?i:think|thought|reasoning|scratch|s[>e]|mm:)"
-    r"|eos|\w+_of_turn|channel|turn|start_function_r)"
+    r"""(?x)<(?: /?(?:[|｜] | \w{1,30}+[|｜] | [a-zA-Z]\w{0,24}+:(?=\w)) [^<>\n]{0,200}+>?
+        | /?(?i:(?:[a-z]{1,12}+_)?think|thought|reasoning|scratch|s>|eos)
+        | \w+_of_turn | start_function_r | unused\d )"""
 )
 
 
@@ -85,14 +41,16 @@ class Aside(NamedTuple):
 
     start: int
     end: int
-    kind: Literal["token", "reasoning", "call", "rest"] = "token"
-    """`call`: tokens that begin a tool call. `rest`: all from the end of the model's turn on."""
+    kind: Literal["token", "reasoning", "call", "answer", "rest"] = "token"
+    """`call` and `answer`: tokens that begin a tool call, or the channel for the user.
+    `rest`: all from the end of the model's turn on."""
 
 
 @dataclass(slots=True)
 class Unsaid:
     asides: list[Aside] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
+    unknown_tokens: list[Span] = field(default_factory=list)
     stopped: bool = False
     """A stop token ended the answer."""
     lone_closer_end: int | None = None
@@ -102,109 +60,206 @@ class Unsaid:
 
 
 def may_hold_markers(text: str) -> bool:
-    """A quick test that errs towards yes."""
-    if "<" in text and _HINT.search(text):
-        return True
+    """A quick test that errs towards yes. The markers of calls do not count."""
+    if "<" in text:
+        for hint in _HINT.finditer(text):
+            if not _is_of_a_call(hint[0]):
+                return True
     if "[" in text and _BRACKETED.search(text):
         return True
-    return "◁" in text or text.lstrip().startswith(_OPENING_WORDS)
+    return "◁" in text or text.lstrip().startswith(OPENING_WORDS)
+
+
+@lru_cache(1024)
+def _is_of_a_call(hint: str) -> bool:
+    if not hint.endswith(">") or _compiled(any_of("hidden")).match(hint):
+        return False
+    return _compiled(_call_markup()).fullmatch(hint) is not None
 
 
 def find_unsaid(text: str, *, more_may_come: bool = False) -> Unsaid:
-    unsaid = Unsaid()
-    pos = _pass_worded_reasoning(text, unsaid, more_may_come)
-    end = len(text) if more_may_come else len(text.rstrip())
-    last_stop = not more_may_come and _compiled(rf"(?:{_STOP})\Z").search(text, max(0, end - 40), end)
-    if last_stop:
-        end = last_stop.start()
-    if more_may_come and (head := _compiled(_UNFINISHED_HEAD).search(text, max(0, end - 260))):
-        end = head.start()
-    if unsaid.open_from is None:
-        _pass_markers(text, pos, end, unsaid, more_may_come)
-    if more_may_come and end < len(text) and unsaid.open_from is None:
-        unsaid.open_from = end
-    if last_stop and not unsaid.stopped:
-        unsaid.asides.append(Aside(end, len(text), "rest"))
-        unsaid.stopped = True
-    return unsaid
-
-
-def _pass_worded_reasoning(text: str, unsaid: Unsaid, more_may_come: bool) -> int:
-    if opener := _compiled(_WORDED_START).match(text):
-        if closer := _compiled(_WORDED_ENDS[opener[1]]).search(text, opener.end()):
-            _note_reasoning(unsaid, 0, opener.end(), closer.start(), closer.end())
-            return closer.end()
-        # A reply may well start with the word "analysis".
-        if more_may_come or opener[1] != "analysis":
-            unsaid.open_from = 0
-    elif more_may_come and any(words.startswith(text.strip()) for words in _OPENING_WORDS):
-        unsaid.open_from = 0
-    return 0
-
-
-def _pass_markers(text: str, pos: int, end: int, unsaid: Unsaid, more_may_come: bool) -> None:
-    markers, tokens = _compiled(_MARKERS), _tokens(more_may_come)
-    spoke = False
-    hint = -1
-    while pos < end:
-        if hint < pos:
-            # Looking for quotes is slow, and needless past the last marker.
-            following = _compiled(rf"{_HINT.pattern}|{_BRACKETED.pattern}|◁").search(text, pos, end)
-            if following is None:
-                return
-            hint = following.start()
-        token = tokens.search(text, pos, end)
-        if token is None:
-            return
-        kind, start = token.lastgroup, token.start()
-        spoke = spoke or kind is None or bool(text[pos:start].strip())
-        pos = token.end()
-        if kind is None:
-            if more_may_come and pos == end and (marker := markers.search(text, start, end)):
-                unsaid.open_from = marker.start()
-        elif kind in ("stop", "other") and spoke:
-            if text[pos:end].strip():
-                after = PassedOver(Span(pos, end), "after the end of the model's turn", "other_turn")
-                unsaid.passed_over.append(after)
-            unsaid.asides.append(Aside(start, len(text), "rest"))
-            unsaid.stopped = True
-            return
-        elif kind in ("start", "other"):
-            closer = _compiled(_UNQUOTED_END if kind == "start" else _STOP).search(text, pos, end)
-            # The next character may show that the closing tag is only quoted.
-            if closer is None or (more_may_come and text[closer.end() : closer.end() + 2] in ("'", '"')):
-                unsaid.open_from = start
-                return
-            pos = closer.start() if closer.lastgroup == "final" else closer.end()
-            if kind == "start":
-                _note_reasoning(unsaid, start, token.end(), closer.start(), pos)
-            else:
-                unsaid.asides.append(Aside(start, pos))
-                unsaid.passed_over.append(PassedOver(Span(start, pos), "not the model's turn", "other_turn"))
-        elif kind == "end":
-            # The template opened the reasoning in the prompt, so all that came before is part of it.
-            spoke, unsaid.lone_closer_end = False, pos
-            unsaid.asides = [Aside(0, start, "reasoning"), Aside(start, pos)]
-            unsaid.passed_over = [PassedOver(Span(0, pos), "reasoning, up to a closer alone", "reasoning")]
-        else:
-            unsaid.asides.append(Aside(start, pos, "call" if kind == "call" else "token"))
+    return _MarkerScan(text, more_may_come).run()
 
 
 def without_markers(reasoning: str) -> str:
     """Reasoning may hold the tags of further reasoning."""
-    return _compiled(_MARKERS).sub("", reasoning) if "<" in reasoning else reasoning
+
+    def unless_mentioned(tag: re.Match[str]) -> str:
+        return tag[0] if mention_end(reasoning, *tag.span()) else ""
+
+    return _compiled(any_of("thinks")).sub(unless_mentioned, reasoning) if "<" in reasoning else reasoning
 
 
-def _note_reasoning(unsaid: Unsaid, start: int, body: int, body_end: int, end: int) -> None:
-    unsaid.asides += Aside(start, body), Aside(body, body_end, "reasoning"), Aside(body_end, end)
-    unsaid.passed_over.append(PassedOver(Span(start, end), "reasoning", "reasoning"))
+class _MarkerScan:
+    """Each method for a marker returns where to go on."""
+
+    def __init__(self, text: str, more_may_come: bool) -> None:
+        self._text = text
+        self._more_may_come = more_may_come
+        self._end = len(text) if more_may_come else len(text.rstrip())
+        self._unsaid = Unsaid()
+        self._spoke = False
+
+    def run(self) -> Unsaid:
+        text, unsaid = self._text, self._unsaid
+        pos = self._worded_reasoning()
+        last, reach = (_UNFINISHED_HEAD, 260) if self._more_may_come else (rf"(?:{any_of('stops')})\Z", 40)
+        if tail := _compiled(last).search(text, max(0, self._end - reach), self._end):
+            self._end = tail.start()
+        if unsaid.open_from is None:
+            self._markers(pos)
+        if tail and self._more_may_come:
+            unsaid.open_from = self._end if unsaid.open_from is None else unsaid.open_from
+        elif tail and not unsaid.stopped:
+            self._stop(self._end, self._end)
+        return unsaid
+
+    def _worded_reasoning(self) -> int:
+        text = self._text
+        if opener := _compiled(_WORDED_START).match(text):
+            if closer := _compiled(WORDED_REASONING[opener[1]]).search(text, opener.end()):
+                self._note_reasoning(0, opener.end(), closer.start(), closer.end())
+                return closer.end()
+            # A reply may well start with the word "analysis".
+            if self._more_may_come or opener[1] != "analysis":
+                self._unsaid.open_from = 0
+        elif self._more_may_come and any(words.startswith(text.strip()) for words in OPENING_WORDS):
+            self._unsaid.open_from = 0
+        return 0
+
+    def _markers(self, pos: int) -> None:
+        text, end = self._text, self._end
+        tokens, hints = _tokens(self._more_may_come), _compiled(rf"{_HINT.pattern}|{_BRACKETED.pattern}|◁")
+        hint = -1
+        while pos < end:
+            if hint < pos:
+                # Looking for quotes is slow, and needless past the last marker.
+                if (following := hints.search(text, pos, end)) is None:
+                    return
+                hint = following.start()
+            if (token := tokens.search(text, pos, end)) is None:
+                return
+            self._spoke = self._spoke or bool(text[pos : token.start()].strip())
+            pos = self._text_at(token) if token.lastgroup in (None, "markup") else self._marker(token)
+
+    def _text_at(self, token: re.Match[str]) -> int:
+        """A string, code, or the markup of a call. While it is open, a marker in it may yet count."""
+        self._spoke = True
+        if self._more_may_come and token.end() == self._end and token.lastgroup is None:
+            if marker := _compiled(_markers()).search(self._text, token.start(), self._end):
+                self._unsaid.open_from = marker.start()
+        return token.end()
+
+    def _marker(self, token: re.Match[str]) -> int:
+        text, kind, (start, end) = self._text, token.lastgroup, token.span()
+        # A box stands in a sentence, and is not spoken of.
+        if "_of_box" not in token[0]:
+            if after := mention_end(text, start, end, is_stop=kind == "stop"):
+                self._spoke = True
+                return after
+            if self._more_may_come and may_become_mention(text, start, end):
+                return self._hold(start)
+        if kind in ("stop", "other") and self._spoke:
+            return self._stop(start, end)
+        if kind == "other":
+            return self._other_turn(start, end)
+        if kind == "thinks":
+            return self._reasoning(start, end)
+        if kind == "thought":
+            return self._lone_closer(start, end)
+        if kind == "unknown":
+            self._spoke = True
+            self._unsaid.unknown_tokens.append(Span(start, end))
+        else:
+            self._unsaid.asides.append(Aside(start, end, kind if kind in ("call", "answer") else "token"))  # type: ignore[arg-type]
+        return end
+
+    def _hold(self, start: int) -> int:
+        self._unsaid.open_from = start
+        return self._end
+
+    def _stop(self, start: int, end: int) -> int:
+        if self._text[end : self._end].strip():
+            after = PassedOver(Span(end, self._end), "after the end of the model's turn", "other_turn")
+            self._unsaid.passed_over.append(after)
+        self._unsaid.asides.append(Aside(start, len(self._text), "rest"))
+        self._unsaid.stopped = True
+        return self._end
+
+    def _other_turn(self, start: int, body: int) -> int:
+        if (closer := _compiled(any_of("stops")).search(self._text, body, self._end)) is None:
+            return self._hold(start)
+        self._unsaid.asides.append(Aside(start, closer.end()))
+        turn = PassedOver(Span(start, closer.end()), "not the model's turn", "other_turn")
+        self._unsaid.passed_over.append(turn)
+        return closer.end()
+
+    def _reasoning(self, start: int, body: int) -> int:
+        text = self._text
+        closer = self._closer(_closers_of(text[start:body]), body)
+        # The next character may show that the closing tag is only quoted.
+        if closer is None or (self._more_may_come and text[closer.end() : closer.end() + 2] in ("'", '"')):
+            self._unsaid.asides.append(Aside(body, closer.start() if closer else self._end, "reasoning"))
+            return self._hold(start)
+        self._note_reasoning(start, body, *closer.span())
+        return closer.end()
+
+    def _closer(self, closers: re.Pattern[str], body: int) -> re.Match[str] | None:
+        """The first that is not mentioned; failing that, the last."""
+        closer = None
+        for closer in closers.finditer(self._text, body, self._end):
+            if self._more_may_come and may_become_mention(self._text, *closer.span()):
+                break
+            if not mention_end(self._text, *closer.span()):
+                return closer
+        return None if self._more_may_come else closer
+
+    def _lone_closer(self, start: int, end: int) -> int:
+        """The template opened the reasoning in the prompt, so all that came before is part of it."""
+        unsaid = self._unsaid
+        self._spoke, unsaid.lone_closer_end, unsaid.unknown_tokens = False, end, []
+        unsaid.asides = [Aside(0, start, "reasoning"), Aside(start, end)]
+        unsaid.passed_over = [PassedOver(Span(0, end), "reasoning, up to a closer alone", "reasoning")]
+        return end
+
+    def _note_reasoning(self, start: int, body: int, body_end: int, end: int) -> None:
+        self._unsaid.asides += Aside(start, body), Aside(body, body_end, "reasoning"), Aside(body_end, end)
+        self._unsaid.passed_over.append(PassedOver(Span(start, end), "reasoning", "reasoning"))
 
 
 # Most replies need none of the patterns, so they are compiled on first use.
 _compiled = cache(re.compile)
 
 
+@lru_cache(256)
+def _closers_of(opener: str) -> re.Pattern[str]:
+    """Only its own family's marker ends reasoning, or the beginning of the answer's channel."""
+    family = next(each for each in FAMILIES if each.thinks and re.match(each.thinks, opener))
+    own = family.thought or rf"{MESSAGE_END}(?=\s*+(?:[<{{\[`]|assistant|\Z))"
+    return re.compile(rf"(?:{own}){_NOT_QUOTED}|(?={any_of('answers')})")
+
+
+def _call_markup() -> str:
+    return any_of("opens", "closes", "head", "tags", "inner", bracketed=True)
+
+
+def _markers() -> str:
+    """In the order in which they are tried."""
+    groups = {
+        "call": any_of("hidden"),
+        "thinks": any_of("thinks"),
+        "thought": any_of("thought"),
+        "answer": any_of("answers"),
+        "markup": f"{_call_markup()}|{any_of('opens', bracketed=False)}",
+        "token": any_of("tokens"),
+        "stop": any_of("stops"),
+        "other": any_of("other_turn"),
+        "unknown": f"(?x:{UNKNOWN_TOKEN})",
+    }
+    return "|".join(f"(?P<{name}>{pattern})" for name, pattern in groups.items())
+
+
 @cache
 def _tokens(more_may_come: bool) -> re.Pattern[str]:
     quoted = _QUOTED.replace("~", r"|(?:\\|\"\s*+)?\Z" if more_may_come else "")
-    return re.compile(f"(?sm){_NOT_AMONG_WORDS}(?:(?x:{_ARGUMENT}|{quoted})|{_MARKERS})")
+    return re.compile(f"(?sm){_NOT_AMONG_WORDS}(?:(?x:{UNESCAPED_ARGUMENT}|{quoted})|{_markers()})")

@@ -1,0 +1,77 @@
+"""Two rules for the tokens of chat templates, whatever the target.
+
+- A token that a sentence only mentions is text.
+- One that is not known, outside strings and code, means that the reply's structure is unknown.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from unfence.errors import Problem, ReplyError
+from unfence.result import Span, Trail
+
+if TYPE_CHECKING:
+    from unfence.reply.outline import Outline
+
+T = TypeVar("T")
+
+UNKNOWN_TOKEN = r"""
+      </?[|｜](?=[/|｜]?\w)[^\s<>]{1,60}+> | <\w{1,30}+[|｜]> | <unused\d++>     # <|x|>, <x|>, <unused9>
+    | </[a-zA-Z]\w{0,24}+[:|][\w-]{1,40}+>                                      # </ns:x>
+    | (?<![^\n>])<[a-zA-Z]\w{0,24}+[:|][\w-]{1,40}+>                            # <ns:x>, as no <host:port> stands
+"""
+"""A verbose pattern."""
+
+_CJK = "\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
+_WORDS_BEFORE = r"""(?x)(?: (?:[^\W\d]|[,:|*•–—-]|\d[.)])[ ] [("'“‘*]*+ | \s[("'*]++ | [“‘「（] )\Z"""
+# More tokens may follow at once, as in "between <think>...</think> tags".
+_MORE_TOKENS = r"(?>(?:(?:\.{3}|…)?<[^<>\n]{1,60}+>){0,4})"
+_WORDS_AFTER = rf"""(?x){_MORE_TOKENS}
+    (?= [.,;:!?)"'*]++(?:\s|\Z) | [”’」）。、，] | [ ][a-zß-ÿа-я(|–—-] | [ ]?[{_CJK}] )"""
+_WORDS_MAY_FOLLOW = rf"""{_MORE_TOKENS}(?:[.…]*+(?:<[^<>\n]*+)?|[ ]|[.,;:!?)"'*]++)\Z"""
+
+
+def mention_end(text: str, start: int, end: int, *, is_stop: bool = False) -> int | None:
+    """Where the sentence goes on, if the token is a word of it. A template sets no words on both sides.
+
+    A stop token is followed by nothing but another turn, so it takes less to show that one is mentioned.
+    """
+    if _follows_words(text, start):
+        if is_stop and text.startswith("<|", start) and re.compile(r"\s*\n\s*+[^<\s]").match(text, end):
+            return end
+    elif not (is_stop and re.fullmatch(rf"[\n{_CJK}]?", text[start - 1 : start] if start else "")):
+        return None
+    after = re.compile(_WORDS_AFTER).match(text, end)
+    return after.end() if after else None
+
+
+def may_become_mention(text: str, start: int, end: int) -> bool:
+    """For a reply that is still arriving."""
+    return _follows_words(text, start) and re.compile(_WORDS_MAY_FOLLOW).match(text, end) is not None
+
+
+def _follows_words(text: str, start: int) -> bool:
+    return re.compile(_WORDS_BEFORE).search(text, max(0, start - 6), start) is not None
+
+
+def read_beside_unknown_tokens(outline: Outline, trail: Trail, read: Callable[[], T]) -> T:
+    """The answer, if the only such tokens are tags in it, as `<xs:element>` is in code without a fence."""
+    for token in outline.unknown_tokens:
+        if not re.fullmatch(r"</?\w++[:|][\w-]++>", outline.reply[token.start : token.end]):
+            raise unknown_token_error(outline.reply, token)
+    value = read()
+    for token in outline.unknown_tokens:
+        if not (trail.span and trail.span.start <= token.start < trail.span.end):
+            raise unknown_token_error(outline.reply, token)
+    return value
+
+
+def unknown_token_error(reply: str, token: Span) -> ReplyError:
+    message = (
+        f"{reply[token.start : token.end]} is a template token that is not known, "
+        "so reasoning, calls and the answer cannot be told apart; write no such token"
+    )
+    return ReplyError("ambiguous", [Problem.at(reply, token.start, message)], reply)
