@@ -186,6 +186,61 @@ WRITERS = {
     "harmony role": each(
         named("<|start|>assistant to=functions.NAME<|channel|>commentary json<|message|>JSON<|call|>")
     ),
+    "muse": each(
+        tagged(
+            '<atem:invoke name="{}">\n',
+            '<atem:parameter name="{key}">{value}</atem:parameter>\n',
+            "</atem:invoke>\n",
+        ),
+        "<|start|>assistant to=ping<|message|><atem:function_calls>\n",
+        after="</atem:function_calls><|eot|>",
+    ),
+    "step": each(
+        tagged(
+            '<steptml:invoke name="{}">',
+            '<steptml:parameter name="{key}">{value}</steptml:parameter>',
+            "</steptml:invoke>",
+        ),
+        "<steptml:toolcall>\n",
+        after="</steptml:toolcall>",
+    ),
+    "solar": each(
+        named("<|tool_call:begin|>x1<|tool_call:name|>NAME<|tool_call:args|>JSON<|tool_call:end|>"),
+        "<|tool_calls|>",
+        after="<|calls|>",
+    ),
+    "k2 horizon": each(
+        tagged(
+            "<ifm|tool_call>{}\n",
+            "<ifm|arg_key>{key}</ifm|arg_key>\n<ifm|arg_value>{value}</ifm|arg_value>\n",
+            "</ifm|tool_call>",
+        ),
+        "<ifm|tool_calls>\n",
+        after="</ifm|tool_calls>",
+    ),
+    "hy3": each(
+        tagged(
+            "<tool_call:v3>{}<tool_sep:v3>\n",
+            "<arg_key:v3>{key}</arg_key:v3>\n<arg_value:v3>{value}</arg_value:v3>\n",
+            "</tool_call:v3>",
+        ),
+        "<tool_calls:v3>\n",
+        after="</tool_calls:v3>",
+    ),
+    "inkling": each(
+        named(
+            '<|message_model|>NAME<|content_invoke_tool_json|>{"name": "NAME", "args": JSON}<|end_message|>'
+        )
+    ),
+    "minicpm5": each(tagged('<function name="{}">', '<param name="{key}">{value}</param>', "</function>")),
+    "gigachat": each(named('<|function_call|>{"name": "NAME", "arguments": JSON}')),
+    "longcat": each(named('<longcat_tool_call>\n{"name": "NAME", "arguments": JSON}\n</longcat_tool_call>')),
+    "cline": each(
+        lambda name, arguments: (
+            f"<{name}>\n" + elements("<{key}>\n{value}\n</{key}>\n", arguments) + f"</{name}>"
+        ),
+        between="\n",
+    ),
     "react": each(named("Action: NAME\nAction Input: JSON"), between="\n"),
     "bold react": each(named("**Action:** NAME\n**Action Input:** JSON"), between="\n"),
 }

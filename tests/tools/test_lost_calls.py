@@ -37,7 +37,7 @@ def test_a_slip_in_the_markup_is_read(reply):
         'Function call: save_note(title="a")',
         'You can:\n- save_note(title="a")\n- ping()',
         f"You can:\n- {PING}",
-        "<save_note>\n<title>a</title>\n</save_note>",
+        "<save_note>a</save_note>",
         f'{{"command": "save_note", "with": {TITLE}}}',
         f"Tool: save_note\nArguments: {TITLE}",
         f"For example:\n{PING}",

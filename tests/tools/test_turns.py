@@ -38,7 +38,7 @@ def test_functions_types_and_definitions_are_tools():
     assert definition.parameters["properties"]["day"]["description"] == "The day of the visit."
 
 
-@pytest.mark.parametrize("tools", [[], book, [book, book], [lambda: 1], [int], [{"parameters": {}}]])
+@pytest.mark.parametrize("tools", [book, [book, book], [lambda: 1], [int], [{"parameters": {}}]])
 def test_tools_that_cannot_be_used(tools):
     with pytest.raises(unfence.TargetError):
         unfence.prepare(unfence.Tools(tools))
@@ -88,8 +88,10 @@ def test_a_stream_gives_text_at_once_and_calls_as_they_grow(dialect):
         stream.feed(char)
         seen.append(stream.snapshot())
     assert all("One moment.".startswith(each["text"]) for each in seen)
-    assert {"text": "One mom", "calls": []} in seen
-    assert {"text": "One moment.", "calls": [{"name": "save_note", "arguments": {"title": "Os"}}]} in seen
+    assert {"text": "", "calls": [], "reasoning": "h"} in seen
+    assert {"text": "One mom", "calls": [], "reasoning": "hm"} in seen
+    growing = [{"name": "save_note", "arguments": {"title": "Os"}}]
+    assert {"text": "One moment.", "calls": growing, "reasoning": "hm"} in seen
     assert calls_of(stream.finish()) == [("save_note", {"title": "Oslo"})]
 
 

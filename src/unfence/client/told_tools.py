@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from unfence.backends.chat_form import calls_in
 from unfence.backends.messages import Message, attachments_of, text_of, with_note
 from unfence.client.prompts import with_system
 from unfence.reply.reply import NativeCall
 from unfence.schema.offer import Offer, ToolDefinition
+from unfence.wire.history import calls_in
 
 _CALL_FORM = '{"tool_calls": [{"name": "<tool>", "arguments": {...}}]}'
 _TEXT_FORM = '{"text": "<your answer>"}'
@@ -24,13 +24,17 @@ def told(messages: list[Message], offer: Offer, *, constrained: bool) -> list[Me
     lines = ["You have these tools:", *map(_line, offer.tools)]
     lines.append(f"To call {'tools' if offer.parallel else 'one tool'}, answer only with: {_CALL_FORM}")
     if offer.required:
-        lines.append("You must call a tool.")
+        lines.append(call_required(offer))
     else:
         lines.append(f"If no tool is needed, answer {f'with: {_TEXT_FORM}' if constrained else 'in words.'}")
     plain = with_system(as_plain_turns(messages), "\n".join(lines))
     if messages[-1]["role"] != "tool" or offer.required:
         return plain
     return with_note(plain, _AFTER_RESULTS.format(how=' as "text"' * constrained))
+
+
+def call_required(offer: Offer) -> str:
+    return f"You must call {f'the tool {offer.tools[0].name}' if len(offer.tools) == 1 else 'a tool'}."
 
 
 def as_plain_turns(messages: list[Message]) -> list[Message]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 
 NAME = r"[^\W\d](?>(?:[\w.-]|\\_)*)"
+LIST_MARK = r"(?:[-*+•]|[0-9]{1,3}[.)])"
 _NAME = rf"(?P<name>{NAME})"
 _QUOTED_NAME = r"[\"']?(?P<name>[^\"'<>\s{(=]{1,200}+)[\"']?"
 _KEY = r"[\"']?(?P<key>[^\"'<>\n]{1,200}+)[\"']?"
@@ -54,7 +55,7 @@ class ArgumentTags:
 
 @dataclass(frozen=True, slots=True)
 class Family:
-    """Markers are patterns. One of a call counts anywhere if it starts with a bracket, else at a line's start."""
+    """Markers are patterns. A call's counts anywhere if it starts with a bracket, else at a line's start."""
 
     models: str
     thinks: str | None = None
@@ -204,7 +205,7 @@ FAMILIES = (
     Family(
         "Harmony (gpt-oss)",
         thinks=r"<\|channel\|>analysis(?:<\|message\|>)?",
-        answers=rf"<\|channel\|>final{_TO_MESSAGE}",
+        answers=r"<\|channel\|>final(?: ?<\|constrain\|>)?[^\n<{]{0,80}+<\|message\|>",
         tokens=(
             r"(?:<\|channel\|>commentary|<\|start\|>assistant) to=assistant(?=<\|channel)",
             rf"<\|channel\|>commentary{_TO_MESSAGE}",
@@ -212,7 +213,8 @@ FAMILIES = (
         stops=(r"<\|(?:return|call)\|>",),
         hidden=rf"(?:(?:{_ADDRESSED}|{_CHANNEL} to=)(?!assistant|(?:self|user)<|{NAME}<\|message\|>\s*+<\w)"
         rf"|<\|channel\|>\w++ ?<\|constrain\|>functions\.){_TO_MESSAGE}",
-        head=rf"(?:<\|start\|>assistant|{_CHANNEL})(?: to=| ?<\|constrain\|>(?=functions\.)){_NAME}{_TO_MESSAGE}",
+        head=rf"(?:<\|start\|>assistant|{_CHANNEL})(?: to=| ?<\|constrain\|>(?=functions\.))"
+        rf"{_NAME}{_TO_MESSAGE}(?!\s*+<\w)",
     ),
     Family(
         "Harmony, less the tokens that the prompt ends with or that a server strips",
@@ -297,11 +299,12 @@ WORDED_REASONING = {
 
 UNESCAPED_ARGUMENT = rf"""
       (?<=[:,\[])\s*+<\|"\|>.*?(?:<\|"\|>|\Z) | (?<=[:,\[])<escape>.*?(?:<escape>|\Z)
-    | (?<=>)\s*+<(?:[｜|]++DSML[｜|]++[ ]?)?(?:{_tag("param(?:eter)?")}[ =]|{_tag("arg_value")}>|\|open\|>argument[ ])
+    | (?<=>)\s*+<(?:[｜|]++DSML[｜|]++[ ]?)?
+      (?:{_tag("param(?:eter)?")}[ =]|{_tag("arg_value")}>|\|open\|>argument[ ])
       .*?(?:</(?:[｜|]++DSML[｜|]++[ ]?)?{_tag("param(?:eter)?|arg_value|function")}>|<\|close\|>argument|\Z)
     | {_MINIMAX}<(?!/|tool_call>).*?(?={_MINIMAX}|\Z)
 """
-"""A verbose pattern for `<parameter=a>...</parameter>` and its like. One that never closes runs to the end."""
+"""Verbose. `<parameter=a>...</parameter>` and its like; one that never closes runs to the end."""
 
 CALL_FENCES = frozenset({"tool_code", "tool_call", "tool_calls", "tool", "function_call"})
 """The languages of a fenced block that says of itself that it holds calls."""

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from unfence.reply.markers import FAMILIES, MESSAGE_END, UNESCAPED_ARGUMENT, WORDED_REASONING, any_of
+from unfence.reply.markers import (
+    FAMILIES,
+    MESSAGE_END,
+    UNESCAPED_ARGUMENT,
+    WORDED_REASONING,
+    any_of,
+    call_marker,
+)
 from unfence.reply.template_tokens import UNKNOWN_TOKEN, may_become_mention, mention_end
 from unfence.result import PassedOver, Span
 
@@ -74,7 +81,7 @@ def may_hold_markers(text: str) -> bool:
 def _is_of_a_call(hint: str) -> bool:
     if not hint.endswith(">") or _compiled(any_of("hidden")).match(hint):
         return False
-    return _compiled(_call_markup()).fullmatch(hint) is not None
+    return _compiled(f"{call_marker()}|{any_of('tags')}").fullmatch(hint) is not None
 
 
 def find_unsaid(text: str, *, more_may_come: bool = False) -> Unsaid:
@@ -146,8 +153,10 @@ class _MarkerScan:
         """A string, code, or the markup of a call. While it is open, a marker in it may yet count."""
         self._spoke = True
         if self._more_may_come and token.end() == self._end and token.lastgroup is None:
-            if marker := _compiled(_markers()).search(self._text, token.start(), self._end):
-                self._unsaid.open_from = marker.start()
+            markers = _compiled(_markers()).finditer(self._text, token.start(), self._end)
+            self._unsaid.open_from = next(
+                (each.start() for each in markers if each.lastgroup != "markup"), None
+            )
         return token.end()
 
     def _marker(self, token: re.Match[str]) -> int:
@@ -239,10 +248,6 @@ def _closers_of(opener: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{own}){_NOT_QUOTED}|(?={any_of('answers')})")
 
 
-def _call_markup() -> str:
-    return any_of("opens", "closes", "head", "tags", "inner", bracketed=True)
-
-
 def _markers() -> str:
     """In the order in which they are tried."""
     groups = {
@@ -250,7 +255,7 @@ def _markers() -> str:
         "thinks": any_of("thinks"),
         "thought": any_of("thought"),
         "answer": any_of("answers"),
-        "markup": f"{_call_markup()}|{any_of('opens', bracketed=False)}",
+        "markup": f"{call_marker()}|{any_of('opens', bracketed=False)}",
         "token": any_of("tokens"),
         "stop": any_of("stops"),
         "other": any_of("other_turn"),

@@ -24,6 +24,8 @@ class Reply:
     reasoning: str | None = None
     tokens: tuple[Token, ...] = field(default=(), repr=False)
     """With their log-probabilities, as the service sent them. They may spell more than `text`."""
+    tool_results: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """Those in the conversation that it answers. A call that stands word for word in one is a quotation."""
 
     @property
     def ending(self) -> Ending | None:

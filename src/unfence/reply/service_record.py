@@ -15,7 +15,9 @@ from unfence.result import as_json
 _OPENS, _CLOSES = "<from_service>{", "}</from_service>"
 _ARGUMENTS = '"arguments": '
 _STRING = r'"(?>(?:[^"\\]++|\\.)*)"'
-_CALL = rf'(?:"tool_calls": \[|\}}, )\{{(?:"id": (?P<id>{_STRING}), )?"name": (?P<name>{_STRING}), {_ARGUMENTS}'
+_CALL = (
+    rf'(?:"tool_calls": \[|\}}, )\{{(?:"id": (?P<id>{_STRING}), )?"name": (?P<name>{_STRING}), {_ARGUMENTS}'
+)
 _REASONING = rf'(?:\}}\](?:, )?)?(?:"reasoning": (?P<reasoning>{_STRING}))?{_CLOSES}'
 
 
@@ -35,7 +37,7 @@ def has_record(text: str) -> bool:
 def split_record(text: str, response: Reply | None) -> tuple[str, Reply | None]:
     """The model's own text, and the service's reply."""
     start = text.rfind("\n") + 1
-    if not text.startswith(_OPENS, start) or (response and response.text == text):
+    if not text.startswith(_OPENS, start) or (response and len(response.text or "") == len(text)):
         return text, response
     own = text[: max(0, start - 1)]
     try:

@@ -21,7 +21,7 @@ T = TypeVar("T")
 UNKNOWN_TOKEN = r"""
       </?[|｜](?=[/|｜]?\w)[^\s<>]{1,60}+> | <\w{1,30}+[|｜]> | <unused\d++>     # <|x|>, <x|>, <unused9>
     | </[a-zA-Z]\w{0,24}+[:|][\w-]{1,40}+>                                      # </ns:x>
-    | (?<![^\n>])<[a-zA-Z]\w{0,24}+[:|][\w-]{1,40}+>                            # <ns:x>, as no <host:port> stands
+    | (?<![^\n>])<[a-zA-Z]\w{0,24}+[:|][\w-]{1,40}+>                            # <ns:x>, but no <host:port>
 """
 """A verbose pattern."""
 

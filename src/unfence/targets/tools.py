@@ -11,15 +11,16 @@ from unfence.errors import TargetError
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.reply.reply import Reply
+from unfence.reply.service_record import with_record
 from unfence.result import Limits, Trail
 from unfence.schema.nodes import without_marks
 from unfence.schema.offer import Offer
 from unfence.targets import data
-from unfence.targets.protocol import NOT_QUICK, Preview, Target
+from unfence.targets.protocol import Preview, Target
 from unfence.targets.stored import StoredTarget
 from unfence.tools import Tools, Turn
 from unfence.tools.definitions import Tool, tool_of
-from unfence.tools.native import with_native_line
+from unfence.tools.preview import TurnPreview
 from unfence.tools.reader import TurnReader
 
 
@@ -44,15 +45,10 @@ class ToolsTarget(Target[Turn]):
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> Turn:
         return self._reader.read(outline, reading, trail)
 
-    def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
-        return (trail is None and self._reader.read_clean(reply, limits.depth)) or NOT_QUICK
-
     def text_of(self, reply: Reply) -> str | None:
-        return with_native_line(reply, reasoning=True)
+        return with_record(reply, reasoning=True)
 
     def preview(self, limits: Limits) -> Preview:
-        from unfence.tools.preview import TurnPreview
-
         return TurnPreview(self._reader.names, limits)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,19 +14,23 @@ from unfence.data.select.lone_scalars import whole_scalar
 from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Problem, ReplyError
+from unfence.reply.call_keys import ARGUMENT_KEYS
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.reply.reply import Reply
 from unfence.reply.scan import blanked
+from unfence.reply.service_record import with_record
 from unfence.result import PassedOver, Repair, Span, Trail
-from unfence.tools import lost
-from unfence.tools.arguments import plain_arguments
-from unfence.tools.found import Found, find_calls
 from unfence.tools.json_calls import Placer
-from unfence.tools.native import native_line_start, with_native_line
-from unfence.tools.written import Names, WrittenCall, field_of
+from unfence.tools.raw_call import RawCall, ToolNames, field_of
+from unfence.tools.split import SplitReply
 
-_HOLDERS = ("arguments", "parameters", "args", "input")
+_FUNCTION = r"(?P<name>[a-z]++[_A-Z]\w++)"
+_NAME_FIRST = re.compile(rf'(?:<|\{{\s*+"(?P<key>name|tool|function|action)": ?"){_FUNCTION}[>"]')
+_NAME_BEFORE = re.compile(
+    rf"(?:(?:\A|[\n<>\"*`:]) *+|\b(?=\w++\()){_FUNCTION}\W*+(?:\w*?name>\W*+)?"
+    rf"(?:(?:[A-Za-z]++[ _])?(?i:{'|'.join(ARGUMENT_KEYS)})\W*+)?(?:json\s*+)?\Z"
+)
 
 
 class CallsAsWrappers:
@@ -38,60 +43,69 @@ class CallsAsWrappers:
         """The shape of one call's arguments."""
         members = (member for each in (shape, *lists) for member in each.alternatives)
         named = {each.name: each for each in members if each.kind == "object" and each.name}
-        self._names = Names(named, self._one)
+        self._names = ToolNames(named, answer=self._one)
 
     def text_of(self, reply: Reply) -> str | None:
         """A service's calls keep their names and their number, unless neither can matter."""
         names_matter = len(self._names.shapes) > 1 and reply.calls[0].name not in ("", "answer")
         if names_matter or len(reply.calls) > 1:
-            return with_native_line(reply, reasoning=False)
+            return with_record(reply, reasoning=False)
         return "\n".join(filter(None, [reply.text, reply.calls[0].arguments]))
 
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> Any:
-        found = find_calls(outline, self._names, reading)
-        calls = found.page.calls
-        if self._are_data(calls, outline):
+        split = SplitReply(outline, self._names, reading)
+        if self._are_data(split, outline):
             data = self._reader.read(outline, reading, trail)
             self._refuse_other_name(outline, trail)
             return data
+        calls, reply = split.calls, outline.reply
         own = [call for call in calls if self._names.offered(call.name)]
         own = own or [call for call in calls if self._has_own_keys(call)]
-        beside = None if found.finder.fault else self._answer_beside(found, outline, reading)
+        beside = self._answer_beside(split, outline, reading)
         if beside and not own:
             trail.passed_over += (
-                PassedOver(run, "calls another tool", "unlike_target") for run in found.finder.runs
+                PassedOver(each.span, "calls another tool", "unlike_target") for each in split.groups
             )
             return self._reader.read(beside[0], reading, trail)
-        self._refuse_other_tools(calls, outline.reply)
-        found.accept(outline, trail)
-        value = self._value(
-            self._picked(calls, own, reading, trail, outline.reply), outline.reply, reading, trail
-        )
+        self._refuse_other_tools(calls, reply)
+        split.accept(trail)
+        value = self._value(self._picked(calls, own, reading, trail, reply), outline, reading, trail)
         if beside and beside[1] != value and reading.pick == "auto":
-            problem = Problem("the reply has one answer in a call and another beside it")
-            raise ReplyError("ambiguous", [problem], outline.reply)
+            raise ReplyError(
+                "ambiguous", [Problem("the reply has one answer in a call and another beside it")]
+            )
         return value
 
-    def _are_data(self, calls: list[WrittenCall], outline: Outline) -> bool:
+    def _are_data(self, split: SplitReply, outline: Outline) -> bool:
         """Whether the calls are JSON that the reader of data takes as it is. True if there are none."""
+        groups = [*split.groups, *filter(None, [split.scanner.unfinished])]
+        calls = [call for group in groups for call in group.calls]
+        if split.from_service:
+            return False
         if not all(call.in_json for call in calls):
             string = whole_scalar(outline.text, self._reader.shape, repair=False)
             return string is not None and not string.repairs
-        if outline.cut or "object" not in self._one.kinds or not any(call.marked for call in calls):
+        if (
+            outline.cut
+            or "object" not in self._one.kinds
+            or not any(each.marked and each.calls for each in split.groups)
+        ):
             return True
         return not wrappers.is_call({"name": calls[0].name, "arguments": {}}, self._one)
 
-    def _has_own_keys(self, call: WrittenCall) -> bool:
+    def _has_own_keys(self, call: RawCall) -> bool:
         return not isinstance(call.arguments, dict) or wrappers.is_whole(call.arguments, self._one)
 
-    def _answer_beside(self, found: Found, outline: Outline, reading: Reading) -> tuple[Outline, Any] | None:
-        prose = replace(outline, text=blanked(outline.text, found.finder.runs))
-        if "{" in prose.text:
+    def _answer_beside(
+        self, split: SplitReply, outline: Outline, reading: Reading
+    ) -> tuple[Outline, Any] | None:
+        prose = replace(outline, text=blanked(outline.text, (group.span for group in split.groups)))
+        if "{" in prose.text and not split.scanner.fault:
             with suppress(ReplyError):
                 return prose, self._reader.read(prose, reading, Trail())
         return None
 
-    def _refuse_other_tools(self, calls: list[WrittenCall], reply: str) -> None:
+    def _refuse_other_tools(self, calls: list[RawCall], reply: str) -> None:
         if len(self._names.shapes) > 1:
             for call in calls:
                 if not self._names.offered(call.name) and not wrappers.unwrap(
@@ -101,8 +115,11 @@ class CallsAsWrappers:
 
     def _refuse_other_name(self, outline: Outline, trail: Trail) -> None:
         """In a form of call that is not known, the arguments of another tool may fit a member."""
-        found = trail.span and lost.name_beside(outline.text, trail.span.start)
-        if not found or len(self._names.shapes) < 2:
+        if not trail.span or len(self._names.shapes) < 2:
+            return
+        text, start = outline.text, trail.span.start
+        found = _NAME_FIRST.match(text, start) or _NAME_BEFORE.search(text, max(0, start - 200), start)
+        if not found:
             return
         name, key = found["name"], found.groupdict().get("key")
         is_own = self._names.offered(name) or field_of(self._one, key or name)
@@ -114,8 +131,8 @@ class CallsAsWrappers:
         return ReplyError("invalid", [Problem.at(reply, start, message)], reply)
 
     def _picked(
-        self, calls: list[WrittenCall], own: list[WrittenCall], reading: Reading, trail: Trail, reply: str
-    ) -> list[WrittenCall]:
+        self, calls: list[RawCall], own: list[RawCall], reading: Reading, trail: Trail, reply: str
+    ) -> list[RawCall]:
         if self._items or len(calls) == 1:
             return calls
         rivals = own or calls
@@ -128,11 +145,10 @@ class CallsAsWrappers:
         trail.passed_over += (PassedOver(span, "another call", "not_picked") for span in spans)
         return [picked]
 
-    def _value(self, calls: list[WrittenCall], reply: str, reading: Reading, trail: Trail) -> Any:
-        placer = Placer(reply, reading.limits.depth)
+    def _value(self, calls: list[RawCall], outline: Outline, reading: Reading, trail: Trail) -> Any:
+        reply, placer = outline.reply, Placer(outline.reply, reading.limits.depth)
         for call in calls:
-            call.arguments = plain_arguments(call, reply, reading.limits.depth)
-            call.place = placer.placed(call.place)
+            call.arguments, call.place = placer.arguments(call, trail.repairs, keep_latex=reading.repair)
         wrapped = [self._wrapped(call) for call in calls]
         value, place = wrapped[0]
         is_item = self._one is self._items and (
@@ -143,23 +159,20 @@ class CallsAsWrappers:
             value, place = [each for each, _ in wrapped], Place(place.start, places[-1].end, places)
         elif self._one is self._items:
             value, place = calls[0].arguments, calls[0].place
-        native_start = native_line_start(reply)
-        if native_start is None or calls[0].start < native_start:
-            if value is calls[0].arguments:
-                trail.repairs.append(Repair("wrapper", calls[0].start, ()))
-            return self._reader.coercer.coerce(value, place, reply, reading, trail)
-        # To take a service's own call apart is no repair.
         answer = self._reader.coercer.coerce(value, place, reply, reading._replace(repair=True), trail)
-        starts = {each.start for _, each in wrapped}
-        trail.repairs[:] = [r for r in trail.repairs if r.name != "wrapper" or r.offset not in starts]
+        if calls[0].start >= len(outline.text):  # To take a service's own call apart is no repair.
+            starts = {each.start for _, each in wrapped}
+            trail.repairs[:] = [r for r in trail.repairs if r.name != "wrapper" or r.offset not in starts]
+        elif value is calls[0].arguments:
+            trail.repairs.append(Repair("wrapper", calls[0].start, ()))
         if trail.repairs and not reading.repair:
             raise needs_repairs("invalid", trail.repairs, reply)
         return answer
 
-    def _wrapped(self, call: WrittenCall) -> tuple[Any, Place]:
+    def _wrapped(self, call: RawCall) -> tuple[Any, Place]:
         """The call as fitting knows it. A target that would take that for data gets the arguments alone."""
         name, place = self._names.offered(call.name) or call.name, call.place
-        for holder in _HOLDERS:
+        for holder in ARGUMENT_KEYS:
             value = {"name": name, holder: call.arguments}
             if wrappers.is_call(value, self._one) and wrappers.unwrap(value, self._one):
                 return value, Place(call.start, place.end, {"name": place, holder: place})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, get_type_hints
@@ -12,9 +13,14 @@ from typing import Annotated, Any, get_type_hints
 from unfence.errors import TargetError
 from unfence.schema.export import json_schema_of
 from unfence.schema.offer import ToolDefinition
-from unfence.tools.docstrings import described
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+# The parser of docstrings drops the sections that it does not know, such as a warning. The model needs those.
+_NOT_DESCRIPTION = re.compile(
+    r"""(?mx) ^:\w[^:\n]*:.*(?:\n[ \t].*)*                           # Sphinx
+    | ^(?:(?:Keyword[ ])?Arg(?:ument)?s|Param(?:eter)?s|Attributes|Returns?|Yields?|Raises)
+      (?: :[ ]*$(?:\n(?:[ \t].*)?$)* | \n-{3,}$(?:\n(?!.+\n-{3,}$).*)* )  # Google, NumPy"""
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +73,7 @@ def _of_type(given: type) -> Tool:
 
 
 def _of_function(given: Callable[..., Any]) -> Tool:
+    from docstring_parser import parse
     from pydantic import ConfigDict, Field, PydanticUserError, create_model
     from pydantic.fields import FieldInfo
 
@@ -79,7 +86,12 @@ def _of_function(given: Callable[..., Any]) -> Tool:
         hints = get_type_hints(function, include_extras=True)
     except (NameError, TypeError, ValueError) as error:
         raise TargetError(f"the signature of {name} cannot be read: {error}") from error
-    description, said = described(inspect.getdoc(function) or "", signature.parameters)
+    docstring = inspect.getdoc(function) or ""
+    said = {
+        each.arg_name: " ".join(each.description.split())
+        for each in parse(docstring).params
+        if each.description
+    }
     # Fields go by alias, since a parameter may have a name that Pydantic keeps for itself.
     fields: dict[str, Any] = {}
     keywords: dict[str, inspect.Parameter] = {}
@@ -112,4 +124,4 @@ def _of_function(given: Callable[..., Any]) -> Tool:
     schema = _of_type(model).definition.parameters
     for each in schema["properties"].values():
         each.pop("title", None)
-    return Tool(ToolDefinition(name, description, schema), model, keywords_of)
+    return Tool(ToolDefinition(name, _NOT_DESCRIPTION.sub("", docstring).strip(), schema), model, keywords_of)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from unfence.reply.markers import call_marker
 from unfence.reply.outline import Outline
 
 _NO_EQUATION = r"""(?![^\n"'=]*+(?<=\) )=)"""
@@ -41,6 +42,4 @@ def _may_hold_calls(text: str) -> bool:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], ...]:
-    from unfence.tools.dialects import MARKER
-
-    return re.compile(f"{MARKER}|<from_service>"), re.compile(_LINE), re.compile(rf"\n{_LINE}")
+    return re.compile(f"{call_marker()}|<from_service>"), re.compile(_LINE), re.compile(rf"\n{_LINE}")

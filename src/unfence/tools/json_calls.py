@@ -11,53 +11,30 @@ from jiter import from_json
 
 from unfence.data.fast import is_within_bounds
 from unfence.data.syntax.escapes import may_hold_latex
-from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.place import Place
 from unfence.data.values import show
-from unfence.errors import Path
+from unfence.errors import Path, Problem, ReplyError
+from unfence.reply.call_keys import ARGUMENT_KEYS, HOLDER_KEYS, ID_KEYS, IDLE_KEYS, NAME_KEYS
+from unfence.reply.markers import any_of
 from unfence.result import Repair
-from unfence.tools.dialects import CLOSER
-from unfence.tools.written import Page, WrittenCall, field_of
+from unfence.tools.raw_call import CallSource, RawCall, ToolNames, field_of
 
-_NAME_KEYS = (
-    "name",
-    "tool_name",
-    "toolName",
-    "tool",
-    "function",
-    "function_name",
-    "action",
-    "recipient_name",
-)
-_ARGUMENT_KEYS = (
-    *("arguments", "parameters", "args", "input", "action_input", "tool_input", "params"),
-    *("tool_args", "tool_arguments", "kwargs"),
-)
-_ID_KEYS = ("call_id", "id", "tool_call_id")
-_IDLE_KEYS = frozenset({*_ID_KEYS, "type", "index", "status"})
-_HOLDERS = (
-    "tool_calls",
-    "function_calls",
-    "tool_call",
-    "function_call",
-    "functionCall",
-    "function",
-    "tool_uses",
-)
+NO_CALL = 'this is no call; write {"name": ..., "arguments": {...}}'
 _WORDS_BESIDE = ("content", "text", "thought", "reasoning")
 
 LIKE_A_CALL = re.compile(
-    r"[\[\s]*+\{\s*+[\"']?(?:tool_calls?|function_calls?|arguments"
-    rf"|(?:{'|'.join(_NAME_KEYS)})[\"']?\s*+:\s*+[\"'](?P<name>[^\"'\n]{{1,200}}+))[\"']"
+    r"[\[\s]*+\{\s*+[\"']?(?:tool_?[cC]alls?|function_calls?|arguments"
+    rf"|(?:{'|'.join(NAME_KEYS)})[\"']?\s*+:\s*+[\"'](?P<name>[^\"'\n]{{1,200}}+))[\"']"
 )
-_CLOSER = re.compile(CLOSER)
+CLOSER = re.compile(any_of("closes"))
 _find_end = JSONDecoder().raw_decode
 _STRAY_BRACE = re.compile(r"\s*+[}\]](?=[\s}\]]*+(?:[<`\[]|\Z)|[ }\]]*+\r?\n)")
 _GOES_ON = re.compile(r"\s*+,?\s*+[\"'][^\"'\n]{0,200}+[\"']\s*+:|[^\n<\[{]{0,500}?\"\s*+}")
 
 
-class Broken(Exception):
+class BrokenJson(Exception):
     """JSON that cannot be read, with the part of it that can."""
 
     def __init__(self, fault: Unreadable, value: Any, reader: Reader) -> None:
@@ -97,43 +74,69 @@ class Placer:
             self._roots[place.start] = reader.place
         return self._roots[place.start].nearest(place.path)
 
+    def arguments(self, call: RawCall, repairs: list[Repair], *, keep_latex: bool) -> tuple[Any, Place]:
+        """Nothing stands for no arguments, and a string may hold their JSON. Raises `ReplyError`."""
+        value, place = call.arguments, self.placed(call.place)
+        text = value.strip() if isinstance(value, str) else None
+        if value is None or value == [] or text in ("", "null"):
+            return {}, place
+        if not (text and text.startswith("{")):
+            return value, place
+        reader = Reader((), self._max_depth, keep_latex=keep_latex)
+        try:
+            reader.read(text, 0)
+            if reader.pos < len(text):
+                raise Unreadable(reader.pos, "text follows the arguments")
+        except Unreadable as fault:
+            message = "the arguments stop before they are complete" if type(fault) is Cut else fault.message
+            raise ReplyError(fault.kind, [Problem.at(self.reply, place.start, message)], self.reply) from None
+        repairs += (
+            Repair(name, place.start) for name in ("json_in_string", *(r.name for r in reader.repairs))
+        )
+        return reader.value, place
 
-def read_json(page: Page, start: int, *, marked: bool) -> tuple[Any, Place]:
-    """The object or array at `start`. Raises `Broken`."""
-    text = page.text
-    if page.all_json_valid:
+
+def valid_json(source: CallSource, body: str, start: int) -> tuple[Any, Place]:
+    """Raises `ValueError` if there is anything in it to repair or to refuse."""
+    value = from_json(data := body.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+    if (source.keep_latex and may_hold_latex(body)) or not is_within_bounds(value, data, source.max_depth):
+        raise ValueError
+    return value, _Unread(start, start + len(body))
+
+
+def read_json(source: CallSource, start: int, *, marked: bool) -> tuple[Any, Place]:
+    """The object or array at `start`. Raises `BrokenJson`."""
+    text = source.text
+    if source.all_json_valid:
         try:
             end = _find_end(text, start)[1]
-            body = text[start:end]
-            value = from_json(data := body.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
-            if not may_hold_latex(body) and is_within_bounds(value, data, page.max_depth):
-                return value, _Unread(start, end)
+            return valid_json(source, text[start:end], start)
         except (ValueError, RecursionError):
             # Each such error costs a pass over the reply.
-            page.all_json_valid = False
+            source.all_json_valid = False
     if marked:
         # A closing marker shows that the call is over, even if a bracket is missing.
-        if page.next_closer < start:
-            closer = _CLOSER.search(text, start)
-            page.next_closer = closer.start() if closer else len(text)
-        if page.tried_closer < page.next_closer < len(text):
+        if source.next_closer < start:
+            closer = CLOSER.search(text, start)
+            source.next_closer = closer.start() if closer else len(text)
+        if source.tried_closer < source.next_closer < len(text):
             with suppress(Unreadable):
-                return read_part(page, start, page.next_closer, finished=True)
+                return read_part(source, start, source.next_closer, finished=True)
             # The marker is not this call's. It is not tried again, which keeps the time linear.
-            page.tried_closer = page.next_closer
-    reader = Reader((), page.max_depth, keep_latex=page.repair)
+            source.tried_closer = source.next_closer
+    reader = Reader((), source.max_depth, keep_latex=source.keep_latex)
     try:
-        reader.read(text, start, finished=page.finished)
+        reader.read(text, start, finished=source.finished)
     except Unreadable as fault:
-        raise Broken(fault, _so_far(page, start, reader), reader) from None
-    page.repairs += reader.repairs
+        raise BrokenJson(fault, _so_far(source, start, reader), reader) from None
+    source.repairs += reader.repairs
     return reader.value, reader.place
 
 
-def read_part(page: Page, start: int, end: int, *, finished: bool) -> tuple[Any, Place]:
+def read_part(source: CallSource, start: int, end: int, *, finished: bool) -> tuple[Any, Place]:
     """The object or array that fills a part of the text. Raises `Unreadable`."""
-    part = page.text[start:end].rstrip()
-    reader = Reader((), page.max_depth, keep_latex=page.repair)
+    part = source.text[start:end].rstrip()
+    reader = Reader((), source.max_depth, keep_latex=source.keep_latex)
     reader.read(part, 0, finished=finished)
     if reader.pos < len(part):
         raise Unreadable(start + reader.pos, "text follows the JSON")
@@ -143,130 +146,160 @@ def read_part(page: Page, start: int, end: int, *, finished: bool) -> tuple[Any,
         place.end += start
         place.body = place.body and (place.body[0] + start, place.body[1] + start)
         places += place.parts.values() if isinstance(place.parts, dict) else place.parts or ()
-    page.repairs += (Repair(each.name, each.offset + start) for each in reader.repairs)
+    source.repairs += (Repair(each.name, each.offset + start) for each in reader.repairs)
     return reader.value, reader.place
 
 
-def end_of_json(page: Page, end: int) -> int:
+def end_of_json(source: CallSource, end: int) -> int:
     """Where reading goes on after the JSON of a call."""
-    text = page.text
+    text = source.text
     if end == len(text) or text[end] == "<":
         return end
     while stray := _STRAY_BRACE.match(text, end):
         end = stray.end()
-        page.repairs.append(Repair("stray_closer", end - 1))
+        source.repairs.append(Repair("stray_closer", end - 1))
     if _GOES_ON.match(text, end):
         raise Unreadable(end - 1, "the call closes here, but more of it follows")
     return end
 
 
-def _so_far(page: Page, start: int, reader: Reader) -> Any:
-    if page.more_may_come:
+def _so_far(source: CallSource, start: int, reader: Reader) -> Any:
+    if source.more_may_come:
         with suppress(ValueError):
-            return from_json(page.text[start:].encode(), partial_mode="trailing-strings")
+            return from_json(source.text[start:].encode(), partial_mode="trailing-strings")
     return reader.value
 
 
-def calls_in(value: Any, place: Place, page: Page, *, marked: bool) -> tuple[list[WrittenCall], str] | None:
-    """The calls that a value is made of, and the text beside them. None if it is other data."""
-    if type(value) is dict and not ("name" in value and len(value) == 2 and "arguments" in value):
-        holder = next((key for key in _HOLDERS if isinstance(value.get(key), dict | list)), None)
-        if holder and not any(isinstance(value.get(key), str) for key in _NAME_KEYS):
-            words = [value[key] for key in _WORDS_BESIDE if isinstance(value.get(key), str)]
-            inner = calls_in(
-                value[holder], place.nearest((holder,)), page, marked=holder != "function" or marked
-            )
-            if inner is None:
-                return None
-            _refuse_other_keys(value, place, {holder, "role", *_WORDS_BESIDE})
-            if isinstance(value[holder], dict) and len(inner[0]) == 1:
-                inner[0][0].id = inner[0][0].id or _id_in(value)
-            return inner[0], "\n".join(words)
-    if type(value) is dict:
-        call = _call(value, place, page, marked)
-        return ([call], "") if call else None
-    if type(value) is not list or not (value or marked):
+def calls_of(value: Any, place: Place, source: CallSource, *, marked: bool) -> list[RawCall] | None:
+    """The calls that a value is made of. None if it is other data."""
+    if type(value) is list:
+        return _listed_calls(value, place, source, marked) if value or marked else None
+    if type(value) is not dict:
         return None
-    if len(value) == 2 and type(value[0]) is str and type(value[1]) is dict and page.names.offered(value[0]):
-        return [WrittenCall(value[0], place.start, value[1], place.nearest((1,)), in_json=True)], ""
-    calls: list[WrittenCall] = []
+    for key in NAME_KEYS:
+        if type(value.get(key)) is str:
+            call = _named_call(key, value, place, source, marked)
+            return [call] if call else None
+    if holder := next((key for key in HOLDER_KEYS if isinstance(value.get(key), dict | list)), None):
+        return _held_calls(holder, value, place, source, marked)
+    return _name_then_arguments([*value, *value.values()], place, source, next(iter(value), ""))
+
+
+def words_beside(value: Any) -> str:
+    """What the model says to its reader in the JSON that holds its calls."""
+    if type(value) is not dict or value.keys().isdisjoint(HOLDER_KEYS):
+        return ""
+    return "\n".join(value[key] for key in _WORDS_BESIDE if type(value.get(key)) is str)
+
+
+def are_forced_arguments(value: Any, names: ToolNames) -> bool:
+    """Whether it is the arguments of the one tool that must be called, with no call around them."""
+    if names.forced is None or type(value) is not dict:
+        return False
+    own = {key for key in value if field_of(names.shapes[names.forced], key)}
+    others = value.keys() - own
+    if any(type(value.get(key)) is str and names.offered(value[key]) for key in NAME_KEYS):
+        return not others
+    return bool(own or not value) and others.isdisjoint((*ARGUMENT_KEYS, *HOLDER_KEYS))
+
+
+def _held_calls(
+    holder: str, value: dict[str, Any], place: Place, source: CallSource, marked: bool
+) -> list[RawCall] | None:
+    calls = calls_of(value[holder], place.nearest((holder,)), source, marked=marked or holder != "function")
+    if calls is None and holder != "function" and source.names.are_tools:
+        raise Unreadable(place.start, NO_CALL)
+    if calls is not None:
+        _refuse_other_keys(value, place, {holder, "role", *_WORDS_BESIDE})
+        if type(value[holder]) is dict and len(calls) == 1:
+            calls[0].id = calls[0].id or _id_in(value)
+    return calls
+
+
+def _name_then_arguments(
+    pair: list[Any], place: Place, source: CallSource, step: str | int
+) -> list[RawCall] | None:
+    """`["f", {...}]` or `{"f": {...}}`."""
+    if [*map(type, pair)] == [str, dict] and source.names.offered(pair[0]):
+        return [RawCall(pair[0], place.start, pair[1], place.nearest((step,)), in_json=True)]
+    return None
+
+
+def _listed_calls(items: list[Any], place: Place, source: CallSource, marked: bool) -> list[RawCall] | None:
+    if pair := _name_then_arguments(items, place, source, 1):
+        return pair
+    calls: list[RawCall] = []
     other = None
-    for index, item in enumerate(value):
+    for index, item in enumerate(items):
         item_place = place.nearest((index,))
-        if (found := calls_in(item, item_place, page, marked=marked)) is None:
+        if (inside := calls_of(item, item_place, source, marked=marked)) is None:
             other = other or item_place
         else:
-            calls += found[0]
+            calls += inside
     if other and calls:
         raise Unreadable(other.start, 'an item among the calls is no call; give it "name" and "arguments"')
-    return None if other else (calls, "")
+    return None if other else calls
 
 
-def _call(value: dict[str, Any], place: Place, page: Page, marked: bool) -> WrittenCall | None:
-    for name_key in _NAME_KEYS:
-        if type(name := value.get(name_key)) is str:
+def _named_call(
+    name_key: str, value: dict[str, Any], place: Place, source: CallSource, marked: bool
+) -> RawCall | None:
+    name = value[name_key]
+    for holder in ARGUMENT_KEYS:
+        if holder in value and (holder == "arguments" or not _is_own_argument(holder, name, value, source)):
             break
     else:
-        if len(value) == 1:
-            [(name, arguments)] = value.items()
-            if type(arguments) is dict and page.names.offered(name):
-                return WrittenCall(name, place.start, arguments, place.nearest((name,)), in_json=True)
+        return _flat_call(name_key, value, place, source, marked)
+    if not (marked or source.names.offered(name) or _has_form_of_call(value, name_key, holder)):
         return None
-    for holder in _ARGUMENT_KEYS:
-        if holder in value and (holder == "arguments" or not _is_own_argument(holder, name, value, page)):
-            if len(value) > 2:
-                if not (
-                    marked or page.names.offered(name) or value.keys() - _IDLE_KEYS == {name_key, holder}
-                ):
-                    return None
-                _refuse_other_keys(value, place, {name_key, holder})
-            elif name_key == "action" and not (marked or holder == "arguments" or page.names.offered(name)):
-                return None
-            elif name_key != "name" and not (
-                marked or type(value[holder]) is dict or page.names.offered(name)
-            ):
-                return None
-            if _is_definition(value[holder]) and not field_of(page.names.shape_of(name), "properties"):
-                message = f"this is the definition of {show(name)}; give values as its arguments"
-                raise Unreadable(place.start, message, "invalid")
-            call_id = _id_in(value) if len(value) > 2 else None
-            return WrittenCall(name, place.start, value[holder], place.nearest((holder,)), call_id, True)
-    return _flat_call(name_key, value, place, page, marked)
+    call = RawCall(name, place.start, value[holder], place.nearest((holder,)), None, True)
+    if len(value) > 2:
+        _refuse_other_keys(value, place, {name_key, holder})
+        call.id = _id_in(value)
+    if _is_definition(call.arguments) and not field_of(source.names.shape_of(name), "properties"):
+        message = f"this is the definition of {show(name)}; give values as its arguments"
+        raise Unreadable(place.start, message, "invalid")
+    return call
+
+
+def _has_form_of_call(value: dict[str, Any], name_key: str, holder: str) -> bool:
+    """With no marker and no known name, only its keys tell a call from data."""
+    if value.keys() - IDLE_KEYS != {name_key, holder} or (name_key == "action" and holder != "arguments"):
+        return False
+    return name_key == "name" or type(value[holder]) is dict
 
 
 def _is_definition(arguments: Any) -> bool:
     return type(arguments) is dict and "properties" in arguments and arguments.get("type") == "object"
 
 
-def _is_own_argument(key: str, name: str, value: dict[str, Any], page: Page) -> bool:
+def _is_own_argument(key: str, name: str, value: dict[str, Any], source: CallSource) -> bool:
     """Whether a key such as `input` is one of the tool's parameters, and not what holds them."""
     if type(value[key]) is dict or (type(value[key]) is str and value[key].lstrip().startswith("{")):
         return False
-    return field_of(page.names.shape_of(name), key) is not None
+    return field_of(source.names.shape_of(name), key) is not None
 
 
 def _flat_call(
-    name_key: str, value: dict[str, Any], place: Place, page: Page, marked: bool
-) -> WrittenCall | None:
+    name_key: str, value: dict[str, Any], place: Place, source: CallSource, marked: bool
+) -> RawCall | None:
     """The arguments, if there are any, stand beside the name."""
     name = value[name_key]
-    shape = page.names.shape_of(name)
-    own = {key for key in value if key != name_key and field_of(shape, key)}
-    if not marked and not (page.names.offered(name) and (own or value.keys() - _IDLE_KEYS == {name_key})):
+    shape, offered = source.names.shape_of(name), source.names.offered(name)
+    own = {key: each for key, each in value.items() if key != name_key and field_of(shape, key)}
+    if not (marked or (offered and (own or value.keys() - IDLE_KEYS == {name_key}))):
         return None
-    if page.names.offered(name):
+    if offered:
         _refuse_other_keys(value, place, {name_key, *own})
     if own:
-        page.repairs.append(Repair("flat_arguments", place.start))
-    arguments = {key: each for key, each in value.items() if key in own}
-    call_id = _id_in({key: each for key, each in value.items() if key not in own})
-    return WrittenCall(name, place.start, arguments, place, call_id, True)
+        source.repairs.append(Repair("flat_arguments", place.start))
+    return RawCall(name, place.start, own, place, _id_in(value | dict.fromkeys(own)), True)
 
 
 def _refuse_other_keys(value: dict[str, Any], place: Place, known: set[str]) -> None:
     """Such a key may be an argument in the wrong place."""
     for key, each in value.items():
-        if key not in known and key not in _IDLE_KEYS and each is not None:
+        if key not in known and key not in IDLE_KEYS and each is not None:
             message = (
                 f'{show(key)} is no key of a call; write "name", and put every argument under "arguments"'
             )
@@ -274,4 +307,4 @@ def _refuse_other_keys(value: dict[str, Any], place: Place, known: set[str]) -> 
 
 
 def _id_in(value: dict[str, Any]) -> str | None:
-    return next((str(value[key]) for key in _ID_KEYS if type(value.get(key)) in (str, int)), None) or None
+    return next((str(value[key]) for key in ID_KEYS if type(value.get(key)) in (str, int)), None) or None

@@ -12,8 +12,9 @@ from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import read_bare_text, read_scalar
 from unfence.data.values import same_value, show
 from unfence.result import Repair
-from unfence.tools.written import Page, WrittenCall, field_of
+from unfence.tools.raw_call import CallSource, RawCall, field_of
 
+STOPS = "the call stops before it is complete"
 _GAP = r"\s*+(?>(?:#[^\n]*+\s*+)*)"
 _SPACE = re.compile(_GAP)
 _KEYWORD = re.compile(rf"{_GAP}((?>(?:[\w-]|\\_)+))\s*+(?:=(?!=)|:)\s*+")
@@ -34,25 +35,25 @@ _UNFINISHED = re.compile(r"[\w.+<|\"-]*+\s*+\Z")
 _CLOSER_OF = {"[": "]", "(": ")", "{": "}"}
 
 
-def read_python_arguments(page: Page, call: WrittenCall, start: int) -> int:
+def read_python_arguments(source: CallSource, call: RawCall, start: int) -> int:
     """Reads from the opening parenthesis, and returns the end."""
-    return _Literals(page, None).keywords(call, start)
+    return _Literals(source, None).keywords(call, start)
 
 
-def read_quoted_arguments(page: Page, call: WrittenCall, start: int, quote: re.Pattern[str]) -> int:
+def read_quoted_arguments(source: CallSource, call: RawCall, start: int, quote: re.Pattern[str]) -> int:
     """Reads from the opening brace, and returns the end."""
-    return _Literals(page, quote).items(call.arguments, call.place, start, 1)
+    return _Literals(source, quote).items(call.arguments, call.place, start, 1)
 
 
 class _Literals:
     """A container joins its parent as it opens, so that a cut call shows what it has so far."""
 
-    def __init__(self, page: Page, quote: re.Pattern[str] | None) -> None:
-        self._page = page
-        self._text = page.text
+    def __init__(self, source: CallSource, quote: re.Pattern[str] | None) -> None:
+        self._source = source
+        self._text = source.text
         self._quote = quote
 
-    def keywords(self, call: WrittenCall, start: int) -> int:
+    def keywords(self, call: RawCall, start: int) -> int:
         text = self._text
         unnamed: list[Any] = []
         places = Place(start, start, [])
@@ -69,12 +70,12 @@ class _Literals:
             self._name(call, unnamed, places.parts)
         return pos + 1
 
-    def _name(self, call: WrittenCall, unnamed: list[Any], places: list[Place]) -> None:
+    def _name(self, call: RawCall, unnamed: list[Any], places: list[Place]) -> None:
         """An argument without a name has one reading if it is the only one, or a dict of them all."""
-        shape = self._page.names.shape_of(call.name)
+        shape = self._source.names.shape_of(call.name)
         value, place = unnamed[0], places[0]
         if len(unnamed) == 1 and not call.arguments:
-            self._page.repairs.append(Repair("unnamed_argument", place.start))
+            self._source.repairs.append(Repair("unnamed_argument", place.start))
             if type(value) is dict and (not shape.fields or all(field_of(shape, key) for key in value)):
                 call.arguments, call.place = value, place
                 return
@@ -86,7 +87,7 @@ class _Literals:
 
     def items(self, container: Any, place: Place, start: int, depth: int) -> int:
         text = self._text
-        if depth > min(self._page.max_depth, 200):
+        if depth > min(self._source.max_depth, 200):
             raise Unreadable(start, f"nested more than {depth - 1} levels deep", "too_large")
         closer = _CLOSER_OF[text[start]]
         pos = end = _SPACE.match(text, start + 1).end()  # type: ignore[union-attr]
@@ -110,7 +111,7 @@ class _Literals:
             key, end = string
         elif number := re.compile(r"-?[0-9]++|[^\W\d]\w*+").match(text, pos):
             key, end = number[0], number.end()
-            self._page.repairs.append(Repair("bare_key", pos))
+            self._source.repairs.append(Repair("bare_key", pos))
         else:
             raise self._unexpected(pos, "a key")
         end = _SPACE.match(text, min(end, len(text))).end()  # type: ignore[union-attr]
@@ -123,7 +124,7 @@ class _Literals:
             return self._value(container, place, key, pos, depth)
         first = container[key]
         end = self._value(container, place, key, pos, depth)
-        refuse_second_value(self._page, key, first, container[key], pos)
+        refuse_second_value(self._source, key, first, container[key], pos)
         return end
 
     def _value(self, container: Any, parent: Place, key: str | None, pos: int, depth: int) -> int:
@@ -152,7 +153,7 @@ class _Literals:
 
     def _string(self, pos: int) -> tuple[str, int] | None:
         """The end of one that never closes is past the text."""
-        text, repairs = self._text, self._page.repairs
+        text, repairs = self._text, self._source.repairs
         if self._quote and (opener := self._quote.match(text, pos)):
             end = text.find(opener[0], opener.end())
             if end < 0:
@@ -168,7 +169,7 @@ class _Literals:
             return string["body"], end
         body = _PYTHON_ESCAPE.sub(_as_json_escape, string["body"])
         found: list[Repair] = []
-        value = decode(body, string.start("body"), found, keep_latex=self._page.repair)
+        value = decode(body, string.start("body"), found, keep_latex=self._source.keep_latex)
         repairs += (each for each in found if each.name != "raw_control_character")
         return value, end
 
@@ -177,12 +178,12 @@ class _Literals:
         if constant := _CONSTANT.match(text, pos):
             return _CONSTANTS[constant[0]], constant.end()
         if _UNFINISHED.match(text, pos):
-            raise Cut(len(text), "the call stops before it is complete")
-        if scalar := read_scalar(text, pos, self._page.repairs):
+            raise Cut(len(text), STOPS)
+        if scalar := read_scalar(text, pos, self._source.repairs):
             return scalar
         if not self._quote:
             raise self._unexpected(pos, "a literal: a string in quotes, a number, True, False or None")
-        self._page.repairs.append(Repair("bare_value", pos))
+        self._source.repairs.append(Repair("bare_value", pos))
         return read_bare_text(text, pos)
 
     def _after_value(self, end: int, closer: str) -> int:
@@ -196,15 +197,15 @@ class _Literals:
 
     def _unexpected(self, pos: int, wanted: str) -> Unreadable:
         if pos >= len(self._text):
-            return Cut(len(self._text), "the call stops before it is complete")
+            return Cut(len(self._text), STOPS)
         found = show(self._text[pos : pos + 12])
         return Unreadable(pos, f"expected {wanted}, found {found}; no name or expression is evaluated")
 
 
-def refuse_second_value(page: Page, key: str, first: object, second: object, pos: int) -> None:
+def refuse_second_value(source: CallSource, key: str, first: object, second: object, pos: int) -> None:
     if not same_value(first, second):
         raise Unreadable(pos, f"the key {show(key)} comes twice, with different values", "ambiguous")
-    page.repairs.append(Repair("duplicate_key", pos))
+    source.repairs.append(Repair("duplicate_key", pos))
 
 
 def so_far(text: str) -> str:

@@ -10,14 +10,15 @@ import re
 from typing import Any
 
 from unfence.reply.growing import Budget
+from unfence.reply.markers import LIST_MARK
 from unfence.reply.options import Reading
+from unfence.reply.outline import Outline
 from unfence.reply.reasoning import may_hold_markers
 from unfence.reply.scan import outline_so_far
 from unfence.result import Limits
-from unfence.tools.dialects import LIST_MARK
-from unfence.tools.find import EVENT
-from unfence.tools.found import find_calls
-from unfence.tools.written import Names
+from unfence.tools.candidates import EVENT
+from unfence.tools.raw_call import ToolNames
+from unfence.tools.split import SplitReply
 
 _LONGEST_HELD = 300
 _PIECE_OF_A_MARKER = re.compile(
@@ -31,80 +32,87 @@ _START_OF_A_LINE = re.compile(
     rf"|(?:{LIST_MARK}|[0-9]++) *+"
     rf"|(?:commentary |analysis |{LIST_MARK} ++)?(?P<word>[\w.:=\\-]++)\s*+)\Z"
 )
-_WORDS = (
-    "Action",
-    "Observation:",
-    "Thought:",
-    "call:",
-    "declaration:",
-    "to=",
-    "commentary",
-    "functools",
-    "print",
-)
-_MAY_END_REASONING = re.compile(r"[>\]▷:.l=]")
+_WORDS = "Action Observation: Thought: call: declaration: to= commentary functools print".split()  # noqa: SIM905
+_MAY_END_REASONING = re.compile(r"[<\[◁]")
 
 
 class TurnPreview:
-    def __init__(self, names: Names, limits: Limits) -> None:
+    def __init__(self, names: ToolNames, limits: Limits) -> None:
         self._names = names
         self._reading = Reading(limits=limits)
         self._budget = Budget()
         self._chunks: list[str] = []
         self._size = 0
-        self._held: str | None = None
-        """The end of the prose, which is not shown yet. None if the reply does not end in plain prose."""
-        self._in_reasoning = False
+        self._growing: str | None = None
+        """The key of the plain prose, or of the reasoning, that the reply ends in."""
+        self._held = ""
+        """The end of that, which is not shown yet."""
         self.value: dict[str, Any] = {"text": "", "calls": []}
 
     def snapshot(self) -> dict[str, Any]:
-        """Each reading makes new calls, so only the text can change in place."""
+        """Each reading makes new calls, so only the texts can change in place."""
         return self.value.copy()
 
     def feed(self, chunk: str) -> None:
         self._chunks.append(chunk)
         self._size += len(chunk)
         self._budget.earn(len(chunk))
-        if self._held is not None and len(self._held) < _LONGEST_HELD and self.value["text"]:
-            # The last character shows that the prose does not start a line.
-            prose = f"\0{self._held}{chunk}"
-            if not (EVENT.search(prose) or may_hold_markers(prose)):
-                shown, self._held = self._parted(prose)
-                # Taken out first: CPython extends a string in place only if nothing else refers to it.
-                text = self.value.pop("text")
-                text += shown[1:]
-                self.value = {"text": text, "calls": self.value["calls"]}
-                return
-        self._held = None
-        if self._in_reasoning and not _MAY_END_REASONING.search(chunk):
+        # The first character shows that the prose does not start a line.
+        if self._growing and self._only_grows(prose := f"\0{self._held}{chunk}"):
+            shown, self._held = self._parted(prose)
+            # Taken out first: CPython extends a string in place only if nothing else refers to it.
+            text = self.value.pop(self._growing)
+            text += shown[1:]
+            self.value[self._growing] = text
             return
+        self._growing = None
         if self._budget.spend(self._size):
             self._read()
+
+    def _only_grows(self, prose: str) -> bool:
+        if len(self._held) >= _LONGEST_HELD:
+            return False
+        if self._growing == "reasoning":
+            return not _MAY_END_REASONING.search(prose)
+        return not (EVENT.search(prose) or may_hold_markers(prose))
 
     def _read(self) -> None:
         reply = "".join(self._chunks)
         self._chunks = [reply]
         outline = outline_so_far(reply)
-        found = find_calls(outline, self._names, self._reading, more_may_come=True)
-        before, last = found.prose()
+        split = SplitReply(outline, self._names, self._reading, more_may_come=True)
+        before, last = split.prose()
         shown, held = self._parted(last)
         text = "\n".join(filter(None, [before, shown.lstrip()]))
-        is_plain = (
-            found.finder.read_to == len(reply)
-            and not outline.finished
-            and reply.endswith(last[-_LONGEST_HELD:])
-        )
-        self._held = held if is_plain and shown.strip() else None
-        self._in_reasoning = not outline.text.strip() and len(reply) > len(outline.text) + _LONGEST_HELD
         # Only a closing tag with no opening one takes text back, since all before it was reasoning.
-        if self.value["text"].startswith(text) and outline.lone_closer_end is None:
-            text, self._held = self.value["text"], self._held if text == self.value["text"] else None
-        calls = [
+        if (
+            self.value["text"].startswith(text)
+            and outline.lone_closer_end is None
+            and text != self.value["text"]
+        ):
+            text = self.value["text"]
+        elif split.scanner.read_to == len(reply) and shown.strip() and reply.endswith(last[-_LONGEST_HELD:]):
+            self._growing, self._held = None if outline.finished else "text", held
+        self.value = {"text": text, "calls": self._calls(split)}
+        if reasoning := split.reasoning:
+            self._show_reasoning(reasoning, outline)
+
+    def _calls(self, split: SplitReply) -> list[dict[str, Any]]:
+        unfinished = split.scanner.unfinished
+        return [
             {"name": name, "arguments": call.arguments if isinstance(call.arguments, dict) else {}}
-            for call in found.page.calls
+            for call in (*split.calls, *(unfinished.calls if unfinished else ()))
             if (name := self._names.offered(call.name))
         ]
-        self.value = {"text": text, "calls": calls}
+
+    def _show_reasoning(self, reasoning: str, outline: Outline) -> None:
+        last, reply = outline.asides[-1] if outline.asides else None, outline.reply
+        if last and last.kind == "reasoning":  # It is still open.
+            reasoning, held = self._parted(reasoning)
+            if reasoning and last.end == len(reply) and reply.rstrip().endswith(reasoning[-20:] + held):
+                self._growing, self._held = "reasoning", held + reply[len(reply.rstrip()) :]
+        if reasoning:
+            self.value["reasoning"] = reasoning
 
     def _parted(self, prose: str) -> tuple[str, str]:
         """What is surely text, and the end that may yet be the start of a marker or a call."""

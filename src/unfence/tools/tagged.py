@@ -14,86 +14,105 @@ from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import read_scalar
 from unfence.data.values import show
+from unfence.reply.markers import Family, any_of
 from unfence.result import Repair
 from unfence.schema.shape import ANY, Shape
-from unfence.tools.dialects import CLOSER, OPENER, Dialect
-from unfence.tools.json_calls import read_part
-from unfence.tools.literals import refuse_second_value, so_far
-from unfence.tools.written import Page, WrittenCall, field_of, shape_at
+from unfence.tools.json_calls import CLOSER, read_part
+from unfence.tools.literals import STOPS, refuse_second_value, so_far
+from unfence.tools.raw_call import CallSource, RawCall, field_of, shape_at
 
 _TEXT_KINDS = frozenset({"string", "any", "time", "decimal"})
-_CALL_ENDS = re.compile(rf"\s*+(?:{CLOSER})")
+_CALL_ENDS = re.compile(rf"\s*+(?:{CLOSER.pattern})")
 _SPACE = re.compile(r"\s*+")
-_LAST_LINE = re.compile(rf"\n(?:{CLOSER})(?:\s*+(?:{CLOSER}))?\s*+\Z")
-_CLOSER = re.compile(CLOSER)
+_LAST_LINE = re.compile(rf"\n(?:{CLOSER.pattern})(?:\s*+(?:{CLOSER.pattern}))?\s*+\Z")
+_CDATA = re.compile(r"(?s)<!\[CDATA\[((?:(?!\]\]>).)*+)\]\]>")
 
 
 class _Patterns:
-    def __init__(self, dialect: Dialect) -> None:
-        assert dialect.tags and dialect.head
-        self.on_own_lines = dialect.tags.on_own_lines
-        self.opens = re.compile(rf"\s*+{dialect.tags.opens}")
-        self.tag = re.compile(dialect.tags.opens)
-        self.closed_twice = re.compile(rf"(?:{dialect.tags.closes})\s*+\Z")
-        self.typed = "string" in self.opens.groupindex
-        opens = re.sub(r"\(\?P<\w+>", "(?:", dialect.tags.opens)
-        head = dialect.head if dialect.head.startswith("<") else f"(?:{OPENER}){dialect.head}"
+    def __init__(self, family: Family) -> None:
+        assert family.tags and family.head
+        self.tags = family.tags
+        self.opens = re.compile(rf"\s*+{family.tags.opens}")
+        self.tag = re.compile(family.tags.opens)
+        self.closed_twice = re.compile(rf"(?:{family.tags.closes})\s*+\Z")
+        opens = re.sub(r"\(\?P<\w+>", "(?:", family.tags.opens)
+        head = family.head if family.head.startswith("<") else f"(?:{any_of('opens')}){family.head}"
         # The empty groups stand last, so that the search for the first character is quick.
         self.in_value = re.compile(
-            rf"{dialect.tags.closes}(?P<closes>)(?:(?=\s*+(?:{opens}|{CLOSER}|\Z))(?P<ends>))?"
-            rf"|{head}(?=\s*+{opens})(?P<quoted_call>)|{dialect.tags.opens}(?P<opens>)"
+            rf"{family.tags.closes}(?P<closes>)(?:(?=\s*+(?:{opens}|{CLOSER.pattern}|\Z))(?P<ends>))?"
+            rf"|{head}(?=\s*+{opens})(?P<quoted_call>)|{family.tags.opens}(?P<opens>)"
         )
 
 
 _patterns = cache(_Patterns)
 
 
-def read_tagged_arguments(page: Page, call: WrittenCall, start: int, dialect: Dialect) -> int:
+def read_tagged_arguments(source: CallSource, call: RawCall, start: int, family: Family) -> int:
     """Reads from the end of the call's head, and returns where its closing marker stands."""
-    text, patterns = page.text, _patterns(dialect)
-    shape = page.names.shape_of(call.name)
+    text, patterns = source.text, _patterns(family)
+    shape = source.names.shape_of(call.name)
     pos = start
     while opener := patterns.opens.match(text, pos):
-        key, begin = opener["key"].strip(), opener.end()
+        key, begin = attribute(opener["key"].strip(), family), opener.end()
         try:
-            end, pos = _end_of_value(page, call, shape, key, begin, patterns)
+            end, pos = _end_of_value(source, call, shape, key, begin, patterns)
         except Cut:
-            call.arguments[key] = so_far(text[begin:].removeprefix("\n" * patterns.on_own_lines))
+            call.arguments[key] = so_far(text[begin:].removeprefix("\n" * patterns.tags.on_own_lines))
             raise
-        if patterns.on_own_lines:
-            begin, end = _without_line_breaks(text, begin, end)
-        _refuse_unclear_end(text, opener, begin, end, patterns, is_closed=end < pos and text[pos - 1] == ">")
-        if patterns.typed and opener["string"]:
-            value, place = text[begin:end], Place(begin, end)
+        if patterns.tags.on_own_lines:
+            begin, end = without_line_breaks(text, begin, end)
+        if patterns.tags.cdata and (section := _CDATA.fullmatch(text, begin, end)):
+            begin, end = section.span(1)
         else:
-            wanted = shape_at(shape, key)
-            is_json = patterns.typed and opener["json"] and "string" in wanted.kinds
-            is_json = is_json and (wanted.kind == "union" or text.startswith('"', begin))
-            value, place = typed(page, begin, end, ANY if is_json else wanted)
-            if is_json and isinstance(value, str):
-                with suppress(ValueError):
-                    value = from_json(value.encode())
+            _refuse_unclear_end(
+                text, opener, begin, end, patterns, is_closed=end < pos and text[pos - 1] == ">"
+            )
+        value, place = _value(source, opener.groupdict(), begin, end, shape_at(shape, key))
         if key in call.arguments:
-            refuse_second_value(page, key, call.arguments[key], value, begin)
+            refuse_second_value(source, key, call.arguments[key], value, begin)
         call.arguments[key], call.place.parts[key] = value, place
     call.place.end = pos
     if not _CALL_ENDS.match(text, pos):
-        following = _SPACE.match(text, pos).end()  # type: ignore[union-attr]
-        if following == len(text) and page.finished and call.arguments:
-            page.repairs.append(Repair("missing_closer", pos))
-        elif text.find(">", following) < 0:
-            raise Cut(len(text), "the call stops before it is complete")
-        else:
-            found = show(text[following : following + 20])
-            raise Unreadable(following, f"expected an argument or the end of the call, found {found}")
+        _without_closer(source, call, pos)
     return pos
 
 
+def attribute(text: str, family: Family) -> str:
+    return text.replace("&quot;", '"').replace("&amp;", "&") if family.tags and family.tags.entities else text
+
+
+def _value(
+    source: CallSource, told: dict[str, Any], start: int, end: int, wanted: Shape
+) -> tuple[Any, Place]:
+    """`told` is what the opening tag says of the type."""
+    if told.get("string"):
+        return source.text[start:end], Place(start, end)
+    is_json = told.get("json") and "string" in wanted.kinds
+    if not (is_json and (wanted.kind == "union" or source.text.startswith('"', start))):
+        return typed(source, start, end, wanted)
+    value, place = typed(source, start, end, ANY)
+    with suppress(ValueError):
+        value = from_json(value.encode()) if isinstance(value, str) else value
+    return value, place
+
+
+def _without_closer(source: CallSource, call: RawCall, pos: int) -> None:
+    text = source.text
+    following = _SPACE.match(text, pos).end()  # type: ignore[union-attr]
+    if following == len(text) and source.finished and call.arguments:
+        source.repairs.append(Repair("missing_closer", pos))
+    elif text.find(">", following) < 0:
+        raise Cut(len(text), STOPS)
+    else:
+        found = show(text[following : following + 20])
+        raise Unreadable(following, f"expected an argument or the end of the call, found {found}")
+
+
 def _end_of_value(
-    page: Page, call: WrittenCall, shape: Shape, key: str, start: int, patterns: _Patterns
+    source: CallSource, call: RawCall, shape: Shape, key: str, start: int, patterns: _Patterns
 ) -> tuple[int, int]:
     """Where the value ends, and where reading goes on. A closing tag counts if the call goes on after it."""
-    text = page.text
+    text = source.text
     unclosed: list[re.Match[str]] = []
     in_quoted_call = False
     plain = True  # No closing tag has been taken for text.
@@ -109,12 +128,12 @@ def _end_of_value(
         elif kind == "closes":
             unclosed[-1:], plain = [], False
         else:
-            if following := _next_argument(page, call, shape, key, unclosed, plain):
+            if following := _next_argument(source, call, shape, key, unclosed, plain):
                 return following, following
             return token.start(), token.end()
     last_line = _LAST_LINE.search(text, max(start, len(text) - 80))
-    if last_line and plain and not (unclosed or page.more_may_come):
-        page.repairs.append(Repair("missing_closer", last_line.start()))
+    if last_line and plain and not (unclosed or source.more_may_come):
+        source.repairs.append(Repair("missing_closer", last_line.start()))
         return last_line.start() + 1, last_line.start() + 1
     raise Cut(len(text), f"the argument {show(key)} has no closing tag")
 
@@ -127,7 +146,7 @@ def _refuse_unclear_end(
     if value.startswith("<![CDATA[") and value.endswith("]]>"):
         raise Unreadable(start, f"write the text of {show(key)} as it is, without CDATA", "ambiguous")
     if not is_closed:
-        unclear = bool(_CLOSER.search(value)) or f"</{key}>" in value
+        unclear = bool(CLOSER.search(value)) or f"</{key}>" in value
     elif patterns.closed_twice.search(value, max(0, len(value) - 40)):
         unclear = not patterns.tag.search(value)
     else:
@@ -139,15 +158,15 @@ def _refuse_unclear_end(
 
 
 def _next_argument(
-    page: Page, call: WrittenCall, shape: Shape, key: str, unclosed: list[re.Match[str]], plain: bool
+    source: CallSource, call: RawCall, shape: Shape, key: str, unclosed: list[re.Match[str]], plain: bool
 ) -> int | None:
     """Where an opening tag inside the value is really the next argument, after a missing closing tag."""
     for tag in unclosed:
         other = tag["key"].strip()
         is_awaited = other != key and other not in call.arguments and field_of(shape, other) is not None
-        starts_line = page.text[tag.start() - 1] == "\n"
+        starts_line = source.text[tag.start() - 1] == "\n"
         if is_awaited and starts_line and plain:
-            page.repairs.append(Repair("missing_closer", tag.start()))
+            source.repairs.append(Repair("missing_closer", tag.start()))
             return tag.start()
         if is_awaited or starts_line:
             message = f"{show(other)} may be an argument, or text in {show(key)}; close each argument"
@@ -155,38 +174,38 @@ def _next_argument(
     return None
 
 
-def _without_line_breaks(text: str, start: int, end: int) -> tuple[int, int]:
+def without_line_breaks(text: str, start: int, end: int) -> tuple[int, int]:
     line_break = "\r\n" if text.startswith("\r\n", start, end) else "\n"
     if text.startswith(line_break, start, end):
         start += len(line_break)
     return start, end - len(line_break) if text.endswith(line_break, start, end) else end
 
 
-def typed(page: Page, start: int, end: int, shape: Shape) -> tuple[Any, Place]:
+def typed(source: CallSource, start: int, end: int, shape: Shape) -> tuple[Any, Place]:
     """A text as the value that `shape` wants. What cannot be one stays text, for fitting to refuse."""
-    text = page.text[start:end]
+    text = source.text[start:end]
     if shape.kind == "string" or (word := text.strip()) in shape.options:
         return text, Place(start, end)
     may_be_text = not _TEXT_KINDS.isdisjoint(shape.kinds) or any(
         word in each.options for each in shape.alternatives
     )
     begin = start + len(text) - len(text.lstrip())
-    repairs_before = len(page.repairs)
+    repairs_before = len(source.repairs)
     with suppress(Unreadable):
         read: tuple[Any, Place] | None = None
         spelling: list[Repair] = []
         if word.startswith(("{", "[", "(")):
-            read = read_part(page, begin, end, finished=False)
+            read = read_part(source, begin, end, finished=False)
         elif (scalar := read_scalar(word, 0, spelling)) and scalar[1] == len(word):
             read = scalar[0], Place(begin, begin + len(word))
             # Some templates print Python's own spelling.
             if word not in ("True", "False") and (may_be_text or word != "None"):
-                page.repairs += (Repair(each.name, begin) for each in spelling)
+                source.repairs += (Repair(each.name, begin) for each in spelling)
         if read and any(fits(read[0], each) for each in shape.alternatives):
             # Where a string would do too, only valid JSON is taken for anything else.
-            if not may_be_text or len(page.repairs) == repairs_before:
+            if not may_be_text or len(source.repairs) == repairs_before:
                 return read
-    del page.repairs[repairs_before:]
+    del source.repairs[repairs_before:]
     if "string" in shape.kinds or "any" in shape.kinds:
         return text, Place(start, end)
     return word, Place(begin, begin + len(word))

@@ -28,5 +28,5 @@ class Tools(TargetOf[Turn]):
         if isinstance(tools, str | Mapping | type) or not isinstance(tools, Iterable):
             raise TargetError(f"Tools takes a list of tools; got {tools!r:.80}")
         vars(self).update(tools=tuple(tools), required=required, parallel=parallel)
-        if not self.tools:
-            raise TargetError("Tools needs at least one tool")
+        if required and not self.tools:
+            raise TargetError("a call is required, so Tools needs at least one tool")

@@ -36,6 +36,8 @@ class Turn(HasPlainForm):
     text: str = ""
     """What the model said to its reader, without calls, markers and reasoning."""
     reasoning: str = ""
+    cut: bool = False
+    """The token limit ended the text. Such a turn has no calls."""
 
     @property
     def message(self) -> dict[str, Any]:
@@ -54,4 +56,11 @@ class Turn(HasPlainForm):
 
     def to_dict(self) -> dict[str, Any]:
         calls = [call.to_dict() for call in self.calls]
-        return {"calls": calls, "text": self.text, "reasoning": self.reasoning}
+        return {"calls": calls, "text": self.text, "reasoning": self.reasoning} | (
+            {"cut": True} if self.cut else {}
+        )
+
+
+def made_id(number: int) -> str:
+    """Nine letters and digits, as Mistral demands."""
+    return f"c{number & 0xFFFFFFFF:08x}"

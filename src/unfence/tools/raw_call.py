@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from unfence.data.syntax.place import Place
+from unfence.reply.markers import NAMESPACES
 from unfence.result import Repair
 from unfence.schema.shape import ANY, Field, Shape, plain_name
-from unfence.tools.dialects import NAMESPACES
 
 
 @dataclass(slots=True)
-class WrittenCall:
+class RawCall:
     """Nothing of it is checked yet. While it is being read, `arguments` is the part so far."""
 
     name: str
@@ -24,17 +24,19 @@ class WrittenCall:
     id: str | None = None
     in_json: bool = False
     """The name stands in the same JSON as the arguments."""
-    marked: bool = False
-    """A marker says that it is a call."""
-    fenced: bool = False
 
 
-class Names:
+class ToolNames:
     """The tools on offer, each with the shape of its arguments."""
 
-    def __init__(self, shapes: Mapping[str, Shape], otherwise: Shape = ANY) -> None:
+    def __init__(
+        self, shapes: Mapping[str, Shape], answer: Shape | None = None, required: bool = False
+    ) -> None:
+        """`answer`: the target is a type, for which a call of any name is a wrapper around that shape."""
         self.shapes = shapes
-        self._otherwise = otherwise
+        self.are_tools = answer is None
+        self.forced = next(iter(shapes)) if required and len(shapes) == 1 else None
+        self._otherwise = answer or ANY
         self._by_spelling: dict[str, str | None] = {}
         for name in shapes:
             spelling = _spelling(name)
@@ -62,26 +64,21 @@ class Names:
 
 
 @dataclass(slots=True)
-class Page:
+class CallSource:
     """What the readers of all dialects share while they read one reply."""
 
     text: str
     """The reply as it was passed, up to the end of the model's turn."""
-    names: Names
+    names: ToolNames
     max_depth: int
     finished: bool
-    repair: bool
+    keep_latex: bool
     more_may_come: bool
-    calls: list[WrittenCall]
     repairs: list[Repair]
+    """Of the calls that are being read."""
     all_json_valid: bool = True
     next_closer: int = -1
     tried_closer: int = -1
-
-    def begin_call(self, name: str, start: int, arguments_start: int) -> WrittenCall:
-        call = WrittenCall(name, start, {}, Place(arguments_start, arguments_start, {}))
-        self.calls.append(call)
-        return call
 
 
 def without_namespace(name: str) -> str:

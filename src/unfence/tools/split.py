@@ -1,0 +1,224 @@
+"""Splits a reply into its calls, those of the service included, its text and its reasoning."""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect_right
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+
+from unfence.data.coerce.coercer import needs_repairs
+from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.data.syntax.place import Place
+from unfence.errors import Problem, ReplyError
+from unfence.reply.options import Reading
+from unfence.reply.outline import Outline
+from unfence.reply.reasoning import without_markers
+from unfence.reply.scan import blanked
+from unfence.reply.service_record import places_of_arguments
+from unfence.result import PassedOver, Span, Trail
+from unfence.tools.call_group import CallGroup
+from unfence.tools.candidates import CallScanner
+from unfence.tools.json_calls import valid_json
+from unfence.tools.raw_call import CallSource, RawCall, ToolNames
+from unfence.tools.rules import call_in_unknown_form, doubt_about
+
+_PIECE_OF_A_MARKER = re.compile(r"(?:<[\w|｜▁:=/]*+|\[[A-Z_]*+|\{)\s*+\Z")
+
+
+class SplitReply:
+    def __init__(self, outline: Outline, names: ToolNames, reading: Reading, *, more_may_come: bool = False):
+        self._outline, self._names, self._repair = outline, names, reading.repair
+        end, asides = len(outline.text), outline.asides
+        if asides and asides[-1].kind == "rest":
+            end = min(end, asides[-1].start)
+        keep_latex = reading.repair and not names.are_tools
+        self._source = source = CallSource(
+            outline.reply[:end], names, reading.limits.depth, outline.finished, keep_latex, more_may_come, []
+        )
+        self.scanner = CallScanner(source, _with_call_markers(outline, end)).scan()
+        self.groups = self.scanner.groups
+        """Those that are no text."""
+        self.from_service = self._service_calls() if outline.response and not more_may_come else []
+        if self.groups and (asides or outline.response or len(self.groups) > 1):
+            marks = bool(self.from_service) or any(group.marked for group in self.groups)
+            self.groups = [
+                each for each in self.groups if not (self._is_text(each) or (marks and each.shares_line))
+            ]
+        self._made = self.groups
+        if len(self.groups) + bool(self.from_service) > 1:
+            self._made = self._without_repeats()
+        self.calls = [call for group in self._made for call in group.calls] + self.from_service
+        self.repairs = [each for group in self._made for each in group.repairs]
+
+    @property
+    def text(self) -> str:
+        """Where calls stood in it, there is a line break."""
+        if self._is_one_group():
+            return self.groups[0].said.strip()
+        before, last = self.prose()
+        return f"{before}\n{last.strip()}".strip()
+
+    def prose(self) -> tuple[str, str]:
+        """The text before the last call, and what follows that call as it stands."""
+        reply, end = self._outline.reply, self.scanner.read_to
+        said = {group.start: group.said for group in self.groups}
+        gaps = [*self._outline.asides, *self.scanner.left_out, *(group.span for group in self.groups)]
+        parts: list[list[str]] = [[]]
+        pos = int(reply.startswith("\ufeff"))
+        for start, stop, *_ in sorted(gap for gap in gaps if gap[0] < end):
+            parts[-1].append(reply[pos:start])
+            pos = max(pos, stop)
+            if start in said:
+                parts += [said.pop(start)], []
+        parts[-1].append(reply[pos:end])
+        *earlier, last = map("".join, parts)
+        return "\n".join(filter(None, map(str.strip, earlier))), last
+
+    @property
+    def reasoning(self) -> str:
+        outline, thought = self._outline, self.scanner.thought
+        if not (outline.asides or thought or outline.response):
+            return ""
+        spans = [*(each[:2] for each in outline.asides if each.kind == "reasoning"), *filter(None, [thought])]
+        parts = [without_markers(outline.reply[start:end]) for start, end in spans]
+        apart = outline.response.reasoning if outline.response else None
+        return "\n".join(filter(None, map(str.strip, [apart or "", *parts])))
+
+    def accept(self, trail: Trail) -> None:
+        """Adds to the trail what was done. Raises if a call is broken, may be lost, or may not be meant."""
+        reply, repairs = self._outline.reply, self.repairs
+        trail.repairs += repairs
+        trail.passed_over += self.scanner.passed_over
+        if self.calls:
+            start = self._made[0].start if self._made else len(self._outline.text)
+            trail.span = Span(start, len(reply) if self.from_service else self._made[-1].end)
+        if fault := self._cut_short() or self._broken_call() or self._doubt():
+            raise ReplyError(fault.kind, [Problem.at(reply, fault.offset, fault.message)], reply)
+        if repairs and not self._repair:
+            cut = any(each.name == "missing_closer" for each in repairs)
+            raise needs_repairs("truncated" if cut else "syntax", repairs, reply)
+
+    def _cut_short(self) -> Cut | None:
+        outline, text = self._outline, self._source.text
+        if outline.finished or isinstance(self.scanner.fault, Cut):
+            return None
+        if outline.cut and (self.calls or self.scanner.fault):
+            return Cut(len(text), "the reply reached the token limit, perhaps before a call")
+        if outline.unknown_ending and not (self.calls or self.scanner.fault):
+            return Cut(len(text), "the reply ended for an unknown reason, perhaps early")
+        after = max(self.groups[-1].end if self.groups else 0, len(text) - 40)
+        if (self.groups or outline.cut) and _PIECE_OF_A_MARKER.search(outline.text, after):
+            return Cut(len(text), "the reply stops inside what may be a call")
+        return None
+
+    def _broken_call(self) -> Unreadable | None:
+        """With the name of the call that was being read, if it has one yet."""
+        fault, group = self.scanner.fault, self.scanner.unfinished
+        if fault and group and group.calls:
+            last = group.calls[-1]
+            where = "after" if last.place.start < last.place.end <= fault.offset else "in"
+            fault.message += f" ({where} the call of {last.name[:80]})"
+        return fault
+
+    def _doubt(self) -> Unreadable | None:
+        outline = self._outline
+        if outline.lone_closer_end and (call := self._call_around(outline.lone_closer_end)):
+            return Unreadable(call.start, "the reasoning ends inside this call", "ambiguous")
+        if self._made and self._stands_in_a_result(self._made[0]):
+            message = "this call is copied from the result of a tool; say in words what you make of it"
+            return Unreadable(self._made[0].start, message, "ambiguous")
+        if self._is_one_group():
+            return None
+        if made := [group for group in self._made if group.calls]:
+            idle = [*self.scanner.left_out, *(each.span for each in {*self.groups} - {*made})]
+            return doubt_about(made, replace(outline, text=blanked(outline.text, sorted(idle))), self._names)
+        return None if self.calls or self.scanner.groups else call_in_unknown_form(outline, self._names)
+
+    def _is_one_group(self) -> bool:
+        return len(self.groups) == 1 and self._is_whole(self.groups[0])
+
+    def _is_whole(self, group: CallGroup) -> bool:
+        return not (self._outline.text[: group.start].strip() or self._outline.text[group.end :].strip())
+
+    def _call_around(self, closer_end: int) -> CallGroup | None:
+        """If the end of the reasoning may stand in an argument, what follows it may be a piece of that."""
+        source = replace(self._source, next_closer=-1, tried_closer=-1)
+        scanner = CallScanner(source, source.text).scan()
+        if (cut := scanner.unfinished) and isinstance(scanner.fault, Cut):
+            cut.end = len(source.text)
+            scanner.groups.append(cut)
+        return next(
+            (each for each in scanner.groups if each.calls and each.start < closer_end <= each.end), None
+        )
+
+    def _is_text(self, group: CallGroup) -> bool:
+        """In the channel for the user, or quoted from a tool's result with words around it."""
+        asides = self._outline.asides
+        index = bisect_right(asides, group.start, key=lambda each: each.start) - 1
+        if index >= 0 and asides[index].kind == "answer" and self._names.are_tools:
+            return not self._names.forced
+        return self._stands_in_a_result(group) and not self._is_whole(group)
+
+    def _stands_in_a_result(self, group: CallGroup) -> bool:
+        response = self._outline.response
+        if not (response and response.tool_results and group.calls) or group.form == "arguments":
+            return False
+        # A result is often JSON, in whose strings the markup has escapes.
+        markup = self._source.text[group.start : group.end].strip()
+        forms = {markup, json.dumps(markup)[1:-1], json.dumps(markup, ensure_ascii=False)[1:-1]}
+        return any(form in result for result in response.tool_results for form in forms)
+
+    def _service_calls(self) -> list[RawCall]:
+        """They are in the reply's record, if the target wanted them there."""
+        outline, calls = self._outline, []
+        if outline.response and len(outline.text) < len(outline.reply):
+            given = outline.response.calls
+            for call, start in zip(given, places_of_arguments(outline.reply, given), strict=True):
+                value, place = call.arguments, Place(start, start)
+                if (body := call.arguments.strip()).startswith("{"):
+                    with suppress(ValueError):
+                        value, place = valid_json(self._source, body, start)
+                calls.append(RawCall(call.name, start, value, place, call.id))
+        return calls
+
+    def _without_repeats(self) -> list[CallGroup]:
+        """A call that is made and also shown, or that a service set apart and also left in, is one call."""
+        shown = {group for group in self.groups if group.fenced or not group.marked}
+        if not self.from_service and len(shown) in (0, len(self.groups)):
+            return self.groups
+        apart = Counter(map(self._key, self.from_service))
+        made = {*apart, *(self._key(call) for group in {*self.groups} - shown for call in group.calls)}
+        for group in self.groups:
+            kept = []
+            for call in group.calls:
+                key = self._key(call)
+                if key in made if group in shown else apart[key] > 0:
+                    apart[key] -= group not in shown
+                    repeat = PassedOver(
+                        Span(call.start, call.place.end), "shows a call that is made", "repeat"
+                    )
+                    self.scanner.passed_over.append(repeat)
+                else:
+                    kept.append(call)
+            group.calls = kept
+        return [group for group in self.groups if group.calls]
+
+    def _key(self, call: RawCall) -> tuple[str, str]:
+        arguments = call.arguments or {}
+        with suppress(ValueError, TypeError, RecursionError):
+            arguments = json.loads(arguments)  # type: ignore[arg-type]
+        return self._names.offered(call.name) or call.name, json.dumps(arguments, sort_keys=True)
+
+
+def _with_call_markers(outline: Outline, end: int) -> str:
+    """The outline blanks out the tokens that begin a call, as other targets want."""
+    pieces: list[str] = []
+    pos = 0
+    for start, stop, kind in outline.asides:
+        if kind == "call" and stop <= end:
+            pieces += outline.text[pos:start], outline.reply[start:stop]
+            pos = stop
+    return "".join(pieces) + outline.text[pos:end]
