@@ -7,16 +7,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from unfence.errors import Problem, ReplyError
-from unfence.result import Span, Trail
+from unfence.result import Span
 
 if TYPE_CHECKING:
     from unfence.reply.outline import Outline
-
-T = TypeVar("T")
 
 UNKNOWN_TOKEN = r"""
       </?[|｜](?=[/|｜]?\w)[^\s<>]{1,60}+> | <\w{1,30}+[|｜]> | <unused\d++>     # <|x|>, <x|>, <unused9>
@@ -57,21 +54,14 @@ def _follows_words(text: str, start: int) -> bool:
     return re.compile(_WORDS_BEFORE).search(text, max(0, start - 6), start) is not None
 
 
-def read_beside_unknown_tokens(outline: Outline, trail: Trail, read: Callable[[], T]) -> T:
-    """The answer, if the only such tokens are tags in it, as `<xs:element>` is in code without a fence."""
-    for token in outline.unknown_tokens:
-        if not re.fullmatch(r"</?\w++[:|][\w-]++>", outline.reply[token.start : token.end]):
-            raise unknown_token_error(outline.reply, token)
-    value = read()
-    for token in outline.unknown_tokens:
-        if not (trail.span and trail.span.start <= token.start < trail.span.end):
-            raise unknown_token_error(outline.reply, token)
-    return value
-
-
-def unknown_token_error(reply: str, token: Span) -> ReplyError:
-    message = (
-        f"{reply[token.start : token.end]} is a template token that is not known, "
-        "so reasoning, calls and the answer cannot be told apart; write no such token"
-    )
-    return ReplyError("ambiguous", [Problem.at(reply, token.start, message)], reply)
+def refuse_unknown_tokens(outline: Outline, answer: Span | None) -> None:
+    """Only a tag may stand in the answer itself, as `<xs:element>` does in code without a fence."""
+    for start, end in outline.unknown_tokens:
+        token = outline.reply[start:end]
+        if not (
+            answer and answer.start <= start < answer.end and re.fullmatch(r"</?\w++[:|][\w-]++>", token)
+        ):
+            message = (
+                f"{token} is an unknown template token, so the reply cannot be read; write no such token"
+            )
+            raise ReplyError("ambiguous", [Problem.at(outline.reply, start, message)], outline.reply)

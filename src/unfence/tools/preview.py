@@ -27,7 +27,7 @@ _PIECE_OF_A_MARKER = re.compile(
 )
 _START_OF_A_LINE = re.compile(
     r"(?:\A[,;]?|\n)[^\S\n]*+"
-    rf"(?:\**+Action(?:\**+ ?:[^\n]*+\s*+[\w *]*+| I\w*+ ?)|\*\*\w*+\**+"
+    rf"(?:\**+Action(?:\**+ ?:[^\n]*+\s*+[\w *:]*+| I\w*+ ?)|\*\*\w*+\**+"
     r"|(?:commentary |analysis )?to=\S++ \w*+"
     rf"|(?:{LIST_MARK}|[0-9]++) *+"
     rf"|(?:commentary |analysis |{LIST_MARK} ++)?(?P<word>[\w.:=\\-]++)\s*+)\Z"
