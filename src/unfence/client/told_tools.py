@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from jiter import from_json
+
 from unfence.backends.messages import Message, attachments_of, text_of, with_note
 from unfence.client.prompts import with_system
 from unfence.reply.reply import NativeCall
@@ -83,12 +85,17 @@ def grammar(offer: Offer) -> dict[str, Any]:
     return root | {"$defs": definitions}
 
 
-def text_in(reply: str | None) -> str | None:
+def text_in(reply: str | None, *, cut: bool) -> str | None:
     """The words of a reply that follows the grammar and calls nothing. Any other reply is kept."""
     try:
-        match json.loads(reply or "", strict=False):
-            case {"text": str(text), **rest} if not rest:
-                return text
+        text = reply or ""
+        match (
+            from_json(text.encode(), partial_mode="trailing-strings")
+            if cut
+            else json.loads(text, strict=False)
+        ):
+            case {"text": str(words), **rest} if not rest:
+                return words
     except (ValueError, RecursionError):
         pass
     return reply

@@ -100,4 +100,6 @@ class ToolsQuestion(Question):
         return replace(result, _value=replace(turn, calls=tuple(calls)))
 
     def _answer_in(self, reply: Reply, mode: Mode) -> Reply:
-        return replace(reply, text=told_tools.text_in(reply.text)) if mode == "schema" else reply
+        if mode != "schema":
+            return reply
+        return replace(reply, text=told_tools.text_in(reply.text, cut=reply.ending == "cut"))

@@ -234,7 +234,6 @@ FAMILIES = (
     ),
     Family(
         "GLM, Hy3, K2 Horizon",
-        tokens=(r"<\|(?:begin|end)_of_box\|>",),
         head=rf"{_NAME}(?:<{_tag('tool_sep')}>|(?=\s*+<{_tag('arg_key')}>))",
         tags=ArgumentTags(
             rf"<{_tag('arg_key')}>(?P<key>[^<>]{{1,200}}+)</{_tag('arg_key')}>\s*+<{_tag('arg_value')}>",
@@ -306,6 +305,8 @@ UNESCAPED_ARGUMENT = rf"""
 """
 """Verbose. `<parameter=a>...</parameter>` and its like; one that never closes runs to the end."""
 
+BOX = r"<\|(?:begin|end)_of_box\|>"
+"""GLM puts its answer between these. They stay in the text, where they are proof of an answer."""
 CALL_FENCES = frozenset({"tool_code", "tool_call", "tool_calls", "tool", "function_call"})
 """The languages of a fenced block that says of itself that it holds calls."""
 NAMESPACES = ("functions.", "default_api.", "tools.", "tool.")

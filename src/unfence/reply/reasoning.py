@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from unfence.reply.markers import (
+    BOX,
     FAMILIES,
     MESSAGE_END,
     UNESCAPED_ARGUMENT,
@@ -161,13 +162,11 @@ class _MarkerScan:
 
     def _marker(self, token: re.Match[str]) -> int:
         text, kind, (start, end) = self._text, token.lastgroup, token.span()
-        # A box stands in a sentence, and is not spoken of.
-        if "_of_box" not in token[0]:
-            if after := mention_end(text, start, end, is_stop=kind == "stop"):
-                self._spoke = True
-                return after
-            if self._more_may_come and may_become_mention(text, start, end):
-                return self._hold(start)
+        if after := mention_end(text, start, end, is_stop=kind == "stop"):
+            self._spoke = True
+            return after
+        if self._more_may_come and may_become_mention(text, start, end):
+            return self._hold(start)
         if kind in ("stop", "other") and self._spoke:
             return self._stop(start, end)
         if kind == "other":
@@ -255,7 +254,7 @@ def _markers() -> str:
         "thinks": any_of("thinks"),
         "thought": any_of("thought"),
         "answer": any_of("answers"),
-        "markup": f"{call_marker()}|{any_of('opens', bracketed=False)}",
+        "markup": f"{BOX}|{call_marker()}|{any_of('opens', bracketed=False)}",
         "token": any_of("tokens"),
         "stop": any_of("stops"),
         "other": any_of("other_turn"),

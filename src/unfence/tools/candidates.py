@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 
 from unfence.data.syntax.faults import Cut, Unreadable
-from unfence.reply.markers import CALL_FENCES, LIST_MARK, NAME, any_of, call_marker, label
+from unfence.reply.markers import BOX, CALL_FENCES, LIST_MARK, NAME, any_of, call_marker, label
 from unfence.reply.template_tokens import may_become_mention, mention_end
 from unfence.result import PassedOver, Span
 from unfence.tools.call_group import GAP_IN_CODE, CallGroup, NoCall, end_of
@@ -18,7 +18,7 @@ from unfence.tools.json_calls import LIKE_A_CALL
 from unfence.tools.raw_call import CallSource
 
 _MARKER = re.compile(f"{call_marker()}|{any_of('tags')}")
-_SPOKEN = re.compile(r"</?(?:response|answer)>")
+_SPOKEN = re.compile(f"</?(?:response|answer)>|{BOX}")
 _RESULT = re.compile(
     rf"<(?:tool|function)_(?:response|results?|outputs?)>|<observation>|```tool_outputs?\b|{label('Observation')}"
 )
@@ -61,6 +61,7 @@ class CallScanner:
     read_to = 0
     """Short of the end after a fault, or if more text could change the reading from here on."""
     _prose_start = _broken = 0
+    _tried = -1
     _quoted_so_far = False
     """Backticks are open, and may yet close."""
 
@@ -131,13 +132,17 @@ class CallScanner:
     def _parenthesis(self, start: int) -> int:
         """A Python call that does not start its line."""
         begin = start - end_of(_NAME_BACKWARDS, self._line_before(start)[::-1], 0)
-        if self._broken > _MOST_BROKEN or not self._source.names.offered(self._text[begin:start]):
+        if (
+            begin == self._tried
+            or self._broken > _MOST_BROKEN
+            or not self._source.names.offered(self._text[begin:start])
+        ):
             return start + 1
         self.read_to = begin
-        return max(self._group_or_text(begin), start + 1) if self._line_before(begin).strip() else start + 1
+        return max(self._group_or_text(begin), start + 1)
 
     def _group_or_text(self, start: int) -> int:
-        text = self._text
+        text, self._tried = self._text, start
         if self._broken > _MOST_BROKEN and text[start] in "{[":
             if not (_MARKER.match(text, start) or LIKE_A_CALL.match(text, start)):
                 return start + 1

@@ -147,7 +147,7 @@ def _ids(calls: list[RawCall], reply: str) -> dict[str, None]:
     for call in calls:
         call_id = call.id
         while not call_id or call_id in ids:
-            call_id = made_id(number := number + 1)
+            call_id, number = made_id(number), number + 1
         ids[call_id] = None
     return ids
 

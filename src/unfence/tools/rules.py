@@ -55,7 +55,7 @@ class CallInProse:
     def leads_on(self, prose: Prose) -> bool:
         """Whether the prose between two calls makes the second a further step."""
         words = prose.text[-2000:].strip()
-        is_next = _NUMBERED.search(words) or phrases.says("next_step", words)
+        is_next = _NUMBERED.search(words) or phrases.says("further_call", words)
         return bool(is_next) and not phrases.says("alternative", words)
 
 

@@ -29,7 +29,7 @@ PHRASES: dict[str, dict[str, str]] = {
         "fr": r"exemple|\bsi (?:vous|tu)\b",
     },
     # Between two calls: the second is a further one.
-    "next_step": {
+    "further_call": {
         "en": r"\b(?:then|next|also|second(?:ly)?|third(?:ly)?|finally|afterwards?|after that|as well)\b"
         r"|\A\W*(?:and|now)\b",
         "ko": r"다음|그리고|또한|이어서",
