@@ -12,20 +12,19 @@ from jiter import from_json
 
 from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import OPENERS, openers
+from unfence.data.select.rules import are_against
 from unfence.data.select.search import may_hold_structure
 from unfence.data.syntax.escapes import as_json, each_as_json, needs_repair
 from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.tokens import GROUPED_NUMBERS
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
 from unfence.reply.scan import blanked
 
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
 _ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
-# The usual reply: a fenced object, in prose without a bracket, a quote or a line that could be a key.
-_PLAIN = r"""[^{\[(<`~"“‘:：\n]*+"""
-_USUAL_LEAD = re.compile(rf"(?!\s*')(?>(?:(?:(?:[A-Za-z]++ ){{4}}{_PLAIN}:|{_PLAIN})\n++)*)```json\n(?=\{{)")
-_USUAL_END = re.compile(rf"\n```(?>(?:\n++{_PLAIN})*)\Z")
 _APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
+_MAY_BE_EMPTY = re.compile(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
 _ESCAPED_QUOTE = re.compile(r'\\"')
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
 _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
@@ -47,6 +46,8 @@ def read_clean(reply: str, expected: Expected, repair: bool) -> tuple[Any, bytes
         return None
     start, end = span
     body = reply[start:end]
+    if "[" in body and GROUPED_NUMBERS.search(body):
+        return None
     has_odd_escapes = "\\" in body and needs_repair(body)
     if not has_odd_escapes:
         try:
@@ -113,12 +114,6 @@ def _only_value(reply: str, expected: Expected) -> tuple[int, int] | None:
     """Where a value may stand on its own lines, if nothing in the prose around it could change that."""
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
-    if (lead := _USUAL_LEAD.match(reply)) and _USUAL_END.match(reply, end := reply.rfind("}") + 1):
-        return lead.end(), end
-    return _value_in_prose(reply, expected)
-
-
-def _value_in_prose(reply: str, expected: Expected) -> tuple[int, int] | None:
     start = reply.find("{")
     if start < 0 or "[" in reply[:start] or not OPENERS["{"].match(reply, start):
         opener = OPENERS["{"].search(reply)
@@ -139,6 +134,9 @@ def _value_in_prose(reply: str, expected: Expected) -> tuple[int, int] | None:
         return None
     prose = f"\n{before}\n{after}"
     if ("(" in prose and "\n(" in prose) or (("{" in after or "[" in after) and openers(after)):
+        return None
+    # Points may be what an empty answer should hold, and a member may correct the answer.
+    if '":' in after or are_against(before, after) or (_MAY_BE_EMPTY.fullmatch(reply, start, end)):
         return None
     return None if may_hold_structure(prose, expected) else (start, end)
 

@@ -12,7 +12,7 @@ from unfence.data.select.candidate import Candidate
 from unfence.data.select.choose import Selection, choose
 from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import JsonValues
-from unfence.data.select.lone_scalars import sole_scalar
+from unfence.data.select.lone_scalars import escaped_json, sole_scalar
 from unfence.data.select.rules import OF_A_PICKED_VALUE, OF_THE_REPLY, OF_THE_VALUE, apply_rules
 from unfence.data.select.search import Search
 from unfence.data.syntax.faults import Cut
@@ -100,7 +100,7 @@ class DataReader:
         )
 
     def _in_notation(self, outline: Outline, reading: Reading, trail: Trail) -> Candidate:
-        if scalar := sole_scalar(outline, repair=reading.repair):
+        if scalar := sole_scalar(outline, repair=reading.repair) or escaped_json(outline, self.shape):
             return scalar
         found = Search(outline, self.expected, reading).candidates(trail)
         selection = choose(found, outline, self.expected, reading.pick, trail)

@@ -123,7 +123,7 @@ def _without_excerpts(alike: list[Candidate], expected: Expected, trail: Trail) 
     for each in alike:
         # Later JSON may be the real answer, lacking a key, and the whole one only an example.
         is_note = not each.fault and (each.span < whole.span or (each.open_ended and each is not whole))
-        if is_note and is_part(each.value, whole.value) and not expected.has_required_keys(each.value):
+        if is_note and is_part(each.value, whole.value) and not expected.outer.has_required(each.value):
             trail.passed_over.append(PassedOver(each.span, "a part of the answer again", "repeat"))
         else:
             kept.append(each)

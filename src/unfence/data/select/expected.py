@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.coerce.wrappers import is_call, is_item, is_whole, only_list, unwrap
 from unfence.data.syntax.untyped import Wanted
@@ -21,6 +19,13 @@ class Expected:
         self.names = frozenset(map(plain_name, self.keys))
         self.outer = Wanted.of(shape, *self.wanted.item(0).shapes)
         """The target, and the items of a list that it is or holds."""
+        self.list_fields = [
+            own for each in shape.alternatives for own in each.fields if "array" in own.shape.kinds
+        ]
+        lists = [(None, shape), *((own.keys, own.shape) for own in self.list_fields)]
+        rows = [(keys, Wanted.of(*(each.items for each in listed.alternatives))) for keys, listed in lists]
+        self.lists_of_records = [(keys, row) for keys, row in rows if any(each.fields for each in row.shapes)]
+        """The target or its fields, by their keys, where a table could stand for them; with what a row would be."""
         self.takes_scalar = not shape.kinds <= {"any", "object", "array", "null"}
 
     def resembles(self, value: object) -> bool:
@@ -44,11 +49,3 @@ class Expected:
         """Whether a tag or a label says that the answer follows. This only ever lets an answer through."""
         own_names = (plain_name(each.name) for each in self.wanted.shapes if each.name)
         return phrases.says_only("answer_label", label) or plain_name(label) in own_names
-
-    def has_required_keys(self, keys: Iterable[str]) -> bool:
-        names = set(map(plain_name, keys))
-        return any(
-            all(plain_name(field.keys[0]) in names for field in each.fields if field.required)
-            for each in self.outer.shapes
-            if each.fields
-        )

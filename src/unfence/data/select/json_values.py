@@ -27,8 +27,8 @@ _STARTS_ARRAY = rf"(?P<data>{_QUOTE}|[{{\[(\],]|{_BROKEN_START})|{SCALAR}(?![\w-
 # A pattern for each bracket, since one that starts with a single character is searched for much faster.
 OPENERS = {
     "{": re.compile(rf"\{{(?={_SPACE}(?:\{{{_SPACE})?(?P<data>{_STARTS_OBJECT}))"),
-    # A bracket after a word is a subscript, unless the word is a fence's tag.
-    "[": re.compile(rf"\[(?:(?<![\w\\]\[)|(?<=json\[))(?={_SPACE}(?:{_STARTS_ARRAY}))"),
+    # A bracket after a word is a subscript, unless the word is a fence's tag. `[[ ## ` marks a field.
+    "[": re.compile(rf"\[(?:(?<![\w\\]\[)|(?<=json\[))(?!\[? ## )(?={_SPACE}(?:{_STARTS_ARRAY}))"),
 }
 _TUPLE = re.compile(r"""\((?<![^\n]\()(?=\s*+(?:["'(\[{]|-?\d[\d.]*+\s*+,)(?P<words>))""")
 _LINE_END = re.compile(rf"(?>(?:[^\S\n]|[,;.{INVISIBLE}])*)(?:\n|\Z|```|</\w|/[/*]|\#)")

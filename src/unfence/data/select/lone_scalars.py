@@ -13,12 +13,27 @@ from unfence.data.syntax.tokens import read_scalar
 from unfence.data.syntax.untyped import stripped
 from unfence.reply.outline import Outline
 from unfence.result import Repair, Span
+from unfence.schema.shape import Shape
 
+_ESCAPED_JSON = re.compile(r'[{\[](?=[\s\\nrt{\[]*\\")(?>(?:[^"\\]++|\\.)*)(?<=[}\]])')
 _ONE_WORD = re.compile(r"[\w.+-]++")
 
 
 def sole_scalar(outline: Outline, *, repair: bool) -> Candidate | None:
     return _scalar(outline.text, whole_content(outline), repair)
+
+
+def escaped_json(outline: Outline, shape: Shape) -> Candidate | None:
+    r"""`{\"a\": 1}` is a string that has lost its quotes. Fitting reads the JSON in it."""
+    if '\\"' not in outline.text or not shape.kinds <= {"object", "array", "null"}:
+        return None
+    span = stripped(outline.text, whole_content(outline))
+    if not _ESCAPED_JSON.fullmatch(outline.text, *span):
+        return None
+    body = outline.text[span.start : span.end]
+    return Candidate.read_as(
+        "escaped_json", span, lambda: (decode(body, span.start, [], keep_latex=False), Place(*span)), ""
+    )
 
 
 def fenced_scalars(outline: Outline, *, repair: bool) -> list[Candidate]:

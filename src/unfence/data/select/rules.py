@@ -5,6 +5,7 @@ A rule gives the refusal, or None. The tables are at the end.
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -12,26 +13,36 @@ from typing import Any
 from unfence.data.coerce.wrappers import is_item, is_whole
 from unfence.data.select.candidate import MOST_COMPARED, Candidate
 from unfence.data.select.choose import Selection, no_answer
+from unfence.data.select.expected import Expected
+from unfence.data.select.points import POINT
+from unfence.data.select.tables import tables
 from unfence.data.select.yaml_records import key_lines
 from unfence.data.syntax.faults import Cut
 from unfence.data.values import is_part, same_value
 from unfence.errors import ReplyError
 from unfence.reply import phrases
+from unfence.reply.outline import Outline
 from unfence.reply.scan import blanked
-from unfence.schema.shape import Field, Shape, plain_name
+from unfence.schema.shape import Field, plain_name
 
 Rule = Callable[[Selection], ReplyError | None]
 
+_LEAD = 120
+"""How many characters on either side of a value are right beside it."""
+_SECTIONS = ("bold_keys", "headings", "field_markers")
 _COMMA = re.compile(r"\s*+,\s*+")
-_DOTS = re.compile(r"[\s,]*+(?:\.\.\.|…)")
+_SHORT_REMARK = re.compile(r"[\s,]*+(?:(?P<dots>\(?(?:\.\.\.|…|⋮))|.{1,50}+$)", re.MULTILINE)
 _ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
 _ASSIGNED = re.compile(r"""\n[ \t*"'-]*+(\w[\w -]{0,60}?)[ *"']*+[:：=]""")
-_POINT = re.compile(r"\s|[-*•+|] |\d++[.)] ")
+_POINT_OR_ROW = re.compile(rf"{POINT.pattern}|^[ \t]*+\|")
 _MEMBER = re.compile(
     r"""(?<![\w-]) (?P<key>\w[\w-]*+) ["'*`]*+ [:：]       # `town: Ely`, **town**: "Ely"
         (?= [ \t*]*+ (?: ["'`]*+ (?P<word>[\w-]++) | \S ) )""",
     re.VERBOSE,
 )
+_JSON_SCALAR = r'"[^"\\\x00-\x1f]*+"|-?(?:0|[1-9][0-9]{0,20})(?:\.[0-9]++)?|true|false|null'
+_JSON_MEMBER = re.compile(rf'"(?P<key>[^"\n]{{1,80}}+)": ?(?P<value>{_JSON_SCALAR})')
+_TOKEN_THAT_ENDS = re.compile(r"<[^<>]*+>[^\S\n]*+(?:[<\n]|\Z)|<\|im_start|\[")
 _WORD_BEFORE = re.compile(r"[^\W\d][^\w\n]*+\Z")
 
 
@@ -41,8 +52,11 @@ def goes_on(s: Selection) -> ReplyError | None:
     comma = _COMMA.match(text, end)
     if comma and any(each.span.start == comma.end() for each in s.strangers):
         return s.refusal("syntax", end - 1, "the answer closes here, but more of it follows")
-    if (dots := _DOTS.match(text, end)) and _is_loose_items(s):
-        return s.refusal("syntax", dots.end() - 1, "dots stand for items that are left out; write them all")
+    remark = _is_loose_items(s) and _SHORT_REMARK.match(text, end)
+    if remark and (remark["dots"] or phrases.says("items_left_out", remark[0])):
+        return s.refusal(
+            "syntax", remark.end() - 1, "this stands for items that are left out; write them all"
+        )
     return None
 
 
@@ -76,15 +90,18 @@ def is_only_mentioned(s: Selection) -> ReplyError | None:
 
 
 def has_a_rival(s: Selection) -> ReplyError | None:
-    """A different value that ranks with it. Any value does beside an empty answer, or beside loose items."""
-    value, shape = s.chosen.value, s.expected.shape
+    """A different value that ranks with it. Any does beside an empty answer, loose items or sections."""
+    value, expected = s.chosen.value, s.expected
     if not (s.equals or s.lesser):
         return None
-    takes_all, lacking = s.chosen.is_empty or _is_loose_items(s), set(_empty_lists(value, shape))
+    takes_all, lacking = (
+        s.chosen.is_empty or _is_loose_items(s) or s.chosen.is_written_as(*_SECTIONS),
+        set(_empty_lists(value, expected)),
+    )
     others = s.equals + [
         each
         for each in s.lesser
-        if (takes_all and not each.like_prose) or _has_more(each.value, lacking, shape)
+        if (takes_all and not each.like_prose) or _has_more(each.value, lacking, expected)
     ]
     differing = [each for each in others if not same_value(each.value, value)]
     return s.rivalry(
@@ -93,21 +110,25 @@ def has_a_rival(s: Selection) -> ReplyError | None:
 
 
 def is_corrected(s: Selection) -> ReplyError | None:
-    """A later value differs, even in a sentence."""
-    later = s.chosen.corrections_among(s.lesser, s.expected, s.outline.text)
-    return s.rivalry([each.span.start for each in later])
+    """A later value differs, even in a sentence. So does a later member by itself: `Wait, "age": 31`."""
+    text, value = s.outline.text, s.chosen.value
+    starts = [each.span.start for each in s.chosen.corrections_among(s.lesser, s.expected, text)]
+    if isinstance(value, dict) and '":' in text[s.chosen.span.end :]:
+        for member in _JSON_MEMBER.finditer(_prose(s), s.chosen.span.end):
+            given = value.get(member["key"], ())
+            if not isinstance(given, dict | list | tuple) and given != json.loads(member["value"]):
+                starts.append(member.start())
+    return s.rivalry(starts)
 
 
 def lacks_a_member(s: Selection) -> ReplyError | None:
-    """A `key: value` in the prose around YAML may be a further member, or correct one."""
+    """A `key: value` in the prose around YAML or sections may be a further member, or correct one."""
     chosen, text = s.chosen, s.outline.text
-    if not chosen.is_written_as("yaml"):
+    if not chosen.is_written_as("yaml", *_SECTIONS):
         return None
     start, end = chosen.span
     members = {_as_written(each) for each in _MEMBER.finditer(text, start, end)}
-    standing = [each for each in s.equals + s.lesser + s.strangers if each.stands_alone and not each.in_aside]
-    prose = blanked(text, sorted(each.span for each in [chosen, *standing]))
-    outside = (each for each in _MEMBER.finditer(prose) if _as_written(each) not in members)
+    outside = (each for each in _MEMBER.finditer(_prose(s)) if _as_written(each) not in members)
     given = {name for name, _ in members}
     return s.rivalry([each.start() for each in outside if _is_member(each, given, s)])
 
@@ -115,13 +136,17 @@ def lacks_a_member(s: Selection) -> ReplyError | None:
 def is_empty_beside_more(s: Selection) -> ReplyError | None:
     """An empty answer, or an empty list in it, stands beside what it may have been meant to hold."""
     chosen, is_empty = s.chosen, s.chosen.is_empty
-    lacking = _empty_lists(chosen.value, s.expected.shape) if s.strangers else []
+    lacking = _empty_lists(chosen.value, s.expected) if s.strangers else []
     starts = [
         each.span.start
         for each in s.strangers
         if each.value and ((is_empty and each.stands_alone) or any(_fills(each, own) for own in lacking))
     ]
-    return s.rivalry(starts + _other_key_lines(s) if is_empty and chosen.stands_alone else starts)
+    if is_empty and chosen.stands_alone:
+        starts += _other_key_lines(s)
+        if s.expected.list_fields or "array" in s.expected.shape.kinds:
+            starts += (each.start() for each in _POINT_OR_ROW.finditer(_prose(s)))
+    return s.rivalry(starts)
 
 
 def lacks_an_item(s: Selection) -> ReplyError | None:
@@ -130,7 +155,7 @@ def lacks_an_item(s: Selection) -> ReplyError | None:
     later = [each for each in s.strangers if each.stands_alone and each.span > s.chosen.span]
     if not (later and isinstance(value, dict)):
         return None
-    lists = [(own.shape, value.get(key)) for own in _list_fields(s.expected.shape) for key in own.keys]
+    lists = [(own.shape, value.get(key)) for own in s.expected.list_fields for key in own.keys]
     starts = []
     for at, each in enumerate(later):
         item = each.value[-1] if isinstance(each.value, list) and each.value else each.value
@@ -141,6 +166,48 @@ def lacks_an_item(s: Selection) -> ReplyError | None:
     return s.rivalry(starts)
 
 
+def lacks_rows(s: Selection) -> ReplyError | None:
+    """A table beside it has the keys of one of its lists, and more rows. Any row counts beside loose items."""
+    value, (start, end) = s.chosen.value, s.chosen.span
+    if s.chosen.is_written_as("table", "csv") or s.outline.said == s.chosen.span:
+        return None
+    starts = []
+    for keys, row in s.expected.lists_of_records:
+        held = [value.get(key) for key in keys or value] if isinstance(value, dict) else [value]
+        size = (
+            0
+            if _is_loose_items(s)
+            else max((len(each) for each in held if isinstance(each, list)), default=0)
+        )
+        beside = (each for each in tables(s.outline, row) if not start <= each.span.start < end)
+        starts += [each.span.start for each in beside if len(each.value) > size]
+    return s.rivalry(starts)
+
+
+def is_one_item_of_more(s: Selection) -> ReplyError | None:
+    """One item stands for the list, but it comes twice, or holds further items under a key of its own."""
+    value, shape = s.chosen.value, s.expected.shape
+    if not is_item(value, shape) or is_whole(value, shape):
+        return None
+    held = [key for key, each in value.items() if isinstance(each, list) and each and is_item(each[0], shape)]
+    places = [
+        s.chosen.place.nearest((key,)) for key in held if len(value) > 1 and not s.expected.has_key(key)
+    ]
+    return s.rivalry(
+        [each.start for each in places] + [each.span.start for each in s.equals if each.stands_alone]
+    )
+
+
+def is_warned_against(s: Selection) -> ReplyError | None:
+    """Known words of warning or refusal stand right before it, or words that take it back right after it."""
+    start, end = s.chosen.span
+    if are_against(s.outline.text[:start], s.outline.text[end:]):
+        return s.refusal(
+            "no_answer", start, "the words beside this value speak against it; give the answer alone"
+        )
+    return None
+
+
 def is_broken(s: Selection) -> ReplyError | None:
     fault = s.chosen.fault
     return s.refusal(fault.kind, fault.offset, fault.message) if fault else None
@@ -149,6 +216,8 @@ def is_broken(s: Selection) -> ReplyError | None:
 def may_be_cut(s: Selection) -> ReplyError | None:
     """After a doubtful ending it needs a closing mark. After a limit, nothing may follow that."""
     outline, span = s.outline, s.chosen.span
+    if s.chosen.open_ended and (token := _stop_token_in_text(outline, span.end)) is not None:
+        return s.refusal("ambiguous", token, "this may end the reply or be text; write the answer as JSON")
     if outline.cut and not (s.chosen.is_closed(outline) and outline.said.end <= _with_closing_fence(s)):
         return s.refusal("truncated", outline.said.end, "the reply reached the token limit")
     if outline.unknown_ending and not s.chosen.is_closed(outline):
@@ -165,11 +234,23 @@ OF_THE_REPLY: tuple[Rule, ...] = (
     lacks_a_member,
     is_empty_beside_more,
     lacks_an_item,
+    lacks_rows,
+    is_one_item_of_more,
+    is_warned_against,
 )
 OF_A_PICKED_VALUE: tuple[Rule, ...] = (goes_on,)
 """In place of those: with `pick`, the caller has said which of several values is the answer."""
 OF_THE_VALUE: tuple[Rule, ...] = (is_broken, may_be_cut)
 """Then these, which also hold for an answer in words."""
+
+
+def are_against(before: str, after: str) -> bool:
+    """Whether the words on either side of a value speak against it. The fast path asks too."""
+    lead = before.rstrip().removesuffix("```json").rstrip("` \t\r\n")[-_LEAD:]
+    if lead and (phrases.says("refusal", lead) or phrases.says("warns_against", lead.rpartition("\n")[2])):
+        return True
+    remark = after.lstrip("`. \t\r\n")[:_LEAD]
+    return bool(remark) and phrases.pattern("takes_back").match(remark) is not None
 
 
 def apply_rules(rules: tuple[Rule, ...], selection: Selection) -> None:
@@ -180,7 +261,23 @@ def apply_rules(rules: tuple[Rule, ...], selection: Selection) -> None:
 
 def _is_loose_items(s: Selection) -> bool:
     """Items of a list that no brackets hold together."""
-    return s.chosen.is_written_as("run_of_items") or is_item(s.chosen.value, s.expected.shape)
+    return s.chosen.is_written_as("run_of_items", "table", "csv", "points") or is_item(
+        s.chosen.value, s.expected.shape
+    )
+
+
+def _prose(s: Selection) -> str:
+    """The text with blanks in place of the values that stand alone."""
+    standing = [each for each in s.equals + s.lesser + s.strangers if each.stands_alone and not each.in_aside]
+    return blanked(s.outline.text, sorted(each.span for each in [s.chosen, *standing]))
+
+
+def _stop_token_in_text(outline: Outline, end: int) -> int | None:
+    """No quotes show that a stop token is text, so one with more words after it has two readings."""
+    rest = outline.asides[-1] if outline.asides else None
+    if rest and rest.kind == "rest" and rest.start <= end + len(outline.line_after(end)):
+        return None if _TOKEN_THAT_ENDS.match(outline.reply, rest.start) else rest.start
+    return None
 
 
 def _with_closing_fence(s: Selection) -> int:
@@ -195,7 +292,11 @@ def _with_closing_fence(s: Selection) -> int:
 def _is_empty_among_words(s: Selection, line: str) -> bool:
     """All but `Matches: []` on the reply's first line."""
     is_first_line = s.outline.said.start >= s.chosen.span.start - len(line)
-    return not (s.chosen.labelled and is_first_line) or _POINT.match(line) is not None
+    return (
+        not (s.chosen.labelled and is_first_line)
+        or line[:1].isspace()
+        or _POINT_OR_ROW.match(line) is not None
+    )
 
 
 def _is_in_other_answer(s: Selection, line: str) -> bool:
@@ -240,19 +341,15 @@ def _other_key_lines(s: Selection) -> list[int]:
     ]
 
 
-def _list_fields(shape: Shape) -> list[Field]:
-    return [own for each in shape.alternatives for own in each.fields if "array" in own.shape.kinds]
-
-
-def _empty_lists(value: Any, shape: Shape) -> list[Field]:
+def _empty_lists(value: Any, expected: Expected) -> list[Field]:
     """The list fields that an object leaves empty, or leaves to their defaults."""
     return [
-        own for own in _list_fields(shape) if isinstance(value, dict) and not any(map(value.get, own.keys))
+        own for own in expected.list_fields if isinstance(value, dict) and not any(map(value.get, own.keys))
     ]
 
 
-def _has_more(value: Any, lacking: set[Field], shape: Shape) -> bool:
-    return isinstance(value, dict) and not lacking.issubset(_empty_lists(value, shape))
+def _has_more(value: Any, lacking: set[Field], expected: Expected) -> bool:
+    return isinstance(value, dict) and not lacking.issubset(_empty_lists(value, expected))
 
 
 def _fills(other: Candidate, own: Field) -> bool:

@@ -15,7 +15,9 @@ from unfence.data.select.elements import Elements
 from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import JsonValues, openers
 from unfence.data.select.lone_scalars import fenced_scalars
+from unfence.data.select.markdown import with_markdown
 from unfence.data.select.yaml_records import KEY_LINE, YamlRecords
+from unfence.data.syntax.table_reader import HEADER
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Span, Trail
@@ -34,7 +36,9 @@ _COMMENT_LINES = re.compile(r"\A(?>(?:\s*+(?:#|//)[^\n{\[]*+\n)*)")
 
 def may_hold_structure(prose: str, expected: Expected) -> bool:
     """A quick test that errs towards yes. `prose` starts with a line break."""
-    if "~~~" in prose or ("<" in prose and _TAG.search(prose)):
+    if "~~~" in prose or "[[ ## " in prose or ("<" in prose and _TAG.search(prose)):
+        return True
+    if expected.lists_of_records and HEADER.search(prose):
         return True
     return _TAGGED_FENCE.search(prose) is not None or yaml_records.may_hold_record(prose, expected)
 
@@ -47,6 +51,8 @@ class Search:
         self._found: list[Candidate] = []
         self._asides: list[Span] = []
         """Elements and records that are not the answer. A value in one may still contradict it."""
+        self._covered: list[Span] = []
+        """The values, comments and records that were stepped over."""
         self._prose_until = 0
 
     def candidates(self, trail: Trail) -> list[Candidate]:
@@ -59,6 +65,7 @@ class Search:
             for each in self._json.within(self._outline.text[start:end]).opening_before(end - start):
                 each.span, each.in_aside = Span(start + each.span.start, start + each.span.end), True
                 found.append(each)
+        found = with_markdown(found, self._covered, self._outline, self._expected)
         return sorted(found, key=lambda each: each.span)
 
     def _walk(self, trail: Trail) -> None:
@@ -78,7 +85,9 @@ class Search:
                     trail.passed_over.append(PassedOver(Span(start, pos), "inside something else", "nested"))
             elif opener:
                 candidate, pos = self._json.candidate(opener)
-                self._found += [candidate] if candidate else []
+                if candidate:
+                    self._found.append(candidate)
+                    self._covered.append(candidate.span)
             else:
                 break
 
@@ -96,7 +105,8 @@ class Search:
         if text[mark.start() - 1 : mark.end() + 1] in ("`<!--`", '"<!--"', "'<!--'"):  # Prose names it.
             return mark.end()
         end = text.find("-->", mark.end())
-        return len(text) if end < 0 else end
+        self._covered.append(Span(mark.start(), len(text) if end < 0 else end))
+        return self._covered[-1].end
 
     def _over_block(self, mark: re.Match[str]) -> int:
         block = self._outline.block_at(mark.start())
@@ -120,6 +130,9 @@ class Search:
             self._found.append(found)
         else:
             self._asides.append(record.span)
+        self._covered.append(
+            Span(record.span.start + len(self._outline.line_after(record.span.start)), record.span.end)
+        )
         return record.span.end
 
     def _holds_one_value(self, span: Span) -> bool:

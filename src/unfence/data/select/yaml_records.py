@@ -25,7 +25,6 @@ _LINE = re.compile(r"(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<indent>[ \t]*+)(?P<text>[^
 _IDENTIFIER = re.compile(r"[a-z_][\w-]*+")
 _BLOCK_SCALAR = re.compile(r" [|>][-+\d]{0,2}[ \t\r]*+(?:\n|\Z)")
 _CONTAINER = re.compile(r"\s*+[{\[]")
-_TOKEN_THAT_ENDS = re.compile(r"<[^<>]*+>\s*+(?:<|\Z)|<\|im_start|\[")
 _CLASS_BODY = re.compile(r"(?m)^[ \t]*+class \w[^\n]*:\r?\n(?>(?:[ \t\r][^\n]*+\n|\n)*)[ \t]\Z")
 
 
@@ -163,9 +162,9 @@ class YamlRecords:
     def _is_whole_answer(self, value: Any) -> bool:
         """One line is prose with a colon in it, unless it is all that the target asks for."""
         members = value[0] if isinstance(value, list) and value else value
-        if not isinstance(members, dict) or not self._expected.has_required_keys(members):
+        if not isinstance(members, dict) or not self._expected.outer.has_required(members):
             return False
-        all_optional = self._expected.has_required_keys(())
+        all_optional = self._expected.outer.has_required(())
         return not (all_optional and all(isinstance(each, str) for each in members.values()))
 
     def _doubt_of_end(self, record: YamlRecord, value: Any, *, is_fenced: bool) -> Unreadable | None:
@@ -229,13 +228,12 @@ def _closes(block: Block, outline: Outline, end: int) -> bool:
 
 
 def _before_tokens(outline: Outline, end: int) -> int:
-    """No quotes show that a stop token is text, so one with more text after it has two readings."""
-    if not outline.asides or (rest := outline.asides[-1]).kind != "rest" or rest.start >= end:
-        return end
-    if not _TOKEN_THAT_ENDS.match(outline.reply, rest.start):
-        message = "this may end the reply or be text; write the answer as JSON"
-        raise Unreadable(rest.start, message, "ambiguous")
-    return rest.start
+    """YAML is read from the reply itself, but the template's tokens after it are no part of its last value."""
+    for aside in reversed(outline.asides):
+        is_token = aside.kind == "rest" or outline.reply.startswith("<|", aside.start)
+        if is_token and aside.start < end and outline.is_blank(aside.start, end):
+            end = aside.start
+    return end
 
 
 def _is_markdown(value: Any) -> bool:

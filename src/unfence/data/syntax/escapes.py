@@ -105,7 +105,7 @@ def _valid_escapes(work: str, offset: int, repairs: list[Repair], keep_latex: bo
         return work
     if broken := _BROKEN_UNICODE.search(work):
         raise Unreadable(offset + broken.start(), "\\u must be followed by four hexadecimal digits")
-    if keep_latex and (escape := (_PYTHON if python else _NO_BREAK_SPACE).search(work)):
+    if (keep_latex or python) and (escape := (_PYTHON if python else _NO_BREAK_SPACE).search(work)):
         if not _INVALID.search(escape.re.sub("", work)):
             repairs.append(Repair("python_escape", offset + escape.start()))
             work = escape.re.sub(_as_json_escape, work)

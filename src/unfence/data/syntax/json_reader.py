@@ -15,7 +15,14 @@ from unfence.data.syntax import elision, quotes
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.syntax.tokens import GAP, INVISIBLE, read_bare_text, read_scalar
+from unfence.data.syntax.tokens import (
+    GAP,
+    GROUPED_NUMBERS,
+    INVISIBLE,
+    TWO_KINDS_OF_COMMA,
+    read_bare_text,
+    read_scalar,
+)
 from unfence.data.values import same_value, show
 from unfence.result import Repair
 
@@ -421,6 +428,8 @@ class Reader:
                 raise Cut(len(text)) if end > len(text) else Unreadable(pos, "{{ is closed by a single }")
         if frame.closer == ")" and len(frame.value) == 1 and frame.comma < 0:
             raise Unreadable(frame.place.start, "parentheses around a value are not JSON")
+        if frame.closer == "]" and GROUPED_NUMBERS.match(text, frame.place.start):
+            raise Unreadable(frame.place.start, TWO_KINDS_OF_COMMA, "ambiguous")
         self._pop(end)
         return end
 

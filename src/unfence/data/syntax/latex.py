@@ -9,13 +9,13 @@ _CERTAIN = """
     backslash bar barwedge because begin beta bf big bigcap bigcup bigg biggl biggr bigl bigodot bigoplus
     bigotimes bigr bigstar bigtriangleup bigvee bigwedge binom blacksquare blacktriangle bm bmod boldsymbol
     bot bowtie boxed breve bullet fbox flat footnote forall frac frak frown nabla nearrow newcommand newline
-    ngeq nleq noindent nolimits nonumber notin nsubseteq nwarrow rangle rbrace rbrack rceil renewcommand
+    noindent nolimits nonumber notin nsubseteq nwarrow rangle rbrace rbrack rceil renewcommand
     rfloor right rightarrow rightharpoonup rightleftharpoons rtimes rvert rVert textbf textcolor textit
     textrm textsf textstyle texttt therefore theta thickapprox tilde times triangle triangledown
     triangleleft triangleq triangleright
 """
 # "ext" after a tab, or "eq" on a new line, is plausible text.
-_NEEDS_MATHS = "neg neq not rho rm tan tanh tau tbinom text tfrac top"
+_NEEDS_MATHS = "neg neq ngeq nleq not rho rm tan tanh tau tbinom text tfrac top"
 # `u = x` or `mid = 3` often starts a line, in maths too.
 _NEEDS_FORMULA = "ne nexists ni nmid nparallel nu to"
 
@@ -38,6 +38,7 @@ _FORMULA = re.compile(r"\$(?<!\$\$)[^\s$][^$]{0,300}+(?<=\S)\$(?![\w({$])|\\\((?
 _MATHS = re.compile(rf"_\{{|\^[\w{{(]|\$\$|\\(?:[(\[]|[acdeghijklmopqsvw][a-z]|{CERTAIN})")
 _APPLIED = re.compile(rf"\\{APPLIED}")
 _OPERATOR = re.compile(r"(?<=\S )\\\w++ (?!=)")
+_OPERAND = re.compile(r" ?[\d\\]| (?:[^\W\d]|\(|-(?!=))")
 _LINE_MAY_END = (".", ":", ",", ";", "\\n")
 
 
@@ -48,13 +49,20 @@ def doubtful_commands(body: str, doubtful: Iterable[re.Match[str]]) -> list[int]
     commands = []
     index = 0
     for match in doubtful:
-        start, name = match.start(), match[0][1:]
+        start = match.start()
         while index < len(formulas) and formulas[index][1] <= start:
             index += 1
-        if (index < len(formulas) and formulas[index][0] < start) or _APPLIED.match(body, start):
-            commands.append(start)
-        elif not has_maths or (name[0] == "n" and body.endswith(_LINE_MAY_END, 0, start)):
-            continue
-        elif name not in _ONLY_IN_FORMULAS or _OPERATOR.match(body, start):
+        in_formula = index < len(formulas) and formulas[index][0] < start
+        if in_formula or _APPLIED.match(body, start) or (has_maths and not _may_start_a_line(body, match)):
             commands.append(start)
     return commands
+
+
+def _may_start_a_line(body: str, command: re.Match[str]) -> bool:
+    """Whether the escape may as well be a line break or an indent, as before `eq = 1` in code."""
+    start, name = command.start(), command[0][1:]
+    if body.endswith(_LINE_MAY_END if name[0] == "n" else ("\\n", "\\t"), 0, start):
+        return True
+    if name in _ONLY_IN_FORMULAS:
+        return not _OPERATOR.match(body, start)
+    return name[0] == "n" and not _OPERAND.match(body, command.end())

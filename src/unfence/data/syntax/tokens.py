@@ -21,6 +21,14 @@ GAP = rf"(?>(?:[\s{INVISIBLE}]++|{_BLOCK_COMMENT}|{_LINE_COMMENT})*)"
 _NUMBER = r"[-+]?(?:[0-9]++(?>(?:_[0-9]++)*)\.?(?:[0-9]++(?>(?:_[0-9]++)*))?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 SCALAR = rf"(?:{_NUMBER}|(?ai:true|false|null|none))"
 
+_GROUPED = r"-?[0-9]++(?>(?:(?<![0-9]{4}),[0-9]{3}(?![0-9]))*)(?:\.[0-9]++)?"
+GROUPED_NUMBERS = re.compile(rf"\[(?=[-0-9.,\s]*?,[0-9])\s*+{_GROUPED}(?>(?:,\s++{_GROUPED})+),?\s*+\]")
+"""`[1,250, 3,400]`: commas with a space, and commas that could stand between thousands."""
+_THOUSANDS = re.compile(r"(?<=[0-9]),[0-9]{3}(?![0-9])")
+TWO_KINDS_OF_COMMA = (
+    "a comma may stand between thousands; write numbers without it, and a space between items"
+)
+
 _MOST_DIGITS = 4300
 """Python's own limit: converting more takes quadratic time."""
 _LITERALS = {"true": True, "false": False, "null": None, "none": None}
@@ -42,7 +50,7 @@ _EXPRESSION = re.compile(
     r"|.*?(?: [+/=] |[\w)] ?(?:\*|\|\|?) ?[\w(])|(?:new )?[\w.]++\("
 )
 _MORE_AFTER_HASH = re.compile(r"[ \t]++#\S")
-_HOLDS_KEY = re.compile(r":(?:\s|\Z)|\s[^\W\d]\w*+:(?!//)|[、；]\s?\w++[:：]")
+_HOLDS_KEY = re.compile(r":(?:\s|\Z)|\s[^\W\d]\w*+(?::(?!//)|：)|[、；]\s?\w++[:：]")
 
 
 def read_scalar(text: str, pos: int, repairs: list[Repair]) -> tuple[object, int] | None:
@@ -71,6 +79,12 @@ def read_scalar(text: str, pos: int, repairs: list[Repair]) -> tuple[object, int
     return number, match.end()
 
 
+def refuse_thousands(text: str, end: int) -> None:
+    """In `[$1,200]`, text without quotes may go on after its comma."""
+    if _THOUSANDS.match(text, end):
+        raise Unreadable(end, TWO_KINDS_OF_COMMA, "ambiguous")
+
+
 def read_bare_text(text: str, pos: int) -> tuple[str, int]:
     """The unquoted string at `pos` and its end. What only stands for a value is refused."""
     match = _BARE_TEXT.match(text, pos)
@@ -87,6 +101,7 @@ def read_bare_text(text: str, pos: int) -> tuple[str, int]:
         raise Unreadable(pos, f"{show(word)} is not a JSON value; {advice}")
     if _MORE_AFTER_HASH.match(text, pos + len(word)):
         raise Unreadable(pos, f"{show(word)} is followed by #; put a string in double quotes")
+    refuse_thousands(text, pos + len(word))
     has_odd_edge = word[0] in "\\«»‹「『＂" or word[-1] in "'’`\\;"
     if has_odd_edge or _HOLDS_KEY.search(word) or not word.isprintable():
         raise Unreadable(pos, f"{show(word)} is not a JSON value; put a string in double quotes")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ from unfence.schema.shape import ANY, Shape, plain_name
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w -]++>")
 _SENTENCE = re.compile(r"(?s).{40}|.*[.!?,:;。！？]\Z")
+_MARKED = re.compile(r"\*\*([^*\n]++)\*\*|`([^`\n]++)`")
+_NOT_A_LETTER = re.compile(r"[\W_]++")
 _NULLS = ("null", "Null", "NULL", "~")
 _TRUTHS = {"true": True, "false": False}
 
@@ -24,6 +27,23 @@ def stripped(text: str, span: Span) -> Span:
     part = text[span.start : span.end].lstrip()
     start = span.end - len(part)
     return Span(start, start + len(part.rstrip()))
+
+
+def unmarked(text: str, span: Span) -> Span:
+    """Without white space, and without the bold or the backticks that enclose all of it."""
+    span = stripped(text, span)
+    marked = _MARKED.fullmatch(text, *span)
+    return Span(*marked.span(marked.lastindex or 0)) if marked else span
+
+
+def read_text(text: str, span: Span, wanted: Wanted) -> tuple[Any, Place]:
+    """A cell, a point or a section of Markdown as a value. Raises `Unreadable`."""
+    start, end = unmarked(text, span)
+    written = text[start:end].replace("\r\n", "\n")
+    refuse_placeholder(written, start)
+    if wanted.needs_parts(written) and not written.startswith("```"):
+        raise Unreadable(start, f"got {show(written)}; expected {wanted.shapes[0].wanted}")
+    return wanted.typed(written), Place(start, end)
 
 
 def is_sentence(text: str) -> bool:
@@ -61,6 +81,21 @@ class Wanted:
     def names(self, key: str) -> bool:
         name = plain_name(key)
         return any(name in shape.by_plain_name for shape in self.shapes)
+
+    def key_for(self, label: str) -> str:
+        """The key that a heading such as `Unit price ($)` stands for, or else the heading."""
+        keys = [key for shape in self.shapes for key in shape.by_key]
+        letters = _NOT_A_LETTER.sub("", label).casefold()
+        alike = {key for key in keys if _NOT_A_LETTER.sub("", key).casefold() == letters}
+        return alike.pop() if len(alike) == 1 else label.strip()
+
+    def has_required(self, keys: Iterable[str]) -> bool:
+        names = set(map(plain_name, keys))
+        return any(
+            all(plain_name(field.keys[0]) in names for field in shape.fields if field.required)
+            for shape in self.shapes
+            if shape.fields
+        )
 
     def under(self, key: str) -> Wanted:
         """One item may stand for a list, and a key that is not known may be a wrapper."""

@@ -14,6 +14,7 @@ from unfence.data.syntax import elision
 from unfence.data.syntax.escapes import may_hold_latex
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
+from unfence.data.syntax.tokens import refuse_thousands
 from unfence.data.syntax.untyped import Wanted, add_member, refuse_placeholder
 from unfence.data.values import show
 from unfence.schema.shape import plain_name
@@ -135,15 +136,26 @@ class _Builder:
         self._read_to = end if event.style in ("|", ">") else start + len(written)
         if event.style == '"' and (may_hold_latex(written) or _ODD_CHARACTER.search(text)):
             raise Unreadable(start, "a backslash in this string must be doubled")
-        if not event.style and text:
-            refuse_placeholder(text, start)
-            if text.endswith(","):
-                raise Unreadable(
-                    end - 1, "this comma may be part of the value; put a string in double quotes"
-                )
-            if wanted.needs_parts(text):
-                raise Unreadable(start, f"got {show(text)}; expected {wanted.shapes[0].wanted}")
-        return text if event.style else wanted.typed(text), Place(start, start + len(written))
+        place = Place(start, start + len(written))
+        return text if event.style else self._plain(text, place, wanted), place
+
+    def _plain(self, text: str, place: Place, wanted: Wanted) -> Any:
+        refuse_placeholder(text, place.start)
+        refuse_thousands(self._text, place.end)
+        if text.endswith(","):
+            raise Unreadable(
+                place.end - 1, "this comma may be part of the value; put a string in double quotes"
+            )
+        if wanted.needs_parts(text):
+            raise Unreadable(place.start, f"got {show(text)}; expected {wanted.shapes[0].wanted}")
+        value = wanted.typed(text)
+        if (
+            isinstance(value, str)
+            and wanted.takes("string", "any")
+            and self._rest_of_line().lstrip()[:1] == "#"
+        ):
+            raise Unreadable(place.end, "# may start a comment or be text; put the string in double quotes")
+        return value
 
     def _rest_of_line(self) -> str:
         return self._text[self._read_to : self._read_to + 80].partition("\n")[0]

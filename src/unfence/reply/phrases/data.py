@@ -9,6 +9,36 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"省略|其余|其餘|等等|以此类推",
         "ja": r"省略|以下同様|残りの",
     },
+    # In the sentence before a list of points, which make it the answer.
+    "offer": {
+        "en": r"\b(?:(?:here|below) (?:is|are)|here['’]s|the following are)\b",
+        "ko": r"다음과 같(?:습니다|아요|다)|\A다음은|아래와 같(?:습니다|아요|다)",
+        "zh": r"以下是|下面是|如下",
+        "ja": r"(?:以下|次)の(?:通り|とおり)|以下[がは]",
+    },
+    # Beside a list of points, which may then be the reasons for it.
+    "failure": {
+        "en": r"\b(?:I|we)(?: am|['’]m| was| are)? (?:can(?:not|['’]t)|could(?: not|n['’]t)|unable|not able|sorry"
+        r"|apologi[sz]e|(?:did|do)(?: not|n['’]t) (?:find|have|see)|found no|need)\b",
+        "ko": r"수 없|못했|죄송",
+        "zh": r"无法|無法|抱歉|找不到",
+        "ja": r"できません|申し訳|見つかりません",
+    },
+    # The start of what follows a value.
+    "takes_back": {
+        "en": r"(?:(?:no|wait|oops|sorry|actually)\W++){0,3}(?:that|this) (?:is|was) (?:wrong|incorrect|not right)"
+        r"|(?:no\W++)?(?:scratch|ignore|disregard) (?:that|this|the above)|(?:no|wait|oops)\W++that['’]s (?:wrong|not)",
+        "ko": r"(?:아니요?|잠깐)\W++.{0,20}(?:틀렸|잘못)",
+        "zh": r"不[对對]|等等\W++.{0,10}[错錯]",
+        "ja": r"(?:いや|いいえ)\W++.{0,20}(?:間違|違い)",
+    },
+    # The whole of the first cell of a row that is no record.
+    "total": {
+        "en": r"(?:grand |sub-?)?totals?",
+        "ko": r"합계|총계|소계",
+        "zh": r"[合总總小][计計]",
+        "ja": r"[合総小]計",
+    },
     # The whole name of a tag or a label that introduces the answer.
     "answer_label": {
         "en": r"(?:final[ _-]?)?(?:answer|output|response|result|solution|json|tool_calls?|function_calls?)",

@@ -1,0 +1,134 @@
+"""Text under marked keys is an object: `**Key:** value`, `## Key` and DSPy's `[[ ## key ## ]]`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from unfence.data.select.candidate import Candidate
+from unfence.data.select.expected import Expected
+from unfence.data.select.points import POINT, is_offered, read_points
+from unfence.data.select.yaml_records import key_lines
+from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.place import Place
+from unfence.data.syntax.untyped import Wanted, add_member, is_sentence, read_text, stripped
+from unfence.reply.outline import Outline
+from unfence.result import Span
+
+# Keys of one object have the same `form`: the level of a heading, or the indent and bullet of a bold key.
+_KEYS = {
+    "field_markers": re.compile(r"(?P<form>)\[\[ ## (?P<key>\w++) ## \]\]"),
+    "headings": re.compile(r"(?m)^(?P<form>#{1,6}) ++(?:\d++[.)] )?\**+(?P<key>[^\n:：*]{1,60}+)[:：*]*+"),
+    "bold_keys": re.compile(
+        r"""^ (?P<form> [ \t]*+ (?:[-*][ ]++)? ) (?:\d++[.)][ ])?
+            \*\* (?P<key> [^\n*:：]{1,60}+ ) (?: [:：]\*\* | \*\*[ ]?[:：] | \*\*(?=\r?$) )""",
+        re.MULTILINE | re.VERBOSE,
+    ),
+}
+_DIVIDER = re.compile(r"(?m)^(?:(?P<level>#{1,6}) |(?:-{3,}|\*{3,})\r?$)")
+_PARAGRAPH = re.compile(r"\n(?P<gap>[^\S\n]*+\n)?(?=[^\W\d]|\*\S|\()")
+
+
+def sections(outline: Outline, expected: Expected) -> Iterator[Candidate]:
+    """Two of the target's keys are needed, and all that it requires. One marker is enough."""
+    wanted = expected.wanted
+    for notation, pattern in _KEYS.items():
+        marks = _of_one_object(list(pattern.finditer(outline.text)), outline, wanted)
+        keys = [key for mark in marks if wanted.names(key := wanted.key_for(mark["key"]))]
+        if not marks or (notation != "field_markers" and not (len(keys) > 1 and wanted.has_required(keys))):
+            continue
+        found = _Sections(outline, wanted, notation, marks).candidate(keys)
+        # Points with bold keys often explain what the keys mean.
+        if not marks[0]["form"].strip("# \t") or is_offered(found.span, outline, expected):
+            yield found
+            return
+
+
+def _of_one_object(marks: list[re.Match[str]], outline: Outline, wanted: Wanted) -> list[re.Match[str]]:
+    first = next((mark for mark in marks if wanted.names(wanted.key_for(mark["key"]))), None)
+    block = first and outline.block_at(first.start())
+    return [m for m in marks if first and m["form"] == first["form"] and outline.block_at(m.start()) is block]
+
+
+class _Sections:
+    def __init__(self, outline: Outline, wanted: Wanted, notation: str, marks: list[re.Match[str]]) -> None:
+        self._outline, self._wanted, self._notation, self._marks = outline, wanted, notation, marks
+        block = outline.block_at(marks[0].start())
+        self._limit = block.end if block else outline.said.end
+
+    def candidate(self, keys: list[str]) -> Candidate:
+        ends = [mark.start() for mark in self._marks[1:]] + [self._limit]
+        all_keys = {each.keys[0] for shape in self._wanted.shapes for each in shape.fields}
+        # Another key is a remark, unless it may hold a field that is missing.
+        kept = [
+            (mark, self._body(mark, end))
+            for mark, end in zip(self._marks, ends, strict=True)
+            if (key := self._wanted.key_for(mark["key"])) in keys
+            or not (all_keys.issubset(keys) or key == "completed" or self._outline.is_blank(mark.end(), end))
+        ]
+        span = stripped(self._outline.text, Span(kept[0][0].start(), kept[-1][1].end))
+        found = Candidate.read_as(self._notation, span, partial(self._read, kept, span), dict.fromkeys(keys))
+        found.span = Span(span.start, found.place.end)
+        found.open_ended = self._marks[-1]["key"] != "completed"
+        if not found.open_ended:
+            found.span = Span(span.start, self._marks[-1].end())
+        return found
+
+    def _body(self, mark: re.Match[str], end: int) -> Span:
+        """Up to the next key, or to a rule or a heading that is not below the key's own level."""
+        level = mark["form"].count("#") or 6
+        dividers = _DIVIDER.finditer(self._outline.text, mark.end(), end)
+        for divider in dividers if self._notation != "field_markers" else ():
+            ends_it = len(divider["level"]) <= level if divider["level"] else self._ends_at_rule(divider, end)
+            if ends_it and not self._outline.block_at(divider.start()):
+                return Span(mark.end(), divider.start())
+        return Span(mark.end(), end)
+
+    def _ends_at_rule(self, rule: re.Match[str], end: int) -> bool:
+        return end == self._limit or self._outline.is_blank(rule.end(), end)
+
+    def _read(self, kept: list[tuple[re.Match[str], Span]], span: Span) -> tuple[Any, Place]:
+        value: dict[str, Any] = {}
+        place = Place(*span, {})
+        for mark, body in kept:
+            key = self._wanted.key_for(mark["key"])
+            body = self._without_remarks(mark, body, self._wanted.under(key))
+            add_member(value, place, key, *self._value(body, self._wanted.under(key)))
+            place.end = body.end
+        for line in key_lines(self._outline.text[span.start : span.end]):
+            if self._wanted.names(line["key"]) and self._wanted.key_for(line["key"]) not in value:
+                raise Unreadable(span.start + line.start("key"), "this key is not written like the others")
+        return value, place
+
+    def _without_remarks(self, mark: re.Match[str], body: Span, wanted: Wanted) -> Span:
+        """No mark shows where the last value ends, or whether a paragraph belongs to a short bold one."""
+        outline, is_last, is_bold = self._outline, body.end == self._limit, self._notation == "bold_keys"
+        start, end = stripped(outline.text, body)
+        if start == end and (is_last or not wanted.takes("string", "null")):
+            raise Unreadable(mark.start("key"), "a value is missing")
+        is_inline = not outline.ends_line(mark.end())
+        breaks = (each for each in _PARAGRAPH.finditer(outline.text, start, end) if each["gap"] or is_inline)
+        block = outline.block_at(mark.start())
+        further = next((each for each in breaks if outline.block_at(each.start()) is block), None)
+        if further is None or not (is_last or is_bold):
+            return Span(start, end)
+        is_text = wanted.takes("string", "any") and (
+            not is_bold or is_sentence(outline.text[start : further.start()].rstrip())
+        )
+        if is_text and not is_last:
+            return Span(start, end)
+        if is_text or not further["gap"] or (wanted.takes("string", "array") and not is_last):
+            raise Unreadable(further.end(), "this may be more of the value above; write the answer as JSON")
+        return stripped(outline.text, Span(start, further.start() if is_last else end))
+
+    def _value(self, body: Span, wanted: Wanted) -> tuple[Any, Place]:
+        text = self._outline.text
+        if wanted.takes("array") and self._outline.starts_line(body.start):
+            lines = list(
+                POINT.finditer(text, body.start - len(self._outline.line_before(body.start)), body.end)
+            )
+            if lines and lines[0].end("indent") == body.start and lines[-1].end() == body.end:
+                return read_points(text[: body.end], lines, wanted)
+        return read_text(text, body, wanted)

@@ -1,0 +1,69 @@
+"""A Markdown table or CSV is a list of records if its header has the target's keys."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from unfence.data.select.candidate import Candidate
+from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.place import Place
+from unfence.data.syntax.table_reader import HEADER, Table
+from unfence.data.syntax.untyped import Wanted, stripped
+from unfence.reply.outline import Outline
+from unfence.result import Span
+
+_NEXT_LINE = re.compile(r"\n(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<line>[^\n]++)")
+
+
+def tables(outline: Outline, row: Wanted) -> Iterator[Candidate]:
+    """`row`: what a record should be."""
+    text, pos = outline.text, 0
+    while header := HEADER.search(text, pos):
+        table, pos = Table(header, row), header.end()
+        is_markdown = table.separator == "|"
+        if sum(map(row.names, table.keys)) > (0 if is_markdown else 1) and row.has_required(table.keys):
+            pos = _end_of_rows(outline, table, header.end())
+            span = stripped(text, Span(header.start(), pos))
+            read = partial(_read, outline, table, span, Span(header.end(), pos))
+            found = Candidate.read_as(
+                "table" if is_markdown else "csv", span, read, [dict.fromkeys(table.keys)]
+            )
+            found.open_ended = True
+            if is_markdown or pos > header.end():
+                yield found
+
+
+def _end_of_rows(outline: Outline, table: Table, pos: int) -> int:
+    """CSV runs to the end of its block. Other rows end at a line that cannot be one."""
+    block = outline.block_at(pos)
+    end = block.end if block else len(outline.text)
+    if block and table.separator != "|":
+        return end
+    while following := _NEXT_LINE.match(outline.text, pos, end):
+        line = following["line"]
+        if table.separator == "|":
+            is_row = line.lstrip().startswith("|") if following["gap"] else "|" in line
+        else:
+            is_row = not following["gap"] or (line.count(table.separator) == len(table.keys) - 1)
+        if not is_row or (following["gap"] and HEADER.match(outline.text, following.start("line"))):
+            break
+        pos = following.end()
+    return pos
+
+
+def _read(outline: Outline, table: Table, span: Span, rows: Span) -> tuple[Any, Place]:
+    text, pos = outline.text[: rows.end], rows.start
+    records, place = [], Place(*span, [])
+    while (following := _NEXT_LINE.match(text, pos)) and following["line"].strip():
+        if following["gap"] and not (outline.block_at(pos) or table.separator == "|"):
+            raise Unreadable(following.start("line"), "this may be one more row; put CSV in a fenced block")
+        record, record_place = table.read_row(text, following.start("line"))
+        records.append(record)
+        place.parts.append(record_place)
+        pos = text.find("\n", record_place.end) % (len(text) + 1)
+    if not records:
+        raise Unreadable(span.start, "the table has no rows; if there are none, write []")
+    return records, place
