@@ -78,7 +78,10 @@ def sets(arguments):
     source = "corpus" if corpus else "generated"
     for name in ("json-replies", "json-malformed", "nested-replies"):
         rows = with_validators(found[name])
-        parsers = {"unfence": lambda row: unfence.parse(row[0], row[1])}
+        parsers = {
+            "unfence": lambda row: unfence.parse(row[0], row[1]),
+            "try_parse": lambda row: unfence.try_parse(row[0], row[1]),
+        }
         for peer, loads in PEERS.items():
             parsers[peer] = lambda row, loads=loads: row[2](loads(row[0]))
         slow = {name: parsers.pop(name) for name in ("json_repair", "langchain")}

@@ -80,7 +80,7 @@ def try_parse(
 ) -> Result[Any]:
     """As `parse`, but a bad reply raises nothing: the `Result` says what was done and what was wrong."""
     reader = prepared(target)
-    text, response = _text_of(reply, reader)
+    text, response = (reply, None) if type(reply) is str else _text_of(reply, reader)
     if response is not None:
         finish_reason = finish_reason or response.finish_reason
     if check is not None:
@@ -91,26 +91,24 @@ def try_parse(
         value = _read(text, response, reader, finish_reason, (pick, repair, context, limits, source), trail)
     except ReplyError as refusal:
         error = refusal
-    result = Result(
-        text,
-        value,
-        error,
-        trail.span,
-        tuple(sorted(trail.repairs, key=lambda each: each.offset)) if repair else (),
-        tuple(sorted(trail.passed_over, key=lambda each: each.span)),
-        tuple(trail.unchecked),
-        as_given(target),
-        pick,
-        repair,
-        finish_reason,
-        source,
-        locate=trail.locate,
+    if not repair:
+        trail.repairs.clear()  # They were needed, and not made.
+    result = Result.of(
+        trail,
+        reply=text,
+        _value=value,
+        error=error,
+        target=as_given(target),
+        pick=pick,
+        repair=repair,
+        finish_reason=finish_reason,
+        source=source,
     )
     if source is not None and error is None:
         from unfence.evidence.support import evidence_of
 
         result = replace(result, evidence=evidence_of(result))
-    return checked(result, check)
+    return result if check is None else checked(result, check)
 
 
 def _text_of(reply: object, target: Target[Any]) -> tuple[str | None, Reply | None]:
@@ -139,17 +137,25 @@ def _read(
         if len(text) > limits.size:
             problem = Problem(f"the reply has {len(text):,} characters; the limit is {limits.size:,}")
             raise ReplyError("too_large", [problem], text)
-        if source is None and (finish_reason is None or ending_of(finish_reason) == "finished"):
-            # No trail tells the target that it may repair, and that nobody asks what it did.
-            quick_trail = trail if repair else trail or Trail()
-            if (value := target.read_quickly(text, context, limits, quick_trail)) is not NOT_QUICK:
+        if repair and source is None and (finish_reason is None or ending_of(finish_reason) == "finished"):
+            if (value := target.read_quickly(text, context, limits, trail)) is not NOT_QUICK:
                 return value
-    trail = trail or Trail()
+    return _read_outline(text, response, target, finish_reason, Reading._make(options), trail or Trail())
+
+
+def _read_outline(
+    text: str | None,
+    response: Reply | None,
+    target: Target[Any],
+    finish_reason: str | None,
+    reading: Reading,
+    trail: Trail,
+) -> Any:
     try:
         outline = outline_of(text or "", finish_reason, trail, response)
         if outline.cut and not outline.text.strip():
             raise ReplyError("truncated", [Problem("the token limit was reached before any answer")])
-        return target.read(outline, Reading._make(options), trail)
+        return target.read(outline, reading, trail)
     except RecursionError:
         raise ReplyError(
             "too_large", [Problem("the answer is nested too deeply to validate")], text

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from dataclasses import fields as fields_of
 from functools import cached_property, partial
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from operator import attrgetter
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from unfence.errors import Path, Problem, ReplyError, format_path
 
@@ -111,6 +113,27 @@ class Trail:
     passed_over: list[PassedOver] = field(default_factory=list)
     unchecked: list[Problem] = field(default_factory=list)
     locate: Locate | None = None
+    later: Callable[[], Trail] | None = None
+    """Lists the repairs and what was passed over, where a quick reading did not."""
+
+
+class _FromTrail:
+    """A field of `Result` that is empty by default, and that `Result.of` leaves until it is first read."""
+
+    def __init__(self, order: str) -> None:
+        self._order = attrgetter(order)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: Result[Any] | None, owner: type) -> tuple[Any, ...]:
+        if result is None:
+            return ()
+        fields = vars(result)
+        if later := fields["_trail"].later:
+            fields["_trail"] = later()
+        fields[self._name] = listed = tuple(sorted(getattr(fields["_trail"], self._name), key=self._order))
+        return listed
 
 
 @dataclass(frozen=True)
@@ -121,8 +144,8 @@ class Result(Generic[T_co]):
     _value: T_co | None = None
     error: ReplyError | None = None
     span: Span | None = None
-    repairs: tuple[Repair, ...] = ()
-    passed_over: tuple[PassedOver, ...] = ()
+    repairs: tuple[Repair, ...] = cast(Any, _FromTrail("offset"))
+    passed_over: tuple[PassedOver, ...] = cast(Any, _FromTrail("span"))
     unchecked: tuple[Problem, ...] = ()
     """Parts of accepted code that the gate could not judge."""
     target: Any = field(default=None, repr=False)
@@ -133,6 +156,20 @@ class Result(Generic[T_co]):
     evidence: Mapping[Path, Evidence] = field(default_factory=dict, repr=False, hash=False)
     """By path. Empty unless a source was given, or confidence asked for."""
     locate: Locate | None = field(default=None, repr=False, compare=False)
+
+    @staticmethod
+    def of(trail: Trail, **fields: Any) -> Result[Any]:
+        """For unfence itself. It passes `__init__` by, which takes as long as reading a short reply."""
+        result = object.__new__(Result)
+        vars(result).update(
+            fields,
+            _trail=trail,
+            span=trail.span,
+            unchecked=tuple(trail.unchecked),
+            locate=trail.locate,
+            evidence={},
+        )
+        return result
 
     @property
     def ok(self) -> bool:
@@ -162,7 +199,8 @@ class Result(Generic[T_co]):
 
     def __getstate__(self) -> dict[str, Any]:
         """What `locate` finds can be pickled; what it needs for that may not."""
-        return {**vars(self), "locate": self.locate and partial(dict, self.located)}
+        state = {each.name: getattr(self, each.name) for each in fields_of(self)}
+        return state | {"locate": self.locate and partial(dict, self.located)}
 
     def __bool__(self) -> bool:
         return self.ok

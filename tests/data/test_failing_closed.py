@@ -244,7 +244,7 @@ PARTS = [
     "\nsummary: fine\nbugs: []\n",
     "<summary>fine</summary>",
     '<«answer»>«It is» {"bugs": [{"what": "f"}]}</«answer»>',
-    "«I cannot review this».",
+    "«I am not sure of this».",
     "«Note»: «this is all»",
     "«Corrected»:",
 ]

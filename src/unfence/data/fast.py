@@ -16,9 +16,11 @@ from unfence.data.select.rules import are_against
 from unfence.data.select.search import may_hold_structure
 from unfence.data.syntax.escapes import as_json, each_as_json, needs_repair
 from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.tokens import GROUPED_NUMBERS
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
-from unfence.reply.scan import blanked
+from unfence.reply.scan import blanked, outline_of
+from unfence.result import Trail
 
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
@@ -31,13 +33,10 @@ _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
 _LONG_NUMBER = b"0" * 200
 
 
-def read_clean(reply: str, expected: Expected, repair: bool) -> tuple[Any, bytes, int, int] | None:
-    """The value, its text as valid JSON, and its span.
-
-    `repair`: repairs are allowed, and neither they nor what is passed over need be listed.
-    """
-    if may_hold_markers(reply):
-        span = _value_after_reasoning(reply, expected) if repair else None
+def read_clean(reply: str, expected: Expected) -> tuple[Any, bytes, int, int, bool] | None:
+    """The value, its text as valid JSON, its start and end, and whether `changes_in` has any to list."""
+    if has_markers := may_hold_markers(reply):
+        span = _value_after_reasoning(reply, expected)
     elif reply[:9] == "```json\n{" and reply[-5:] == "}\n```":
         span = 8, len(reply) - 4
     else:
@@ -52,16 +51,29 @@ def read_clean(reply: str, expected: Expected, repair: bool) -> tuple[Any, bytes
     if not has_odd_escapes:
         try:
             text = body.encode()
-            return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end
+            return (
+                from_json(text, allow_inf_nan=False, catch_duplicate_keys=True),
+                text,
+                start,
+                end,
+                has_markers,
+            )
         except ValueError:
             pass
-    if not repair:
-        return None
     try:
         text = _repaired(body, has_odd_escapes).encode()
-        return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end
+        return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end, True
     except (ValueError, Unreadable):
         return None
+
+
+def changes_in(reply: str, start: int, max_depth: int) -> Trail:
+    """What `read_clean` repaired and passed over, as the long way lists it."""
+    trail, reader = Trail(), Reader((), max_depth)
+    outline_of(reply, None, trail)
+    reader.read(reply, start)
+    trail.repairs += reader.repairs
+    return trail
 
 
 def _repaired(body: str, has_odd_escapes: bool) -> str:
@@ -116,29 +128,41 @@ def _only_value(reply: str, expected: Expected) -> tuple[int, int] | None:
         return 0, len(reply)
     start = reply.find("{")
     if start < 0 or "[" in reply[:start] or not OPENERS["{"].match(reply, start):
-        opener = OPENERS["{"].search(reply)
-        opener = OPENERS["["].search(reply, 0, opener.end() if opener else len(reply)) or opener
-        if opener is None:
+        start = min((opener.start() for opener in openers(reply)), default=-1)
+        if start < 0 or reply.startswith(("[ ]", "("), start):
             return None
-        start = opener.start()
     # One character is found much faster than four.
     fence = reply.find("\n```", max(start, reply.find("`", start) - 1))
     end = reply.rfind("}" if reply[start] == "{" else "]", start, fence if fence > 0 else None) + 1
+    # Points beside an empty answer may be what it should hold.
+    if not end or _MAY_BE_EMPTY.fullmatch(reply, start, end):
+        return None
     before, after = reply[:start].lstrip(), reply[end:]
-    if not end or before.rstrip(" \t")[-1:] not in "\n" or not _APART_FROM_REST.match(after):
-        return None
-    # A quote or a parenthesis could make the value a piece of something else, and a colon announce another.
-    if before[:1] in _QUOTES or before.rstrip(": \t\r\n")[-1:] == '"':
-        return None
-    if after.rstrip("*` \t\r\n")[-1:] in _COLONS or "```json" in after or reply[start : start + 3] == "[ ]":
-        return None
+    return (start, end) if _is_apart(before, after) and _is_plain_prose(before, after, expected) else None
+
+
+def _is_apart(before: str, after: str) -> bool:
+    """It has its own lines. A quote could make it a piece of something, and a colon announce another."""
+    return (
+        before.rstrip(" \t")[-1:] in "\n"
+        and _APART_FROM_REST.match(after) is not None
+        and before[:1] not in _QUOTES
+        and before.rstrip(": \t\r\n")[-1:] != '"'
+        and after.rstrip("*` \t\r\n")[-1:] not in _COLONS
+    )
+
+
+def _is_plain_prose(before: str, after: str, expected: Expected) -> bool:
+    """It holds no other value, member or notation, and no words against the value."""
     prose = f"\n{before}\n{after}"
     if ("(" in prose and "\n(" in prose) or (("{" in after or "[" in after) and openers(after)):
-        return None
-    # Points may be what an empty answer should hold, and a member may correct the answer.
-    if '":' in after or are_against(before, after) or (_MAY_BE_EMPTY.fullmatch(reply, start, end)):
-        return None
-    return None if may_hold_structure(prose, expected) else (start, end)
+        return False
+    return not (
+        "```json" in after
+        or '":' in after
+        or are_against(before, after)
+        or may_hold_structure(prose, expected)
+    )
 
 
 def is_within_bounds(value: Any, text: bytes, max_depth: int) -> bool:

@@ -1,4 +1,4 @@
-"""The part of a JSON answer that has arrived so far. It is unvalidated, and only ever for show."""
+"""The part of a JSON answer or a table that has arrived so far. It is unvalidated, and only ever for show."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from unfence.data.select.json_values import OPENERS
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.json_reader import Reader
+from unfence.data.syntax.table_reader import HEADER, Table
+from unfence.data.syntax.untyped import Wanted
 from unfence.errors import Path
 from unfence.reply.growing import Budget, GrowingReply
 
@@ -32,6 +34,34 @@ class JsonPreview(GrowingReply["_GrowingJson"]):
         return self.view.closed_items()
 
 
+class _GrowingTable:
+    """The rows of the first table that has the target's keys, up to the first line that is none."""
+
+    def __init__(self, row: Wanted) -> None:
+        self.rows: list[Any] = []
+        self.open: Table | None = None
+        self._row = row
+        self._line_above, self._line = "", [""]
+
+    def feed(self, prose: str) -> None:
+        *line_ends, rest = prose.split("\n")
+        for end in line_ends:
+            self._take("".join(self._line) + end)
+            self._line.clear()
+        self._line.append(rest)
+
+    def _take(self, line: str) -> None:
+        if self.open:
+            try:
+                self.rows.append(self.open.read_row(line, 0)[0])
+            except Unreadable:
+                self.open = None
+        elif not self.rows:
+            tables = (Table(header, self._row) for header in HEADER.finditer(f"{self._line_above}\n{line}"))
+            self.open = next((table for table in tables if table.fits), None)
+            self._line_above = "" if self.open else line
+
+
 class _GrowingJson:
     """Holds only the unread text, and reads an unfinished token again within a linear budget."""
 
@@ -49,6 +79,7 @@ class _GrowingJson:
         self._shown_stands_alone = self._stands_alone = False
         self._items: list[Any] = []
         """Of a list that is written as a run of objects."""
+        self._table = _GrowingTable(expected.wanted.item(0))
         self._broken = False
         self._starts_line = True
         self._slot: tuple[Any, Any] | None = None
@@ -222,19 +253,23 @@ class _GrowingJson:
             start = opener.start()
             self._pass_prose(text[pos:start])
             pos = opener.end()
-            if _UNDECIDED.match(text, start):
+            may_open = not (self._table.open and not self._starts_line)  # In a row, it is a part of a cell.
+            if may_open and _UNDECIDED.match(text, start):
                 return start
-            if not self._broken and _opens_value(text, start):
+            if may_open and not self._broken and _opens_value(text, start):
                 self._reader = Reader(self._expected.keys, self._max_depth, keep_digits=True)
                 self._stands_alone = self._starts_line
                 return start
-            self._starts_line = False
+            self._pass_prose(opener[0])
         self._pass_prose(text[pos:])
         return len(text)
 
     def _pass_prose(self, prose: str) -> None:
         _, newline, line = prose.rpartition("\n")
         self._starts_line = (self._starts_line or bool(newline)) and not line.strip()
+        self._table.feed(prose)
+        if self._table.rows and self._shown is None:
+            self.value = self._items = self._table.rows
 
 
 def _opens_value(text: str, start: int) -> bool:

@@ -45,17 +45,14 @@ class DataReader:
             self.validator.validate_text if isinstance(self.validator, TypeValidator) else None
         )
 
-    def read_clean(
-        self, reply: str, context: Any, limits: Limits, repair: bool
-    ) -> tuple[Any, int, int] | None:
-        """The value of a reply that the fast path can read and its span, or None."""
-        clean = None if self.cue else fast.read_clean(reply, self.expected, repair)
+    def read_clean(self, reply: str, context: Any, limits: Limits) -> tuple[Any, int, int, bool] | None:
+        """What the fast path reads: the value, its start and end, and whether it has changes to list."""
+        clean = None if self.cue else fast.read_clean(reply, self.expected)
         if clean is None:
             return None
-        value, text, start, end = clean
-        if not (self._bounded and limits.depth >= _SAFE_DEPTH) and not fast.is_within_bounds(
-            value, text, limits.depth
-        ):
+        value, text, start, end, has_changes = clean
+        is_bounded = self._bounded and limits.depth >= _SAFE_DEPTH
+        if not (is_bounded or fast.is_within_bounds(value, text, limits.depth)):
             return None
         if not self.coercer.is_exact(value):
             return None
@@ -64,7 +61,7 @@ class DataReader:
                 value = self._validate_text(text, context=context)
             except ValueError:
                 return None
-        return value, start, end
+        return value, start, end, has_changes
 
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> Any:
         if outline.lone_closer_end is not None:

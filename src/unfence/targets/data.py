@@ -11,6 +11,7 @@ from unfence.data.coerce.coercer import Coercer
 from unfence.data.coerce.items import ItemCoercer
 from unfence.data.coerce.locate import as_dumped, locate_clean
 from unfence.data.coerce.validate import validator_for
+from unfence.data.fast import changes_in
 from unfence.data.reader import DataReader
 from unfence.errors import Path, TargetError
 from unfence.reply.options import Reading
@@ -51,10 +52,10 @@ class DataTarget(Target[Any]):
         return self._items.coerce(path, value, reading)
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
-        clean = self.reader.read_clean(reply, context, limits, trail is None)
+        clean = self.reader.read_clean(reply, context, limits)
         if clean is None:
             return NOT_QUICK
-        value, start, end = clean
+        value, start, end, has_changes = clean
         if start and may_follow_a_name(reply, start):
             return NOT_QUICK
         if self._names_matter and reply[:start] not in ("", "```json\n"):
@@ -62,6 +63,7 @@ class DataTarget(Target[Any]):
         if trail is not None:
             trail.span = Span(start, end)
             trail.locate = self.in_final_paths(partial(locate_clean, reply, start, limits.depth))
+            trail.later = partial(changes_in, reply, start, limits.depth) if has_changes else None
         return value
 
     def text_of(self, reply: Reply) -> str | None:

@@ -53,7 +53,7 @@ class Target(TargetOf[T_co]):
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> T_co:
         """What `read` would give, for a reply that needs no scan. Else `NOT_QUICK`.
 
-        With no `trail`, repairs are allowed and need not be listed.
+        Repairs are allowed. `trail.later` may list them on request.
         """
         return NOT_QUICK  # type: ignore[no-any-return]
 

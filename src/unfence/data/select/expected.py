@@ -25,7 +25,7 @@ class Expected:
         lists = [(None, shape), *((own.keys, own.shape) for own in self.list_fields)]
         rows = [(keys, Wanted.of(*(each.items for each in listed.alternatives))) for keys, listed in lists]
         self.lists_of_records = [(keys, row) for keys, row in rows if any(each.fields for each in row.shapes)]
-        """The target or its fields, by their keys, where a table could stand for them; with what a row would be."""
+        """What a table could stand for: the target (None) or a field (its keys), each with its row."""
         self.takes_scalar = not shape.kinds <= {"any", "object", "array", "null"}
 
     def resembles(self, value: object) -> bool:

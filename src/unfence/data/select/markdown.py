@@ -20,7 +20,7 @@ _LANGUAGES = (None, "text", "markdown", "csv", "tsv")
 def with_markdown(
     found: list[Candidate], covered: list[Span], outline: Outline, expected: Expected
 ) -> list[Candidate]:
-    """`found`, and what the reply gives in these notations. `covered`: what the search stepped over, in order."""
+    """`found`, and what is written in these notations. `covered`: what the search stepped over, in order."""
     answers = [each for each in found if _is_given_as_answer(each, outline, expected)]
     if answers and "[[ ## " not in outline.text:
         return found

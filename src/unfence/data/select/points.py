@@ -1,6 +1,6 @@
-"""A list of points is a list of strings, numbers or options if it opens the reply or is offered as the answer.
+"""Points are a list of strings, numbers or options if they are the whole reply, or offered as the answer.
 
-Under any other words it could be a list of excuses.
+Beside any other words they could be a list of excuses.
 """
 
 from __future__ import annotations
@@ -45,13 +45,13 @@ def points(outline: Outline, expected: Expected) -> Iterator[Candidate]:
 
 
 def is_offered(span: Span, outline: Outline, expected: Expected) -> bool:
-    """Whether it opens the reply, or follows known words that offer it, and no words of failure stand by."""
+    """Whether it is the whole reply, or follows known words that offer it and no words of failure."""
     before = outline.before(span)
     if phrases.says("failure", " ".join([*before.last_sentences, outline.after(span).first_sentence])):
         return False
     label = before.last_sentence.strip("#*:： ")
     is_named = expected.is_answer_label(label) or expected.wanted.names(label)
-    return outline.starts_with(span) or is_named or before.says("offer")
+    return outline.is_whole(span) or is_named or before.says("offer")
 
 
 def read_points(text: str, lines: list[re.Match[str]], wanted: Wanted) -> tuple[Any, Place]:

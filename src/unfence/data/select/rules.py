@@ -167,7 +167,7 @@ def lacks_an_item(s: Selection) -> ReplyError | None:
 
 
 def lacks_rows(s: Selection) -> ReplyError | None:
-    """A table beside it has the keys of one of its lists, and more rows. Any row counts beside loose items."""
+    """A table beside it has the keys of one of its lists, and more rows. Beside loose items, any row."""
     value, (start, end) = s.chosen.value, s.chosen.span
     if s.chosen.is_written_as("table", "csv") or s.outline.said == s.chosen.span:
         return None

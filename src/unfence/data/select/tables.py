@@ -24,7 +24,7 @@ def tables(outline: Outline, row: Wanted) -> Iterator[Candidate]:
     while header := HEADER.search(text, pos):
         table, pos = Table(header, row), header.end()
         is_markdown = table.separator == "|"
-        if sum(map(row.names, table.keys)) > (0 if is_markdown else 1) and row.has_required(table.keys):
+        if table.fits:
             pos = _end_of_rows(outline, table, header.end())
             span = stripped(text, Span(header.start(), pos))
             read = partial(_read, outline, table, span, Span(header.end(), pos))

@@ -9,6 +9,7 @@ from typing import Any
 
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.expected import Expected
+from unfence.data.select.points import POINT
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import is_sentence
@@ -228,7 +229,7 @@ def _closes(block: Block, outline: Outline, end: int) -> bool:
 
 
 def _before_tokens(outline: Outline, end: int) -> int:
-    """YAML is read from the reply itself, but the template's tokens after it are no part of its last value."""
+    """YAML is read from the reply itself, but template tokens after it are no part of its last value."""
     for aside in reversed(outline.asides):
         is_token = aside.kind == "rest" or outline.reply.startswith("<|", aside.start)
         if is_token and aside.start < end and outline.is_blank(aside.start, end):
@@ -252,4 +253,5 @@ def _may_go_on(value: Any, following: re.Match[str]) -> bool:
         return True
     while value and isinstance(value, dict | list):
         value = next(reversed(value.values())) if isinstance(value, dict) else value[-1]
-    return isinstance(value, str) and not value.endswith("\n") and is_sentence(value)
+    is_open_text = isinstance(value, str) and not value.endswith("\n")
+    return is_open_text and (is_sentence(value) or POINT.match(following["text"]) is not None)

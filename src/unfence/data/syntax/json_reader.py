@@ -8,6 +8,7 @@ join their parent as they open, which makes `value` the part read so far.
 from __future__ import annotations
 
 import re
+from collections import ChainMap
 from collections.abc import Collection
 from typing import Any
 
@@ -66,19 +67,6 @@ class _WrittenFloat(float):
 
 class _Frame:
     """A container that is still open."""
-
-    __slots__ = (
-        "bare",
-        "closer",
-        "comma",
-        "comments",
-        "doubled",
-        "is_object",
-        "key",
-        "place",
-        "twin",
-        "value",
-    )
 
     def __init__(self, closer: str, pos: int, is_object: bool) -> None:
         self.closer = closer
@@ -319,9 +307,9 @@ class Reader:
         frame = self._stack[-1]
         start, body_end, end = quotes.plain_string(text, pos, frame.closer, mixed="”" in self._other_quotes)
         if body_end < 0:
-            keys = frame.place.parts if frame.is_object else ()
-            around = quotes.Surroundings(frame.closer, frame.is_object, self._target_keys, keys, frame.key)
-            body_end, end = quotes.string_end(text, pos, around, self.repairs)
+            keys = ChainMap(frame.value, {frame.key: None}) if frame.is_object else None
+            string = quotes.DoubtfulString(text, pos, frame.closer, self._target_keys, keys)
+            body_end, end = string.read(self.repairs)
             if self._more_may_come and _NOTHING_MORE.match(text, end):
                 raise Cut(len(text))
         elif self._more_may_come and end == len(text):

@@ -22,11 +22,10 @@ HEADER = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _PIPE = re.compile(r"(?<!\\)\|")
+_QUOTED_CELL = r'[ ]*+"(?P<quoted>(?>(?:[^"]++|"")*))"[ \r]*+'
 _CSV_CELL = {
-    separator: re.compile(
-        rf'(?:[ ]*+"(?P<quoted>(?>(?:[^"]++|"")*))"[ \r]*+|(?![ ]*+")[^{separator}\n]*+)(?P<end>{separator}|(?=\n)|\Z)'
-    )
-    for separator in ",;\t"
+    mark: re.compile(rf'(?:{_QUOTED_CELL}|(?![ ]*+")[^{mark}\n]*+)(?P<end>{mark}|(?=\n)|\Z)')
+    for mark in ",;\t"
 }
 _SIGN_OF_DATA = re.compile(r"[^-:.\s⋮⋯…]")
 
@@ -44,6 +43,9 @@ class Table:
             cells = []
         self._names = [text[slice(*unmarked(text, cell))] for cell in cells]
         self.keys = list(map(wanted.key_for, self._names))
+        # Any sentence with a comma looks like CSV, so that needs two of the target's keys.
+        needed = 1 if self.separator == "|" else 2
+        self.fits = sum(map(wanted.names, self.keys)) >= needed and wanted.has_required(self.keys)
 
     def read_row(self, text: str, start: int) -> tuple[dict[str, Any], Place]:
         """Raises `Unreadable`."""
