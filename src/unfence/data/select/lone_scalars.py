@@ -15,17 +15,20 @@ from unfence.reply.outline import Outline
 from unfence.result import Repair, Span
 from unfence.schema.shape import Shape
 
-_ESCAPED_JSON = re.compile(r'[{\[](?=[\s\\nrt{\[]*\\")(?>(?:[^"\\]++|\\.)*)(?<=[}\]])')
+_OPENS_CONTAINER = re.compile(r'(?:```\w*+\s*+)?[{\[](?P<escaped>[\s\\nrt{\[]*\\")?')
+_ESCAPED_JSON = re.compile(r'(?>(?:[^"\\]++|\\.)*)(?<=[}\]])')
 _ONE_WORD = re.compile(r"[\w.+-]++")
 
 
 def sole_scalar(outline: Outline, *, repair: bool) -> Candidate | None:
-    return _scalar(outline.text, whole_content(outline), repair)
+    is_container = _OPENS_CONTAINER.match(outline.text, outline.said.start)
+    return None if is_container else _scalar(outline.text, whole_content(outline), repair)
 
 
 def escaped_json(outline: Outline, shape: Shape) -> Candidate | None:
     r"""`{\"a\": 1}` is a string that has lost its quotes. Fitting reads the JSON in it."""
-    if '\\"' not in outline.text or not shape.kinds <= {"object", "array", "null"}:
+    opener = _OPENS_CONTAINER.match(outline.text, outline.said.start)
+    if not (opener and opener["escaped"]) or not shape.kinds <= {"object", "array", "null"}:
         return None
     span = stripped(outline.text, whole_content(outline))
     if not _ESCAPED_JSON.fullmatch(outline.text, *span):
@@ -45,7 +48,9 @@ def fenced_scalars(outline: Outline, *, repair: bool) -> list[Candidate]:
 
 def whole_content(outline: Outline) -> Span:
     """All that is said, less the fences around it."""
-    block = outline.block_at(outline.said.start)
+    block = outline.text.startswith(("```", "~~~"), outline.said.start) and outline.block_at(
+        outline.said.start
+    )
     is_fenced = block and block.closed and outline.is_whole(block.with_fences)
     return Span(block.start, block.end) if block and is_fenced else outline.said
 

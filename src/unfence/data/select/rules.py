@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from unfence.data.coerce.wrappers import is_item, is_whole
@@ -15,7 +15,7 @@ from unfence.data.select.candidate import MOST_COMPARED, Candidate
 from unfence.data.select.choose import Selection, no_answer
 from unfence.data.select.expected import Expected
 from unfence.data.select.points import POINT
-from unfence.data.select.tables import tables
+from unfence.data.select.tables import may_hold_table, tables
 from unfence.data.select.yaml_records import key_lines
 from unfence.data.syntax.faults import Cut
 from unfence.data.values import is_part, same_value
@@ -91,21 +91,14 @@ def is_only_mentioned(s: Selection) -> ReplyError | None:
 
 def has_a_rival(s: Selection) -> ReplyError | None:
     """A different value that ranks with it. Any does beside an empty answer, loose items or sections."""
-    value, expected = s.chosen.value, s.expected
     if not (s.equals or s.lesser):
         return None
-    takes_all, lacking = (
-        s.chosen.is_empty or _is_loose_items(s) or s.chosen.is_written_as(*_SECTIONS),
-        set(_empty_lists(value, expected)),
-    )
-    others = s.equals + [
-        each
-        for each in s.lesser
-        if (takes_all and not each.like_prose) or _has_more(each.value, lacking, expected)
-    ]
-    differing = [each for each in others if not same_value(each.value, value)]
+    chosen, lacking = s.chosen, set(_empty_lists(s.chosen.value, s.expected))
+    is_weak = chosen.is_empty or _is_loose_items(s) or chosen.is_written_as(*_SECTIONS)
+    others = s.equals + [each for each in s.lesser if _counts_against(each, is_weak, lacking, s.expected)]
+    differing = [each for each in others if not same_value(each.value, chosen.value)]
     return s.rivalry(
-        [each.span.start for each in s.chosen.not_quoted_by(differing, lambda each: each.in_aside)]
+        [each.span.start for each in chosen.not_quoted_by(differing, lambda each: each.in_aside)]
     )
 
 
@@ -133,19 +126,28 @@ def lacks_a_member(s: Selection) -> ReplyError | None:
     return s.rivalry([each.start() for each in outside if _is_member(each, given, s)])
 
 
-def is_empty_beside_more(s: Selection) -> ReplyError | None:
+def is_empty_beside_a_value(s: Selection) -> ReplyError | None:
     """An empty answer, or an empty list in it, stands beside what it may have been meant to hold."""
-    chosen, is_empty = s.chosen, s.chosen.is_empty
-    lacking = _empty_lists(chosen.value, s.expected) if s.strangers else []
-    starts = [
-        each.span.start
-        for each in s.strangers
-        if each.value and ((is_empty and each.stands_alone) or any(_fills(each, own) for own in lacking))
-    ]
-    if is_empty and chosen.stands_alone:
-        starts += _other_key_lines(s)
-        if s.expected.list_fields or "array" in s.expected.shape.kinds:
-            starts += (each.start() for each in _POINT_OR_ROW.finditer(_prose(s)))
+    others = [each for each in s.strangers if each.value]
+    if not others:
+        return None
+    is_empty, lacking = s.chosen.is_empty, _empty_lists(s.chosen.value, s.expected)
+    return s.rivalry(
+        [
+            each.span.start
+            for each in others
+            if (is_empty and each.stands_alone) or any(_fills(each, own) for own in lacking)
+        ]
+    )
+
+
+def is_empty_beside_points(s: Selection) -> ReplyError | None:
+    """Points, rows or a line with one of the keys, as in `Title: SQL injection`, may be what it lacks."""
+    if not (s.chosen.is_empty and s.chosen.stands_alone):
+        return None
+    starts = _other_key_lines(s)
+    if s.expected.list_fields or "array" in s.expected.shape.kinds:
+        starts += (each.start() for each in _POINT_OR_ROW.finditer(_prose(s)))
     return s.rivalry(starts)
 
 
@@ -156,29 +158,25 @@ def lacks_an_item(s: Selection) -> ReplyError | None:
     if not (later and isinstance(value, dict)):
         return None
     lists = [(own.shape, value.get(key)) for own in s.expected.list_fields for key in own.keys]
-    starts = []
-    for at, each in enumerate(later):
-        item = each.value[-1] if isinstance(each.value, list) and each.value else each.value
-        for wanted, items in lists:
-            if isinstance(items, list) and is_item(item, wanted):
-                is_listed = at < MOST_COMPARED and not each.fault and is_part(item, items)
-                starts += [] if is_listed else [each.span.start]
-    return s.rivalry(starts)
+
+    def is_lacking(other: Candidate, may_compare: bool) -> bool:
+        item = _last_item(other.value)
+        homes = [items for shape, items in lists if isinstance(items, list) and is_item(item, shape)]
+        return not all(may_compare and not other.fault and is_part(item, items) for items in homes)
+
+    return s.rivalry(
+        [each.span.start for at, each in enumerate(later) if is_lacking(each, at < MOST_COMPARED)]
+    )
 
 
 def lacks_rows(s: Selection) -> ReplyError | None:
     """A table beside it has the keys of one of its lists, and more rows. Beside loose items, any row."""
-    value, (start, end) = s.chosen.value, s.chosen.span
-    if s.chosen.is_written_as("table", "csv") or s.outline.said == s.chosen.span:
+    text, (start, end) = s.outline.text, s.chosen.span
+    if s.chosen.is_written_as("table", "csv") or not may_hold_table(text[:start] + text[end:], s.expected):
         return None
     starts = []
     for keys, row in s.expected.lists_of_records:
-        held = [value.get(key) for key in keys or value] if isinstance(value, dict) else [value]
-        size = (
-            0
-            if _is_loose_items(s)
-            else max((len(each) for each in held if isinstance(each, list)), default=0)
-        )
+        size = 0 if _is_loose_items(s) else _longest_list(s.chosen.value, keys)
         beside = (each for each in tables(s.outline, row) if not start <= each.span.start < end)
         starts += [each.span.start for each in beside if len(each.value) > size]
     return s.rivalry(starts)
@@ -189,13 +187,13 @@ def is_one_item_of_more(s: Selection) -> ReplyError | None:
     value, shape = s.chosen.value, s.expected.shape
     if not is_item(value, shape) or is_whole(value, shape):
         return None
-    held = [key for key, each in value.items() if isinstance(each, list) and each and is_item(each[0], shape)]
-    places = [
-        s.chosen.place.nearest((key,)) for key in held if len(value) > 1 and not s.expected.has_key(key)
+    starts = [
+        s.chosen.place.nearest((key,)).start
+        for key, held in value.items()
+        if isinstance(held, list) and is_item(_last_item(held), shape)
+        if len(value) > 1 and not s.expected.has_key(key)
     ]
-    return s.rivalry(
-        [each.start for each in places] + [each.span.start for each in s.equals if each.stands_alone]
-    )
+    return s.rivalry(starts + [each.span.start for each in s.equals if each.stands_alone])
 
 
 def is_warned_against(s: Selection) -> ReplyError | None:
@@ -232,7 +230,8 @@ OF_THE_REPLY: tuple[Rule, ...] = (
     has_a_rival,
     is_corrected,
     lacks_a_member,
-    is_empty_beside_more,
+    is_empty_beside_a_value,
+    is_empty_beside_points,
     lacks_an_item,
     lacks_rows,
     is_one_item_of_more,
@@ -247,8 +246,9 @@ OF_THE_VALUE: tuple[Rule, ...] = (is_broken, may_be_cut)
 def are_against(before: str, after: str) -> bool:
     """Whether the words on either side of a value speak against it. The fast path asks too."""
     lead = before.rstrip().removesuffix("```json").rstrip("` \t\r\n")[-_LEAD:]
-    if lead and (phrases.says("refusal", lead) or phrases.says("warns_against", lead.rpartition("\n")[2])):
-        return True
+    if lead and phrases.says("sign_of_warning", lead):
+        if phrases.says("refusal", lead) or phrases.says("warns_against", lead.rpartition("\n")[2]):
+            return True
     remark = after.lstrip("`. \t\r\n")[:_LEAD]
     return bool(remark) and phrases.pattern("takes_back").match(remark) is not None
 
@@ -331,7 +331,6 @@ def _is_member(member: re.Match[str], given: set[str], s: Selection) -> bool:
 
 
 def _other_key_lines(s: Selection) -> list[int]:
-    """`- Title: SQL injection`, and then `[]`."""
     own, (start, end) = set(map(plain_name, s.chosen.value)), s.chosen.span
     return [
         line.start("key")
@@ -348,8 +347,19 @@ def _empty_lists(value: Any, expected: Expected) -> list[Field]:
     ]
 
 
-def _has_more(value: Any, lacking: set[Field], expected: Expected) -> bool:
-    return isinstance(value, dict) and not lacking.issubset(_empty_lists(value, expected))
+def _counts_against(lesser: Candidate, is_weak: bool, lacking: set[Field], expected: Expected) -> bool:
+    """Beside a sound answer, a value in a sentence counts only if it fills a list that the answer lacks."""
+    fills = isinstance(lesser.value, dict) and not lacking.issubset(_empty_lists(lesser.value, expected))
+    return fills or (is_weak and not lesser.like_prose)
+
+
+def _longest_list(value: Any, keys: Iterable[str] | None) -> int:
+    held = [value.get(key) for key in keys or value] if isinstance(value, dict) else [value]
+    return max((len(each) for each in held if isinstance(each, list)), default=0)
+
+
+def _last_item(value: Any) -> Any:
+    return value[-1] if isinstance(value, list) and value else value
 
 
 def _fills(other: Candidate, own: Field) -> bool:

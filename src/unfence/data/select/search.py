@@ -16,8 +16,8 @@ from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import JsonValues, openers
 from unfence.data.select.lone_scalars import fenced_scalars
 from unfence.data.select.markdown import with_markdown
+from unfence.data.select.tables import may_hold_table
 from unfence.data.select.yaml_records import KEY_LINE, YamlRecords
-from unfence.data.syntax.table_reader import HEADER
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.result import PassedOver, Span, Trail
@@ -38,7 +38,7 @@ def may_hold_structure(prose: str, expected: Expected) -> bool:
     """A quick test that errs towards yes. `prose` starts with a line break."""
     if "~~~" in prose or "[[ ## " in prose or ("<" in prose and _TAG.search(prose)):
         return True
-    if expected.lists_of_records and HEADER.search(prose):
+    if may_hold_table(prose, expected):
         return True
     return _TAGGED_FENCE.search(prose) is not None or yaml_records.may_hold_record(prose, expected)
 

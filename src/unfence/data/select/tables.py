@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from unfence.data.select.candidate import Candidate
+from unfence.data.select.expected import Expected
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.table_reader import HEADER, Table
@@ -16,6 +17,10 @@ from unfence.reply.outline import Outline
 from unfence.result import Span
 
 _NEXT_LINE = re.compile(r"\n(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<line>[^\n]++)")
+
+
+def may_hold_table(prose: str, expected: Expected) -> bool:
+    return bool(expected.lists_of_records and HEADER.search(prose))
 
 
 def tables(outline: Outline, row: Wanted) -> Iterator[Candidate]:
@@ -43,15 +48,22 @@ def _end_of_rows(outline: Outline, table: Table, pos: int) -> int:
     if block and table.separator != "|":
         return end
     while following := _NEXT_LINE.match(outline.text, pos, end):
-        line = following["line"]
-        if table.separator == "|":
-            is_row = line.lstrip().startswith("|") if following["gap"] else "|" in line
-        else:
-            is_row = not following["gap"] or (line.count(table.separator) == len(table.keys) - 1)
-        if not is_row or (following["gap"] and HEADER.match(outline.text, following.start("line"))):
+        if not _is_row(following, table):
             break
         pos = following.end()
     return pos
+
+
+def _is_row(following: re.Match[str], table: Table) -> bool:
+    """After a blank line, it must look like one, and head no table of its own."""
+    line, is_markdown = following["line"], table.separator == "|"
+    if not following["gap"]:
+        return "|" in line or not is_markdown
+    if HEADER.match(following.string, following.start("line")):
+        return False
+    return (
+        line.lstrip().startswith("|") if is_markdown else line.count(table.separator) == len(table.keys) - 1
+    )
 
 
 def _read(outline: Outline, table: Table, span: Span, rows: Span) -> tuple[Any, Place]:

@@ -18,16 +18,22 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # Beside a list of points, which may then be the reasons for it.
     "failure": {
-        "en": r"\b(?:I|we)(?: am|['’]m| was| are)? (?:can(?:not|['’]t)|could(?: not|n['’]t)|unable|not able|sorry"
-        r"|apologi[sz]e|(?:did|do)(?: not|n['’]t) (?:find|have|see)|found no|need)\b",
+        "en": r"\b(?:I|we)(?: am|['’]m| was| are)? (?:can(?:not|['’]t)|could(?: not|n['’]t)|unable|not able"
+        r"|sorry|apologi[sz]e|(?:did|do)(?: not|n['’]t) (?:find|have|see)|found no|need)\b",
         "ko": r"수 없|못했|죄송",
         "zh": r"无法|無法|抱歉|找不到",
         "ja": r"できません|申し訳|見つかりません",
     },
+    # Only for speed: each phrase of "refusal" and of "warns_against" holds one of these.
+    "sign_of_warning": {
+        "en": r"not|n['’]t|never|unable|avoid|common|wrong|incorrect|bad|buggy|invalid",
+        "other": r"[\u3040-\ud7af]",
+    },
     # The start of what follows a value.
     "takes_back": {
-        "en": r"(?:(?:no|wait|oops|sorry|actually)\W++){0,3}(?:that|this) (?:is|was) (?:wrong|incorrect|not right)"
-        r"|(?:no\W++)?(?:scratch|ignore|disregard) (?:that|this|the above)|(?:no|wait|oops)\W++that['’]s (?:wrong|not)",
+        "en": r"(?:(?:no|wait|oops|sorry|actually)\W++){0,3}"
+        r"(?:(?:that|this) (?:is|was) (?:wrong|incorrect|not right)|that['’]s (?:wrong|incorrect|not right)"
+        r"|(?:scratch|ignore|disregard) (?:that|this|the above)(?! \w))",
         "ko": r"(?:아니요?|잠깐)\W++.{0,20}(?:틀렸|잘못)",
         "zh": r"不[对對]|等等\W++.{0,10}[错錯]",
         "ja": r"(?:いや|いいえ)\W++.{0,20}(?:間違|違い)",
