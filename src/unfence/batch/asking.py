@@ -9,19 +9,23 @@ from functools import partial
 from typing import Any
 
 from unfence import BackendError, Client
-from unfence.batch.forms import Written
-from unfence.batch.lines import Line
-from unfence.batch.work import Work
+from unfence.batch.input_lines import InputLine
+from unfence.batch.output_format import OutputRow
+from unfence.batch.row_worker import RowWorker
 from unfence.client.scheduler import Scheduler
 
 
-def asked(work: Work, client: Client, lines: Iterable[Line], jobs: int) -> Generator[list[Written]]:
+def asked(
+    worker: RowWorker, client: Client, lines: Iterable[InputLine], jobs: int
+) -> Generator[list[OutputRow]]:
     """In order. If the asking stops, the `BackendError` is raised at the first row that has no result."""
 
-    def ask(line: Line, **options: Any) -> list[Written]:
-        return replace(work, options=options)([line])
+    def ask(line: InputLine, **options: Any) -> list[OutputRow]:
+        return replace(worker, options=options)([line])
 
-    scheduler = Scheduler[Line, list[Written]](ask, partial(client.run, target=work.target), jobs=jobs)
+    scheduler = Scheduler[InputLine, list[OutputRow]](
+        ask, partial(client.run, target=worker.target), jobs=jobs
+    )
     # An answer that waits for an earlier one is paid for again after a kill, so few may wait.
     with closing(scheduler.run(lines, ahead=2 * jobs - 1)) as outcomes:
         for line, outcome in outcomes:
@@ -30,4 +34,4 @@ def asked(work: Work, client: Client, lines: Iterable[Line], jobs: int) -> Gener
             elif outcome is scheduler.gave_up:
                 raise outcome
             else:
-                yield [work.failed(line, outcome)]
+                yield [worker.failed(line, outcome)]

@@ -14,12 +14,12 @@ from itertools import islice
 from typing import Any
 
 from unfence import Pick, UnfenceError
-from unfence.batch.forms import Written
+from unfence.batch.input_lines import in_chunks
 from unfence.batch.jsonl_output import JsonLinesOutput
-from unfence.batch.lines import in_chunks
-from unfence.batch.pieces import Piece
-from unfence.batch.rows import Fields, checked_target
-from unfence.batch.work import Work
+from unfence.batch.output_format import OutputRow
+from unfence.batch.row_fields import Fields, checked_target
+from unfence.batch.row_worker import RowWorker
+from unfence.batch.shards import Shard
 
 _BATCH_ROWS = 1000
 _ALONE = {
@@ -41,8 +41,10 @@ def parse_dataset(
 ) -> Any:
     """The Ray Dataset with a result column. Its `value` is JSON text, since a column has one type."""
     target = checked_target(target, fields, pick)
-    work = Work(target, fields, JsonLinesOutput(fields.result), pick, repair, evidence=bool(fields.source))
-    return dataset.map_batches(partial(_add_results, work), batch_format="pyarrow", batch_size=_BATCH_ROWS)
+    worker = RowWorker(
+        target, fields, JsonLinesOutput(fields.result), pick, repair, evidence=bool(fields.source)
+    )
+    return dataset.map_batches(partial(_add_results, worker), batch_format="pyarrow", batch_size=_BATCH_ROWS)
 
 
 @contextmanager
@@ -75,16 +77,16 @@ def connected() -> Iterator[None]:
         ray.shutdown()
 
 
-def on_ray(work: Work, pieces: list[Piece], skip: int, jobs: int | None) -> Generator[list[Written]]:
-    """The output of the pieces, in order, less the first `skip` rows."""
+def on_ray(worker: RowWorker, shards: list[Shard], skip: int, jobs: int | None) -> Generator[list[OutputRow]]:
+    """The output of the shards, in order, less the first `skip` rows."""
     import ray.data
     from ray.exceptions import RayError
 
     tasks = []
-    for piece in pieces:
-        if piece.rows > skip:
-            tasks.append({"piece": pickle.dumps(piece), "skip": skip})
-        skip = max(0, skip - piece.rows)
+    for shard in shards:
+        if shard.rows > skip:
+            tasks.append({"shard": pickle.dumps(shard), "skip": skip})
+        skip = max(0, skip - shard.rows)
     if not tasks:
         return
     dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks))
@@ -92,7 +94,7 @@ def on_ray(work: Work, pieces: list[Piece], skip: int, jobs: int | None) -> Gene
     dataset.context.enable_progress_bars = False
     compute = ray.data.TaskPoolStrategy(size=jobs)
     done: Any = dataset.map_batches(
-        partial(_do_pieces, work), batch_size=None, batch_format="pyarrow", compute=compute
+        partial(_do_shards, worker), batch_size=None, batch_format="pyarrow", compute=compute
     )
     try:
         for table in done.iter_batches(batch_format="pyarrow", batch_size=1):
@@ -101,20 +103,20 @@ def on_ray(work: Work, pieces: list[Piece], skip: int, jobs: int | None) -> Gene
         raise UnfenceError(f"Ray failed: {error}") from error
 
 
-def _do_pieces(work: Work, tasks: Any) -> Iterator[Any]:
+def _do_shards(worker: RowWorker, tasks: Any) -> Iterator[Any]:
     import pyarrow as pa
 
     for task in tasks.to_pylist():
-        for chunk in in_chunks(islice(pickle.loads(task["piece"]).lines(), task["skip"], None)):
-            yield pa.table({"chunk": pa.array([pickle.dumps(work(chunk))], pa.large_binary())})
+        for chunk in in_chunks(islice(pickle.loads(task["shard"]).lines(), task["skip"], None)):
+            yield pa.table({"chunk": pa.array([pickle.dumps(worker(chunk))], pa.large_binary())})
 
 
-def _add_results(work: Work, table: Any) -> Any:
+def _add_results(worker: RowWorker, table: Any) -> Any:
     import pyarrow as pa
 
-    if (name := work.fields.result) in table.column_names:
+    if (name := worker.fields.result) in table.column_names:
         raise UnfenceError(f'the dataset has a "{name}" column already; name another with Fields(result=...)')
-    results = [work.result_of(row)[0] for row in table.to_pylist()]
+    results = [worker.result_of(row)[0] for row in table.to_pylist()]
     for result in results:
         result["value"] = json.dumps(result["value"]) if result["ok"] else None
         for each in result.get("evidence", ()):
@@ -127,7 +129,7 @@ def _add_results(work: Work, table: Any) -> Any:
     error = pa.struct({"kind": text, "message": text, "problems": problems})
     repairs = pa.list_(pa.struct({"name": text, "offset": number, "path": text}))
     column = {"ok": pa.bool_(), "value": text, "error": error, "repairs": repairs, "unchecked": problems}
-    if work.evidence:
+    if worker.evidence:
         span = pa.list_(number)
         column["evidence"] = pa.list_(pa.struct({"path": text, "value": text, "span": span, "source": span}))
     return table.append_column(name, pa.array(results, pa.struct(column)))

@@ -12,7 +12,7 @@ from contextlib import closing, suppress
 from typing import BinaryIO
 
 from unfence import UnfenceError
-from unfence.batch.lines import Line, listed
+from unfence.batch.input_lines import InputLine, listed
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
@@ -52,7 +52,7 @@ class CsvInput:
         if twice := [column for column, count in Counter(self.columns).items() if count > 1]:
             raise UnfenceError(f'{name} has two columns named "{twice[0]}"; rename one')
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[InputLine]:
         for number, cells in self._rows():
             row = {column: cells[place] for place, column in self._names.items()}
             yield number, json.dumps(row, ensure_ascii=False).encode()

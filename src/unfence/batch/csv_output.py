@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import Any
 
 from unfence import UnfenceError
-from unfence.batch.forms import Told
-from unfence.batch.lines import BadRow, Line, row_in
+from unfence.batch.input_lines import BadRow, InputLine, row_in
+from unfence.batch.output_format import RowResult
 
 # The signs are also listed at full width, which East Asian spreadsheets take for the same.
 _FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -48,13 +48,13 @@ class CsvOutput:
             )
         return BOM_UTF8 * self.bom + self._record(n if n in self.untouched else _cell(n) for n in names)
 
-    def read(self, line: Line) -> tuple[dict[str, Any] | BadRow, bytes]:
+    def read(self, line: InputLine) -> tuple[dict[str, Any] | BadRow, bytes]:
         row = row_in(line)
         given = {} if isinstance(row, BadRow) else row
         cells = [given[name] if name in self.untouched else _cell(given.get(name)) for name in self.inputs]
         return row, self._record([*cells, ""]).removesuffix(b"\r\n")
 
-    def finish(self, opening: bytes, result: Told) -> bytes:
+    def finish(self, opening: bytes, result: RowResult) -> bytes:
         rest, values = result["value"], [None] * len(self.value_fields)
         if self.value_fields and isinstance(rest, dict):
             values = [rest.get(name) for name in self.value_fields]
@@ -85,10 +85,10 @@ class CsvOutput:
         if lines:
             yield b"".join(lines), False
 
-    def openings(self, line: Line) -> Iterator[bytes]:
+    def openings(self, line: InputLine) -> Iterator[bytes]:
         yield self.read(line)[1]
 
-    def result_in(self, rest: bytes) -> Told:
+    def result_in(self, rest: bytes) -> RowResult:
         csv.field_size_limit(max(csv.field_size_limit(), len(rest)))
         try:
             [cells] = csv.reader([rest.decode()], delimiter=self.delimiter)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from unfence.batch.forms import Told
-from unfence.batch.lines import BadRow, Line, row_in
+from unfence.batch.input_lines import BadRow, InputLine, row_in
+from unfence.batch.output_format import RowResult
 from unfence.batch.providers import is_anthropic_row
 
 _PROVIDERS_RESULT = "provider_result"
@@ -19,7 +19,7 @@ class JsonLinesOutput:
     result_field: str
     header: bytes = b""
 
-    def read(self, line: Line) -> tuple[dict[str, Any] | BadRow, bytes]:
+    def read(self, line: InputLine) -> tuple[dict[str, Any] | BadRow, bytes]:
         row, text, name = row_in(line), line[1], self.result_field
         if isinstance(row, BadRow):
             return row, self._quoting(line)
@@ -31,19 +31,19 @@ class JsonLinesOutput:
             text = json.dumps({_PROVIDERS_RESULT if key == name else key: row[key] for key in row}).encode()
         return row, b"%b%b%b: " % (text[:-1], b", " if row else b"", json.dumps(name).encode())
 
-    def finish(self, opening: bytes, result: Told) -> bytes:
+    def finish(self, opening: bytes, result: RowResult) -> bytes:
         return b"%b%b}\n" % (opening, json.dumps(result).encode())
 
     def records(self, file: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
         return ((record, record.endswith(b"\n")) for record in file)
 
-    def openings(self, line: Line) -> Iterator[bytes]:
+    def openings(self, line: InputLine) -> Iterator[bytes]:
         yield self.read(line)[1]
         yield self._quoting(line)  # The first release took Anthropic's rows for bad ones.
 
-    def result_in(self, rest: bytes) -> Told:
+    def result_in(self, rest: bytes) -> RowResult:
         return dict(json.loads(rest.rstrip()[:-1]))
 
-    def _quoting(self, line: Line) -> bytes:
+    def _quoting(self, line: InputLine) -> bytes:
         kept = {"line": line[0], "input": line[1].decode(errors="backslashreplace"), self.result_field: None}
         return json.dumps(kept).removesuffix("null}").encode()

@@ -14,17 +14,19 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import Any
 
 from unfence import UnfenceError
-from unfence.batch.forms import Written
-from unfence.batch.lines import Line, in_chunks
-from unfence.batch.work import Work
+from unfence.batch.input_lines import InputLine, in_chunks
+from unfence.batch.output_format import OutputRow
+from unfence.batch.row_worker import RowWorker
 
 _MOST_ON_WINDOWS = 61
 
-_work: Work
+_worker: RowWorker
 _stopped: Any
 
 
-def in_processes(work: Work, lines: Iterable[Line], jobs: int | None) -> Generator[list[Written]]:
+def in_processes(
+    worker: RowWorker, lines: Iterable[InputLine], jobs: int | None
+) -> Generator[list[OutputRow]]:
     jobs = jobs or _cores()
     if sys.platform == "win32":
         jobs = min(jobs, _MOST_ON_WINDOWS)
@@ -32,12 +34,12 @@ def in_processes(work: Work, lines: Iterable[Line], jobs: int | None) -> Generat
     first = list(itertools.islice(rest, jobs))
     chunks = itertools.chain(first, rest)
     if len(first) <= 1:
-        yield from map(work, chunks)
+        yield from map(worker, chunks)
         return
     # Workers are asked to stop, since one that is killed while it sends a result hangs the pool.
     stopped = multiprocessing.RawValue("b", False)
-    pool = ProcessPoolExecutor(len(first), initializer=_start_worker, initargs=(work, stopped))
-    pending: deque[Future[list[Written]]] = deque()
+    pool = ProcessPoolExecutor(len(first), initializer=_start_worker, initargs=(worker, stopped))
+    pending: deque[Future[list[OutputRow]]] = deque()
     try:
         for chunk in chunks:
             pending.append(pool.submit(_do_work, chunk))
@@ -56,9 +58,9 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _start_worker(work: Work, stopped: Any) -> None:
-    global _work, _stopped
-    _work, _stopped = work, stopped
+def _start_worker(worker: RowWorker, stopped: Any) -> None:
+    global _worker, _stopped
+    _worker, _stopped = worker, stopped
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
@@ -70,5 +72,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _do_work(chunk: list[Line]) -> list[Written]:
-    return _work(line for line in chunk if not _stopped.value)
+def _do_work(chunk: list[InputLine]) -> list[OutputRow]:
+    return _worker(line for line in chunk if not _stopped.value)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from unfence import Reply
-from unfence.batch.paths import find
+from unfence.batch.dotted_paths import find
 
 REFUSAL = "refusal"
 _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")

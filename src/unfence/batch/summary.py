@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from unfence.batch.forms import Written
+from unfence.batch.output_format import OutputRow
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Tally:
         self._first_error: tuple[int, str] | None = None
         self._input_tokens = self._output_tokens = 0
 
-    def add(self, written: Written, number: int | None = None) -> None:
+    def add(self, written: OutputRow, number: int | None = None) -> None:
         """`number` is the row's, if it was done in this run."""
         self._outcomes[written.outcome] += 1
         self._input_tokens += written.input_tokens

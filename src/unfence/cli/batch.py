@@ -14,10 +14,10 @@ import click
 from unfence import BackendError, Client, Pick
 from unfence.batch import Fields, Summary, process_file
 from unfence.batch.csv_input import count_rows
-from unfence.batch.formats import Format, format_of
-from unfence.batch.lines import numbered
-from unfence.batch.output import refuse_shared_files
-from unfence.batch.pieces import is_parquet
+from unfence.batch.file_formats import FileFormat, format_of
+from unfence.batch.input_lines import numbered
+from unfence.batch.output_file import refuse_shared_files
+from unfence.batch.shards import is_parquet
 from unfence.cli.inputs import target_options
 from unfence.cli.model_options import model_options
 from unfence.cli.progress import progress_bar
@@ -59,9 +59,9 @@ from unfence.runlog import RunLog
 )
 @click.option("--resume", is_flag=True, help="Go on where the output ends.")
 @click.option("--retry-failed", is_flag=True, help="As --resume, and do the failed rows again.")
-@click.option("--input-format", type=click.Choice(get_args(Format)), help="[default: by the file name]")
+@click.option("--input-format", type=click.Choice(get_args(FileFormat)), help="[default: by the file name]")
 @click.option(
-    "--output-format", type=click.Choice(get_args(Format)), help="[default: by the file name, or as IN]"
+    "--output-format", type=click.Choice(get_args(FileFormat)), help="[default: by the file name, or as IN]"
 )
 @click.option(
     "--engine",
@@ -146,12 +146,12 @@ class _Screen(io.BytesIO):
         return len(rows)
 
 
-def _may_be_another_format(summary: Summary, source: str, given: Format | None) -> bool:
+def _may_be_another_format(summary: Summary, source: str, given: FileFormat | None) -> bool:
     assumed = not given and format_of(source, "csv") != format_of(source) and not is_parquet(Path(source))
     return assumed and summary.errors.get("bad_row", 0) > summary.rows / 2
 
 
-def _rows_for_bar(source: Path, its_format: Format) -> int | None:
+def _rows_for_bar(source: Path, its_format: FileFormat) -> int | None:
     if not (sys.stderr.isatty() and source.is_file()) or is_parquet(source):
         return None
     with source.open("rb") as file:

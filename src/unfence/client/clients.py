@@ -11,7 +11,7 @@ from unfence.backends.choose import Model, service_for
 from unfence.backends.messages import Prompt
 from unfence.backends.protocol import Request
 from unfence.client.cached_replies import key_of, signature_of
-from unfence.client.driver import Driver, Event, run_of
+from unfence.client.driver import Driver, RunEvent, run_of
 from unfence.client.many import Outcome, outcome_of, progress_bar
 from unfence.client.prompts import task_of
 from unfence.client.run import Done, Partial, Retry, Run
@@ -88,7 +88,7 @@ class _Base:
 
     def _events(
         self, prompt: Prompt, target: Any, options: Options, *, stream: bool, items: bool = False
-    ) -> AsyncGenerator[Event]:
+    ) -> AsyncGenerator[RunEvent]:
         settings = changed(self._settings, options)
         if settings["document"] is None:
             return self._driver.events(prompt, target, settings, stream=stream, items=items)

@@ -14,7 +14,7 @@ from unfence.backends.messages import Prompt
 from unfence.client import document_prompts as prompts
 from unfence.client.cache import Cache
 from unfence.client.cached_replies import key_of
-from unfence.client.driver import Driver, Event, run_of
+from unfence.client.driver import Driver, RunEvent, run_of
 from unfence.client.many import progress_bar
 from unfence.client.prompts import task_of
 from unfence.client.question import Question
@@ -31,11 +31,21 @@ from unfence.client.scheduler import Scheduler
 from unfence.client.settings import Options
 from unfence.data.coerce.locate import locate_clean
 from unfence.documents.document import Document
-from unfence.documents.joining import Joined, Leaf, PartAnswer, Tree, at, leaves, plain, spelling, tree_of
+from unfence.documents.joining import (
+    AnswerLeaf,
+    AnswerTree,
+    Joined,
+    PartAnswer,
+    at,
+    leaves,
+    plain,
+    spelling,
+    tree_of,
+)
 from unfence.documents.part_target import part_target
 from unfence.documents.parts import SMALLEST_PART, smaller, split
 from unfence.errors import BackendError, Path, Problem, ReplyError, TargetError
-from unfence.evidence.places import Places
+from unfence.evidence.places import OwnPlaces
 from unfence.files.secrets import is_secret
 from unfence.parsing import try_parse
 from unfence.reply.reply import Usage
@@ -68,7 +78,7 @@ class DocumentRun:
         self._attempts: list[Attempt] = []
         self._usage = Usage()
 
-    async def events(self, *, stream: bool, items: bool) -> AsyncGenerator[Event]:
+    async def events(self, *, stream: bool, items: bool) -> AsyncGenerator[RunEvent]:
         text, began = self._document.text, time.perf_counter()
         whole, size = Span(0, len(text)), await self._part_size()
         parts = list(split(text, size))
@@ -115,7 +125,7 @@ class DocumentRun:
 
     async def _asked(
         self, part: Span, settings: Options, *, stream: bool = False, items: bool = False
-    ) -> AsyncGenerator[Event]:
+    ) -> AsyncGenerator[RunEvent]:
         """The cache also keeps that a part was too long, so that a second run makes no call."""
         text = self._document.text[part.start : part.end]
         is_whole = len(text) == len(self._document.text)
@@ -150,13 +160,13 @@ class DocumentRun:
 
     async def _ask_part(
         self, part: Span, **options: Unpack[Options]
-    ) -> tuple[Run[Any], Tree] | AttemptsExhausted:
+    ) -> tuple[Run[Any], AnswerTree] | AttemptsExhausted:
         try:
             run = await run_of(self._asked(part, self._settings | options))
         except AttemptsExhausted as error:
             return error
         values = {path: each.value for path, each in run.evidence.items()}
-        anchors = Places(values, self._document.text[part.start : part.end]).anchors
+        anchors = OwnPlaces(values, self._document.text[part.start : part.end]).anchors
         return run, tree_of(run.result, anchors)
 
     async def _ask_other(self, prompt: Any, **options: Unpack[Options]) -> Run[Any]:
@@ -164,7 +174,7 @@ class DocumentRun:
         return await run_of(self._driver.events(prompt, self._part_target, settings, stream=False))
 
     async def _ask_parts(self, parts: list[Span], *, stream: bool) -> AsyncGenerator[Partial]:
-        scheduler = Scheduler[Span, tuple[Run[Any], Tree] | AttemptsExhausted](
+        scheduler = Scheduler[Span, tuple[Run[Any], AnswerTree] | AttemptsExhausted](
             self._ask_part,
             self._ask_other,
             jobs=self._settings["jobs"],
@@ -209,7 +219,7 @@ class DocumentRun:
         message = f"{len(missing)} of {count} parts have no answer, the first at {first}: {cause}"
         return DocumentStopped(message, cause, self._finished, missing)
 
-    async def _agreed(self) -> Tree:
+    async def _agreed(self) -> AnswerTree:
         joined = Joined(self._answers, self._schema, {})
         if not joined.disputes:
             return joined.tree
@@ -223,7 +233,7 @@ class DocumentRun:
             raise DocumentFailed(ReplyError("ambiguous", problems), self._attempts, self._finished, {})
         return joined.tree
 
-    async def _choice(self, path: Path, rivals: list[PartAnswer]) -> Tree | None:
+    async def _choice(self, path: Path, rivals: list[PartAnswer]) -> AnswerTree | None:
         """The rival that the model names when it sees their passages side by side."""
         if len(rivals) > _MOST_RIVALS:
             return None
@@ -242,7 +252,7 @@ class DocumentRun:
         chosen = spelling(at(tree_of(self._counted(run).result, set()), path))
         return next((rival.tree for rival in rivals if spelling(rival.tree) == chosen), None)
 
-    async def _validated(self, tree: Tree) -> Result[Any]:
+    async def _validated(self, tree: AnswerTree) -> Result[Any]:
         settings, text = self._settings, json.dumps(plain(tree), ensure_ascii=False)
         limits = replace(settings["limits"], size=len(text))
         source = self._document.text if prepared(self._target).needs_source else None
@@ -255,7 +265,7 @@ class DocumentRun:
                 ReplyError(result.error.kind, problems, text), self._attempts, self._finished, {}
             )
         # A type may write a field under another name than it reads, so a value is known by its span.
-        as_read = result.located if isinstance(tree, Leaf) else locate_clean(text, 0, limits.depth)
+        as_read = result.located if isinstance(tree, AnswerLeaf) else locate_clean(text, 0, limits.depth)
         known = {as_read[path].span: leaf.evidence for path, leaf in leaves(tree)}
         evidence = {
             path: replace(each, span=span)

@@ -30,7 +30,7 @@ from unfence.streaming import Item
 from unfence.targets.prepare import prepared
 from unfence.wire.parts import CallPiece, ReasoningPiece
 
-Event = Partial | Item | Retry | Done[Any]
+RunEvent = Partial | Item | Retry | Done[Any]
 
 _MOST_SCHEMAS_REMEMBERED = 256
 _VOTING_TEMPERATURE = 0.7
@@ -38,7 +38,7 @@ _WAIT_FOR_AN_EQUAL_PROMPT = 0.02
 
 
 @dataclass(frozen=True, slots=True)
-class _Job:
+class _Asking:
     task: list[Message]
     question: Question
     settings: Options
@@ -61,7 +61,7 @@ class Driver:
 
     def events(
         self, prompt: Prompt, target: Any, settings: Options, *, stream: bool, items: bool = False
-    ) -> AsyncGenerator[Event]:
+    ) -> AsyncGenerator[RunEvent]:
         """The caller's mistakes are raised here, before any event is asked for."""
         if self.blocking:
             not_async(settings["check"], "check")
@@ -73,7 +73,7 @@ class Driver:
             settings = settings | {"source": users_text(task)}
         offer = prepared(target).offer
         question = Question(target, settings) if offer is None else ToolsQuestion(target, settings, offer)
-        return self._traced(_Job(task, question, settings, stream, items))
+        return self._traced(_Asking(task, question, settings, stream, items))
 
     async def identity(self) -> str:
         """Stands for the model and its server in the cache."""
@@ -84,7 +84,7 @@ class Driver:
         self._recorder.close()
         await self.service.close()
 
-    async def _traced(self, job: _Job) -> AsyncGenerator[Event]:
+    async def _traced(self, job: _Asking) -> AsyncGenerator[RunEvent]:
         trace = start_trace(self.service.name)
         try:
             if job.settings["votes"] > 1:
@@ -100,19 +100,19 @@ class Driver:
             raise
         trace.end(None)
 
-    def _dialogue(self, job: _Job) -> Dialogue:
+    def _dialogue(self, job: _Asking) -> Dialogue:
         modes = job.question.modes(job.question.offered_by(self.service))
         if self._modes_left and len(modes) > 1:
             modes = self._modes_left.get(job.question.key, modes)
         stream = job.stream or job.settings["on_reasoning"] is not None
         return Dialogue(job.task, job.question, job.settings, modes, stream=stream)
 
-    async def _voted(self, job: _Job, trace: Trace) -> Run[Any]:
+    async def _voted(self, job: _Asking, trace: Trace) -> Run[Any]:
         began, usage, votes = time.perf_counter(), Usage(), job.settings["votes"]
         runs: list[Run[Any]] = []
         try:
             for number in range(votes):
-                vote = _Job(job.task, job.question, _for_vote(job.settings, number), False, False, number)
+                vote = _Asking(job.task, job.question, _for_vote(job.settings, number), False, False, number)
                 dialogue = self._dialogue(vote)
                 try:
                     runs.append(await run_of(self._answered(dialogue, vote, trace)))
@@ -129,13 +129,15 @@ class Driver:
                     await self._recorder.record(run.id, job.question, job.settings, run.attempts[-1])
         return replace(runs[best], usage=usage, seconds=time.perf_counter() - began)
 
-    def _answered(self, dialogue: Dialogue, job: _Job, trace: Trace) -> AsyncGenerator[Event]:
+    def _answered(self, dialogue: Dialogue, job: _Asking, trace: Trace) -> AsyncGenerator[RunEvent]:
         # A reply for files depends on the disk, and may quote a secret.
         if job.settings["cache"] and prepared(job.question.target).stored().kind != "files":
             return self._through_cache(dialogue, job, trace)
         return self._drive(dialogue, job, trace)
 
-    async def _through_cache(self, dialogue: Dialogue, job: _Job, trace: Trace) -> AsyncGenerator[Event]:
+    async def _through_cache(
+        self, dialogue: Dialogue, job: _Asking, trace: Trace
+    ) -> AsyncGenerator[RunEvent]:
         from unfence.client.cache import Cache
 
         cache, request = Cache(job.settings["cache"]), self._first_request(job)
@@ -156,7 +158,7 @@ class Driver:
             if not job.stream:
                 del self._being_asked[key]
 
-    def _first_request(self, job: _Job) -> Request:
+    def _first_request(self, job: _Asking) -> Request:
         """Without what does not shape its reply."""
         question, settings = job.question, job.settings
         request = Request(
@@ -169,7 +171,7 @@ class Driver:
         )
         return question.asked(request, grammar_held=True)
 
-    async def _reread(self, kept: CachedReply, request: Request, job: _Job) -> Run[Any] | None:
+    async def _reread(self, kept: CachedReply, request: Request, job: _Asking) -> Run[Any] | None:
         """None if the reply is valid no longer, as after a change to a validator."""
         result = await job.question.read(kept.reply, kept.mode)
         if not (result.ok and (await self.checked(result, job.settings)).ok):
@@ -187,8 +189,12 @@ class Driver:
         return result
 
     async def _drive(
-        self, dialogue: Dialogue, job: _Job, trace: Trace, keep: Callable[[CachedReply], None] | None = None
-    ) -> AsyncGenerator[Event]:
+        self,
+        dialogue: Dialogue,
+        job: _Asking,
+        trace: Trace,
+        keep: Callable[[CachedReply], None] | None = None,
+    ) -> AsyncGenerator[RunEvent]:
         question, settings = job.question, job.settings
         mode_count = len(dialogue.modes)
         watcher = None
@@ -272,7 +278,7 @@ class Driver:
             await asyncio.sleep(seconds)
 
 
-async def run_of(events: AsyncGenerator[Event]) -> Run[Any]:
+async def run_of(events: AsyncGenerator[RunEvent]) -> Run[Any]:
     [run] = [event.run async for event in events if isinstance(event, Done)]
     return run
 
@@ -287,7 +293,7 @@ def _for_vote(settings: Options, number: int) -> Options:
     return settings
 
 
-def _last_events(job: _Job, watcher: Watcher | None, run: Run[Any]) -> Iterator[Event]:
+def _last_events(job: _Asking, watcher: Watcher | None, run: Run[Any]) -> Iterator[RunEvent]:
     if job.items:
         # What was streamed may have been an example or a draft, and some notations are read only whole.
         shown, items = watcher.items if watcher else [], job.question.items(run.attempts[-1].result)

@@ -25,7 +25,7 @@ from unfence.errors import BackendError, ReplyError
 
 T = TypeVar("T")
 R = TypeVar("R")
-_Work = Callable[[], Coroutine[Any, Any, Any]]
+_Start = Callable[[], Coroutine[Any, Any, Any]]
 
 _SHORT_QUESTION = "Give a very short example of an answer."
 _JUST_ONE_CALL = {
@@ -128,10 +128,10 @@ class _Threads:
 
     def __init__(self, jobs: int) -> None:
         self._jobs, self._started = jobs, 0
-        self._queue: SimpleQueue[tuple[_Work, Future[Any]] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[_Start, Future[Any]] | None] = SimpleQueue()
         self.pending: deque[Future[Any]] = deque()
 
-    def start(self, work: _Work) -> None:
+    def start(self, work: _Start) -> None:
         self.pending.append(future := Future[Any]())
         self._queue.put((work, future))
         if self._started < self._jobs:
@@ -167,7 +167,7 @@ class _Tasks:
         self._turns = asyncio.Semaphore(jobs)
         self.pending: deque[asyncio.Task[Any]] = deque()
 
-    def start(self, work: _Work) -> None:
+    def start(self, work: _Start) -> None:
         self.pending.append(self._asyncio.create_task(self._in_turn(work)))
 
     async def oldest(self) -> Any:
@@ -178,6 +178,6 @@ class _Tasks:
             task.cancel()
         await self._asyncio.gather(*self.pending, return_exceptions=True)
 
-    async def _in_turn(self, work: _Work) -> Any:
+    async def _in_turn(self, work: _Start) -> Any:
         async with self._turns:
             return await work()

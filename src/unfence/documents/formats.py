@@ -23,7 +23,7 @@ _SCANNED = (
 _PDFIUM = threading.Lock()  # It is not safe for threads, even with different files.
 
 
-class _Unreadable(Exception):
+class _BadDocument(Exception):
     """The message follows the file's name."""
 
 
@@ -35,8 +35,8 @@ def content_of(path: Path, *, skip_scans: bool) -> str | list[str]:
         _check_size(len(data))
         content = _converted(data, path.suffix.lower(), skip_scans)
         if not "".join(content if isinstance(content, list) else [content]).strip():
-            raise _Unreadable("holds no text")
-    except _Unreadable as fault:
+            raise _BadDocument("holds no text")
+    except _BadDocument as fault:
         raise UnfenceError(f"{path} {fault}") from None
     except ImportError:
         raise UnfenceError(f"to read {path}, install unfence with the extra unfence[documents]") from None
@@ -45,7 +45,7 @@ def content_of(path: Path, *, skip_scans: bool) -> str | list[str]:
 
 def _converted(data: bytes, ending: str, skip_scans: bool) -> str | list[str]:
     if ending in _OTHER_FORMATS:
-        raise _Unreadable("has a format that unfence does not read; save it as .docx or PDF")
+        raise _BadDocument("has a format that unfence does not read; save it as .docx or PDF")
     if ending == ".pdf" or data.startswith(b"%PDF-"):
         return _pages_of_pdf(data, skip_scans)
     if ending == ".docx":
@@ -55,13 +55,13 @@ def _converted(data: bytes, ending: str, skip_scans: bool) -> str | list[str]:
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise _Unreadable("is not a PDF, a Word file or UTF-8 text; if it is text, save it as UTF-8")
+        raise _BadDocument("is not a PDF, a Word file or UTF-8 text; if it is text, save it as UTF-8")
     return _text_of_html(text) if ending in (".html", ".htm") else text
 
 
 def _check_size(size: int) -> None:
     if size > _MOST_BYTES:
-        raise _Unreadable(f"holds more than {_MOST_BYTES // 10**6} MB; split it")
+        raise _BadDocument(f"holds more than {_MOST_BYTES // 10**6} MB; split it")
 
 
 def _pages_of_pdf(data: bytes, skip_scans: bool) -> list[str]:
@@ -75,12 +75,12 @@ def _pages_of_pdf(data: bytes, skip_scans: bool) -> list[str]:
                     # PDFium marks where it has joined a word that was hyphenated at a line's end.
                     text = re.sub("[\r\x02\ufffe]", "", page.get_textpage().get_text_range()).strip()
                     if len(text) <= _MOST_CHARACTERS_OF_A_STAMP and not skip_scans and _is_a_picture(page):
-                        raise _Unreadable(_SCANNED.format(len(pages) + 1))
+                        raise _BadDocument(_SCANNED.format(len(pages) + 1))
                 pages.append(text)
     except pypdfium2.PdfiumError as error:
         if "password" in str(error) or "security" in str(error):
-            raise _Unreadable("is encrypted; save a copy without the password") from None
-        raise _Unreadable("is broken, or is no PDF") from None
+            raise _BadDocument("is encrypted; save a copy without the password") from None
+        raise _BadDocument("is broken, or is no PDF") from None
     return pages
 
 
@@ -96,15 +96,15 @@ def _html_of_word(data: bytes) -> str:
     import mammoth
 
     if data.startswith(_OLE_FILE):
-        raise _Unreadable("is encrypted, or an old .doc file; save a copy as .docx, without a password")
+        raise _BadDocument("is encrypted, or an old .doc file; save a copy as .docx, without a password")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_size(sum(each.file_size for each in archive.infolist()))
         return str(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda image: []).value)
-    except _Unreadable:
+    except _BadDocument:
         raise
     except Exception as error:  # The converter has no error of its own.
-        raise _Unreadable(f"is broken, or is no Word file ({error})") from None
+        raise _BadDocument(f"is broken, or is no Word file ({error})") from None
 
 
 def _text_of_html(html: str) -> str:

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Leaf:
+class AnswerLeaf:
     value: Any
     evidence: Evidence | None = None
     is_anchor: bool = False
@@ -31,54 +31,54 @@ class Leaf:
         return self.evidence.source if self.evidence else None
 
 
-Tree = Leaf | list["Tree"] | dict[str, "Tree"]
+AnswerTree = AnswerLeaf | list["AnswerTree"] | dict[str, "AnswerTree"]
 """An answer as the model gave it, before any validator of the user's, with the evidence for each value."""
 
-_NULL = Leaf(None)
+_NULL = AnswerLeaf(None)
 
 
 @dataclass(frozen=True, slots=True)
 class PartAnswer:
     part: Span
-    tree: Tree
+    tree: AnswerTree
 
 
-def tree_of(result: Result[Any], anchors: set[Path]) -> Tree:
+def tree_of(result: Result[Any], anchors: set[Path]) -> AnswerTree:
     # In the same order as the value, but under the names that its type writes, not those that it reads.
     paths = iter(result.located)
 
-    def grown(value: Any) -> Tree:
+    def grown(value: Any) -> AnswerTree:
         path = next(paths)
         if isinstance(value, dict):
             return {key: grown(each) for key, each in value.items()}
         if isinstance(value, list):
             return [grown(each) for each in value]
-        return Leaf(value, result.evidence.get(path), path in anchors)
+        return AnswerLeaf(value, result.evidence.get(path), path in anchors)
 
     return grown(result.located[()].value)
 
 
-def plain(tree: Tree) -> Any:
-    if isinstance(tree, Leaf):
+def plain(tree: AnswerTree) -> Any:
+    if isinstance(tree, AnswerLeaf):
         return tree.value
     return [*map(plain, tree)] if isinstance(tree, list) else {key: plain(tree[key]) for key in tree}
 
 
-def leaves(tree: Tree, path: Path = ()) -> Iterator[tuple[Path, Leaf]]:
-    if isinstance(tree, Leaf):
+def leaves(tree: AnswerTree, path: Path = ()) -> Iterator[tuple[Path, AnswerLeaf]]:
+    if isinstance(tree, AnswerLeaf):
         yield path, tree
         return
     for step, branch in tree.items() if isinstance(tree, dict) else enumerate(tree):
         yield from leaves(branch, (*path, step))
 
 
-def at(tree: Tree, path: Path) -> Tree:
+def at(tree: AnswerTree, path: Path) -> AnswerTree:
     for key in path:
         tree = tree.get(str(key), _NULL) if isinstance(tree, dict) else _NULL
     return tree
 
 
-def spelling(tree: Tree) -> str:
+def spelling(tree: AnswerTree) -> str:
     """The same for equal values, as 5 and 5.0 are, and not for 1 and true."""
     return json.dumps(json.loads(json.dumps(plain(tree)), parse_float=_number), sort_keys=True)
 
@@ -90,13 +90,15 @@ def _number(digits: str) -> float:
 class Joined:
     """`settled` has the value for a path that was disputed. In `tree`, one that still is, is null."""
 
-    def __init__(self, answers: Sequence[PartAnswer], schema: Schema, settled: Mapping[Path, Tree]) -> None:
+    def __init__(
+        self, answers: Sequence[PartAnswer], schema: Schema, settled: Mapping[Path, AnswerTree]
+    ) -> None:
         self._settled = settled
         self.disputes: dict[Path, list[PartAnswer]] = {}
         """For each value that is given, the first part that gives it."""
         self.tree = self._joined(answers, schema, ())
 
-    def _joined(self, answers: Sequence[PartAnswer], schema: Schema, path: Path) -> Tree:
+    def _joined(self, answers: Sequence[PartAnswer], schema: Schema, path: Path) -> AnswerTree:
         schema = schema.without_null
         given = [each for each in answers if not _says_nothing(each.tree)]
         kinds = {type(each.tree) for each in given}
@@ -113,7 +115,7 @@ class Joined:
             return _NULL
         return self._settled.get(path, given[0].tree)
 
-    def _joined_objects(self, answers: Sequence[PartAnswer], schema: Schema, path: Path) -> Tree:
+    def _joined_objects(self, answers: Sequence[PartAnswer], schema: Schema, path: Path) -> AnswerTree:
         by_key: dict[str, list[PartAnswer]] = {key: [] for key in schema.fields}
         for answer in answers:
             assert isinstance(answer.tree, dict)
@@ -130,11 +132,11 @@ class Joined:
         return joined
 
 
-def _says_nothing(tree: Tree) -> bool:
-    return isinstance(tree, Leaf) and tree.value in (None, "")
+def _says_nothing(tree: AnswerTree) -> bool:
+    return isinstance(tree, AnswerLeaf) and tree.value in (None, "")
 
 
-def _distinct(things: Sequence[T], tree_in: Callable[[T], Tree]) -> list[T]:
+def _distinct(things: Sequence[T], tree_in: Callable[[T], AnswerTree]) -> list[T]:
     """The first of each value."""
     firsts: dict[str, T] = {}
     for each in things:
@@ -142,8 +144,8 @@ def _distinct(things: Sequence[T], tree_in: Callable[[T], Tree]) -> list[T]:
     return list(firsts.values())
 
 
-class _Item:
-    def __init__(self, tree: Tree, part: Span, after: int) -> None:
+class _ListItem:
+    def __init__(self, tree: AnswerTree, part: Span, after: int) -> None:
         said = [(path, leaf) for path, leaf in leaves(tree) if not _says_nothing(leaf)]
         self.tree, self.part = tree, part
         self.facts = frozenset((path, leaf.value) for path, leaf in said)
@@ -154,7 +156,7 @@ class _Item:
     def may_stand_in(self, part: Span) -> bool:
         return self.anchor is None or any(place and place.start >= part.start for place in self.places)
 
-    def is_also(self, other: _Item) -> bool:
+    def is_also(self, other: _ListItem) -> bool:
         """A part may show only some of a record. Items with no place are one if they are equal."""
         if self.facts == other.facts:
             if self.anchor is None or other.anchor is None:
@@ -164,8 +166,8 @@ class _Item:
         return less.facts < more.facts and less.anchor is not None and less.anchor in more.places
 
 
-def _joined_lists(answers: Sequence[PartAnswer]) -> list[Tree]:
-    items: list[_Item] = []
+def _joined_lists(answers: Sequence[PartAnswer]) -> list[AnswerTree]:
+    items: list[_ListItem] = []
     recent: list[int] = []
     for answer in answers:
         assert isinstance(answer.tree, list)
@@ -174,7 +176,7 @@ def _joined_lists(answers: Sequence[PartAnswer]) -> list[Tree]:
         unpaired = [number for number in recent if items[number].may_stand_in(answer.part)]
         position = answer.part.start
         for tree in answer.tree:
-            item = _Item(tree, answer.part, position)
+            item = _ListItem(tree, answer.part, position)
             position = item.position
             twin = next((number for number in unpaired if item.is_also(items[number])), None)
             if twin is None:

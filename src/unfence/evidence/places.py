@@ -25,15 +25,15 @@ _BREAK = re.compile(r"[;/；，、。]|[.,] ")
 
 
 @dataclass
-class _Record:
+class _AnswerRecord:
     """Objects inside it are part of it; the items of its lists are not."""
 
     paths: list[Path] = field(default_factory=list)
-    lists: dict[Path, dict[int, _Record]] = field(default_factory=dict)
+    lists: dict[Path, dict[int, _AnswerRecord]] = field(default_factory=dict)
     opens_with_a_list: bool = False
 
 
-class Places:
+class OwnPlaces:
     """`values` are in the answer's order. `spans` has those that stand in the source."""
 
     def __init__(self, values: Mapping[Path, str | float], source: str) -> None:
@@ -54,7 +54,7 @@ class Places:
             total[name] += count
         return {name: own[name] / total[name] for name in total}
 
-    def _place(self, record: _Record, after: int, *, is_root: bool = False) -> int:
+    def _place(self, record: _AnswerRecord, after: int, *, is_root: bool = False) -> int:
         """Gives the offset from which the next record is looked for."""
         lists_first = record.opens_with_a_list and (is_root or not record.paths)
         if lists_first:
@@ -73,7 +73,7 @@ class Places:
                 self._take(path, self._nearest(self._values[path], near, follows=follows))
         return near.end
 
-    def _place_lists(self, record: _Record, start: int) -> int:
+    def _place_lists(self, record: _AnswerRecord, start: int) -> int:
         after = start
         for items in record.lists.values():
             after = start
@@ -133,15 +133,15 @@ class Places:
         return index if free[index : index + 1] == [place] else None
 
 
-def _records_of(values: Mapping[Path, object]) -> _Record:
-    root = _Record()
+def _records_of(values: Mapping[Path, object]) -> _AnswerRecord:
+    root = _AnswerRecord()
     for path in values:
         record = root
         for depth, step in enumerate(path):
             if isinstance(step, int):
                 record.opens_with_a_list |= not record.paths
                 items = record.lists.setdefault(path[:depth], {})
-                record = items.get(step) or items.setdefault(step, _Record())
+                record = items.get(step) or items.setdefault(step, _AnswerRecord())
         record.paths.append(path)
     return root
 

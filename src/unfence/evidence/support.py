@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from unfence.errors import Path
-from unfence.evidence.places import Places
+from unfence.evidence.places import OwnPlaces
 from unfence.result import Evidence, Result
 
 
@@ -16,7 +16,7 @@ def evidence_of(result: Result[Any]) -> dict[Path, Evidence]:
         for path, (value, _) in result.located.items()
         if isinstance(value, str | int | float) and not isinstance(value, bool)
     }
-    places = {} if result.source is None else Places(values, result.source).spans
+    places = {} if result.source is None else OwnPlaces(values, result.source).spans
     return {
         path: Evidence(value, result.located[path].span, places.get(path)) for path, value in values.items()
     }

@@ -11,33 +11,37 @@ from typing import BinaryIO
 from unfence import BackendError
 from unfence.batch import cluster, pools
 from unfence.batch.asking import asked
-from unfence.batch.forms import Written
-from unfence.batch.lines import Line
-from unfence.batch.output import create_like, merged, open_output, retry_path, skip_finished
-from unfence.batch.pieces import Piece
+from unfence.batch.input_lines import InputLine
+from unfence.batch.output_file import create_like, merged, open_output, retry_path, skip_finished
+from unfence.batch.output_format import OutputRow
+from unfence.batch.row_worker import RowWorker
+from unfence.batch.shards import Shard
 from unfence.batch.summary import Tally
-from unfence.batch.work import Work
 
 _CALLS_AT_ONCE = 4
 
 
-class Job:
+class BatchRun:
     def __init__(
-        self, work: Work, jobs: int | None, pieces: list[Piece] | None, on_progress: Callable[[int], None]
+        self,
+        worker: RowWorker,
+        jobs: int | None,
+        shards: list[Shard] | None,
+        on_progress: Callable[[int], None],
     ) -> None:
-        """With `pieces`, the input is worked on by Ray."""
-        self._work, self._jobs, self._pieces, self._on_progress = work, jobs, pieces, on_progress
+        """With `shards`, the input is worked on by Ray."""
+        self._worker, self._jobs, self._shards, self._on_progress = worker, jobs, shards, on_progress
         self.tally = Tally()
 
-    def to_stream(self, lines: Iterator[Line], sink: BinaryIO) -> None:
+    def to_stream(self, lines: Iterator[InputLine], sink: BinaryIO) -> None:
         self._on_progress(0)
         self._write(self._chunks(lines, 0), sink, count(1), is_empty=True)
 
-    def to_file(self, lines: Iterator[Line], path: Path, *, resume: bool, retry_failed: bool) -> None:
-        failed: dict[int, Line] = {}
+    def to_file(self, lines: Iterator[InputLine], path: Path, *, resume: bool, retry_failed: bool) -> None:
+        failed: dict[int, InputLine] = {}
         numbers = count(1)
 
-        def on_row(line: Line, written: Written) -> None:
+        def on_row(line: InputLine, written: OutputRow) -> None:
             number = next(numbers)
             if retry_failed and written.error is not None:
                 failed[number] = line
@@ -46,44 +50,44 @@ class Job:
 
         with open_output(path, resume=resume or retry_failed) as sink:
             if resume or retry_failed:
-                lines = skip_finished(path, lines, self._work.form, on_row)
+                lines = skip_finished(path, lines, self._worker.form, on_row)
             self._on_progress(self.tally.resumed)
             done = self.tally.resumed + len(failed)
             self._write(self._chunks(lines, done), sink, numbers, is_empty=not path.stat().st_size)
             if not failed:
                 return
             self._retry(failed, path)
-            copy = merged(path, list(failed), self._work.form)
+            copy = merged(path, list(failed), self._worker.form)
         # Until here the output has only grown, so a kill at any moment loses no row.
         copy.replace(path.resolve())
         retry_path(path).unlink()
 
-    def _retry(self, failed: dict[int, Line], output: Path) -> None:
+    def _retry(self, failed: dict[int, InputLine], output: Path) -> None:
         path, before = retry_path(output), self.tally.resumed
         create_like(output, path)
         with path.open("ab") as sink:
             lines = skip_finished(
-                path, iter(failed.values()), self._work.form, lambda _, row: self.tally.add(row)
+                path, iter(failed.values()), self._worker.form, lambda _, row: self.tally.add(row)
             )
             self._on_progress(done := self.tally.resumed - before)
             numbers = islice(failed, done, None)
             self._write(self._chunks_here(lines), sink, numbers, is_empty=not path.stat().st_size)
 
-    def _chunks(self, lines: Iterator[Line], skipped: int) -> Generator[list[Written]]:
-        if self._pieces is None:
+    def _chunks(self, lines: Iterator[InputLine], skipped: int) -> Generator[list[OutputRow]]:
+        if self._shards is None:
             return self._chunks_here(lines)
-        return cluster.on_ray(self._work, self._pieces, skipped, self._jobs)
+        return cluster.on_ray(self._worker, self._shards, skipped, self._jobs)
 
-    def _chunks_here(self, lines: Iterator[Line]) -> Generator[list[Written]]:
-        if self._work.client:
-            return asked(self._work, self._work.client, lines, self._jobs or _CALLS_AT_ONCE)
-        return pools.in_processes(self._work, lines, self._jobs)
+    def _chunks_here(self, lines: Iterator[InputLine]) -> Generator[list[OutputRow]]:
+        if self._worker.client:
+            return asked(self._worker, self._worker.client, lines, self._jobs or _CALLS_AT_ONCE)
+        return pools.in_processes(self._worker, lines, self._jobs)
 
     def _write(
-        self, chunks: Generator[list[Written]], sink: BinaryIO, numbers: Iterator[int], *, is_empty: bool
+        self, chunks: Generator[list[OutputRow]], sink: BinaryIO, numbers: Iterator[int], *, is_empty: bool
     ) -> None:
         # It waits for the first row, so that a run that could not start leaves nothing to resume or remove.
-        header = self._work.form.header if is_empty else b""
+        header = self._worker.form.header if is_empty else b""
         try:
             with closing(chunks):
                 for chunk in chunks:

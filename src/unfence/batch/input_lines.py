@@ -10,9 +10,9 @@ from typing import Any
 
 _CHUNK_ROWS = 1000
 _CHUNK_BYTES = 1 << 20
-_NAMES_TOLD = 10
+_NAMES_SHOWN = 10
 
-Line = tuple[int | None, bytes]
+InputLine = tuple[int | None, bytes]
 """A row's line number, if it has one, and its text."""
 
 
@@ -20,15 +20,15 @@ class BadRow(Exception):
     """The row lacks what is needed to work on it."""
 
 
-def numbered(file: Iterable[bytes], first: int = 1) -> Iterator[Line]:
+def numbered(file: Iterable[bytes], first: int = 1) -> Iterator[InputLine]:
     for number, line in enumerate(file, first):
         # On any line, since files are joined with `cat`.
         if text := line.removeprefix(BOM_UTF8).strip():
             yield number, text
 
 
-def in_chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    chunk: list[Line] = []
+def in_chunks(lines: Iterable[InputLine]) -> Iterator[list[InputLine]]:
+    chunk: list[InputLine] = []
     size = 0
     for line in lines:
         chunk.append(line)
@@ -40,7 +40,7 @@ def in_chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield chunk
 
 
-def row_in(line: Line) -> dict[str, Any] | BadRow:
+def row_in(line: InputLine) -> dict[str, Any] | BadRow:
     try:
         row = json.loads(line[1].decode())
     except UnicodeDecodeError:
@@ -54,5 +54,5 @@ def row_in(line: Line) -> dict[str, Any] | BadRow:
 
 def listed(names: Iterable[str]) -> str:
     """The first few names of fields, for a message."""
-    shown = [json.dumps(name[:60], ensure_ascii=False) for name in islice(names, _NAMES_TOLD + 1)]
-    return ", ".join(shown[:_NAMES_TOLD]) + ", ..." * (len(shown) > _NAMES_TOLD)
+    shown = [json.dumps(name[:60], ensure_ascii=False) for name in islice(names, _NAMES_SHOWN + 1)]
+    return ", ".join(shown[:_NAMES_SHOWN]) + ", ..." * (len(shown) > _NAMES_SHOWN)

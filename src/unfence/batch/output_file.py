@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 from unfence import UnfenceError
-from unfence.batch.forms import Form, Written
-from unfence.batch.lines import Line
+from unfence.batch.input_lines import InputLine
+from unfence.batch.output_format import OutputFormat, OutputRow
 
-Place = str | os.PathLike[str] | IO[Any]
+PathOrStream = str | os.PathLike[str] | IO[Any]
 
 
-def refuse_shared_files(source: Place, output: Place, log: Place | None) -> None:
+def refuse_shared_files(source: PathOrStream, output: PathOrStream, log: PathOrStream | None) -> None:
     read, written, logged = (None if each is None else _identity(each) for each in (source, output, log))
     if written and written == read:
         raise UnfenceError("the output exists as the input, and did not come from a run; name another file")
@@ -28,7 +28,7 @@ def refuse_shared_files(source: Place, output: Place, log: Place | None) -> None
         raise UnfenceError(f"the log and the {role} are the same file, {log}; name another")
 
 
-def _identity(place: Place) -> object:
+def _identity(place: PathOrStream) -> object:
     """None for a pipe, a terminal or a stream in memory."""
     is_path = isinstance(place, str | os.PathLike)
     with suppress(OSError, AttributeError):
@@ -52,8 +52,8 @@ def open_output(path: Path, *, resume: bool) -> Iterator[BinaryIO]:
 
 
 def skip_finished(
-    path: Path, lines: Iterator[Line], form: Form, on_row: Callable[[Line, Written], None]
-) -> Iterator[Line]:
+    path: Path, lines: Iterator[InputLine], form: OutputFormat, on_row: Callable[[InputLine, OutputRow], None]
+) -> Iterator[InputLine]:
     """Shows each row that `path` holds, and gives the lines still to do. A torn last row is cut off."""
     with path.open("rb") as file:
         if not form.header.startswith(start := file.read(len(form.header))):
@@ -74,7 +74,7 @@ def skip_finished(
                 os.truncate(path, file.tell() - len(record))
                 return chain([line], lines)
             try:
-                written = Written.of(record, form.result_in(record[len(opening) :]))
+                written = OutputRow.of(record, form.result_in(record[len(opening) :]))
             except (ValueError, LookupError, TypeError):
                 raise UnfenceError(foreign) from None
             on_row(line, written)
@@ -92,7 +92,7 @@ def create_like(output: Path, path: Path) -> None:
     shutil.copymode(output, path)
 
 
-def merged(output: Path, numbers: Sequence[int], form: Form) -> Path:
+def merged(output: Path, numbers: Sequence[int], form: OutputFormat) -> Path:
     """A copy of `output` beside it, in which the rows of these numbers are the retried ones."""
     copy = output.with_name(f"{output.name}.unfence-merged")
     create_like(output, copy)

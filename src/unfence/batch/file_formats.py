@@ -14,14 +14,14 @@ from typing import BinaryIO, Literal
 from unfence import Code, Files, UnfenceError
 from unfence.batch.csv_input import CsvInput
 from unfence.batch.csv_output import EVIDENCE, TOKENS, CsvOutput
-from unfence.batch.lines import BadRow, Line, numbered, row_in
+from unfence.batch.input_lines import BadRow, InputLine, numbered, row_in
+from unfence.batch.row_worker import RowWorker
 from unfence.batch.value_fields import value_fields
-from unfence.batch.work import Work
 
-Format = Literal["jsonl", "csv"]
+FileFormat = Literal["jsonl", "csv"]
 File = str | os.PathLike[str] | BinaryIO
 
-_BY_ENDING: dict[str, Format] = {
+_BY_ENDING: dict[str, FileFormat] = {
     ".csv": "csv",
     ".tsv": "csv",
     ".jsonl": "jsonl",
@@ -33,7 +33,7 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 @dataclass(frozen=True)
 class Input:
-    lines: Callable[[], Iterator[Line]]
+    lines: Callable[[], Iterator[InputLine]]
     table: CsvInput | None = None
 
 
@@ -41,7 +41,7 @@ def path_of(file: File) -> Path | None:
     return Path(file) if isinstance(file, str | os.PathLike) else None
 
 
-def format_of(file: File, otherwise: Format = "jsonl") -> Format:
+def format_of(file: File, otherwise: FileFormat = "jsonl") -> FileFormat:
     ending = path.suffix.lower() if (path := path_of(file)) else ""
     if ending in _WORKBOOKS:
         raise UnfenceError(f'{path} is a workbook; use a .csv file, which a spreadsheet saves as "CSV UTF-8"')
@@ -49,7 +49,7 @@ def format_of(file: File, otherwise: Format = "jsonl") -> Format:
 
 
 @contextmanager
-def open_input(source: File, formats: tuple[Format, Format], work: Work) -> Iterator[Input]:
+def open_input(source: File, formats: tuple[FileFormat, FileFormat], worker: RowWorker) -> Iterator[Input]:
     """`formats` are the input's and the output's. For a table, the input is read more than once."""
     with open(source, "rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as given:
         if "csv" not in formats:
@@ -57,7 +57,7 @@ def open_input(source: File, formats: tuple[Format, Format], work: Work) -> Iter
             return
         with _seekable(given) as file:
             if formats[0] == "csv":
-                table = CsvInput(file, str(path_of(source) or "the input"), _needed_columns(work))
+                table = CsvInput(file, str(path_of(source) or "the input"), _needed_columns(worker))
                 yield Input(table.lines, table)
             else:
                 yield Input(lambda: _from_the_start(file))
@@ -74,41 +74,41 @@ def _seekable(file: BinaryIO) -> Iterator[BinaryIO]:
         yield copy
 
 
-def _from_the_start(file: BinaryIO) -> Iterator[Line]:
+def _from_the_start(file: BinaryIO) -> Iterator[InputLine]:
     file.seek(0)
     return numbered(file)
 
 
-def csv_output(given: Input, output: Path | None, work: Work) -> CsvOutput:
+def csv_output(given: Input, output: Path | None, worker: RowWorker) -> CsvOutput:
     """A file keeps the input's separator and BOM, for the same spreadsheet. A stream is plain."""
     table, delimiter = given.table, ","
     if output and output.suffix.lower() == ".tsv":
         delimiter = "\t"
     elif output and table and table.delimiter == ";":
         delimiter = ";"
-    replies = () if work.client else (work.fields.text,)
+    replies = () if worker.client else (worker.fields.text,)
     inputs = table.columns if table else _all_fields(given.lines())
     return CsvOutput(
         inputs=inputs,
         untouched=frozenset(table.columns if table else ()).difference(replies),
-        value_fields=value_fields(work.target),
+        value_fields=value_fields(worker.target),
         extras=(
-            *(["unchecked"] if isinstance(work.target, Code | Files) else ()),
-            *(EVIDENCE if work.evidence else ()),
-            *(TOKENS if work.client or (not table and "custom_id" in inputs) else ()),
+            *(["unchecked"] if isinstance(worker.target, Code | Files) else ()),
+            *(EVIDENCE if worker.evidence else ()),
+            *(TOKENS if worker.client or (not table and "custom_id" in inputs) else ()),
         ),
-        prefix=work.fields.result,
+        prefix=worker.fields.result,
         delimiter=delimiter,
         bom=bool(output and table and table.has_bom),
     )
 
 
-def _needed_columns(work: Work) -> dict[str, str]:
-    fields = work.fields
-    if work.template:
-        texts = dict.fromkeys(work.template.paths, "--prompt")
+def _needed_columns(worker: RowWorker) -> dict[str, str]:
+    fields = worker.fields
+    if worker.template:
+        texts = dict.fromkeys(worker.template.paths, "--prompt")
     else:
-        texts = {fields.text: "the prompt (--prompt or --field)" if work.client else "the reply (--field)"}
+        texts = {fields.text: "the prompt (--prompt or --field)" if worker.client else "the reply (--field)"}
     others = {
         fields.finish_reason: "--finish-reason-field",
         fields.schema: "--schema-field",
@@ -119,6 +119,6 @@ def _needed_columns(work: Work) -> dict[str, str]:
     return texts | {column: option for column, option in others.items() if column}
 
 
-def _all_fields(lines: Iterator[Line]) -> tuple[str, ...]:
+def _all_fields(lines: Iterator[InputLine]) -> tuple[str, ...]:
     rows = (row for row in map(row_in, lines) if not isinstance(row, BadRow))
     return tuple(dict.fromkeys(name for row in rows for name in row))

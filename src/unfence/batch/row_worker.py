@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from unfence import AttemptsExhausted, BackendError, Pick, Result, TargetError, try_parse
 from unfence.backends import Usage
-from unfence.batch.forms import Form, Told, Written
-from unfence.batch.lines import BadRow, Line
+from unfence.batch.input_lines import BadRow, InputLine
+from unfence.batch.output_format import OutputFormat, OutputRow, RowResult
+from unfence.batch.prompt_template import PromptTemplate
 from unfence.batch.providers import model_of
-from unfence.batch.rows import Fields, prompt_of, reply_of, source_of, target_of
-from unfence.batch.template import Template
+from unfence.batch.row_fields import Fields, prompt_of, reply_of, source_of, target_of
 from unfence.runlog import Entry, RunLog
 
 if TYPE_CHECKING:
@@ -20,21 +20,21 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Work:
+class RowWorker:
     target: Any
     fields: Fields
-    form: Form
+    form: OutputFormat
     pick: Pick = "auto"
     repair: bool = True
     evidence: bool = False
     log: RunLog | None = None
     client: Client | None = None
-    template: Template | None = None
+    template: PromptTemplate | None = None
     options: dict[str, Any] = field(default_factory=dict)
     """Laid over the client's own."""
 
-    def __call__(self, lines: Iterable[Line]) -> list[Written]:
-        written: list[Written] = []
+    def __call__(self, lines: Iterable[InputLine]) -> list[OutputRow]:
+        written: list[OutputRow] = []
         entries: list[Entry] = []
         for line in lines:
             row, opening = self.form.read(line)
@@ -45,16 +45,16 @@ class Work:
                 if self.log and parsed is not None:
                     usage = result.get("usage", {})
                     entries.append(Entry(parsed, model=model_of(row), metadata={"line": line[0]}, **usage))
-            written.append(Written.of(self.form.finish(opening, result), result))
+            written.append(OutputRow.of(self.form.finish(opening, result), result))
         if self.log:
             self.log.record_many(entries)
         return written
 
-    def failed(self, line: Line, error: BackendError) -> Written:
+    def failed(self, line: InputLine, error: BackendError) -> OutputRow:
         result = _failure("backend", error)
-        return Written.of(self.form.finish(self.form.read(line)[1], result), result)
+        return OutputRow.of(self.form.finish(self.form.read(line)[1], result), result)
 
-    def result_of(self, row: dict[str, Any]) -> tuple[Told, Result[Any] | None]:
+    def result_of(self, row: dict[str, Any]) -> tuple[RowResult, Result[Any] | None]:
         """The output's result, and the parser's if any. Raises a `BackendError` that may not be the row's."""
         try:
             result, usage = self._asked(row, self.client) if self.client else self._parsed(row)
@@ -98,6 +98,6 @@ class Work:
         return run.attempts[-1].result, run.usage
 
 
-def _failure(kind: str, cause: object) -> Told:
+def _failure(kind: str, cause: object) -> RowResult:
     error = {"kind": kind, "message": f"{kind}: {cause}", "problems": []}
     return {"ok": False, "value": None, "error": error, "repairs": []}

@@ -1,4 +1,4 @@
-"""A file as pieces that any machine can read by itself: byte ranges of JSON Lines, row groups of Parquet.
+"""A file as shards that any machine can read by itself: byte ranges of JSON Lines, row groups of Parquet.
 
 Ray's own readers stop at a bad line, change the types of fields, and regroup row groups by size.
 """
@@ -11,7 +11,7 @@ from io import BytesIO
 from pathlib import Path
 
 from unfence import UnfenceError
-from unfence.batch.lines import Line, numbered
+from unfence.batch.input_lines import InputLine, numbered
 
 _RANGE_BYTES = 4 << 20
 
@@ -24,7 +24,7 @@ class ByteRange:
     size: int
     first_line: int
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[InputLine]:
         with self.path.open("rb") as file:
             file.seek(self.start)
             return numbered(BytesIO(file.read(self.size)), self.first_line)
@@ -36,7 +36,7 @@ class RowGroup:
     rows: int
     number: int
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[InputLine]:
         from pyarrow.parquet import ParquetFile
         from pydantic_core import to_json
 
@@ -46,14 +46,14 @@ class RowGroup:
                     yield None, to_json(row, bytes_mode="base64", inf_nan_mode="null", serialize_unknown=True)
 
 
-Piece = ByteRange | RowGroup
+Shard = ByteRange | RowGroup
 
 
 def is_parquet(path: Path) -> bool:
     return path.suffix == ".parquet" or path.is_dir()
 
 
-def pieces_of(path: Path) -> list[Piece]:
+def shards_of(path: Path) -> list[Shard]:
     path = path.absolute()
     if not is_parquet(path):
         return list(_ranges(path))

@@ -9,32 +9,32 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Protocol
 
-from unfence.batch.lines import BadRow, Line
+from unfence.batch.input_lines import BadRow, InputLine
 
-Told = dict[str, Any]
+RowResult = dict[str, Any]
 """A row's result, as the output format documents it."""
 
 
-class Form(Protocol):
+class OutputFormat(Protocol):
     @property
     def header(self) -> bytes: ...
 
-    def read(self, line: Line) -> tuple[dict[str, Any] | BadRow, bytes]:
+    def read(self, line: InputLine) -> tuple[dict[str, Any] | BadRow, bytes]:
         """The row, or why there is none; and the opening of its record."""
 
-    def finish(self, opening: bytes, result: Told) -> bytes: ...
+    def finish(self, opening: bytes, result: RowResult) -> bytes: ...
 
     def records(self, file: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
         """Each record after the header, and whether it is whole."""
 
-    def openings(self, line: Line) -> Iterator[bytes]:
+    def openings(self, line: InputLine) -> Iterator[bytes]:
         """What the line's record may start with, whichever release wrote it."""
 
-    def result_in(self, rest: bytes) -> Told:
-        """From what follows an opening: as much of the result as `Written` holds."""
+    def result_in(self, rest: bytes) -> RowResult:
+        """From what follows an opening: as much of the result as `OutputRow` holds."""
 
 
-class Written(NamedTuple):
+class OutputRow(NamedTuple):
     record: bytes
     outcome: str
     """"ok", "repaired" or an error's kind."""
@@ -43,7 +43,7 @@ class Written(NamedTuple):
     output_tokens: int
 
     @classmethod
-    def of(cls, record: bytes, result: Told) -> Written:
+    def of(cls, record: bytes, result: RowResult) -> OutputRow:
         usage = result.get("usage")
         tokens = (int(usage["input_tokens"]), int(usage["output_tokens"])) if usage else (0, 0)
         if result["ok"]:

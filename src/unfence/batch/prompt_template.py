@@ -7,13 +7,13 @@ import re
 from collections.abc import Mapping
 
 from unfence import UnfenceError
-from unfence.batch.lines import BadRow, listed
+from unfence.batch.input_lines import BadRow, listed
 
 # Not `str.format`, which reaches into attributes, and takes the colon in a column's name for its own.
 _BRACES = re.compile(r"""\{\{|\}\}|\{([^{}"'\s][^{}\n]*)\}|[{}]""")
 
 
-class Template:
+class PromptTemplate:
     def __init__(self, text: str) -> None:
         found = list(_BRACES.finditer(text))
         if lone := next((each for each in found if len(each[0]) == 1), None):

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from unfence import Code, Pick, Reply, TargetError, TargetOf, Tools, UnfenceError, prepare, try_parse
-from unfence.batch.lines import BadRow, listed
-from unfence.batch.paths import MISSING, find, walk
+from unfence.batch.dotted_paths import MISSING, find, walk
+from unfence.batch.input_lines import BadRow, listed
+from unfence.batch.prompt_template import PromptTemplate
 from unfence.batch.providers import (
     REFUSAL,
     batch_reply,
@@ -18,7 +19,6 @@ from unfence.batch.providers import (
     text_in,
     with_calls_beside,
 )
-from unfence.batch.template import Template
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +77,7 @@ def reply_of(row: dict[str, Any], fields: Fields, target: object) -> Reply:
     return reply
 
 
-def prompt_of(row: dict[str, Any], fields: Fields, template: Template | None) -> Any:
+def prompt_of(row: dict[str, Any], fields: Fields, template: PromptTemplate | None) -> Any:
     if template is None:
         return _required(row, fields.text)
     return template.filled({path: _required(row, path) for path in template.paths})

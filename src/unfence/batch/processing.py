@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from unfence import Pick, UnfenceError
 from unfence.batch import cluster
-from unfence.batch.formats import File, Format, Input, csv_output, format_of, open_input, path_of
-from unfence.batch.job import Job
+from unfence.batch.batch_run import BatchRun
+from unfence.batch.file_formats import File, FileFormat, Input, csv_output, format_of, open_input, path_of
 from unfence.batch.jsonl_output import JsonLinesOutput
-from unfence.batch.output import refuse_shared_files
-from unfence.batch.pieces import is_parquet, pieces_of
-from unfence.batch.rows import Fields, checked_target
+from unfence.batch.output_file import refuse_shared_files
+from unfence.batch.prompt_template import PromptTemplate
+from unfence.batch.row_fields import Fields, checked_target
+from unfence.batch.row_worker import RowWorker
+from unfence.batch.shards import is_parquet, shards_of
 from unfence.batch.summary import Summary
-from unfence.batch.template import Template
-from unfence.batch.work import Work
 
 if TYPE_CHECKING:
     from unfence import Client
@@ -41,8 +41,8 @@ def process_file(
     jobs: int | None = None,
     resume: bool = False,
     retry_failed: bool = False,
-    input_format: Format | None = None,
-    output_format: Format | None = None,
+    input_format: FileFormat | None = None,
+    output_format: FileFormat | None = None,
     engine: Literal["local", "ray"] = "local",
     on_progress: Callable[[int], None] = lambda rows: None,
 ) -> Summary:
@@ -55,7 +55,7 @@ def process_file(
     _check_asking(client, prompt, fields)
     if client and (log or pick != "auto" or not repair):
         raise TypeError("with a client, give log, pick and repair to the client")
-    if not {input_format, output_format} <= {None, *get_args(Format)}:
+    if not {input_format, output_format} <= {None, *get_args(FileFormat)}:
         raise ValueError(f'a format is "jsonl" or "csv"; got {input_format!r} and {output_format!r}')
     input_format = input_format or format_of(source)
     output_format = output_format or format_of(output, input_format)
@@ -70,20 +70,22 @@ def process_file(
     if client and not fields.schema:
         client.map([], target)  # It asks nothing, but refuses a target that does not go with its options.
 
-    template = None if prompt is None else Template(prompt)
+    template = None if prompt is None else PromptTemplate(prompt)
     form = JsonLinesOutput(fields.result)
-    work = Work(target, fields, form, pick, repair, evidence or bool(fields.source), log, client, template)
+    worker = RowWorker(
+        target, fields, form, pick, repair, evidence or bool(fields.source), log, client, template
+    )
     with ExitStack() as stack:
-        pieces = None
+        shards = None
         if engine == "ray" and path:
             stack.enter_context(cluster.connected())
-            pieces = pieces_of(path)
-            given = Input(lambda: (line for piece in pieces for line in piece.lines()))
+            shards = shards_of(path)
+            given = Input(lambda: (line for shard in shards for line in shard.lines()))
         else:
-            given = stack.enter_context(open_input(source, (input_format, output_format), work))
+            given = stack.enter_context(open_input(source, (input_format, output_format), worker))
         if output_format == "csv":
-            work = replace(work, form=csv_output(given, path_of(output), work))
-        job = Job(work, jobs, pieces, on_progress)
+            worker = replace(worker, form=csv_output(given, path_of(output), worker))
+        job = BatchRun(worker, jobs, shards, on_progress)
         if isinstance(output, str | os.PathLike):
             job.to_file(given.lines(), Path(output), resume=resume, retry_failed=retry_failed)
         else:
