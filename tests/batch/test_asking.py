@@ -161,3 +161,21 @@ def test_tokens_are_those_of_every_attempt_in_the_whole_output(tmp_path, name):
     ask_server(respond, "ax", tmp_path / name)
     summary = ask_server(respond, "axb", tmp_path / name, resume=True)
     assert (summary.input_tokens, summary.output_tokens) == (50, 5)
+
+
+def test_an_example_in_the_template_supports_no_value():
+    client = Client(lambda messages: '["Oslo"]', attempts=1)
+    rows = [{"to": "Ada", "mail": "To Oslo."}, {"to": "Ada", "mail": "Home."}]
+    prompt = "A city, like Oslo, in the mail to {to}: {mail}"
+    assert outcomes(rows, list[Annotated[str, Quoted()]], client=client, prompt=prompt) == [
+        ["Oslo"],
+        "invalid",
+    ]
+
+
+def test_equal_rows_cost_one_call_and_a_second_run_none(tmp_path):
+    asked, rows = [], [{"text": f"text {number % 7}"} for number in range(40)]
+    client = Client(lambda messages: asked.append(messages) or "[1]", cache=tmp_path)
+    for _ in range(2):
+        assert outcomes(rows, client=client, prompt="Count: {text}") == [[1]] * 40
+        assert len(asked) == 7

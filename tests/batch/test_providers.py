@@ -207,3 +207,21 @@ def test_tool_calls_are_found_wherever_the_path_points(path, row):
 def test_a_call_that_may_be_cut_off_is_not_taken(path, reason, arguments):
     row = chat(reason, role="assistant", tool_calls=[call(arguments)])
     assert outcomes([row], TOOLS, fields=Fields(text=path)) == ["truncated"]
+
+
+@pytest.mark.parametrize("field", ["reply", "response", "response.body", "response.body.choices.0.text"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"response": None, "error": {"code": "batch_expired", "message": "Too late."}},
+        {"custom_id": "1", "error": {"message": "Too late."}},
+        {"response": {"status_code": 400, "body": None}, "error": "Too late."},
+        {"response": {"status_code": 400, "body": {"error": {"message": "Too late."}}}, "error": None},
+        {"response": {"status_code": 504, "body": {"message": "Too late."}}, "error": None},
+        {"reply": None, "error": {"message": "Too late."}},
+        {"custom_id": "1", "result": {"type": "errored", "error": {"error": {"message": "Too late."}}}},
+    ],
+)
+def test_a_failed_request_gives_the_providers_words_whatever_the_field(row, field):
+    error = rows_of([row], fields=Fields(text=field))[0]["result"]["error"]
+    assert (error["kind"], error["message"].endswith("Too late.")) == ("rejected", True)

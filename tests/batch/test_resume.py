@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unfence import BackendError, Client, UnfenceError
-from unfence.batch import process_file
+from unfence.batch import Fields, process_file
 
 MIXED = b'{"reply": "[1,]"}\n\nbroken\n{}\n{"reply": "[1,]"}\n{"reply": "[4]"}\n'
 
@@ -118,7 +119,8 @@ def test_only_the_failed_rows_are_asked_again(tmp_path, name):
     assert model.asked == ["c", "d"]
     assert (summary.rows, summary.errors) == (5, {"no_answer": 1})
     assert summary.first_error.startswith("row 4: no_answer")
-    assert ([each.name for each in tmp_path.iterdir()], output.stat().st_mode) == ([name], mode)
+    assert sorted(each.name for each in tmp_path.iterdir()) == [name, f"{name}.unfence-recipe"]
+    assert output.stat().st_mode == mode
 
     Moody(d="no").run(fresh := tmp_path / f"fresh-{name}")
     assert output.read_bytes() == fresh.read_bytes()
@@ -138,3 +140,63 @@ def test_a_run_that_could_not_start_needs_no_resume(tmp_path):
     with pytest.raises(BackendError):
         Moody(a=BackendError("bad key", blame="account")).run(tmp_path / "out.csv")
     assert Moody().run(tmp_path / "out.csv").ok == 5
+
+
+@pytest.mark.parametrize("flag", ["resume", "retry_failed"])
+@pytest.mark.parametrize(
+    ("other", "named"),
+    [
+        ({"prompt": "Say {word}"}, "prompt"),
+        ({"target": list[int]}, "target"),
+        ({"client": Client(Moody())}, "model"),
+        ({"client": Client(lambda messages: "[]", system="Be brief.")}, "system prompt"),
+        ({"fields": Fields(source="word")}, "choice of fields"),
+        ({"explode": True}, "choice of --explode"),
+    ],
+)
+def test_another_job_is_not_mixed_in(tmp_path, flag, other, named):
+    (source := tmp_path / "in.jsonl").write_bytes(jsonl({"word": word} for word in "ab"))
+    job = {"target": list[str], "client": Client(lambda messages: "[]"), "prompt": "{word}"}
+    process_file(source, output := tmp_path / "out.jsonl", **job, limit=1)
+    before = output.read_bytes()
+    with pytest.raises(UnfenceError, match=f"another {named};"):
+        process_file(source, output, **job | other, **{flag: True})
+    assert output.read_bytes() == before
+    patient = Client(lambda messages: "[]", attempts=9, max_tokens=9000)
+    assert process_file(source, output, **job | {"client": patient}, **{flag: True}).ok == 2
+    output.unlink()
+    process_file(source, output, **job | other, limit=1)
+    assert process_file(source, output, **job | other, **{flag: True}).rows == 2
+
+
+def test_a_trial_is_not_paid_for_again(tmp_path):
+    model, output = Moody(), tmp_path / "out.csv"
+    sizes = [model.run(output, limit=limit, resume=True).rows for limit in (2, 1, 3, None)]
+    assert (sizes, model.asked) == ([2, 2, 3, 5], [*"abcde"])
+
+
+@pytest.mark.parametrize(
+    ("name", "empty", "filled"),
+    [("out.csv", b"b,,false", b"b,mine,FALSE"), ("out.jsonl", b'"value": null', b'"value": ["mine"]')],
+)
+def test_what_a_person_filled_in_is_not_asked_again(tmp_path, name, empty, filled):
+    Moody(b="no", d="no").run(output := tmp_path / name)
+    output.write_bytes(output.read_bytes().replace(empty, filled, 1))
+    summary = (model := Moody(b="no")).run(output, retry_failed=True)
+    assert (model.asked, summary.ok) == (["d"], 4)
+    assert filled in output.read_bytes()
+
+
+FORMAT_2 = Path(__file__).parent / "format_2"
+"""Release 0.3.0 wrote these with `explode`, as far as the second row. They are never written again."""
+
+
+@pytest.mark.parametrize("name", ["output.jsonl", "output.csv"])
+def test_a_released_recipe_and_its_exploded_rows_are_read(tmp_path, name):
+    shutil.copytree(FORMAT_2, tmp_path, dirs_exist_ok=True)
+    files = tmp_path / "input.jsonl", tmp_path / name
+    with pytest.raises(UnfenceError, match="another target"):
+        process_file(*files, {"type": "array"}, explode=True, resume=True)
+    summary = process_file(*files, {"type": "array", "items": COUNT}, explode=True, resume=True)
+    assert (summary.resumed, summary.ok) == (2, 3)
+    assert (tmp_path / name).read_bytes().startswith((FORMAT_2 / name).read_bytes())

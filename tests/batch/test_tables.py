@@ -69,8 +69,8 @@ def test_no_part_of_a_value_is_lost(target, reply, cells):
 @pytest.mark.parametrize(
     "saved",
     [
-        "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n").replace(":\r", ":"),
+        CLEAN.replace("\n", "\r").replace(":\r", ":\n"),
         CLEAN.rstrip(),
         "\n,,\n" + CLEAN.replace("\n3", "\n\n,,\n3") + ",,\n \n",
         CLEAN.replace("id,city,reply", " id , city,reply,,").replace("no\n", "no,,\n"),
@@ -109,6 +109,7 @@ def test_cells_are_text_in_json_lines():
         (b"reply,a,a\n[1],2,3\n", 'two columns named "a"'),
         (b"id,reply\n1,[1]\n2,[1, 2]\n", "line 3 .* has 3 cells"),
         (b'id,reply\n1,[1]\n2,"[2]\n3,[3]\n', "line 3 .* quotes do not match"),
+        (b'id\treply\n1\t"Great\n2\t[2]\n\n3\tit is 5"\n', "lines 2 to 5 .* a quote joins them"),
         (b"reply,result_ok\n[1],true\n", "--result-field"),
     ],
 )
@@ -183,10 +184,29 @@ def test_an_output_for_another_target_is_not_resumed(tmp_path):
     (source := tmp_path / "in.csv").write_text(CLEAN, "utf-8")
     process_file(source, output := tmp_path / "out.csv", COUNT)
     before = output.read_bytes()
+    with pytest.raises(UnfenceError, match="another target"):
+        process_file(source, output, Cat, resume=True)
+    (tmp_path / "out.csv.unfence-recipe").unlink()
     with pytest.raises(UnfenceError, match="other columns"):
         process_file(source, output, Cat, resume=True)
+    assert process_file(source, output, COUNT, resume=True).resumed == 3
     assert output.read_bytes() == before
 
 
 def test_a_table_of_no_rows_has_its_header():
     assert output_of(b"reply\n", input_format="csv").startswith(b"reply,result_value,")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_line_end_inside_a_cell_stays_as_it_is(end):
+    (row,) = table(f'"a{end}b",reply\r\n"one{end}two \\r",[1]\r\n')
+    assert row["a\nb"] == f"one{end}two \\r"
+
+
+def test_an_output_that_has_other_line_ends_in_its_cells_is_resumed(tmp_path):
+    """As release 0.2.0 wrote them."""
+    rows, output = 'note,reply\n"one\ntwo \\r",[1]\n', tmp_path / "out.csv"
+    output.write_bytes(output_of(rows.encode(), input_format="csv"))
+    source = io.BytesIO(f"{rows}three,[2]\n".replace("\n", "\r\n").encode())
+    summary = process_file(source, output, input_format="csv", resume=True)
+    assert (summary.resumed, summary.ok) == (1, 2)

@@ -58,7 +58,7 @@ def test_parse_options_are_passed_on():
         (["-o", "in.jsonl"], "exists"),
         (["-o", "in.jsonl", "--resume"], "did not come from"),
         (["-o", "missing/out.jsonl"], "No such file"),
-        (["--pick", "all"], "needs a code target"),
+        (["--pick", "all"], "goes with --code"),
         (["--resume"], "only an output file"),
         (["--defines-field", "name"], "needs a code target"),
         (["--code", "python", "--schema-field", "s"], "does not go with"),

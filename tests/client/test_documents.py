@@ -16,6 +16,9 @@ from unfence import (
     BackendError,
     Client,
     Code,
+    Document,
+    DocumentFailed,
+    DocumentStopped,
     Done,
     Item,
     Partial,
@@ -25,8 +28,6 @@ from unfence import (
     TargetError,
 )
 from unfence.backends import Usage
-from unfence.client.run import DocumentFailed, DocumentStopped
-from unfence.documents.document import Document
 
 FILLER = "Nothing of note is said in this paragraph, which only takes up room. " * 4
 

@@ -34,4 +34,4 @@ def asked(
             elif outcome is scheduler.gave_up:
                 raise outcome
             else:
-                yield [worker.failed(line, outcome)]
+                yield worker([line], outcome)

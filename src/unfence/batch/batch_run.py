@@ -14,6 +14,7 @@ from unfence.batch.asking import asked
 from unfence.batch.input_lines import InputLine
 from unfence.batch.output_file import create_like, merged, open_output, retry_path, skip_finished
 from unfence.batch.output_format import OutputRow
+from unfence.batch.recipe import keep_recipe, recipe_of, refuse_another_recipe
 from unfence.batch.row_worker import RowWorker
 from unfence.batch.shards import Shard
 from unfence.batch.summary import Tally
@@ -26,11 +27,13 @@ class BatchRun:
         self,
         worker: RowWorker,
         jobs: int | None,
+        limit: int | None,
         shards: list[Shard] | None,
         on_progress: Callable[[int], None],
     ) -> None:
         """With `shards`, the input is worked on by Ray."""
         self._worker, self._jobs, self._shards, self._on_progress = worker, jobs, shards, on_progress
+        self._limit = limit
         self.tally = Tally()
 
     def to_stream(self, lines: Iterator[InputLine], sink: BinaryIO) -> None:
@@ -39,18 +42,20 @@ class BatchRun:
 
     def to_file(self, lines: Iterator[InputLine], path: Path, *, resume: bool, retry_failed: bool) -> None:
         failed: dict[int, InputLine] = {}
-        numbers = count(1)
+        numbers, recipe = count(1), recipe_of(self._worker)
 
-        def on_row(line: InputLine, written: OutputRow) -> None:
+        def on_row(line: InputLine, row: OutputRow) -> None:
             number = next(numbers)
-            if retry_failed and written.error is not None:
+            if retry_failed and row.may_be_retried:
                 failed[number] = line
             else:
-                self.tally.add(written)
+                self.tally.add(row)
 
         with open_output(path, resume=resume or retry_failed) as sink:
             if resume or retry_failed:
+                refuse_another_recipe(path, recipe)
                 lines = skip_finished(path, lines, self._worker.form, on_row)
+            keep_recipe(path, recipe)
             self._on_progress(self.tally.resumed)
             done = self.tally.resumed + len(failed)
             self._write(self._chunks(lines, done), sink, numbers, is_empty=not path.stat().st_size)
@@ -74,6 +79,8 @@ class BatchRun:
             self._write(self._chunks_here(lines), sink, numbers, is_empty=not path.stat().st_size)
 
     def _chunks(self, lines: Iterator[InputLine], skipped: int) -> Generator[list[OutputRow]]:
+        if self._limit is not None:
+            return self._chunks_here(islice(lines, max(self._limit - skipped, 0)))
         if self._shards is None:
             return self._chunks_here(lines)
         return cluster.on_ray(self._worker, self._shards, skipped, self._jobs)
@@ -91,11 +98,11 @@ class BatchRun:
         try:
             with closing(chunks):
                 for chunk in chunks:
-                    sink.write(b"".join([header, *[written.record for written in chunk]]))
+                    sink.write(b"".join([header, *[row.record for row in chunk]]))
                     sink.flush()
                     header = b""
-                    for written in chunk:
-                        self.tally.add(written, next(numbers))
+                    for row in chunk:
+                        self.tally.add(row, next(numbers))
                     self._on_progress(len(chunk))
         except BackendError as error:
             error.args = (f"stopped at row {next(numbers)}: {error}",)

@@ -41,9 +41,8 @@ def parse_dataset(
 ) -> Any:
     """The Ray Dataset with a result column. Its `value` is JSON text, since a column has one type."""
     target = checked_target(target, fields, pick)
-    worker = RowWorker(
-        target, fields, JsonLinesOutput(fields.result), pick, repair, evidence=bool(fields.source)
-    )
+    reading = {"pick": pick, "repair": repair}
+    worker = RowWorker(target, fields, JsonLinesOutput(fields.result), reading, bool(fields.source))
     return dataset.map_batches(partial(_add_results, worker), batch_format="pyarrow", batch_size=_BATCH_ROWS)
 
 
@@ -116,7 +115,7 @@ def _add_results(worker: RowWorker, table: Any) -> Any:
 
     if (name := worker.fields.result) in table.column_names:
         raise UnfenceError(f'the dataset has a "{name}" column already; name another with Fields(result=...)')
-    results = [worker.result_of(row)[0] for row in table.to_pylist()]
+    results = [worker.result_of(row, {})[0] for row in table.to_pylist()]
     for result in results:
         result["value"] = json.dumps(result["value"]) if result["ok"] else None
         for each in result.get("evidence", ()):

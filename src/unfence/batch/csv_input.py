@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
+import re
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
@@ -16,6 +17,7 @@ from unfence.batch.input_lines import InputLine, listed
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
+_LINE_END = re.compile(r"\r\n?|\n")
 _LARGEST_CELL = 2**31 - 1  # The most that Windows takes. The default is less than a long reply.
 
 
@@ -53,13 +55,13 @@ class CsvInput:
             raise UnfenceError(f'{name} has two columns named "{twice[0]}"; rename one')
 
     def lines(self) -> Iterator[InputLine]:
-        for number, cells in self._rows():
+        for row_number, (number, cells) in enumerate(self._rows(), 1):
             row = {column: cells[place] for place, column in self._names.items()}
-            yield number, json.dumps(row, ensure_ascii=False).encode()
+            yield number, json.dumps(row, ensure_ascii=False).encode(), row_number
 
     def _first_row(self, delimiter: str) -> list[str]:
         with closing(self._records(delimiter)) as records, suppress(_BadQuote, StopIteration):
-            return [cell.strip() for cell in next(records)[1]]
+            return [_LINE_END.sub("\n", cell.strip()) for cell in next(records)[1]]
         return []
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
@@ -77,11 +79,17 @@ class CsvInput:
     def _records(self, delimiter: str) -> Generator[tuple[int, list[str]]]:
         """Those that hold anything, each with the number of its first line."""
         self._file.seek(0)
-        text = io.TextIOWrapper(self._file, encoding="utf-8-sig")
+        text = io.TextIOWrapper(self._file, encoding="utf-8-sig", newline="")
         reader = csv.reader(text, delimiter=delimiter, strict=True)
         number = 1
         try:
             for cells in reader:
+                if delimiter == "\t" and reader.line_num > number and _are_rows_of_their_own(cells):
+                    raise _BadQuote(
+                        f"lines {number} to {reader.line_num} of {self._name} look like rows, but a quote "
+                        'joins them into one; put quotes around the cell that starts with ", and write its '
+                        'own as "". If they are one row, save the file with commas'
+                    )
                 # An empty row with another separator is one cell.
                 padding = " \t\xa0" + _DELIMITERS * (len(cells) == 1)
                 if any(cell.strip(padding) for cell in cells):
@@ -97,6 +105,17 @@ class CsvInput:
         finally:
             if not text.closed:
                 text.detach()
+
+
+def _are_rows_of_their_own(cells: list[str]) -> bool:
+    """Many programs write tabs with no quoting, so there a quote that opens a cell may be its text."""
+    return all("\t" in line for line in _LINE_END.split("\t".join(cells)) if line.strip())
+
+
+def with_plain_line_ends(line: InputLine) -> InputLine:
+    """The row as release 0.2.0 read it, and so as that release's output holds it."""
+    text = re.sub(rb"(\\\\)|\\r(?:\\n)?", lambda escape: escape[1] or rb"\n", line[1])
+    return line[0], text, line[2]
 
 
 def count_rows(file: BinaryIO) -> int | None:

@@ -22,6 +22,7 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)?")
 _SPLITS = re.compile(r'[",;|\t\r\n]')
 TOKENS = ("input_tokens", "output_tokens")
 EVIDENCE = ("unsupported", "confidence")
+ITEMS = ("item", "items")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +70,8 @@ class CsvOutput:
             "unchecked": "\n".join(problem["message"] for problem in result.get("unchecked", ())),
             "unsupported": ", ".join(each["path"] for each in evidence if each["source"] is None),
             "confidence": min(ratings, default=None),
+            "pages": " ".join(map(str, sorted({each["page"] for each in evidence if "page" in each}))),
+            **{name: result.get(name) for name in ITEMS},
             **result.get("usage", {}),
         }
         return opening + self._record(map(_cell, [*values, *map(facts.get, self._facts)]))
@@ -96,7 +99,8 @@ class CsvOutput:
             raise ValueError(error) from None
         facts = dict(zip(self._facts, cells[len(self.value_fields) :], strict=True))
         return {
-            "ok": {"true": True, "false": False}[facts["ok"]],
+            "ok": {"true": True, "false": False}[facts["ok"].lower()],
+            "value": "".join(cells[: len(self.value_fields) + 1]) or None,
             "error": {"kind": facts["error"].partition(":")[0], "message": facts["error"]},
             "repairs": facts["repairs"],
             "usage": {name: facts.get(name) or 0 for name in TOKENS},

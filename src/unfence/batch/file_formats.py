@@ -13,8 +13,10 @@ from typing import BinaryIO, Literal
 
 from unfence import Code, Files, UnfenceError
 from unfence.batch.csv_input import CsvInput
-from unfence.batch.csv_output import EVIDENCE, TOKENS, CsvOutput
+from unfence.batch.csv_output import EVIDENCE, ITEMS, TOKENS, CsvOutput
+from unfence.batch.folder_input import FolderInput
 from unfence.batch.input_lines import BadRow, InputLine, numbered, row_in
+from unfence.batch.prompt_template import PromptTemplate
 from unfence.batch.row_worker import RowWorker
 from unfence.batch.value_fields import value_fields
 
@@ -51,6 +53,9 @@ def format_of(file: File, otherwise: FileFormat = "jsonl") -> FileFormat:
 @contextmanager
 def open_input(source: File, formats: tuple[FileFormat, FileFormat], worker: RowWorker) -> Iterator[Input]:
     """`formats` are the input's and the output's. For a table, the input is read more than once."""
+    if isinstance(worker.prompts, FolderInput):
+        yield Input(worker.prompts.lines)
+        return
     with open(source, "rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as given:
         if "csv" not in formats:
             yield Input(lambda: numbered(given))
@@ -79,7 +84,7 @@ def _from_the_start(file: BinaryIO) -> Iterator[InputLine]:
     return numbered(file)
 
 
-def csv_output(given: Input, output: Path | None, worker: RowWorker) -> CsvOutput:
+def csv_output(given: Input, output: Path | None, worker: RowWorker, *, explode: bool) -> CsvOutput:
     """A file keeps the input's separator and BOM, for the same spreadsheet. A stream is plain."""
     table, delimiter = given.table, ","
     if output and output.suffix.lower() == ".tsv":
@@ -91,11 +96,13 @@ def csv_output(given: Input, output: Path | None, worker: RowWorker) -> CsvOutpu
     return CsvOutput(
         inputs=inputs,
         untouched=frozenset(table.columns if table else ()).difference(replies),
-        value_fields=value_fields(worker.target),
+        value_fields=value_fields(worker.target, of_items=explode),
         extras=(
             *(["unchecked"] if isinstance(worker.target, Code | Files) else ()),
             *(EVIDENCE if worker.evidence else ()),
+            *(["pages"] if isinstance(worker.prompts, FolderInput) else ()),
             *(TOKENS if worker.client or (not table and "custom_id" in inputs) else ()),
+            *(ITEMS if explode else ()),
         ),
         prefix=worker.fields.result,
         delimiter=delimiter,
@@ -105,8 +112,8 @@ def csv_output(given: Input, output: Path | None, worker: RowWorker) -> CsvOutpu
 
 def _needed_columns(worker: RowWorker) -> dict[str, str]:
     fields = worker.fields
-    if worker.template:
-        texts = dict.fromkeys(worker.template.paths, "--prompt")
+    if isinstance(worker.prompts, PromptTemplate):
+        texts = dict.fromkeys(worker.prompts.paths, "--prompt")
     else:
         texts = {fields.text: "the prompt (--prompt or --field)" if worker.client else "the reply (--field)"}
     others = {

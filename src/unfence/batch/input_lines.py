@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 _CHUNK_ROWS = 1000
 _CHUNK_BYTES = 1 << 20
 _NAMES_SHOWN = 10
 
-InputLine = tuple[int | None, bytes]
-"""A row's line number, if it has one, and its text."""
+InputLine = tuple[int | None, bytes, int]
+"""A row's line number, if it has one; its text; and its number among the rows of its file or shard."""
 
 
 class BadRow(Exception):
@@ -21,10 +21,11 @@ class BadRow(Exception):
 
 
 def numbered(file: Iterable[bytes], first: int = 1) -> Iterator[InputLine]:
+    rows = count(1)
     for number, line in enumerate(file, first):
         # On any line, since files are joined with `cat`.
         if text := line.removeprefix(BOM_UTF8).strip():
-            yield number, text
+            yield number, text, next(rows)
 
 
 def in_chunks(lines: Iterable[InputLine]) -> Iterator[list[InputLine]]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 from unfence import UnfenceError
+from unfence.batch.csv_input import with_plain_line_ends
 from unfence.batch.input_lines import InputLine
 from unfence.batch.output_format import OutputFormat, OutputRow
 
@@ -57,7 +58,9 @@ def skip_finished(
     """Shows each row that `path` holds, and gives the lines still to do. A torn last row is cut off."""
     with path.open("rb") as file:
         if not form.header.startswith(start := file.read(len(form.header))):
-            raise UnfenceError(f"cannot resume: {path} has other columns than this input and target give")
+            raise UnfenceError(
+                f"cannot resume: {path} has other columns than this input and target give, or was saved anew"
+            )
         if start != form.header:
             os.truncate(path, 0)
             return lines
@@ -65,19 +68,19 @@ def skip_finished(
             foreign = f"cannot resume: row {number} of {path} did not come from this input, or was edited"
             if (line := next(lines, None)) is None:
                 raise UnfenceError(foreign)
-            opening = next(
-                (each for each in form.openings(line) if each.startswith(record[: len(each)])), None
-            )
-            if opening is None:
+            openings = (each for way in (line, with_plain_line_ends(line)) for each in form.openings(way))
+            if (
+                opening := next((each for each in openings if each.startswith(record[: len(each)])), None)
+            ) is None:
                 raise UnfenceError(foreign)
             if not whole:
                 os.truncate(path, file.tell() - len(record))
                 return chain([line], lines)
             try:
-                written = OutputRow.of(record, form.result_in(record[len(opening) :]))
+                row = OutputRow.of(record, form.result_in(record[len(opening) :]))
             except (ValueError, LookupError, TypeError):
                 raise UnfenceError(foreign) from None
-            on_row(line, written)
+            on_row(line, row)
     return lines
 
 

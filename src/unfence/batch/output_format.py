@@ -39,6 +39,8 @@ class OutputRow(NamedTuple):
     outcome: str
     """"ok", "repaired" or an error's kind."""
     error: str | None
+    may_be_retried: bool
+    """It failed, and nobody has filled in a value since."""
     input_tokens: int
     output_tokens: int
 
@@ -47,5 +49,6 @@ class OutputRow(NamedTuple):
         usage = result.get("usage")
         tokens = (int(usage["input_tokens"]), int(usage["output_tokens"])) if usage else (0, 0)
         if result["ok"]:
-            return cls(record, "repaired" if result["repairs"] else "ok", None, *tokens)
-        return cls(record, str(result["error"]["kind"]), str(result["error"]["message"]), *tokens)
+            return cls(record, "repaired" if result["repairs"] else "ok", None, False, *tokens)
+        error = result["error"]
+        return cls(record, str(error["kind"]), str(error["message"]), result["value"] is None, *tokens)

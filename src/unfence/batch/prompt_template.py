@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from typing import Any
 
 from unfence import UnfenceError
 from unfence.batch.input_lines import BadRow, listed
+from unfence.batch.row_fields import required
 
 # Not `str.format`, which reaches into attributes, and takes the colon in a column's name for its own.
 _BRACES = re.compile(r"""\{\{|\}\}|\{([^{}"'\s][^{}\n]*)\}|[{}]""")
@@ -21,16 +22,18 @@ class PromptTemplate:
                 f"the {lone[0]} at character {lone.end()} of the prompt belongs to no field's name; "
                 f"for the brace itself, write {lone[0] * 2}"
             )
-        self._text = text
+        self.text = text
         self.paths = tuple(dict.fromkeys(each[1] for each in found if each[1]))
         if not self.paths:
             raise UnfenceError("the prompt is the same for every row; name a field in it, such as {text}")
 
-    def filled(self, values: Mapping[str, object]) -> str:
-        texts = {path: _as_text(value) for path, value in values.items()}
+    def question(self, row: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """The prompt, and the options for it. An example in the template must support no value."""
+        texts = {path: _as_text(required(row, path)) for path in self.paths}
         if not any(text.strip() for text in texts.values()):  # A model would make an answer up.
             raise BadRow(f"the row has nothing in {listed(texts)}")
-        return _BRACES.sub(lambda each: texts[each[1]] if each[1] else each[0][0], self._text)
+        prompt = _BRACES.sub(lambda each: texts[each[1]] if each[1] else each[0][0], self.text)
+        return prompt, {"source": "\n\n".join(texts.values())}
 
 
 def _as_text(value: object) -> str:

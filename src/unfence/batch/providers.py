@@ -64,13 +64,17 @@ def is_anthropic_row(row: dict[str, Any]) -> bool:
 
 
 def raise_if_request_failed(row: dict[str, Any]) -> None:
-    """OpenAI keeps the error beside the response or, with an HTTP status, inside it."""
-    errors = [row.get("error"), find(row, "response.body.error")] if "response" in row else []
+    """For a row without a reply. The error stands beside the response or, with an HTTP status, inside it."""
+    errors = [find(row, path) for path in ("error", "response.error", "response.body.error")]
     if is_anthropic_row(row) and row["result"]["type"] in _ANTHROPIC_FAILURES:
         errors.append(row["result"])
+    if isinstance(status := find(row, "response.status_code"), int) and status >= 400:
+        body = find(row, "response.body")
+        errors.append({"code": f"HTTP {status}", "message": _text(body) or _text(find(body, "message"))})
     for error in errors:
-        if isinstance(error, dict):
-            Reply.of({"type": "error", "error": error})  # It raises, with the provider's code and message.
+        if error and isinstance(error, dict | str):
+            said = {"message": error} if isinstance(error, str) else error
+            Reply.of({"type": "error", "error": said})  # It raises, with the provider's code and message.
 
 
 def model_of(row: dict[str, Any]) -> str | None:

@@ -10,7 +10,6 @@ from typing import Any
 from unfence import Code, Pick, Reply, TargetError, TargetOf, Tools, UnfenceError, prepare, try_parse
 from unfence.batch.dotted_paths import MISSING, find, walk
 from unfence.batch.input_lines import BadRow, listed
-from unfence.batch.prompt_template import PromptTemplate
 from unfence.batch.providers import (
     REFUSAL,
     batch_reply,
@@ -60,8 +59,9 @@ def checked_target(target: Any, fields: Fields, pick: Pick, *, asking: bool = Fa
 
 def reply_of(row: dict[str, Any], fields: Fields, target: object) -> Reply:
     *holders, found = walk(row, fields.text)
-    if found is MISSING:
+    if found is MISSING or not found:
         raise_if_request_failed(row)
+    if found is MISSING:
         if fields.text != Fields.text or (reply := batch_reply(row)) is None:
             raise _lacking(row, fields.text)
     elif found is None or isinstance(found, str):
@@ -69,6 +69,7 @@ def reply_of(row: dict[str, Any], fields: Fields, target: object) -> Reply:
         if isinstance(target, Tools):
             reply = with_calls_beside(holders, reply)
     elif (reply := response_in(holders, found)) is None:
+        raise_if_request_failed(row)
         raise BadRow(f'"{fields.text}" must be a string, null or a provider\'s response')
     path = fields.finish_reason
     # A refusal ends with "stop" too, and its words are no answer.
@@ -77,30 +78,24 @@ def reply_of(row: dict[str, Any], fields: Fields, target: object) -> Reply:
     return reply
 
 
-def prompt_of(row: dict[str, Any], fields: Fields, template: PromptTemplate | None) -> Any:
-    if template is None:
-        return _required(row, fields.text)
-    return template.filled({path: _required(row, path) for path in template.paths})
-
-
 def source_of(row: dict[str, Any], fields: Fields) -> str | None:
-    return _text_or_null(_required(row, fields.source), fields.source) if fields.source else None
+    return _text_or_null(required(row, fields.source), fields.source) if fields.source else None
 
 
 def target_of(row: dict[str, Any], fields: Fields, target: object) -> object:
     """A null or an empty cell leaves the run's own target. A missing field is a fault, lest a row pass."""
     if isinstance(target, Code):
-        if fields.defines and (names := _required(row, fields.defines)) not in (None, ""):
+        if fields.defines and (names := required(row, fields.defines)) not in (None, ""):
             names = [names] if isinstance(names, str) else names
             if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
                 raise BadRow(f'"{fields.defines}" must be a name or a list of names')
             target = dataclasses.replace(target, defines=(*target.defines, *names))
-        if fields.ddl and (ddl := _required(row, fields.ddl)) not in (None, ""):
+        if fields.ddl and (ddl := required(row, fields.ddl)) not in (None, ""):
             if not isinstance(ddl, str):
                 raise BadRow(f'"{fields.ddl}" must be a string')
             target = dataclasses.replace(target, ddl=ddl)
     elif fields.schema:
-        schema = _required(row, fields.schema) if target is None else find(row, fields.schema)
+        schema = required(row, fields.schema) if target is None else find(row, fields.schema)
         if schema not in (None, MISSING) and (schema != "" or target is None):
             return _as_schema(schema, fields.schema)
     return target
@@ -122,7 +117,7 @@ def _text_or_null(value: object, path: str) -> str | None:
     return value
 
 
-def _required(row: dict[str, Any], path: str) -> Any:
+def required(row: dict[str, Any], path: str) -> Any:
     if (value := find(row, path)) is MISSING:
         raise _lacking(row, path)
     return value

@@ -41,9 +41,10 @@ class RowGroup:
         from pydantic_core import to_json
 
         with ParquetFile(self.path) as file:
-            for batch in file.iter_batches(1000, row_groups=[self.number]):
-                for row in batch.to_pylist():
-                    yield None, to_json(row, bytes_mode="base64", inf_nan_mode="null", serialize_unknown=True)
+            batches = file.iter_batches(1000, row_groups=[self.number])
+            for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+                text = to_json(row, bytes_mode="base64", inf_nan_mode="null", serialize_unknown=True)
+                yield None, text, number
 
 
 Shard = ByteRange | RowGroup

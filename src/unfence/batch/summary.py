@@ -38,15 +38,15 @@ class Tally:
         self._first_error: tuple[int, str] | None = None
         self._input_tokens = self._output_tokens = 0
 
-    def add(self, written: OutputRow, number: int | None = None) -> None:
+    def add(self, row: OutputRow, number: int | None = None) -> None:
         """`number` is the row's, if it was done in this run."""
-        self._outcomes[written.outcome] += 1
-        self._input_tokens += written.input_tokens
-        self._output_tokens += written.output_tokens
+        self._outcomes[row.outcome] += 1
+        self._input_tokens += row.input_tokens
+        self._output_tokens += row.output_tokens
         if number is None:
             self.resumed += 1
-        elif written.error is not None and (self._first_error is None or number < self._first_error[0]):
-            self._first_error = number, written.error
+        elif row.error is not None and (self._first_error is None or number < self._first_error[0]):
+            self._first_error = number, row.error
 
     def summary(self) -> Summary:
         errors = dict(self._outcomes.most_common())

@@ -3,22 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from unfence import TargetOf
+from unfence import TargetOf, UnfenceError
 
 
-def value_fields(target: Any) -> tuple[str, ...]:
-    if target is None or isinstance(target, TargetOf):
-        return ()
-    if not isinstance(target, dict):
+def value_fields(target: Any, *, of_items: bool) -> tuple[str, ...]:
+    """With `of_items`, the target must be a list."""
+    root = node = _schema_of(target)
+    if of_items:
+        if (whole := _referred_to(root, root) or root).get("type") != "array":
+            raise UnfenceError('--explode needs a target that is a list: list[Record], or "type": "array"')
+        node = whole.get("items", {})
+    return tuple(dict.fromkeys(_properties(node, root, set())))
+
+
+def _schema_of(target: Any) -> dict[str, Any]:
+    if isinstance(target, dict):
+        return target
+    if target is not None and not isinstance(target, TargetOf):
         from pydantic import PydanticUserError, TypeAdapter
 
-        try:
-            target = TypeAdapter(target).json_schema(mode="serialization")
-        except PydanticUserError:  # A type with no JSON Schema: its value goes into one column.
-            return ()
-    return tuple(dict.fromkeys(_properties(target, target, set())))
+        with suppress(PydanticUserError):  # A type with no JSON Schema: its value goes into one column.
+            return TypeAdapter(target).json_schema(mode="serialization")
+    return {}
+
+
+def _referred_to(node: dict[str, Any], root: dict[str, Any]) -> Any:
+    match node.get("$ref", "").split("/"):
+        case ["#", section, name]:
+            return root.get(section, {}).get(name)
+    return None
 
 
 def _properties(node: Any, root: dict[str, Any], seen: set[int]) -> Iterator[str]:
@@ -27,8 +43,5 @@ def _properties(node: Any, root: dict[str, Any], seen: set[int]) -> Iterator[str
     seen.add(id(node))
     yield from node.get("properties", ())
     parts = [part for keyword in ("allOf", "anyOf", "oneOf") for part in node.get(keyword, ())]
-    match node.get("$ref", "").split("/"):
-        case ["#", section, name]:
-            parts.append(root.get(section, {}).get(name))
-    for part in parts:
+    for part in (*parts, _referred_to(node, root)):
         yield from _properties(part, root, seen)

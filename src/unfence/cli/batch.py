@@ -7,26 +7,29 @@ import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, BinaryIO, get_args
 
 import click
 
-from unfence import BackendError, Client, Pick
+from unfence import BackendError, Client, Result
 from unfence.batch import Fields, Summary, process_file
 from unfence.batch.csv_input import count_rows
 from unfence.batch.file_formats import FileFormat, format_of
 from unfence.batch.input_lines import numbered
 from unfence.batch.output_file import refuse_shared_files
 from unfence.batch.shards import is_parquet
-from unfence.cli.inputs import target_options
+from unfence.cli.document_options import check_page, html_option, skip_scans_option, write_page
+from unfence.cli.help import SectionedCommand
+from unfence.cli.inputs import read_text, target_options
 from unfence.cli.model_options import model_options
 from unfence.cli.progress import progress_bar
+from unfence.cli.reading_options import reading_options
 from unfence.cli.terminal import REFUSED, harmless, tell
 from unfence.cli.wording import counted
 from unfence.runlog import RunLog
 
 
-@click.command("batch")
+@click.command("batch", cls=SectionedCommand)
 @click.argument("source", metavar="IN", type=click.Path(exists=True, allow_dash=True))
 @target_options
 @click.option("-o", "--output", default="-", metavar="OUT", help="Where to write.  [default: stdout]")
@@ -38,25 +41,24 @@ from unfence.runlog import RunLog
     help="The field with the reply, or with --model the prompt.",
 )
 @click.option("--prompt", metavar="TEMPLATE", help='With --model: the prompt, such as "Label: {text}".')
+@click.option("--prompt-file", type=click.File("rb"), metavar="FILE", help="As --prompt, from a file.")
 @click.option("--source-field", metavar="PATH", help="The text that each row's values should come from.")
 @click.option("--schema-field", metavar="PATH", help="Each row's own JSON Schema.")
 @click.option("--defines-field", metavar="PATH", help="The name or names that each row's code must define.")
 @click.option("--ddl-field", metavar="PATH", help="The tables that each row's SQL may use.")
 @click.option("--finish-reason-field", metavar="PATH", help="Why each reply ended.")
 @click.option("--result-field", default="result", show_default=True, metavar="NAME", help="The field to add.")
-@click.option(
-    "--pick",
-    type=click.Choice(get_args(Pick)),
-    default="auto",
-    help="Which answer to take, if there are several.",
-)
-@click.option("--no-repair", is_flag=True, help="Find the answer, but change nothing in it.")
+@click.option("--explode", is_flag=True, help="Write a row for each item of the answer, which is a list.")
+@skip_scans_option
+@html_option
+@reading_options
 @click.option(
     "--jobs",
     type=click.IntRange(1),
     metavar="N",
     help="Rows at one time.  [default: all cores; with --model, 4]",
 )
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the first N rows, for a trial.")
 @click.option("--resume", is_flag=True, help="Go on where the output ends.")
 @click.option("--retry-failed", is_flag=True, help="As --resume, and do the failed rows again.")
 @click.option("--input-format", type=click.Choice(get_args(FileFormat)), help="[default: by the file name]")
@@ -70,54 +72,50 @@ from unfence.runlog import RunLog
     help="Where the rows are parsed. ray also reads Parquet.",
 )
 @click.option("--log", envvar="UNFENCE_LOG", metavar="DB", help="Record each row in this run log.")
-@model_options(required=False)
+@model_options(required=False, users_task=True)
 def command(
     *,
     source: str,
     target: object,
     output: str,
     field: str,
-    source_field: str | None,
-    schema_field: str | None,
-    defines_field: str | None,
-    ddl_field: str | None,
-    finish_reason_field: str | None,
-    result_field: str,
-    pick: Pick,
-    no_repair: bool,
+    prompt: str | None,
+    prompt_file: BinaryIO | None,
+    html: Path | None,
+    reading: dict[str, Any],
     log: str | None,
     model: str | None,
     asking: dict[str, Any],
     **passed_on: Any,
 ) -> None:
-    """Parse or ask for each row of a CSV or JSON Lines file.
+    """Parse or ask for each row of a CSV or JSON Lines file, or each document in a folder.
 
     It parses each row's reply, or with --model asks each row's prompt. Each output row is its input row
     with the result. A PATH is a column, or is dotted, such as choices.0.message.content. OpenAI's and
-    Anthropic's batch output need no --field. The exit status is 1 if any row failed.
+    Anthropic's batch output need no --field. For a folder, --prompt is the task.
+    The exit status is 1 if any row failed.
     """
-    fields = Fields(
-        text=field,
-        finish_reason=finish_reason_field,
-        schema=schema_field,
-        defines=defines_field,
-        ddl=ddl_field,
-        source=source_field,
-        result=result_field,
-    )
+    named = [name for name in passed_on if name.endswith("_field")]
+    fields = Fields(text=field, **{name.removesuffix("_field"): passed_on.pop(name) for name in named})
+    if prompt_file and prompt is not None:
+        raise click.UsageError("give only one of --prompt and --prompt-file")
+    passed_on["prompt"] = read_text(prompt_file).strip("\n") if prompt_file else prompt
+    check_page(html, source, output, log)
+    page = _RowsForPage(is_of_files=Path(source).is_dir())
     rows = sys.stdin.buffer if source == "-" else source
     refuse_shared_files(rows, sys.stdout if output == "-" else output, RunLog(log).path if log else None)
     started = time.monotonic()
     with ExitStack() as stack:
-        options: dict[str, Any] = {"pick": pick, "repair": not no_repair}
-        options["log"] = stack.enter_context(RunLog(log)) if log else None
+        options: dict[str, Any] = reading | {"log": stack.enter_context(RunLog(log)) if log else None}
         if model:
             options = {"client": stack.enter_context(Client(model, **options, **asking))}
             options["evidence"] = asking.get("confidence", False) or asking.get("votes", 1) > 1
         stdout = _Screen() if sys.stdout.isatty() else sys.stdout.buffer
         if output != "-" or not sys.stdout.isatty():  # Rows on the screen would tear the bar.
             total = _rows_for_bar(Path(source), passed_on["input_format"] or format_of(source))
+            total = total and min(total, passed_on["limit"] or total)
             options["on_progress"] = stack.enter_context(progress_bar("rows", total))
+        options["on_result"] = page.add if html else None
         try:
             summary = process_file(
                 rows, stdout if output == "-" else output, target, fields=fields, **options, **passed_on
@@ -129,6 +127,10 @@ def command(
                 tell(f"The rows done so far are kept. To go on, run the command again with {flag}.")
             raise
     _tell_summary(summary, time.monotonic() - started)
+    if html and (answers := page.answers()):
+        write_page(html, answers)
+    elif html:
+        tell(f"No row was asked in this run, so {html} was not written.")
     if summary.failed:
         if _may_be_another_format(summary, source, passed_on["input_format"]):
             tell("The input was read as JSON Lines, with one object on each line.")
@@ -136,6 +138,20 @@ def command(
         elif model and output != "-":
             tell("To ask only the failed rows again, run the command with --retry-failed.")
         sys.exit(REFUSED)
+
+
+class _RowsForPage:
+    """Collects this run's rows for --html. They end in any order."""
+
+    def __init__(self, *, is_of_files: bool) -> None:
+        self._is_of_files = is_of_files
+        self._rows: dict[int, tuple[str, Result[Any] | str]] = {}
+
+    def add(self, number: int, row: dict[str, Any], result: Result[Any] | str) -> None:
+        self._rows[number] = row["file"] if self._is_of_files else f"Row {number}", result
+
+    def answers(self) -> dict[str, Result[Any] | str]:
+        return dict(self._rows[number] for number in sorted(self._rows))
 
 
 class _Screen(io.BytesIO):

@@ -91,31 +91,55 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
             "help": "A provider's own option, such as num_ctx=8192.",
         },
     ),
+    "system": ("--system", {"metavar": "TEXT", "help": "The system prompt."}),
+    "part_size": (
+        "--part-size",
+        {
+            "type": int,
+            "metavar": "N",
+            "help": "Characters in each part of a document.  [default: up to 4000]",
+        },
+    ),
+    "cache": ("--cache", {"is_flag": True, "help": "Keep valid replies, and never pay for one twice."}),
+    "cache_dir": (
+        "--cache-dir",
+        {"type": click.Path(file_okay=False), "metavar": "FOLDER", "help": "As --cache, in this folder."},
+    ),
 }
+_FOR_THE_USERS_TASK = ("system", "part_size", "cache", "cache_dir")
 
 
 @overload
 def model_options(command: Command, /) -> Command: ...
 @overload
 def model_options(
-    *, required: bool = True, without: Collection[str] = ()
+    *, required: bool = True, without: Collection[str] = (), users_task: bool = False
 ) -> Callable[[Command], Command]: ...
 def model_options(
-    command: Command | None = None, /, *, required: bool = True, without: Collection[str] = ()
+    command: Command | None = None,
+    /,
+    *,
+    required: bool = True,
+    without: Collection[str] = (),
+    users_task: bool = False,
 ) -> Any:
     """Adds the options. The command receives `model`, and `asking`: the given keywords for `Client`.
 
-    `without` names those that the command sets itself.
+    `without` names those that the command sets itself. `users_task` says that the user writes the prompt.
     """
     if command is None:
-        return functools.partial(model_options, required=required, without=without)
-    names = [name for name in _OPTIONS if name not in without]
+        return functools.partial(model_options, required=required, without=without, users_task=users_task)
+    names = [
+        name for name in _OPTIONS if name not in without and (users_task or name not in _FOR_THE_USERS_TASK)
+    ]
 
     @functools.wraps(command)
     def with_model(*args: Any, model: str | None, **others: Any) -> Any:
         given = {name: others.pop(name) for name in names}
         asking = {name: value for name, value in given.items() if value is not None and value is not False}
         if model is not None:
+            if "cache_dir" in asking:
+                asking["cache"] = asking.pop("cache_dir")
             _check(model, asking)
         elif asking:
             raise click.UsageError(f"{_OPTIONS[next(iter(asking))][0]} goes with --model")

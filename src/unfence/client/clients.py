@@ -12,7 +12,8 @@ from unfence.backends.messages import Prompt
 from unfence.backends.protocol import Request
 from unfence.client.cached_replies import key_of, signature_of
 from unfence.client.driver import Driver, RunEvent, run_of
-from unfence.client.many import Outcome, outcome_of, progress_bar
+from unfence.client.many import Outcome, outcome_of
+from unfence.client.progress import progress_of
 from unfence.client.prompts import task_of
 from unfence.client.run import Done, Partial, Retry, Run
 from unfence.client.scheduler import Scheduler
@@ -137,7 +138,7 @@ class _Base:
             lambda prompt, **more: outcome_of(run(prompt, **more)), run, jobs=settings["jobs"]
         )
         outcomes = []
-        with progress_bar(settings["progress"], len(prompts)) as advance:
+        with progress_of(settings["progress"], len(prompts)) as advance:
             async with aclosing(scheduler.outcomes(prompts, blocking=self._blocking)) as ended:
                 async for _, outcome in ended:
                     outcomes.append(outcome if isinstance(outcome, Outcome) else Outcome(error=outcome))

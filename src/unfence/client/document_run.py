@@ -15,7 +15,7 @@ from unfence.client import document_prompts as prompts
 from unfence.client.cache import Cache
 from unfence.client.cached_replies import key_of
 from unfence.client.driver import Driver, RunEvent, run_of
-from unfence.client.many import progress_bar
+from unfence.client.progress import progress_of
 from unfence.client.prompts import task_of
 from unfence.client.question import Question
 from unfence.client.run import (
@@ -182,7 +182,7 @@ class DocumentRun:
         )
         missing: dict[Span, ReplyError | BackendError] = {}
         ends, shown = {part.end for part in parts}, 0
-        with progress_bar(self._settings["progress"], len(parts)) as advance:
+        with progress_of(self._settings["progress"], len(parts)) as advance:
             advance(0)
             async with aclosing(scheduler.outcomes(parts, blocking=self._driver.blocking)) as outcomes:
                 async for part, outcome in outcomes:

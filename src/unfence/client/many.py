@@ -1,9 +1,8 @@
-"""What `map` gives for each prompt, and its progress bar."""
+"""What `map` gives for each prompt."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -12,8 +11,6 @@ from unfence.errors import BackendError
 from unfence.reply.reply import Usage
 
 T_co = TypeVar("T_co", covariant=True)
-Progress = Callable[[int, int], object]
-"""Called with the amount done since its last call, and the total."""
 
 
 @dataclass(frozen=True)
@@ -50,21 +47,3 @@ async def outcome_of(asking: Awaitable[Run[Any]]) -> Outcome[Any]:
     except Exception as error:  # An empty cell, or the user's validator, must not cost the other results.
         return Outcome(error=error)
     return Outcome(run, usage=run.usage)
-
-
-@contextmanager
-def progress_bar(wanted: bool | Progress, total: int) -> Iterator[Callable[[int], object]]:
-    """Gives the function that counts a further amount as done."""
-    if callable(wanted):
-        yield lambda amount: wanted(amount, total)
-        return
-    if not wanted:
-        yield lambda amount: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    with progress.Progress(*columns, console=Console(stderr=True)) as bar:
-        task = bar.add_task("asking", total=total)
-        yield lambda amount: bar.advance(task, amount)
