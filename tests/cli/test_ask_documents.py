@@ -57,6 +57,11 @@ def test_a_pdf_is_asked_about_in_parts_and_only_once(unfence, cache):
     assert Path("kept").is_dir() == ("kept" in cache)
 
 
+def test_the_explanation_names_each_values_page(unfence):
+    said = unfence("ask", "List.", "--document", "in/a.pdf", "--explain").stderr
+    assert re.findall(r"source page (\d)", said) == ["1", "1", "3", "3"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -58,7 +58,8 @@ def _evidence(result: Result[Any]) -> list[str]:
             start, end = each.source
             before, after = source[max(0, start - _CONTEXT) : start], source[end : end + _CONTEXT]
             around = f"{before}[{_excerpt(source[start:end])}]{after}"
-            found = f"source {_place(starts, start)} {' '.join(around.split())}"
+            place = f"page {each.page}" if each.page else _place(starts, start)
+            found = f"source {place} {' '.join(around.split())}"
         out.append(f"value: {format_path(path)} = {value}{sure}: {found}")
     return out
 

@@ -6,6 +6,10 @@ import click
 
 # A flag is in the same section in every command. One that is not listed comes first, under "Options".
 _SECTIONS = {
+    "What is asked": "--prompt --prompt-file --system --image",
+    "Documents": "--document --part-size --skip-scans --html",
+    "Input and output": "--input-format --output-format --explode",
+    "Which rows are done": "--limit --resume --retry-failed",
     "The target (give one, or none for any JSON)": "--schema --type --code --tools --files",
     "More about the target": "--after --defines --dialect --ddl --queries-only --compiler --no-gate"
     " --allow-elided --merge --allow-removal",
@@ -14,7 +18,8 @@ _SECTIONS = {
     "Reading a reply": "--pick --no-repair --finish-reason --max-size --max-depth",
     "The model": "--model --base-url --temperature --max-tokens --timeout --option",
     "How it is asked": "--attempts --mode --shape --flat --analyse-first --confidence --votes",
-    "What is kept": "--log --no-log --cache --no-cache",
+    "Speed": "--jobs --engine",
+    "What is kept": "--log --no-log --cache --cache-dir --no-cache",
 }
 _SECTION_OF = {flag: section for section, flags in _SECTIONS.items() for flag in flags.split()}
 
