@@ -130,8 +130,8 @@ def main():
     parser.add_argument("--url", default="http://localhost:11434")
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--documents", type=int, default=5)
-    parser.add_argument("--length", type=int, default=900, help="characters of each text's opening")
-    parser.add_argument("--part-size", type=int, default=600)
+    parser.add_argument("--length", type=int, default=2400, help="characters of each text's opening")
+    parser.add_argument("--part-size", type=int, default=1000)
     parser.add_argument("--max-tokens", type=int, default=256)
     options = parser.parse_args()
     with options.texts.open(encoding="utf-8") as file:

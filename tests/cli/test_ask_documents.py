@@ -117,7 +117,7 @@ def test_a_folder_gives_a_row_for_each_file_or_record(unfence):
     ]
     assert "OCR" in rows[3]["result_error"] and "characters 0 to" in rows[4]["result_error"]
     with closing(sqlite3.connect("log.db")) as db:
-        logged = [json.loads(text) for (text,) in db.execute("SELECT metadata FROM runs")]
+        logged = [json.loads(text) for (text,) in db.execute("SELECT metadata FROM attempts")]
     assert {(each["row"], Path(each["document"]).name) for each in logged} == {(2, "b.docx"), (4, "text.txt")}
 
     unfence(*command, "--retry-failed", "--skip-scans", status=1)
