@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 from unfence.checks.users_check import checked, not_async, run_check
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.evidence import NEEDS_SOURCE
-from unfence.reply.ending import ending_of
 from unfence.reply.options import DEFAULT_LIMITS, Check, ParseOptions, Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import outline_of
+from unfence.reply.template_tokens import refuse_unknown_tokens
 from unfence.result import Limits, Pick, Result, Trail
 from unfence.schema.target_of import TargetOf, as_given
 from unfence.targets.prepare import prepared
 from unfence.targets.protocol import NOT_QUICK, Target
+from unfence.wire.ending import AFTER_CALLS, ending_of
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -137,10 +138,14 @@ def _read(
         if len(text) > limits.size:
             problem = Problem(f"the reply has {len(text):,} characters; the limit is {limits.size:,}")
             raise ReplyError("too_large", [problem], text)
-        if repair and source is None and (finish_reason is None or ending_of(finish_reason) == "finished"):
+        if repair and source is None and (finish_reason is None or _is_plain_stop(finish_reason)):
             if (value := target.read_quickly(text, context, limits, trail)) is not NOT_QUICK:
                 return value
     return _read_outline(text, response, target, finish_reason, Reading._make(options), trail or Trail())
+
+
+def _is_plain_stop(finish_reason: str) -> bool:
+    return ending_of(finish_reason) == "finished" and finish_reason not in AFTER_CALLS
 
 
 def _read_outline(
@@ -151,17 +156,24 @@ def _read_outline(
     reading: Reading,
     trail: Trail,
 ) -> Any:
+    outline = None
     try:
         outline = outline_of(text or "", finish_reason, trail, response)
         if outline.cut and not outline.text.strip():
             raise ReplyError("truncated", [Problem("the token limit was reached before any answer")])
-        return target.read(outline, reading, trail)
+        value = target.read(outline, reading, trail)
+        if outline.unknown_tokens:
+            refuse_unknown_tokens(outline, trail.span)
+        return value
     except RecursionError:
         raise ReplyError(
             "too_large", [Problem("the answer is nested too deeply to validate")], text
         ) from None
     except ReplyError as error:
         error.reply = text
-        if error.kind == "no_answer" and outline.cut:
-            error.kind = "truncated"
+        if outline and error.kind == "no_answer":
+            if outline.cut:
+                error.kind = "truncated"
+            elif outline.unknown_tokens:
+                refuse_unknown_tokens(outline, None)
         raise

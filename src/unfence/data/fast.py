@@ -112,7 +112,11 @@ def _with_breaks_escaped(text: str) -> str:
 
 def _value_after_reasoning(reply: str, expected: Expected) -> tuple[int, int] | None:
     unsaid = find_unsaid(reply)
-    if unsaid.open_from is not None or any(each.kind == "call" for each in unsaid.asides):
+    if (
+        unsaid.open_from is not None
+        or unsaid.unknown_tokens
+        or any(each.kind == "call" for each in unsaid.asides)
+    ):
         return None
     # Only a value that opens before a lone closing tag could hold it in a string.
     if (closer := unsaid.lone_closer_end) and any(each.start() < closer for each in openers(reply)):
@@ -174,6 +178,10 @@ def is_within_bounds(value: Any, text: bytes, max_depth: int) -> bool:
         return False
     if len(text) <= 2 * max_depth or text.count(b"{") + text.count(b"[") <= max_depth:
         return True
+    return _is_within_depth(value, max_depth)
+
+
+def _is_within_depth(value: Any, max_depth: int) -> bool:
     level = [value]
     for _ in range(max_depth):
         parts = (part for each in level for part in (each.values() if type(each) is dict else each))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,9 +19,12 @@ from unfence.data.select.rules import OF_A_PICKED_VALUE, OF_THE_REPLY, OF_THE_VA
 from unfence.data.select.search import Search
 from unfence.data.syntax.faults import Cut
 from unfence.errors import Problem, ReplyError
+from unfence.reply.markers import BOX
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
-from unfence.result import Limits, Trail
+from unfence.reply.reasoning import Aside
+from unfence.reply.scan import blanked
+from unfence.result import Limits, Span, Trail
 from unfence.schema.shape import Shape
 
 if TYPE_CHECKING:
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
     from unfence.data.words.verdicts import VerdictReader
 
 _SAFE_DEPTH = 16
+_BOX_TOKEN = re.compile(BOX)
 
 
 class DataReader:
@@ -99,6 +105,7 @@ class DataReader:
     def _in_notation(self, outline: Outline, reading: Reading, trail: Trail) -> Candidate:
         if scalar := sole_scalar(outline, repair=reading.repair) or escaped_json(outline, self.shape):
             return scalar
+        outline = outline if self.expected.takes_scalar else _without_box(outline)
         found = Search(outline, self.expected, reading).candidates(trail)
         selection = choose(found, outline, self.expected, reading.pick, trail)
         trail.span = selection.chosen.span
@@ -120,6 +127,16 @@ class DataReader:
             if closer_end <= each.span.end and (not each.fault or isinstance(each.fault, Cut)):
                 problem = Problem.at(reply, each.span.start, "the reasoning ends inside this value")
                 raise ReplyError("truncated" if each.fault else "ambiguous", [problem], reply)
+
+
+def _without_box(outline: Outline) -> Outline:
+    """Box tokens around whole lines are only a wrapper."""
+    tokens = [Aside(*token.span()) for token in _BOX_TOKEN.finditer(outline.text)]
+    if not (len(tokens) == 2 and outline.stands_alone(Span(tokens[0].start, tokens[1].end))):
+        return outline
+    return replace(
+        outline, text=blanked(outline.text, tokens), asides=tuple(sorted([*outline.asides, *tokens]))
+    )
 
 
 def _cue_of(shape: Shape) -> Cue | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,9 +35,9 @@ class Candidate:
     labelled: bool = False
     """It follows a colon and ends its line."""
     like_prose: bool = False
-    """`[1]` or `[]` in a sentence. It is never the answer, but it may contradict one."""
+    """`[1]` or `[]` in a sentence."""
     in_aside: bool = False
-    """It stands in an element or a record that is not the answer. It too may only contradict an answer."""
+    """It stands in an element or a record that is not the answer."""
     open_ended: bool = False
     """No mark of its own shows where it ends."""
 
@@ -91,9 +92,12 @@ class Candidate:
         if not (isinstance(self.value, list) and isinstance(value, list)):
             return not self.like_prose
         if self.value and value and (self.like_prose or expected.shape.kind != "any"):
-            kinds = {type(self.value[0]), type(value[0])}
-            return len(kinds) == 1 or kinds == {int, float}
+            return {type(self.value[0]), type(value[0])} in ({type(value[0])}, {int, float})
         return not (self.like_prose and self.value)
+
+    @property
+    def may_only_contradict(self) -> bool:
+        return self.like_prose or self.in_aside
 
     @property
     def is_empty(self) -> bool:
@@ -104,6 +108,12 @@ class Candidate:
     @property
     def size(self) -> int:
         return self.span.end - self.span.start
+
+
+def is_inside(offset: int, spans: list[Span]) -> bool:
+    """Whether it is after the start of one of these, which are in order, and before its end."""
+    index = bisect_left(spans, (offset,)) - 1
+    return index >= 0 and offset < spans[index].end
 
 
 def starts_line(outline: Outline, offset: int) -> bool:

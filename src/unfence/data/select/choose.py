@@ -53,7 +53,7 @@ def choose(
     found: list[Candidate], outline: Outline, expected: Expected, pick: Pick, trail: Trail
 ) -> Selection:
     """Raises if nothing resembles the target."""
-    candidates = [each for each in found if not (each.like_prose or each.in_aside)]
+    candidates = [each for each in found if not each.may_only_contradict]
     if pick == "auto" and len(candidates) > 1 and "array" in expected.shape.kinds:
         candidates = _with_runs_joined(candidates, outline, expected)
     alike, strangers = _by_likeness(candidates, outline, expected, trail)
@@ -65,14 +65,9 @@ def choose(
         alike = _without_excerpts(alike, expected, trail)
     best = _best_ranked(alike, outline.text)
     chosen = _picked(best, alike, pick, outline.text, expected)
-    selection = Selection(outline, expected, chosen, strangers=strangers)
-    ranked = set(map(id, best))
-    for each in alike:
-        if each is not chosen:
-            (selection.equals if id(each) in ranked else selection.lesser).append(each)
-            trail.passed_over.append(PassedOver(each.span, *_why_it_lost(each, chosen, best, pick)))
-    _add_onlookers(found, selection)
-    return selection
+    losers = [each for each in alike if each is not chosen]
+    trail.passed_over += (PassedOver(each.span, *_why_it_lost(each, chosen, best, pick)) for each in losers)
+    return _ranked(Selection(outline, expected, chosen, strangers=strangers), losers, best, found)
 
 
 def no_answer(others: list[Candidate], outline: Outline, expected: Expected) -> ReplyError:
@@ -107,11 +102,18 @@ def _by_likeness(
     return alike, strangers
 
 
-def _add_onlookers(found: list[Candidate], selection: Selection) -> None:
+def _ranked(
+    selection: Selection, losers: list[Candidate], best: list[Candidate], found: list[Candidate]
+) -> Selection:
+    """With the losers, and with what could never be the answer but may contradict it."""
+    equals = set(map(id, best))
+    for each in losers:
+        (selection.equals if id(each) in equals else selection.lesser).append(each)
     for each in found:
-        if (each.like_prose or each.in_aside) and each.resembles(selection.expected, selection.outline.text):
+        if each.may_only_contradict and each.resembles(selection.expected, selection.outline.text):
             is_set_apart = each.in_aside and (each.stands_alone or each.labelled)
             (selection.equals if is_set_apart else selection.lesser).append(each)
+    return selection
 
 
 def _without_excerpts(alike: list[Candidate], expected: Expected, trail: Trail) -> list[Candidate]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from unfence.data.coerce.schema_echo import echoes_schema
 from unfence.data.coerce.wrappers import is_call, is_item, is_whole, only_list, unwrap
 from unfence.data.syntax.untyped import Wanted
@@ -22,9 +24,9 @@ class Expected:
         self.list_fields = [
             own for each in shape.alternatives for own in each.fields if "array" in own.shape.kinds
         ]
-        lists = [(None, shape), *((own.keys, own.shape) for own in self.list_fields)]
-        rows = [(keys, Wanted.of(*(each.items for each in listed.alternatives))) for keys, listed in lists]
-        self.lists_of_records = [(keys, row) for keys, row in rows if any(each.fields for each in row.shapes)]
+        self.lists_of_records = _of_records(
+            [(None, shape), *((own.keys, own.shape) for own in self.list_fields)]
+        )
         """What a table could stand for: the target (None) or a field (its keys), each with its row."""
         self.takes_scalar = not shape.kinds <= {"any", "object", "array", "null"}
 
@@ -49,3 +51,8 @@ class Expected:
         """Whether a tag or a label says that the answer follows. This only ever lets an answer through."""
         own_names = (plain_name(each.name) for each in self.wanted.shapes if each.name)
         return phrases.says_only("answer_label", label) or plain_name(label) in own_names
+
+
+def _of_records(lists: list[tuple[Any, Shape]]) -> list[tuple[Any, Wanted]]:
+    rows = [(keys, Wanted.of(*(each.items for each in listed.alternatives))) for keys, listed in lists]
+    return [(keys, row) for keys, row in rows if row.has_fields]

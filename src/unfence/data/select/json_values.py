@@ -157,14 +157,14 @@ def _end_of_broken(text: str, start: int, fault: int, like_data: bool) -> int:
 
     Where the bracket may be prose, a parenthesis can close it: `[0, 1)`.
     """
-    depth = 0
+    depth, (opening, closing) = 0, ("{[", "}]") if like_data else ("{[(", "}])")
     for token in _IN_BROKEN_VALUE.finditer(text, start):
         char = token[0][-1]
         if token[0][0] == '"':
             continue
-        if char in ("{[" if like_data else "{[("):
+        if char in opening:
             depth += 1
-        elif char in ("}]" if like_data else "}])"):
+        elif char in closing:
             depth -= 1
             if depth <= 0 and token.end() > fault:
                 return token.end()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator
 
-from unfence.data.select.candidate import Candidate
+from unfence.data.select.candidate import Candidate, is_inside
 from unfence.data.select.expected import Expected
 from unfence.data.select.points import POINT, points
 from unfence.data.select.sections import sections
@@ -21,32 +21,36 @@ def with_markdown(
     found: list[Candidate], covered: list[Span], outline: Outline, expected: Expected
 ) -> list[Candidate]:
     """`found`, and what is written in these notations. `covered`: what the search stepped over, in order."""
-    answers = [each for each in found if _is_given_as_answer(each, outline, expected)]
-    if answers and "[[ ## " not in outline.text:
+    has_answer = any(_is_given_as_answer(each, outline, expected) for each in found)
+    if has_answer and "[[ ## " not in outline.text:
         return found
-    own = [each for each in _candidates(outline, expected) if _is_outermost(each, covered, outline, expected)]
-    own = [each for each in own if not answers or each.is_written_as("field_markers")]
-    for each in own:
-        _check_against_reply(each, outline)
-    starts = [each.span.start for each in own]
-    for each in found if own else ():
-        holder = own[max(0, bisect_left(starts, each.span.start + 1) - 1)]
-        is_inside = holder.span.start <= each.span.start < holder.span.end
-        # Between cell borders or markers, a value is surely a part. In prose it may be the real answer.
-        if not (is_inside and holder.is_written_as("table", "csv", "field_markers")):
-            each.stands_alone &= not is_inside
+    own = [
+        _checked(each, outline)
+        for each in _candidates(outline, expected)
+        if _is_outermost(each, covered, outline, expected)
+        if not has_answer or each.is_written_as("field_markers")
+    ]
+    return own + list(_beside(own, found)) if own else found
+
+
+def _beside(own: list[Candidate], found: list[Candidate]) -> Iterator[Candidate]:
+    """Between cell borders or markers, a value is surely a part. In prose it may be the real answer."""
+    for each in found:
+        holder = own[max(0, bisect_right(own, each.span.start, key=lambda one: one.span.start) - 1)]
+        is_held = holder.span.start <= each.span.start < holder.span.end
+        if not (is_held and holder.is_written_as("table", "csv", "field_markers")):
+            each.stands_alone &= not is_held
             each.labelled = False
-            own.append(each)
-    return own or found
+            yield each
 
 
 def _candidates(outline: Outline, expected: Expected) -> Iterator[Candidate]:
     item = expected.wanted.item(0)
-    if any(shape.fields for shape in item.shapes):
+    if item.has_fields:
         yield from tables(outline, item)
     elif not item.takes("any", "array", "object"):
         yield from points(outline, expected)
-    elif any(shape.fields for shape in expected.wanted.shapes):
+    elif expected.wanted.has_fields:
         yield from sections(outline, expected)
 
 
@@ -58,18 +62,17 @@ def _is_given_as_answer(found: Candidate, outline: Outline, expected: Expected) 
 
 def _is_outermost(found: Candidate, covered: list[Span], outline: Outline, expected: Expected) -> bool:
     start = found.span.start
-    block, element, index = outline.block_at(start), outline.element_at(start), bisect_left(covered, (start,))
+    block, element = outline.block_at(start), outline.element_at(start)
     if (block and block.language not in _LANGUAGES) or (element and not expected.is_answer_label(element)):
         return False
-    return not (index and start < covered[index - 1].end)
+    return not is_inside(start, covered)
 
 
-def _check_against_reply(found: Candidate, outline: Outline) -> None:
+def _checked(found: Candidate, outline: Outline) -> Candidate:
     (start, end), block = found.span, outline.block_at(found.span.start)
     if outline.reply[start:end] != outline.text[start:end]:
-        found.fault = Unreadable(
-            start, "a marker of the chat template stands in the answer; write it as JSON"
-        )
+        found.fault = Unreadable(start, "a template's marker stands in the answer; write it as JSON")
     elif block and not (block.closed or outline.finished):
         found.fault = Cut(block.end)
     found.open_ended &= not (block and block.closed)
+    return found

@@ -31,19 +31,10 @@ _KEY, _COLON, _VALUE, _COMMA = range(4)
 _CLOSER_OF = {"{": "}", "[": "]", "(": ")"}
 _ABSENT: Any = object()
 
+_STARTS_NO_GAP = frozenset(map(chr, range(ord("!"), ord("~") + 1))) - frozenset("/#`;")
 _SPACE = re.compile(r"[ \t\n\r]*+")
 _ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
-_PLAIN_KEY = re.compile(r'[ \n]*+"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
-_LITERALS = {"true": True, "false": False, "null": None}
-_PLAIN_TEXT = r'[^"\\\x00-\x1f\ud800-\udfff”]*+'
-# After a space or an opening bracket, a quote could open a quotation.
-_PLAIN_STRING = rf'"({_PLAIN_TEXT})(?<![ (\[{{=:,`])"'
-_PLAIN_SCALAR = r"(-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]++)?|true|false|null)"
-_PLAIN_COMMA = r'(,)(?:(?<=\d,)[ \n]*+(?=\d)|[ \n]*+(?=["{\[(]))'
-_PLAIN_PART = {
-    closer: re.compile(rf"{key}(?:{_PLAIN_STRING}|{_PLAIN_SCALAR})(?:{_PLAIN_COMMA}|[ \n]*+(?=\{closer}))")
-    for closer, key in (("}", rf'"({_PLAIN_TEXT})": ?'), ("]", "()"), (")", "()"))
-}
+_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
 # Only a word may lack its colon too: in `{"a": 2,000.50}` the digits after the comma are no key.
 _BARE_KEY = re.compile(
     r"([\w$@][\w$.-]*+(?>(?: [\w$.-]++){0,4})(?=\"?\s*+[:：]|[\"\s]*+\Z)|[^\W\d]\w*+(?=\s))(\"(?=\s*+:))?"
@@ -131,7 +122,6 @@ class Reader:
         self._more_may_come = more_may_come
         stack = self._stack
         size = len(text)
-        run_starts = "" if self._keep_digits else '"0123456789'
         if not stack:
             pos = self._open(text, pos)
         while stack:
@@ -144,70 +134,19 @@ class Reader:
                 self._close_all(pos, finished)
                 break
             char = text[pos]
-            expected = self._expected
-            if char in run_starts and expected == (_KEY if stack[-1].closer == "}" else _VALUE):
-                if (end := self._plain_run(text, pos)) > pos:
-                    pos = end
-                    continue
-            if char == '"' and expected == _VALUE:
-                pos = self._string(text, pos)
-            elif char == '"' and expected == _KEY:
-                pos = self._key(text, pos)
-            elif char == ",":
+            if char == ",":
                 pos = self._comma(pos)
-            elif char in "{[(" and expected == _VALUE:
-                pos = self._open(text, pos)
             elif char in "}])":
                 pos = self._close(text, pos)
-            elif (char in "/#`;" or not "!" <= char <= "~") and (past := self._gap(text, pos)) is not None:
-                pos = past
-            elif expected == _VALUE:
-                pos = self._value(text, pos)
-            elif expected == _KEY:
-                pos = self._key(text, pos)
-            elif expected == _COLON:
-                pos = self._colon(text, pos)
+            elif char in _STARTS_NO_GAP or (past := self._gap(text, pos)) is None:
+                pos = _READ_EXPECTED[self._expected](self, text, pos)
             else:
-                self._missing_comma(text, pos)
+                pos = past
         self.pos = self.place.end
         return True
 
-    def _plain_run(self, text: str, pos: int) -> int:
-        """A quick way through members or items that are valid, and followed by another or the closer."""
-        frame = self._stack[-1]
-        values, places, is_object = frame.value, frame.place.parts, frame.is_object
-        match_next = _PLAIN_PART[frame.closer].match
-        last = None
-        while (part := match_next(text, pos)) and not (is_object and part[1] in values):
-            key, value, scalar, _ = part.groups()
-            if scalar is None:
-                start, end = body = part.span(2)
-                place = Place(start - 1, end + 1, None, body)
-            else:
-                value = (
-                    _LITERALS[scalar]
-                    if scalar in _LITERALS
-                    else float(scalar)
-                    if "." in scalar
-                    else int(scalar)
-                )
-                place = Place(*part.span(3))
-            if is_object:
-                values[key], places[key] = value, place
-            else:
-                values.append(value)
-                places.append(place)
-            last, pos = part, part.end()
-        if last:
-            frame.key, frame.twin, frame.comma = last[1], _ABSENT, last.start(4)
-            self._last_was_bare = False
-            if frame.comma < 0:
-                self._expected = _COMMA
-        return pos
-
     def _gap(self, text: str, pos: int) -> int | None:
         """Passes what may stand between tokens. None if a token starts here after all."""
-        frame = self._stack[-1]
         if text[pos] == "，":
             self._repair("full_width_punctuation", pos)
             return self._comma(pos)
@@ -220,6 +159,10 @@ class Reader:
         if space := _ODD_SPACE.match(text, pos):
             self._repair("odd_space", pos)
             return space.end()
+        return self._comment(text, pos)
+
+    def _comment(self, text: str, pos: int) -> int | None:
+        frame = self._stack[-1]
         if text[pos] == "#" and self._expected == _VALUE and text[pos + 1 : pos + 2].strip():
             return None  # A colour or a tag.
         comment = _COMMENT.match(text, pos)
@@ -234,10 +177,9 @@ class Reader:
         return comment.end()
 
     def _key(self, text: str, pos: int) -> int:
-        frame = self._stack[-1]
-        char = text[pos]
         if plain := _PLAIN_KEY.match(text, pos):
             return self._take_key(plain[1], _VALUE, plain.end())
+        frame, char = self._stack[-1], text[pos]
         if char in quotes.CLOSERS:
             end = quotes.key_end(text, pos)
             if end == 0:
@@ -281,6 +223,8 @@ class Reader:
         char = text[pos]
         if char in quotes.CLOSERS:
             return self._string(text, pos)
+        if char in "{[(":
+            return self._open(text, pos)
         if scalar := read_scalar(text, pos, self.repairs):
             value, end = scalar
             if self._more_may_come and end == len(text):
@@ -289,6 +233,9 @@ class Reader:
                 value = _WrittenFloat(text[pos:end])
             self._add(value, Place(pos, end))
             return end
+        return self._bare_value(text, pos)
+
+    def _bare_value(self, text: str, pos: int) -> int:
         frame = self._stack[-1]
         word, end = read_bare_text(text, pos)
         self._repair("missing_quote" if text[end] == '"' else "bare_value", pos)
@@ -382,7 +329,7 @@ class Reader:
         frame.comma = pos
         return pos + 1
 
-    def _missing_comma(self, text: str, pos: int) -> None:
+    def _missing_comma(self, text: str, pos: int) -> int:
         frame = self._stack[-1]
         if frame.is_object:
             self._expected = _KEY
@@ -397,6 +344,7 @@ class Reader:
                 )
             self._expected = _VALUE
         self._repair("missing_comma", pos)
+        return pos
 
     def _missing_value(self, pos: int) -> Unreadable:
         frame = self._stack[-1]
@@ -414,10 +362,8 @@ class Reader:
             end = _SPACE.match(text, end).end() + 1  # type: ignore[union-attr]
             if text[end - 1 : end] != "}":
                 raise Cut(len(text)) if end > len(text) else Unreadable(pos, "{{ is closed by a single }")
-        if frame.closer == ")" and len(frame.value) == 1 and frame.comma < 0:
-            raise Unreadable(frame.place.start, "parentheses around a value are not JSON")
-        if frame.closer == "]" and GROUPED_NUMBERS.match(text, frame.place.start):
-            raise Unreadable(frame.place.start, TWO_KINDS_OF_COMMA, "ambiguous")
+        if not frame.is_object:
+            _refuse_other_readings(frame, text)
         self._pop(end)
         return end
 
@@ -428,13 +374,9 @@ class Reader:
         assert after is not None
         if self._more_may_come and len(text) - pos < 40:
             raise Cut(len(text))
-        wanted = after["closer"] or ("}" if after["key"] else "]" if after["item"] else None)
-        top, parent, grandparent = (stack[-n].closer if n <= len(stack) else None for n in (1, 2, 3))
-        # `[}` is no evidence of an empty list.
-        items = stack[-1].value
-        # `[0, 1)` is an interval, and `("a"]` no tuple.
-        is_row = isinstance(items, list) and len(items) > 1 and any(type(each) is str for each in items[-3:])
-        if items and (is_row or ")" not in (top, text[pos])) and not stack[-1].doubled:
+        wanted = after["closer"] or {"key": "}", "item": "]"}.get(after.lastgroup or "")
+        *_, grandparent, parent, top = None, None, *(frame.closer for frame in stack[-3:])
+        if _may_close_wrongly(stack[-1], text[pos]):
             self.guessed_closer = True
             if wanted == parent:
                 self._repair("wrong_closer", pos)
@@ -477,3 +419,20 @@ class Reader:
 
     def _repair(self, name: str, offset: int) -> None:
         self.repairs.append(Repair(name, offset))
+
+
+_READ_EXPECTED = (Reader._key, Reader._colon, Reader._value, Reader._missing_comma)
+
+
+def _refuse_other_readings(items: _Frame, text: str) -> None:
+    if items.closer == ")" and len(items.value) == 1 and items.comma < 0:
+        raise Unreadable(items.place.start, "parentheses around a value are not JSON")
+    if GROUPED_NUMBERS.match(text, items.place.start):
+        raise Unreadable(items.place.start, TWO_KINDS_OF_COMMA, "ambiguous")
+
+
+def _may_close_wrongly(frame: _Frame, closer: str) -> bool:
+    """`[}` is no evidence of an empty list, `[0, 1)` is an interval, and `("a"]` no tuple."""
+    items = frame.value
+    is_row = isinstance(items, list) and len(items) > 1 and str in map(type, items[-3:])
+    return bool(items) and (is_row or ")" not in (frame.closer, closer)) and not frame.doubled

@@ -78,6 +78,10 @@ class Wanted:
     def takes(self, *kinds: str) -> bool:
         return any(shape.kind in kinds for shape in self.shapes)
 
+    @property
+    def has_fields(self) -> bool:
+        return any(shape.fields for shape in self.shapes)
+
     def names(self, key: str) -> bool:
         name = plain_name(key)
         return any(name in shape.by_plain_name for shape in self.shapes)
@@ -126,9 +130,13 @@ class Wanted:
             return "" if self.takes("string") and not self.takes("null") else None
         if text.lower() in _TRUTHS and self.takes("boolean", "enum", "any"):
             return _TRUTHS[text.lower()]
-        if self.takes("integer", "number", "enum", "any") and (number := _NUMBER.fullmatch(text)):
-            if not number.lastindex:
-                return int(text)
-            if math.isfinite(float(text)) and (self.takes("number") or not self.takes("string")):
-                return float(text)
-        return text
+        return self._number(text) if self.takes("integer", "number", "enum", "any") else text
+
+    def _number(self, text: str) -> Any:
+        number = _NUMBER.fullmatch(text)
+        if number and not number.lastindex:
+            return int(text)
+        is_float = (
+            number and math.isfinite(float(text)) and (self.takes("number") or not self.takes("string"))
+        )
+        return float(text) if is_float else text

@@ -67,8 +67,7 @@ class Forms:
                 yield self._value_after("label", found.start(), found.end())
 
     def in_boxes(self) -> Iterator[Statement]:
-        # In the reply itself, since box tokens are blanked out of its text.
-        for box in _BOX.finditer(self._outline.reply):
+        for box in _BOX.finditer(self._text):
             start, end = box.span(box.lastgroup or 0)
             if not self._outline.is_blank(start, end):
                 inner = self._value_after("box", start, start)

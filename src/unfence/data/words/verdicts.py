@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
-from unfence.data.select.candidate import Candidate
+from unfence.data.select.candidate import Candidate, is_inside
+from unfence.data.select.lone_scalars import whole_content
 from unfence.data.syntax.faults import Cut
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import Wanted
@@ -125,18 +124,16 @@ class VerdictReader:
         start = statement.span.start
         block, element = outline.block_at(start), outline.element_at(start)
         label = rf"{self._title}|{phrases.pattern('verdict_label').pattern}"
+        if block and not (
+            block.language in (None, "text", "markdown") and outline.is_whole(block.with_fences)
+        ):
+            return False
+        if element and not (
+            re.fullmatch(f"(?i){label}", element) or phrases.says_only("answer_label", element)
+        ):
+            return False
         return not (
-            (
-                block
-                and not (block.language in (None, "text", "markdown") and outline.is_whole(block.with_fences))
-            )
-            or (
-                element
-                and not (re.fullmatch(f"(?i){label}", element) or phrases.says_only("answer_label", element))
-            )
-            or outline.in_quotation(start)
-            or outline.in_quotation_marks(start)
-            or _is_inside(start, data)
+            outline.in_quotation(start) or outline.in_quotation_marks(start) or is_inside(start, data)
         )
 
     def _proven(self, statements: list[Statement], outline: Outline, forms: Forms, pick: Pick) -> Candidate:
@@ -145,10 +142,7 @@ class VerdictReader:
         spelt = outline.text[value.start : value.end]
         verdict = rules.Verdict(outline, self._vocabulary, forms, statement, spelt, statements)
         if outline.cut:
-            return replace(
-                self._candidate(value, spelt),
-                fault=Cut(outline.said.end, "the reply reached the token limit"),
-            )
+            return self._candidate(value, spelt)  # It has no closing mark, so it is refused as cut.
         self._apply(rules.OF_THE_STATEMENT, verdict)
         if pick not in ("first", "last"):
             self._apply(rules.OF_WHAT_IS_EARLIER, verdict)
@@ -163,15 +157,9 @@ class VerdictReader:
 
     def _whole_reply(self, outline: Outline) -> Candidate | None:
         """A few words may still be a value, such as an amount. If not, fitting says what is wrong."""
-        block = outline.block_at(outline.said.start)
-        start, end = (
-            (block.start, block.end) if block and outline.is_whole(block.with_fences) else outline.said
-        )
-        found = (
-            None
-            if self._key or end - start > _LONGEST_LABEL
-            else _DECORATED.fullmatch(outline.text, start, end)
-        )
+        start, end = whole_content(outline)
+        is_short = not self._key and end - start <= _LONGEST_LABEL
+        found = _DECORATED.fullmatch(outline.text, start, end) if is_short else None
         return found and self._candidate(Span(*found.span(1)), found[1])
 
     def _candidate(self, span: Span, spelt: str) -> Candidate:
@@ -187,8 +175,3 @@ class VerdictReader:
 
 def _plainness(statement: Statement) -> int:
     return ("line", "conclusion", "label", "box", "cue").index(statement.form)
-
-
-def _is_inside(offset: int, spans: list[Span]) -> bool:
-    index = bisect_left(spans, (offset,)) - 1
-    return index >= 0 and offset < spans[index].end

@@ -27,13 +27,10 @@ class Vocabulary:
     def __init__(self, shape: Shape) -> None:
         self._shapes = [each for each in shape.alternatives if each.kind in VERDICT_KINDS]
         options = [option for each in self._shapes for option in each.options]
-        words = [option for option in options if isinstance(option, str) and option.strip()]
-        words += (spelling for each in shape.alternatives for spelling in each.synonyms)
-        if "boolean" in shape.kinds or any(isinstance(option, bool) for option in options):
-            words += "true", "false", "yes", "no"
+        words = _words_for(shape, options)
         self._letters = {word for word in words if len(word) == 1}
         spellings = [_loosely(word) for word in sorted(words, key=len, reverse=True)]
-        if shape.kinds & {"integer", "number", "decimal"} or any(type(o) in (int, float) for o in options):
+        if shape.kinds & {"integer", "number", "decimal"} or {int, float} & set(map(type, options)):
             spellings.append(_NUMBER)
         self.pattern = re.compile(_BOUNDED.format("|".join(spellings) or "(?!)"), re.IGNORECASE)
 
@@ -67,6 +64,14 @@ class Vocabulary:
                 )
             if is_value:
                 yield found
+
+
+def _words_for(shape: Shape, options: list[Any]) -> list[str]:
+    words = [option for option in options if isinstance(option, str) and option.strip()]
+    words += (spelling for each in shape.alternatives for spelling in each.synonyms)
+    if "boolean" in shape.kinds or bool in map(type, options):
+        words += "true", "false", "yes", "no"
+    return words
 
 
 def is_number(spelt: str) -> bool:
