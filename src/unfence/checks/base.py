@@ -49,11 +49,9 @@ class SyntaxCheck:
 
     def __init__(self, language: str) -> None:
         self.language = language
-
-    @property
-    def offline(self) -> SyntaxCheck:
+        self.offline: SyntaxCheck = self
         """The check to ask many times, as when choosing among blocks: this one, unless it does I/O."""
-        return self
+
 
     def flaws(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
         if len(code) > self.longest:
@@ -62,8 +60,6 @@ class SyntaxCheck:
             return [Flaw(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
         return self._find_flaws(code, defines)
 
-    def judge(self, code: str) -> list[Flaw]:
-        return self.flaws(code)
 
     def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         raise NotImplementedError
@@ -73,9 +69,7 @@ class SyntaxCheck:
         flaws = self.flaws(code, defines)
         if self.is_on and all(flaw.kind in ("invalid", "unchecked") for flaw in flaws):
             return [flaw for flaw in flaws if flaw.kind == "invalid"]
-        names = [definition.name for definition in self.definitions(code)]
-        known = {*names, *(name.rpartition(".")[2] for name in names)}
-        return [undefined(name, names) for name in defines if name.replace("::", ".") not in known]
+        return missing(defines, [definition.name for definition in self.definitions(code)])
 
     def repairs(self, code: str) -> list[Replacement]:
         """What `sanitize` would change, less what the language's own parser finds to be in a literal."""
@@ -90,7 +84,7 @@ class SyntaxCheck:
         """For the checks whose parsers would take a curly quote as part of a name."""
         return [
             Flaw(change.start, f"{code[change.start : change.end].rstrip(chr(10))[:20]!r} is not code")
-            for change in self.repairs(code)[:10]
+            for change in self.offline.repairs(code)[:10]
         ]
 
     def definitions(self, code: str) -> list[Definition]:
@@ -111,7 +105,6 @@ class SyntaxCheck:
         return bool(_DEFINITION.search(code))
 
 
-Gate = SyntaxCheck
 
 
 class NoCheck(SyntaxCheck):
@@ -129,6 +122,19 @@ class NoCheck(SyntaxCheck):
 def _lies_within(offset: int, spans: list[tuple[int, int]]) -> bool:
     index = bisect_right(spans, offset, key=lambda span: span[0])
     return index > 0 and offset < spans[index - 1][1]
+
+
+def refusals(flaws: list[Flaw]) -> list[Flaw]:
+    return [flaw for flaw in flaws if flaw.kind != "unchecked"] if flaws else []
+
+
+def has_a_syntax_error(flaws: list[Flaw]) -> bool:
+    return bool(flaws) and any(flaw.kind == "syntax" for flaw in flaws)
+
+
+def missing(wanted: Sequence[str], defined: Sequence[str], *, bare_methods: bool = True) -> list[Flaw]:
+    known = {*defined, *(name.rpartition(".")[2] for name in defined if bare_methods)}
+    return [undefined(name, defined) for name in wanted if name.replace("::", ".") not in known]
 
 
 def undefined(name: str, defined: Sequence[str]) -> Flaw:

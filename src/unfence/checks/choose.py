@@ -23,7 +23,6 @@ def check_for(target: Code, language: str) -> SyntaxCheck:
     return in_process.check_for(target, language)
 
 
-gate_for = check_for
 
 
 def has_compiler(language: str) -> bool:

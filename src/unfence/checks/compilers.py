@@ -11,7 +11,6 @@ from unfence.checks import in_process, process
 from unfence.checks.base import Flaw, NoCheck, SyntaxCheck, offset_of
 from unfence.checks.compiler_table import COMPILERS, KnownCompiler
 from unfence.errors import TargetError
-from unfence.languages.sanitize import Replacement
 from unfence.schema.annotations import Code, Compiler
 
 _MOST_FLAWS = 5
@@ -46,29 +45,24 @@ class CompilerCheck(SyntaxCheck):
             )
         self._program = process.installed(self._tool.ways[0].command[0])
         try:
-            self._offline = in_process.check_for(target, language)
+            self.offline = in_process.check_for(target, language)
         except TargetError:  # No grammar is installed, or there is none.
-            self._offline = NoCheck(language)
+            self.offline = NoCheck(language)
 
-    @property
-    def offline(self) -> SyntaxCheck:
-        return self._offline
 
-    def repairs(self, code: str) -> list[Replacement]:
-        return self._offline.repairs(code)
 
     def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         given = self._tool.prepare(code)
-        flaws = self._foreign_characters(code) or (
-            [given] if isinstance(given, Flaw) else self._ask(given, code)
-        )
+        if foreign := self._foreign_characters(code):
+            return foreign
+        flaws = [given] if isinstance(given, Flaw) else self._ask(given, code)
         if not flaws:
-            return self._offline.undefined_names(code, defines) if defines else []
+            return self.offline.undefined_names(code, defines) if defines else []
         if flaws[0].kind != "unchecked":
             return flaws
-        if not self._offline.is_on:
+        if not self.offline.is_on:
             return [Flaw(flaws[0].offset, flaws[0].message, "invalid")]
-        return flaws + self._offline.flaws(code, defines)
+        return flaws + self.offline.flaws(code, defines)
 
     def _ask(self, given: str, code: str) -> list[Flaw]:
         """Of several failures, the one that read furthest."""
@@ -78,9 +72,8 @@ class CompilerCheck(SyntaxCheck):
             if outcome.status == 0:
                 return []
             if outcome.status is None:
-                return [
-                    Flaw(None, f"{way.command[0]} did not finish in {way.timeout:g} seconds", "too_large")
-                ]
+                message = f"{way.command[0]} did not finish in {way.timeout:g} seconds"
+                return [Flaw(None, message, "too_large")]
             flaws = self._complaints(outcome, code)
             if flaws[0].kind != "syntax":
                 return flaws
@@ -104,11 +97,8 @@ class CompilerCheck(SyntaxCheck):
         said = outcome.output
         lacking = re.search(self._tool.lacks_a_file, said) if self._tool.lacks_a_file else None
         if lacking and (at := code.find(f'"{lacking[1]}"')) >= 0:
-            return [
-                Flaw(
-                    at, f"the compiler was not given {lacking[1]}, so it did not check the code", "unchecked"
-                )
-            ]
+            message = f"the compiler was not given {lacking[1]}, so it did not check the code"
+            return [Flaw(at, message, "unchecked")]
         if flaws := _placed(said, code):
             return flaws
         if _OUT_OF_ROOM.search(said) or (outcome.status or 0) < 0:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from unfence.checks.base import Flaw, SyntaxCheck
+from unfence.checks.base import Flaw, SyntaxCheck, refusals
 from unfence.checks.connections import database_of
 from unfence.checks.sql.check import SqlCheck, dialect_of
-from unfence.checks.sql.statement import MOST_FLAWS, Statement, is_refused
+from unfence.checks.sql.statement import MOST_FLAWS, Statement
 from unfence.errors import TargetError
-from unfence.languages.sanitize import Replacement
 from unfence.schema.annotations import Code
 
 _MOST_STATEMENTS = 1000
@@ -27,22 +26,17 @@ class DatabaseCheck(SyntaxCheck):
         if dialect_of(target) not in ("", self.database.dialect):
             raise TargetError(f"the connection is to {self.database.dialect}, not to {dialect_of(target)}")
         self._target = replace(target, connection=None, dialect=self.database.dialect)
-        self._offline = SqlCheck(self._target)
-        if not self._offline.is_exact:
+        self.offline = self._sql = SqlCheck(self._target)
+        if not self._sql.is_exact:
             raise TargetError("a connection to PostgreSQL needs the package postgast; install it, or use ddl")
 
-    @property
-    def offline(self) -> SyntaxCheck:
-        return self._offline
 
-    def repairs(self, code: str) -> list[Replacement]:
-        return self._offline.repairs(code)
 
     def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
-        if is_refused(doubts := self._offline.flaws(code)):
+        if refusals(doubts := self._sql.flaws(code)):
             return doubts
         script = [
-            each.explained for each in self._offline.statements(code) if each.words[0] not in _TRANSACTION
+            each.explained for each in self._sql.statements(code) if each.words[0] not in _TRANSACTION
         ]
         if len(script) > _MOST_STATEMENTS:
             return [Flaw(None, f"the code has more than {_MOST_STATEMENTS:,} statements", "too_large")]

@@ -1,6 +1,7 @@
 """Comments and dots that stand for code which the model left out.
 
-Dots show it in any human language. Words are a further reason, where there are none.
+Dots show it in any human language, and so does a comment that is all there is of a function. Words are a
+further reason, where there is neither.
 """
 
 from __future__ import annotations
@@ -20,6 +21,10 @@ _FOR_A_TOOL = re.compile(r"(?:type|pyright|mypy|pragma|pylint|fmt|ruff):|noqa")
 _MEANT_TO_BE_EMPTY = re.compile(r"\bProtocol\b|abstractmethod|@(?:\w++\.)?overload")
 _NOTHING_FOLLOWS = re.compile(r"\s*+(?:pass\b|\.\.\.|\}|\Z)")
 _DOTS_ALONE = re.compile(r"^[ \t]*+(\.\.\.)[ \t]*+$", re.MULTILINE)
+_EMPTY_FUNCTION = re.compile(  # Comments are all that its body holds, apart from `pass`.
+    r"(?>(?:(?:import|from) .*+\s++)*)(?!class )\w[^{\n]*?\)[^{:\n]*+[:{]\s++"
+    r"(?>(?:(?:#|//).*+\s*+)+)(?:pass|\.\.\.|\};?)\s*+"
+)
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST = 120
 _FARTHEST = 2000
@@ -27,23 +32,16 @@ _MESSAGE = "this {} stands for code that is left out; write all of it"
 
 
 def elisions(code: str, language: str) -> list[Flaw]:
-    hash_comments = language_named(language).hash_comments
-    if hash_comments and "#" not in code and "..." not in code:
-        return []
     flaws = _dots_among_statements(code, language) if "..." in code else []
     # Nearly all code is cleared without being lexed.
-    maybe = _HASH_COMMENT if hash_comments else _COMMENT
-    for comment in maybe.finditer(code):
-        if _elides(code, comment):
-            break
-    else:
+    maybe = _HASH_COMMENT if language_named(language).hash_comments else _COMMENT
+    if not any(_elides(code, each) for each in maybe.finditer(code)):
         return flaws
-    comments = [each for each in literals(language).finditer(code) if each.lastgroup == "comment"]
     has_stubs = bool(_MEANT_TO_BE_EMPTY.search(code))
     return flaws + [
         Flaw(each.start(), _MESSAGE.format("comment"), "invalid")
-        for each in comments
-        if _elides(code, each, has_stubs)
+        for each in literals(language).finditer(code)
+        if each.lastgroup == "comment" and _elides(code, each, has_stubs)
     ]
 
 
@@ -59,38 +57,51 @@ def _dots_among_statements(code: str, language: str) -> list[Flaw]:
     ]
 
 
-def _elides(code: str, comment: re.Match[str], has_stubs: bool = False) -> bool:
-    start, end = comment.span()
-    earlier, _, own = code[max(0, start - 200) : start].rpartition("\n")
-    own = own.strip()
+def _elides(code: str, match: re.Match[str], has_stubs: bool = False) -> bool:
+    earlier, _, beside = code[max(0, match.start() - 200) : match.start()].rpartition("\n")
+    beside = beside.strip()
     # Beside whole code, such words abbreviate a remark or a sample of output.
-    if end - start > _LONGEST or (own and not own.endswith(("...", "pass", "{", "[", "(", ":"))):
+    if len(match[0]) > _LONGEST or (beside and not beside.endswith(("...", "pass", "{", "[", "(", ":"))):
         return False
-    text = comment[0].strip("#/*<!-> \t\r\n")
-    if in_brackets := text[:1] in "([（" and text[-1:] in ")]）":
-        text = text[1:-1].strip()
-    if own.endswith("...") and own[:-3].rstrip()[-1:] in ":" and not (has_stubs or _FOR_A_TOOL.match(text)):
-        return True
-    words = text if text.replace(" ", "").isalnum() else " ".join(_WORD.findall(text))
-    if phrases.says_only("code_left_out", words):
-        return True
-    is_last = own.endswith(("...", "pass")) or bool(_NOTHING_FOLLOWS.match(code, end))
-    opens, closes = text.startswith(_DOTS), text.endswith(_DOTS)
-    in_brackets = in_brackets or comment[0].startswith(("# <", "// <"))
-    if not (is_last or opens or closes or in_brackets):
-        return False
-    sign, above = comment[0][0], earlier.rpartition("\n")[2].strip()
-    # "... and so it is sorted." goes on from an earlier comment.
-    is_a_sentence = (
-        comment[0].rstrip().endswith(_STOPS)
-        or own[-1:] == ":"
-        or code[end : end + 200].lstrip().startswith(sign)
-    )
-    has_dots = (opens and (closes or not is_a_sentence)) or (closes and is_last)
-    if (opens and closes and words) or (has_dots and not above.startswith(sign)):
-        return True
-    if is_last and phrases.says_only("placeholder", words):
-        return True
-    is_a_body = bool(own) or above.endswith((":", "{"))
-    is_set_apart = opens or closes or is_a_body or in_brackets
-    return is_set_apart and phrases.says_only("more_code", words)
+    comment = _Comment(match, beside, earlier.rpartition("\n")[2].strip())
+    return (not has_stubs and comment.explains_an_empty_body()) or comment.has_dots() or comment.has_words()
+
+
+class _Comment:
+    def __init__(self, match: re.Match[str], beside: str, above: str) -> None:
+        self.match, self.beside, self.above = match, beside, above
+        text = match[0].strip("#/*<!-> \t\r\n")
+        self.in_brackets = text[:1] in "([（" and text[-1:] in ")]）"
+        self.text = text = text[1:-1].strip() if self.in_brackets else text
+        self.words = text if text.replace(" ", "").isalnum() else " ".join(_WORD.findall(text))
+        self.opens, self.closes = text.startswith(_DOTS), text.endswith(_DOTS)
+        self.is_last = beside.endswith(("...", "pass")) or _NOTHING_FOLLOWS.match(match.string, match.end())
+
+    def explains_an_empty_body(self) -> bool:
+        """`def f(): ...  # as before`, or the only function of the code with a comment for its body."""
+        if self.beside.endswith("...") and self.beside[:-3].rstrip()[-1:] in ":":
+            return not _FOR_A_TOOL.match(self.text)
+        return bool(self.is_last and self.match.start() < _FARTHEST and _EMPTY_FUNCTION.fullmatch(self.match.string))
+
+    def has_dots(self) -> bool:
+        """At both ends; at the start of what is no sentence; or at the end of a body."""
+        if self.opens and self.closes and self.words:
+            return True
+        # "... and so it is sorted." goes on from an earlier comment.
+        if self.above.startswith(self.match[0][0]):
+            return False
+        return bool(self.opens or self.is_last) if self.closes else self.opens and not self._is_a_sentence()
+
+    def has_words(self) -> bool:
+        if phrases.says_only("code_left_out", self.words):
+            return True
+        if self.is_last and phrases.says_only("placeholder", self.words):
+            return True
+        is_a_body = self.is_last and (self.beside or self.above.endswith((":", "{")))
+        is_marked = self.opens or self.closes or self.in_brackets or self.match[0].startswith(("# <", "// <"))
+        return bool(is_a_body or is_marked) and phrases.says_only("more_code", self.words)
+
+    def _is_a_sentence(self) -> bool:
+        whole, end = self.match[0], self.match.end()
+        goes_on = self.match.string[end : end + 200].lstrip().startswith(whole[0])
+        return goes_on or whole.rstrip().endswith(_STOPS) or self.beside.endswith(":")

@@ -57,5 +57,4 @@ class CodePreview:
         block = ours[-1]
         self.value = block.text + "\n" if block.start < len(text) else ""
         self._is_open = not block.closed
-        fence_line = text[text.rfind("\n", 0, max(0, block.start - 1)) + 1 : block.start]
-        self._has_margin = self._is_open and fence_line.startswith((" ", "\t", ">", "-", "*"))
+        self._has_margin = self._is_open and text[block.with_fences.start] not in "`~"

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from typing import cast
 
-from unfence.checks.base import Flaw, SyntaxCheck
+from unfence.checks.base import Flaw, SyntaxCheck, has_a_syntax_error, refusals
 from unfence.checks.in_process import check_for
 from unfence.code.elision import elisions
 from unfence.code.pieces import Piece, joined, places
 from unfence.code.select.candidates import CodeCandidate, Selection
-from unfence.code.select.find import candidates, seen_as_code
+from unfence.code.select.find import CodeSearch, seen_as_code
 from unfence.code.select.rules import choose
-from unfence.errors import Problem, ReplyError, TargetError
+from unfence.errors import Kind, Problem, ReplyError, TargetError
 from unfence.languages import language_named, statement, without_literals
 from unfence.languages.sanitize import Replacement, edited, offset_before
 from unfence.reply.next_turn import next_turn
@@ -37,10 +37,9 @@ class CodeReader:
     def read(self, outline: Outline, *, pick: Pick, repair: bool, trail: Trail) -> str:
         try:
             pieces = self._choose(*self._find(outline, trail), pick, trail)
-            trail.span = Span(pieces[0].start, max(piece.end for piece in pieces))
-            return self._checked(
-                self._repaired(pieces, outline.text, repair, trail), outline.text, repair, trail
-            )
+            trail.span = Span(pieces[0].start, max([piece.end for piece in pieces]))
+            pieces = self._repaired(pieces, outline.text, repair, trail)
+            return self._checked(pieces, outline.text, repair, trail)
         except ReplyError as error:
             error.reply = outline.reply
             raise
@@ -53,46 +52,37 @@ class CodeReader:
     def _find(self, outline: Outline, trail: Trail) -> tuple[Outline, list[CodeCandidate]]:
         """The reply without any made-up turn, and its candidates."""
         outline = seen_as_code(outline, self._language)
-        passed_over: list[PassedOver] = []
-        found = candidates(outline, self._check.offline, self._target.defines, passed_over)
-        if len(found) + len(passed_over) > 1 or outline.cut or outline.unknown_ending:
-            spans = sorted([*(each.piece.span for each in found), *(each.span for each in passed_over)])
+        code, passed_over = CodeSearch(outline, self._check.offline, self._target.defines).candidates()
+        if len(code) + len(passed_over) > 1 or outline.cut or outline.unknown_ending:
+            spans = sorted([each.piece.span for each in code] + [each.span for each in passed_over])
             if (turn := next_turn(outline.reply[: len(outline.text)], spans)) is not None:
-                trail.passed_over.append(
-                    PassedOver(Span(turn, len(outline.reply)), "a made-up turn", "other_turn")
-                )
-                ended = replace(
-                    outline, text=outline.text[:turn], finished=True, cut=False, unknown_ending=False
-                )
-                return self._find(ended, trail)
+                rest = Span(turn, len(outline.reply))
+                trail.passed_over.append(PassedOver(rest, "a made-up turn", "other_turn"))
+                return self._find(Outline(outline.reply, outline.text[:turn], finished=True), trail)
         trail.passed_over += passed_over
-        return outline, found
+        return outline, code
 
-    def _choose(self, outline: Outline, found: list[CodeCandidate], pick: Pick, trail: Trail) -> list[Piece]:
-        name, blocks = self._language.name, outline.blocks
+    def _choose(self, outline: Outline, code: list[CodeCandidate], pick: Pick, trail: Trail) -> list[Piece]:
         # Nothing that comes later could change which block is the first.
-        may_be_settled = pick == "first" and found and not outline.cut
+        may_be_settled = pick == "first" and code and not outline.cut
         if not may_be_settled:
-            _refuse_if_cut(outline, name, trail)
-        if not found:
-            tags = sorted({block.language for block in blocks if block.language} - {name})
-            only = f", only {', '.join(tags[:5])}" if tags else ""
-            raise ReplyError("no_answer", [Problem(f"there is no {name} code in the reply{only}")])
-        if len(found) > _MOST_CANDIDATES:
+            _refuse_if_cut(outline, self._language.name, trail)
+        if not code:
+            raise _no_code(outline, self._language.name)
+        if len(code) > _MOST_CANDIDATES:
             raise ReplyError("too_large", [Problem(f"there are more than {_MOST_CANDIDATES} pieces of code")])
-        chosen = choose(Selection(outline, found, self._target.defines, trail.passed_over), pick)
+        chosen = choose(Selection(outline, code, self._target.defines, trail.passed_over), pick)
         if may_be_settled and not chosen[0].closed:
-            _refuse_if_cut(outline, name, trail)
-        if outline.unknown_ending and (not blocks or any(blocks[-1].end < piece.end for piece in chosen)):
+            _refuse_if_cut(outline, self._language.name, trail)
+        if outline.unknown_ending and _ends_without_a_fence(outline, chosen):
             raise _truncated(outline.text, "the reply ended for an unknown reason, perhaps early")
         return chosen
 
     def _repaired(self, pieces: list[Piece], text: str, repair: bool, trail: Trail) -> list[Piece]:
         for piece in pieces:
             if piece.repair and not repair:
-                raise ReplyError(
-                    "syntax", [Problem.at(text, piece.start - 1, "the code has quotes or a label")]
-                )
+                problem = Problem.at(text, piece.start - 1, "the code has quotes or a label")
+                raise ReplyError("syntax", [problem])
             if piece.repair:
                 trail.repairs.append(Repair(piece.repair, piece.start - 1))
         if self._language.kind == "query" and repair:
@@ -100,24 +90,19 @@ class CodeReader:
         return pieces
 
     def _checked(self, pieces: list[Piece], text: str, repair: bool, trail: Trail) -> str:
-        code = joined(pieces)
-        flaws = self._check.flaws(code, self._target.defines)
-        changes: list[Replacement] = []
-        if repair and any(flaw.kind == "syntax" for flaw in flaws):
-            changes = self._check.offline.repairs(code)
+        code, defines = joined(pieces), self._target.defines
+        flaws = self._check.flaws(code, defines)
+        changes = self._check.offline.repairs(code) if repair and has_a_syntax_error(flaws) else []
         if changes:
             offsets = places(pieces, text, [change.start for change in changes])
             trail.repairs += map(Repair, [change.name for change in changes], offsets)
             code = edited(code, changes).rstrip()
-            flaws = self._check.flaws(code, self._target.defines)
+            flaws = self._check.flaws(code, defines)
         if self._check.is_on and not self._target.allow_elided:
             flaws += elisions(code, self._language.name)
-        for flaw in flaws:
-            if flaw.kind != "unchecked":
-                refusals = [each for each in flaws if each.kind != "unchecked"]
-                raise ReplyError(flaw.kind, _problems(refusals, pieces, changes, text))
-        if flaws:
-            trail.unchecked += _problems(flaws, pieces, changes, text)
+        if errors := refusals(flaws):
+            raise ReplyError(cast(Kind, errors[0].kind), _problems(errors, pieces, changes, text))
+        trail.unchecked += _problems(flaws, pieces, changes, text) if flaws else []
         return code
 
 
@@ -125,19 +110,27 @@ def _truncated(text: str, reason: str) -> ReplyError:
     return ReplyError("truncated", [Problem.at(text, len(text.rstrip()), reason)])
 
 
+def _no_code(outline: Outline, language: str) -> ReplyError:
+    tags = sorted({block.language for block in outline.blocks if block.language} - {language})
+    only = f", only {', '.join(tags[:5])}" if tags else ""
+    return ReplyError("no_answer", [Problem(f"there is no {language} code in the reply{only}")])
+
+
+def _ends_without_a_fence(outline: Outline, pieces: list[Piece]) -> bool:
+    return not outline.blocks or any(outline.blocks[-1].end < piece.end for piece in pieces)
+
+
 def _refuse_if_cut(outline: Outline, language: str, trail: Trail) -> None:
     last = outline.blocks[-1] if outline.blocks else None
-    if outline.cut:
-        if not (last and last.closed and outline.ends_with(last.with_fences)):
-            raise _truncated(outline.text, "the reply reached the limit of tokens")
-    elif last and not last.closed:
-        is_a_stray_fence = len(outline.blocks) > 1 and not (
-            last.language or statement(language).search(last.text)
-        )
-        if outline.finished:
-            trail.repairs.append(Repair("unclosed_fence", last.end))
-        elif not is_a_stray_fence:
-            raise _truncated(outline.text, "the code block is never closed")
+    if outline.cut and not (last and last.closed and outline.ends_with(last.with_fences)):
+        raise _truncated(outline.text, "the reply reached the limit of tokens")
+    if last is None or last.closed:
+        return
+    if outline.finished:
+        trail.repairs.append(Repair("unclosed_fence", last.end))
+    # After other blocks, a bare fence with no code under it is a stray one.
+    elif len(outline.blocks) == 1 or last.language or statement(language).search(last.text):
+        raise _truncated(outline.text, "the code block is never closed")
 
 
 def _terminated(statements: Piece, trail: Trail) -> Piece:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from unfence.languages import lexing, statements
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Language:
     name: str
     kind: Literal["program", "shell", "query", "document", "markup", "text"]
@@ -29,6 +29,8 @@ class Language:
     """How a line begins that would change what other code does, though it is no statement alone."""
     also_reads: str | None = None
     """A language whose code is valid in this one."""
+    session: str | None = None
+    """The tag of a block that shows its commands being typed."""
     hash_comments: bool = False
     triple_quotes: bool = False
     bare_strings: bool = False
@@ -48,9 +50,6 @@ class Language:
     methods_need_their_class: bool = False
     """A bare name in `defines` does not ask for a method."""
 
-    @property
-    def gate(self) -> str | None:
-        return self.checked_by
 
     @property
     def is_program(self) -> bool:
@@ -112,7 +111,7 @@ _RECORDS = (
     Language(
         "bash", "shell", "sh shell zsh shellscript", "sh bash",
         checked_by="grammar", literals=lexing.BASH, statement=statements.BASH, clause=r"\$ (?=\S)",
-        hash_comments=True, bare_strings=True, redefines=True,
+        session="console", hash_comments=True, bare_strings=True, redefines=True,
     ),
     _braces("solidity", "sol", "sol", lexing.SOLIDITY, overloads=True),
     _braces(

@@ -49,40 +49,34 @@ class Block:
     with_fences: Span = field(default=Span(0, 0), repr=False, compare=False)
 
 
-def blocks(reply: str | None) -> list[Block]:
-    """The code blocks of a reply, in order. With no fence, the whole text is one block."""
-    if not reply or reply.isspace():
-        return []
-    from unfence.reply.file_names import with_names  # Its patterns are compiled only where they are needed.
-
+def whole_text(reply: str) -> Block:
     whole = Span(int(reply[0] == "\ufeff"), len(reply))
-    found = fenced_blocks(reply) or [_block(reply, Info(), *whole, whole)]
-    return with_names(reply, found)
+    return _block(reply, Info(), *whole, whole)
 
 
 def fenced_blocks(text: str) -> list[Block]:
     """The blocks that the model marked as such. Only one whose opening fence is missing starts at 0."""
-    found = list(_Scanner(text).blocks()) if "```" in text or "~~~" in text else []
-    if not found and "<code" in text:
-        found = list(_tagged_blocks(text))
-    if not found and "`" in text and (inline := _INLINE.fullmatch(text)):
+    blocks = list(_Scanner(text).blocks()) if "```" in text or "~~~" in text else []
+    if not blocks and "<code" in text:
+        blocks = list(_tagged_blocks(text))
+    if not blocks and "`" in text and (inline := _INLINE.fullmatch(text)):
         info = Info(canonical(inline[2]) if inline[2] else None)
-        found = [_block(text, info, *inline.span(3), Span(*inline.span()))]
-    return found
+        blocks = [_block(text, info, *inline.span(3), Span(*inline.span()))]
+    return blocks
 
 
 def may_hold_a_fence(text: str) -> bool:
     return any(sign in text for sign in ("```", "~~~", "<code", "</code"))
 
 
-def unwrapped(text: str, found: list[Block]) -> list[Block]:
+def unwrapped(text: str, blocks: list[Block]) -> list[Block]:
     """Some models put their whole reply, fences and all, in a block of Markdown."""
-    outer = found[0]
-    if len(found) > 1 or outer.language != "markdown" or not outer.closed:
-        return found
+    outer = blocks[0]
+    if len(blocks) > 1 or outer.language != "markdown" or not outer.closed:
+        return blocks
     if "\n" in text[: outer.start].strip() or text[outer.end :].strip("`~ \t\r\n"):
-        return found
-    return fenced_blocks("\n" * outer.start + text[outer.start : outer.end]) or found
+        return blocks
+    return fenced_blocks("\n" * outer.start + text[outer.start : outer.end]) or blocks
 
 
 class _Mark(NamedTuple):
@@ -97,10 +91,8 @@ class _Mark(NamedTuple):
     """What follows, up to the next run or the end of the line."""
     last: bool
     """No other run follows on its line."""
-
-    @property
-    def bare(self) -> bool:
-        return self.last and not self.after.strip()
+    bare: bool
+    """Nothing at all does."""
 
 
 def _marks(text: str) -> list[_Mark]:
@@ -117,7 +109,7 @@ def _marks(text: str) -> list[_Mark]:
             after = text[end : following if line_end < 0 else line_end]
             margin = text[line_start:start] if leads else None
             last = line_end >= 0 or number == len(runs)
-            marks.append(_Mark(start, end, text[start:end], margin, after, last))
+            marks.append(_Mark(start, end, text[start:end], margin, after, last, last and not after.strip()))
     return marks
 
 
@@ -137,31 +129,33 @@ class _Scanner:
             opener = marks[index]
             info = read_info(opener.after)
             index += 1
-            if not opener.last:
-                if index < len(marks) and marks[index].run == opener.run:
-                    if self._stands_apart(opener, info, marks[index]):
-                        yield self._one_line(opener, info, marks[index])
-                    index += 1
-            elif self._opens(opener, info):
-                skipped = len(opener.after) + 1 if info.code_at is None else info.code_at
-                start = min(opener.end + skipped, len(text))
-                index = self._closer(opener, info, start, index)
-                closed = index < len(marks)
-                end = _content_end(marks[index]) if closed else len(text)
-                outer_end = marks[index].end if closed else end
-                if not closed and (tag := _CLOSING_TAG.search(text, start)) and "<code" not in text[start:]:
-                    closed, end = True, tag.start()
-                margin = opener.margin if info.code_at is None else None
-                outer = Span(opener.start - len(opener.margin or ""), outer_end)
-                yield _block(text, info, start, max(start, end), outer, closed, margin)
+            if opener.last and self._opens(opener, info):
+                block, index = self._several_lines(opener, info, index)
+                yield block
+            elif not opener.last and index < len(marks) and marks[index].run == opener.run:
+                if self._stands_apart(opener, info, marks[index]):
+                    yield self._one_line(opener, info, marks[index])
                 index += 1
+
+    def _several_lines(self, opener: _Mark, info: Info, index: int) -> tuple[Block, int]:
+        """The block that a mark opens, and the index of the first mark after it."""
+        text, marks = self.text, self.marks
+        start = min(opener.end + (len(opener.after) + 1 if info.code_at is None else info.code_at), len(text))
+        index = self._closer(opener, info, start, index)
+        if closed := index < len(marks):
+            end, outer_end = _content_end(marks[index]), marks[index].end
+        else:
+            tag = None if "<code" in text[start:] else _CLOSING_TAG.search(text, start)
+            closed, end, outer_end = bool(tag), tag.start() if tag else len(text), len(text)
+        margin = opener.margin if info.code_at is None else None
+        outer = Span(opener.start - len(opener.margin or ""), outer_end)
+        return _block(text, info, start, max(start, end), outer, closed, margin), index + 1
 
     def _is_lone_closer(self) -> bool:
         """The prompt ended with the opening fence, so the reply begins with the code."""
         first = self.marks[0]
-        if not first.bare and (
-            len(self.marks) > 1 or first.margin is None or read_info(first.after).language
-        ):
+        may_have_a_remark = len(self.marks) == 1 and first.margin is not None
+        if not first.bare and (not may_have_a_remark or read_info(first.after).language):
             return False
         before = self.text[: first.start].rstrip()
         if not before.lstrip("\ufeff") or (first.margin or "").strip() or self._unpaired(0) % 2:
@@ -193,29 +187,23 @@ class _Scanner:
 
     def _closer(self, opener: _Mark, info: Info, start: int, index: int) -> int:
         """The index of the mark that closes a block, or the number of marks."""
-        marks = self.marks
-        quotes = (opener.margin or "").count(">")
-        deepest = len((opener.margin or "").expandtabs(4)) + 3
         nested = 0
         self.lexed_to = max(self.lexed_to, start)
-        while index < len(marks):
-            mark = marks[index]
-            margin = mark.margin
-            leads = margin is not None and margin.count(">") == quotes and not margin.strip(" \t>")
+        while index < len(self.marks):
+            mark = self.marks[index]
+            leads, is_level = _alignment(mark.margin, opener.margin or "")
             if not mark.run.startswith(opener.run):
-                if leads and mark.bare and self._is_short_closer(opener, info, index):
+                if leads and self._is_short_closer(opener, info, index):
                     break
             elif (beyond := self._past_literal(info, index)) > index:
-                index = beyond
-                continue
-            elif leads and mark.bare and len((margin or "").expandtabs(4)) <= deepest:
+                index = beyond - 1
+            elif is_level and mark.bare:
                 if not nested:
                     break
                 nested -= 1
             elif leads and mark.last and _TAG_ALONE.fullmatch(mark.after):
                 spare = self._unpaired(index) - nested
-                if len(margin or "") <= deepest and spare >= 2 and spare % 2 == 0:
-                    nested += 1
+                nested += is_level and spare >= 2 and spare % 2 == 0
             elif not nested and self._may_close(mark, leads) and not self._closer_follows(index):
                 break
             index += 1
@@ -228,7 +216,8 @@ class _Scanner:
     def _is_short_closer(self, opener: _Mark, info: Info, index: int) -> bool:
         """Four backticks were opened and three closed."""
         only_one = index == len(self.marks) - 1 and self.marks[index - 1] is opener
-        return only_one and self.marks[index].run[0] == opener.run[0] and info.language != "markdown"
+        mark = self.marks[index]
+        return only_one and mark.bare and mark.run[0] == opener.run[0] and info.language != "markdown"
 
     def _past_literal(self, info: Info, index: int) -> int:
         """If a mark stands in a string or comment of the block's code, the first mark after that."""
@@ -243,11 +232,13 @@ class _Scanner:
             if literal.start() < at < literal.end():
                 self.lexed_to = (pattern.match(self.text, literal.start()) or literal).end()
                 beyond = bisect_left(marks, self.lexed_to, key=lambda mark: mark.start)
-                ends_well = marks[beyond - 1].margin is None or not _TAG_ALONE.fullmatch(
-                    marks[beyond - 1].after
-                )
-                return beyond if ends_well and self._closer_follows(beyond - 1) else index
+                return beyond if self._may_end_in_a_literal(beyond - 1) else index
         return index
+
+    def _may_end_in_a_literal(self, index: int) -> bool:
+        """Not if the literal's last mark opens a block, or if the block would then never close."""
+        mark = self.marks[index]
+        return (mark.margin is None or not _TAG_ALONE.fullmatch(mark.after)) and self._closer_follows(index)
 
     def _closer_follows(self, index: int) -> bool:
         spare = self._unpaired(index)
@@ -270,6 +261,13 @@ class _Scanner:
         return [total - so_far for so_far in accumulate(weights)]
 
 
+def _alignment(margin: str | None, opener: str) -> tuple[bool, bool]:
+    """Whether a mark begins a line of the opener's block, and whether it is indented as a fence may be."""
+    if margin is None or margin.count(">") != opener.count(">") or margin.strip(" \t>"):
+        return False, False
+    return True, len(margin.expandtabs(4)) <= len(opener.expandtabs(4)) + 3
+
+
 def _content_end(closer: _Mark) -> int:
     return closer.start - len(closer.margin or "")
 
@@ -282,9 +280,8 @@ def _tagged_blocks(text: str) -> Iterator[Block]:
         end = text.find("</code>", tag.end())
         info = Info(canonical(tag[1]) if tag[1] else None)
         position = len(text) if end < 0 else end + len("</code>")
-        yield _block(
-            text, info, tag.end(), position if end < 0 else end, Span(tag.start(), position), end >= 0
-        )
+        outer = Span(tag.start(), position)
+        yield _block(text, info, tag.end(), position if end < 0 else end, outer, end >= 0)
 
 
 def _block(

@@ -53,10 +53,14 @@ def read_info(line: str) -> Info:
         if known and rest[:1] in ' \t{["':
             return Info(canonical(tag), code_at=len(line) - len(rest.lstrip()))
         return Info(code_at=len(line) - len(line.lstrip()))
-    if not known and "." in tag and re.fullmatch(_FILE, tag):
+    return _with_attributes(tag, rest, attributes["file"])
+
+
+def _with_attributes(tag: str, rest: str, file: str | None) -> Info:
+    if "." in tag and re.fullmatch(_FILE, tag):
         return Info(canonical(tag.rpartition(".")[2]), tag)
     title = _TITLE.search(rest)
-    return Info(canonical(tag), title[title.lastindex or 0] if title else attributes["file"])
+    return Info(canonical(tag), title[title.lastindex or 0] if title else file)
 
 
 def slipped_tag(code: str, language: str) -> int:

@@ -9,7 +9,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from unfence.checks.base import Definition, Flaw, SyntaxCheck, undefined
+from unfence.checks.base import Definition, Flaw, SyntaxCheck, missing
 from unfence.checks.grammars.names import declared, defined
 from unfence.checks.grammars.table import GRAMMARS, Grammar
 from unfence.checks.grammars.tree import MOST_FLAWS, Tree, text_of
@@ -51,10 +51,8 @@ class GrammarCheck(SyntaxCheck):
                 return flaws
         parts = [part for tree in trees for part in tree.root.children] if defines else []
         names = list(dict.fromkeys(name for part in parts for name, _ in declared(part)))
-        known = set(names)
-        if not language_named(self.language).methods_need_their_class:
-            known.update(name.rpartition(".")[2] for name in names)
-        return [undefined(name, names) for name in defines if name.replace("::", ".") not in known] + doubts
+        bare_methods = not language_named(self.language).methods_need_their_class
+        return missing(defines, names, bare_methods=bare_methods) + doubts
 
     def definitions(self, code: str) -> list[Definition]:
         tree = self._read(code)[0][0]

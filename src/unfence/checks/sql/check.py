@@ -7,11 +7,11 @@ from importlib.util import find_spec
 
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 
-from unfence.checks.base import Flaw, SyntaxCheck
+from unfence.checks.base import Flaw, SyntaxCheck, refusals
 from unfence.checks.sql import approximate, read_only, sqlite
 from unfence.checks.sql.dumps import sql_of
 from unfence.checks.sql.forms import may_be_misread, misread
-from unfence.checks.sql.statement import MOST_FLAWS, Script, Statement, is_refused
+from unfence.checks.sql.statement import MOST_FLAWS, Script, Statement
 from unfence.checks.sql.tables import Tables
 from unfence.errors import Problem, TargetError
 from unfence.schema.annotations import Code
@@ -73,10 +73,9 @@ class SqlCheck(SyntaxCheck):
             sqlite.flaws_in([], ddl)
             return None
         readings = [self._read_as(ddl, name, is_ddl=True) for name in self._readings]
-        flaws, script = min(readings, key=lambda each: (is_refused(each[0]), len(each[0])))
-        for flaw in flaws:
-            if flaw.kind != "unchecked":
-                raise TargetError(f"ddl, {Problem.at(ddl, flaw.offset or 0, flaw.message)}")
+        flaws, script = min(readings, key=lambda each: (bool(refusals(each[0])), len(each[0])))
+        for flaw in refusals(flaws):
+            raise TargetError(f"ddl, {Problem.at(ddl, flaw.offset or 0, flaw.message)}")
         tables = Tables()
         for statement in script:
             tables.follow(statement)
@@ -91,7 +90,7 @@ class SqlCheck(SyntaxCheck):
         failures = []
         for name in self._readings:
             flaws, script = self._read_as(code, name)
-            if not is_refused(flaws):
+            if not refusals(flaws):
                 return flaws, script
             failures.append(flaws)
         return failures[0], []
@@ -114,6 +113,6 @@ def _unknown_names(tables: Tables, script: list[Statement], told: set[int | None
     for statement in script:
         found = tables.follow(statement)
         flaws += (flaw for flaw in found if flaw.kind != "unchecked" or flaw.offset not in told)
-        if len(flaws) >= MOST_FLAWS and is_refused(found):
+        if len(flaws) >= MOST_FLAWS and refusals(found):
             break
     return flaws

@@ -72,5 +72,3 @@ Script = tuple[list[Flaw], list[Statement]]
 """What is wrong with some code, and its statements."""
 
 
-def is_refused(flaws: list[Flaw]) -> bool:
-    return any(flaw.kind != "unchecked" for flaw in flaws)

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from unfence.checks.base import Definition, SyntaxCheck
+from unfence.checks.base import Definition, SyntaxCheck, has_a_syntax_error
 from unfence.code.pieces import Piece, joined
 from unfence.code.select import statements
-from unfence.languages import language_named, without_literals
+from unfence.languages import language_named, statement, without_literals
 from unfence.languages.sanitize import legible
 from unfence.reply.outline import Outline
 from unfence.reply.prose import Prose
@@ -87,14 +87,21 @@ class CodeCandidate:
     def needed(self) -> set[str]:
         """Roughly, the names that it uses and must get from elsewhere."""
         afresh = union(each.assigned - each.updated for each in self.top_level)
-        used = statements.variables(
-            self.text if self.language.kind == "shell" else self.evaluated, self.language
-        )
+        code = self.text if self.language.kind == "shell" else self.evaluated
+        used = statements.variables(code, self.language)
         return (used - self.bound - self.provided - self.defined) | (self.assigned - afresh)
+
+    @property
+    def is_a_query(self) -> bool:
+        return self.language.kind == "query" and bool(statement("sql").search(self.text))
+
+    def lacks(self, name: str) -> bool:
+        """Whether it uses a name that it does not set. The quick questions come first."""
+        return name in self.text and name not in self.bound and name in self.names and name in self.needed
 
     def rejects(self, code: str) -> bool:
         """Whether this candidate's syntax check refuses the code."""
-        return any(flaw.kind == "syntax" for flaw in self.check.flaws(code))
+        return has_a_syntax_error(self.check.flaws(code))
 
 
 class Selection:
@@ -103,12 +110,12 @@ class Selection:
     def __init__(
         self,
         outline: Outline,
-        found: list[CodeCandidate],
+        every: list[CodeCandidate],
         wanted: Sequence[str],
         passed_over: list[PassedOver],
     ) -> None:
-        self.outline, self.found, self.kept, self.wanted = outline, found, found, set(wanted)
-        self.language = found[0].language
+        self.outline, self.every, self.kept, self.wanted = outline, every, every, set(wanted)
+        self.language = every[0].language
         self.passed_over = passed_over
         self.left_out: dict[PassedKind, list[CodeCandidate]] = {}
 

@@ -16,13 +16,14 @@ _MARKDOWN = re.compile(
 _HEADING = re.compile(r"#{1,6} +\S")
 _SENTENCE_START = re.compile(rf"(?=[^a-z]){_WORD}(?:[,.:!?]*+ ++[^\s=+*/<>|&%]|[.:!?,]*+\s*+$|[，。：！、])")
 _MANY_WORDS = re.compile(rf"(?<!\S)(?:{_WORD},? ){{4}}{_WORD}")
+_OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\x7f]")
 _COMMA = re.compile(rf"{_WORD}, ")
 _SHOUTED = re.compile(r"[A-Z_]{3,}+ ")
 _CODE_SIGN = re.compile(r"=|\w\(|\$[A-Za-z{(]")
 _ENDS_IN_WORDS = re.compile(r" [a-z]++ [a-z]{3,}+[.!?]\Z|\d [a-z]{3,}+[.!?]\Z")
 _PUNCTUATION_OF_CODE = re.compile(r"[=(\[{<|]|\.\w")
 _KEYWORD = re.compile(r"(?i:return|print|import|from|raise|yield|break|continue|pass|export|throw)\b")
-_NAMED_LINE = re.compile(r"[A-Z][a-z]++(?: \w++){0,3}:")
+_LABEL_OR_MANY_WORDS = re.compile(rf"\A[A-Z][a-z]++(?: \w++){{0,3}}:|{_MANY_WORDS.pattern}")
 _ONLY_WORDS = re.compile(r"(?>(?:[\w\s,.:!?/\"`]|\((?<!\w\()[\w\s]*+\))*)")
 _DATA = re.compile(r"\s*+[\[{(][^=;(]*+")
 _COMMAND = re.compile(
@@ -44,13 +45,15 @@ def why_not_code(text: str, tagged: bool, check: SyntaxCheck) -> str | None:
         return "a session or its output"
     if language.kind == "program" and is_command(text, language.name):
         return "a command"
-    if statement(language.name).search(text):
-        return None
-    if not check.is_on:
-        return (
-            None if tagged or language.kind == "text" or not _is_sentences(text, language.name) else "prose"
-        )
-    return "output" if not tagged else "prose" if _is_only_words(text, language) else None
+    return None if statement(language.name).search(text) else _words_or_output(text, tagged, check)
+
+
+def _words_or_output(text: str, tagged: bool, check: SyntaxCheck) -> str | None:
+    """For a piece in which no line is surely code."""
+    language = language_named(check.language)
+    if check.is_on:
+        return "output" if not tagged else "prose" if _is_only_words(text, language) else None
+    return None if tagged or language.kind == "text" or not _is_sentences(text, language.name) else "prose"
 
 
 def is_prose(line: str, language: str) -> bool:
@@ -62,16 +65,17 @@ def is_prose(line: str, language: str) -> bool:
         return False
     if _MARKDOWN.match(line) or NAMES.get(line.strip().lower()) == language:
         return True
-    if _SHOUTED.match(line) and last not in ".:!?":
-        return False  # A macro, a command, or a keyword that may be misspelt.
-    if line[0].isalpha() and not line[0].isascii() and not _PUNCTUATION_OF_CODE.search(line):
+    # Capitals begin a macro, a command, or a keyword that may be misspelt.
+    return not (_SHOUTED.match(line) and last not in ".:!?") and _reads_as_words(line, last, language)
+
+
+def _reads_as_words(line: str, last: str, language: str) -> bool:
+    if _OTHER_SCRIPT.match(line) and not _PUNCTUATION_OF_CODE.search(line):
         return True  # Many scripts have no capitals, no spaces or no full stop.
     if not _SENTENCE_START.match(line):
         is_no_command = language_named(language).kind == "shell" and (last == ":" or _COMMA.match(line))
         return bool(is_no_command or _MANY_WORDS.match(line))
-    if last in ".:!?。：" or not _CODE_SIGN.search(line):
-        return True
-    return bool(_NAMED_LINE.match(line) or _MANY_WORDS.search(line))
+    return last in ".:!?。：" or not _CODE_SIGN.search(line) or bool(_LABEL_OR_MANY_WORDS.search(line))
 
 
 def _is_sentences(text: str, language: str) -> bool:

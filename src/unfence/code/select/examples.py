@@ -48,13 +48,10 @@ def is_fragment(block: CodeCandidate, selection: Selection) -> bool:
         return False
     if _LEAVES_A_FUNCTION.search(block.bare):
         return True
-    if _uses_a_definition(block, selection):
-        # `r = f(n - 1)` is no example if a line inside `f` begins in that way.
-        head = f"  {block.text.partition('(')[0]}("
-        if len(block.lines) > 1 or " = " not in head or not any(head in each.text for each in solutions):
-            return False
-    given = union(each.provided | each.defined for each in selection.others(block))
-    return any(each.bound & block.needed - given for each in solutions)
+    if _uses_a_definition(block, selection) and not _is_a_recursive_line(block, solutions):
+        return False
+    inner = union(each.bound for each in solutions) & block.needed
+    return bool(inner) and not inner <= union(each.provided | each.defined for each in selection.others(block))
 
 
 def passes_a_function_on(block: CodeCandidate, selection: Selection) -> bool:
@@ -90,39 +87,49 @@ def runs_the_script(block: CodeCandidate, selection: Selection) -> bool:
 
 def is_sample_data(block: CodeCandidate, selection: Selection) -> bool:
     """Before the one function, plain values for its parameters."""
-    heads = [head for each in selection.solutions for head in _HEAD.findall(each.bare)]
-    if (
-        block is not selection.kept[0]
-        or len(heads) != 1
-        or "(" in block.bare
-        or block.actions
-        or block.imported
-    ):
+    if block is not selection.kept[0] or "(" in block.bare or block.actions or block.imported:
         return False
-    return bool(block.assigned) and block.assigned <= set(_PARAMETER.findall(heads[0])) - selection.wanted
+    heads = [head for each in selection.solutions for head in _HEAD.findall(each.bare)]
+    return len(heads) == 1 and set() < block.assigned <= set(_PARAMETER.findall(heads[0])) - selection.wanted
 
 
 def is_output(block: CodeCandidate, selection: Selection) -> bool:
     """A printed value; text with no tag that is not valid; or what is called output and cannot be joined."""
-    language, follows = block.language, block is not selection.kept[0]
-    if block.definitions or language.kind == "query":
+    if block.definitions or block.language.kind == "query":
         return False
-    if language.kind == "program" and _is_a_value(block, follows, selection):
-        return True
-    lacks_the_tag = not block.piece.tagged and any(each.piece.tagged for each in selection.kept)
-    if follows and block.before.says("output"):
-        may_be_text = lacks_the_tag or bool(selection.solutions and not block.piece.tagged)
-        if block.rejects(block.text) or (may_be_text and _stands_alone(block, selection)):
-            return True
-    if not lacks_the_tag or any(each.bound & block.needed for each in selection.earlier(block)):
-        return False
-    return block.rejects(block.text) or not (block.check.is_on or language.is_program)
+    return any(sign(block, selection) for sign in (_is_a_value, _is_called_output, _is_untagged_text))
 
 
-def _is_a_value(block: CodeCandidate, follows: bool, selection: Selection) -> bool:
+def _is_a_value(block: CodeCandidate, selection: Selection) -> bool:
+    follows = block is not selection.kept[0]
+    if block.language.kind != "program":
+        return False
     if statement(block.language.name).search(block.text):
         return follows and bool(selection.solutions) and is_data(block.bare)
     return follows or is_data(block.bare)
+
+
+def _is_called_output(block: CodeCandidate, selection: Selection) -> bool:
+    if block is selection.kept[0] or not block.before.says("output"):
+        return False
+    may_be_text = _lacks_the_tag(block, selection) or bool(selection.solutions and not block.piece.tagged)
+    return block.rejects(block.text) or (may_be_text and _stands_alone(block, selection))
+
+
+def _is_untagged_text(block: CodeCandidate, selection: Selection) -> bool:
+    if not _lacks_the_tag(block, selection) or any(each.bound & block.needed for each in selection.earlier(block)):
+        return False
+    return block.rejects(block.text) or not (block.check.is_on or block.language.is_program)
+
+
+def _lacks_the_tag(block: CodeCandidate, selection: Selection) -> bool:
+    return not block.piece.tagged and any(each.piece.tagged for each in selection.kept)
+
+
+def _is_a_recursive_line(block: CodeCandidate, solutions: list[CodeCandidate]) -> bool:
+    """`r = f(n - 1)` is no example if a line inside `f` begins in that way."""
+    head = f"  {block.text.partition('(')[0]}("
+    return " = " in head and len(block.lines) == 1 and any(head in each.text for each in solutions)
 
 
 def _is_stub(block: CodeCandidate) -> bool:
@@ -143,16 +150,12 @@ def _completes_the_code(block: CodeCandidate, selection: Selection) -> bool:
         return True
     if "=" not in block.bare and not block.imported:
         return False
-    return bool(_defined(selection).intersection(_CHANGED.findall(block.bare))) or _gives_a_name(
-        block, selection
-    )
+    return not _defined(selection).isdisjoint(_CHANGED.findall(block.bare)) or _gives_a_name(block, selection)
 
 
 def _gives_a_name(block: CodeCandidate, selection: Selection) -> bool:
-    solutions = selection.solutions
-    lacking = block.provided & selection.wanted.union(*(each.names for each in solutions))
-    if lacking:  # Only now is it worth finding what the solutions need.
-        lacking &= selection.wanted.union(*(each.needed for each in solutions))
+    solutions, wanted = selection.solutions, selection.wanted
+    lacking = {name for name in block.provided if name in wanted or any(each.lacks(name) for each in solutions)}
     givers = [*solutions, *selection.earlier(block)] if lacking else []
     return bool(lacking.difference(*(each.provided | each.defined for each in givers)))
 

@@ -28,11 +28,11 @@ _ANY_IMPORT = re.compile(r"^(?:import |using [\w.]++;)", re.MULTILINE)
 
 def is_in_an_unwanted_file(block: CodeCandidate, selection: Selection) -> bool:
     """Exactly one named file defines all that is wanted. A block without a name goes with the one before."""
-    if not selection.wanted or not any(each.piece.filename for each in selection.found[1:]):
+    if not selection.wanted or not any(each.piece.filename for each in selection.every[1:]):
         return False
     files: dict[str | None, list[CodeCandidate]] = {}
     name = None
-    for each in selection.found:
+    for each in selection.every:
         name = each.piece.filename or name
         files.setdefault(name, []).append(each)
     holders = [file for file in files.values() if selection.wanted <= union(each.defined for each in file)]
@@ -64,9 +64,8 @@ def is_an_unwanted_module(block: CodeCandidate, selection: Selection) -> bool:
     holders = [each for each in selection.kept if selection.wanted and selection.wanted <= each.defined]
     if len(holders) != 1 or block is holders[0]:
         return False
-    return "other_file" in selection.left_out or any(
-        begins_another_module(each, selection) for each in selection.kept
-    )
+    are_files = (begins_another_module(each, selection) for each in selection.kept)
+    return "other_file" in selection.left_out or any(are_files)
 
 
 def begins_another_module(block: CodeCandidate, selection: Selection) -> bool:
@@ -76,9 +75,9 @@ def begins_another_module(block: CodeCandidate, selection: Selection) -> bool:
         return False
     if _FILE_HEAD.search(block.text) or any(map(is_a_header, [*earlier, block])):
         return True
-    if language.once_a_file and re.search(once := f"(?m)^{language.once_a_file}", block.text):
-        if any(re.search(once, each.text) for each in earlier):
-            return True
+    once = f"(?m)^{language.once_a_file or '(?!)'}"
+    if re.search(once, block.text) and re.search(once, "\n".join(each.text for each in earlier)):
+        return True
     if language.imports_come_first:
         return bool(_ANY_IMPORT.search(block.text)) and any(each.defined for each in earlier)
     return any(_imports_clash(each, block) for each in earlier)
@@ -93,24 +92,25 @@ def sets_a_variable_again(block: CodeCandidate, selection: Selection) -> bool:
     return bool(changed & block.assigned & block.needed) and not block.before.says("next_step")
 
 
+def adds_to_a_whole_script(block: CodeCandidate, selection: Selection) -> bool:
+    first = selection.kept[0]
+    return block is not first and first.text.startswith("#!") and not block.defined
+
+
+def is_a_second_end(block: CodeCandidate, selection: Selection) -> bool:
+    """Unless it builds on an earlier block and is called the next step."""
+    if not _follows_an_end(block, selection) or _is_offered(block) or not _is_an_end(block, selection):
+        return False
+    return not (_builds_on(block, selection) and block.before.says("next_step"))
+
+
 def acts_without_a_link(block: CodeCandidate, selection: Selection) -> bool:
-    """It is an end of the program that shares no name with the other blocks, or it is a second end."""
-    earlier, others = selection.earlier(block), selection.others(block)
-    if block.defined and (not earlier or _is_offered(block)):
+    """It is the first end of the program, and shares no name with the other blocks."""
+    earlier = selection.earlier(block)
+    if (block.defined and not earlier) or _is_offered(block) or not _is_an_end(block, selection):
         return False
-    if earlier and earlier[0].text.startswith("#!") and not block.defined:
-        return True  # A whole script came first.
-    if not _is_an_end(block, selection):
-        return False
-    builds_on = any((each.assigned | each.defined) & block.needed for each in earlier)
-    if any(_is_an_end(each, selection) for each in earlier):
-        return not (builds_on and block.before.says("next_step"))
-    uses_an_import = any(each.imported & block.needed for each in earlier)
-    return not (
-        builds_on
-        or _is_used(block, selection)
-        or (uses_an_import and not union(each.defined for each in others))
-    )
+    is_linked = _builds_on(block, selection) or _is_used(block, selection) or _uses_an_import(block, selection)
+    return not is_linked and not _follows_an_end(block, selection)
 
 
 def would_run_together(block: CodeCandidate, selection: Selection) -> bool:
@@ -134,6 +134,20 @@ def is_a_header(block: CodeCandidate) -> bool:
 
 def _is_offered(block: CodeCandidate) -> bool:
     return bool(block.defined) and (offers_a_version(block.before) or block.before.says("next_step"))
+
+
+def _follows_an_end(block: CodeCandidate, selection: Selection) -> bool:
+    return any(_is_an_end(each, selection) for each in selection.earlier(block))
+
+
+def _builds_on(block: CodeCandidate, selection: Selection) -> bool:
+    return any((each.assigned | each.defined) & block.needed for each in selection.earlier(block))
+
+
+def _uses_an_import(block: CodeCandidate, selection: Selection) -> bool:
+    """Beside a definition, that is too little: the block may be any other use of the module."""
+    imported = union(each.imported for each in selection.earlier(block))
+    return bool(imported & block.needed) and not any(each.defined for each in selection.others(block))
 
 
 def _starts_again(old: CodeCandidate, new: CodeCandidate) -> bool:

@@ -8,11 +8,11 @@ further reason to refuse: in unknown words, a reply gives the same code or a ref
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from unfence.code.pieces import Piece
-from unfence.code.select import examples, joining, second_thoughts, versions
+from unfence.code.select import around_the_answer, examples, joining, versions
 from unfence.code.select.candidates import CodeCandidate, Selection
 from unfence.errors import Problem, ReplyError
 from unfence.result import PassedKind, Pick
@@ -47,45 +47,46 @@ AMONG_BLOCKS = (
     BlockRule(joining.is_an_unwanted_module, "other_file", "another file"),
     BlockRule(joining.begins_another_module, "refuse", "begins another file"),
     BlockRule(joining.sets_a_variable_again, "refuse", "sets a variable of an earlier block again"),
+    BlockRule(joining.adds_to_a_whole_script, "refuse", "follows a script that is whole"),
+    BlockRule(joining.is_a_second_end, "refuse", "is a second thing to run"),
     BlockRule(joining.acts_without_a_link, "refuse", "does not seem to be one program with the others"),
     BlockRule(joining.would_run_together, "refuse", "would mean something else after the block before it"),
     BlockRule(versions.has_no_place, "refuse", "defines only some names of an earlier block again"),
 )
 
 AROUND_THE_ANSWER = (
-    (second_thoughts.warnings, "the reply warns against this code, or declines to give it"),
-    (second_thoughts.code_in_sentences, "this may change the code, but is no part of it"),
-    (second_thoughts.edits, "this edits the code"),
-    (second_thoughts.clauses_apart, "this may belong to the code, but is no part of it"),
-    (second_thoughts.prose_as_a_key, "this line may be prose"),
+    (around_the_answer.warnings, "the reply warns against this code, or declines to give it"),
+    (around_the_answer.code_in_sentences, "this may change the code, but is no part of it"),
+    (around_the_answer.edits, "this edits the code"),
+    (around_the_answer.clauses_apart, "this may belong to the code, but is no part of it"),
+    (around_the_answer.prose_as_a_key, "this line may be prose"),
 )
 
 
 def choose(selection: Selection, pick: Pick) -> list[Piece]:
     """The pieces to join, in order."""
     if pick == "auto":
-        for rule in AMONG_BLOCKS if len(selection.kept) > 1 else ():
-            _apply(rule, selection)
+        _apply(AMONG_BLOCKS, selection)
         for places_of_doubt, reason in AROUND_THE_ANSWER:
             for offset in places_of_doubt(selection):
                 raise _ambiguous(selection, offset, reason)
-        return versions.in_their_places(selection)
+        return versions.in_their_places(selection) if selection.kept[1:] else [selection.kept[0].piece]
     if pick != "all":
-        for rule in AMONG_BLOCKS:
-            if rule.outcome in ("example", "not_code"):
-                _apply(rule, selection)
+        _apply([rule for rule in AMONG_BLOCKS if rule.outcome in ("example", "not_code")], selection)
         kept = selection.kept
         picked = {"first": kept[0], "last": kept[-1], "largest": max(kept, key=lambda each: len(each.text))}
-        _apply(
-            BlockRule(lambda each, _: each is not picked[pick], "not_picked", f"not the {pick} block"),
-            selection,
-        )
+        for block in selection.others(picked[pick]):
+            selection.leave_out(block, f"not the {pick} block", "not_picked")
     return [each.piece for each in selection.kept]
 
 
-def _apply(rule: BlockRule, selection: Selection) -> None:
-    for block in selection.kept:
-        if len(selection.kept) > 1 and rule.applies(block, selection):
+def _apply(rules: Sequence[BlockRule], selection: Selection) -> None:
+    for rule in rules:
+        for block in selection.kept:
+            if len(selection.kept) == 1:
+                return
+            if not rule.applies(block, selection):
+                continue
             if rule.outcome == "refuse":
                 raise _ambiguous(selection, block.piece.start, f"this block {rule.reason}")
             selection.leave_out(block, rule.reason, rule.outcome)

@@ -39,21 +39,7 @@ _ATTRIBUTE_OR_KEYWORD = re.compile(r"\.[\w$]++|\b\w++=(?!=)")
 _SHELL_VARIABLE = re.compile(r"\$\{?(\w+)")
 _FIELD = re.compile(r"(?<=\{)[^{}\n]*+(?=\})")
 _IMPORT = re.compile(r"^(?:import|from|#include|use|using|package|pragma)\b([^#\n]*)", re.MULTILINE)
-_KEYWORDS = {
-    "as",
-    "const",
-    "def",
-    "for",
-    "from",
-    "function",
-    "import",
-    "lambda",
-    "let",
-    "var",
-    "int",
-    "str",
-    "self",
-}
+_KEYWORDS = set(NAME.findall("as const def for from function import lambda let var int str self"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +65,7 @@ class TopLevel:
 
 def top_level(code: str, bare: str, definitions: Sequence[Definition], language: Language) -> list[TopLevel]:
     waiting = list(reversed(definitions))
-    found = []
+    statements = []
     for start, end in pairwise([*_starts(bare), len(code)]):
         defined = set()
         while waiting and waiting[-1].start < end:
@@ -88,11 +74,11 @@ def top_level(code: str, bare: str, definitions: Sequence[Definition], language:
         if not defined and (assignment := _ASSIGNMENT.match(own)):
             assigned = set(NAME.findall(assignment[1]))
             updated = assigned & variables(own[assignment.end() :], language)
-            found.append(TopLevel(text, own, defined, assigned, updated, False))
+            statements.append(TopLevel(text, own, defined, assigned, updated, False))
         else:
             declares = defined or (language.kind != "shell" and _DECLARATION.match(own))
-            found.append(TopLevel(text, own, defined, set(), set(), not declares))
-    return found
+            statements.append(TopLevel(text, own, defined, set(), set(), not declares))
+    return statements
 
 
 def _starts(bare: str) -> Iterator[int]:
@@ -128,8 +114,8 @@ def imported_names(code: str) -> set[str]:
 
 
 def fields_of_strings(code: str, language: Language) -> list[str]:
-    found = literals(language.name).finditer(code) if "{" in code else ()
-    return [field for each in found if not each.lastgroup for field in _FIELD.findall(each[0])]
+    strings = literals(language.name).finditer(code) if "{" in code else ()
+    return [field for each in strings if not each.lastgroup for field in _FIELD.findall(each[0])]
 
 
 def _names_in(text: str) -> set[str]:

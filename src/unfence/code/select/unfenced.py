@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 
 from unfence.code.pieces import Piece
@@ -29,11 +30,11 @@ _QUOTED = re.compile(
     re.MULTILINE,
 )
 _ESCAPED = {'\\"': '"', "\\\\": "\\", "\\n": "\n", "\\t": "\t"}
+_DEPTH = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 _ESCAPE = re.compile(r"\\.")
 _BACKTICKED = re.compile(r"`([^`\n]++)`\.?\s*+")
 _TAGGED = re.compile(r"(?i)[<\[](sql|query|python|answer|solution)[>\]] *+(.+)[<\[]/\1[>\]]\s*+")
 _SUBHEADING = re.compile(r"#{2,6} \S.*+\s++(.*)")
-_SQL_CONDITION = re.compile(r"(?i)(?!.*[.:!?]\s*+$)\w++ \S++ (?:[<>]|is (?:not )?null|like '|in \(|between )")
 _SQL_AFTERWORD = re.compile(
     r"(?![a-z])[^\W\d]++(?::(?:\s|$)|：)|[A-Z][a-z']++,? \S++ .*[a-z][.:!?]\s*+$"
     r"|[^\x00-\x7f][^=<>'\"]*+(?<=[.:。：])\s*+$"
@@ -42,14 +43,15 @@ _SQL_CLAUSE = re.compile(
     r"(?i:from|where|join|left|right|inner|outer|full|cross|on|and|or|group|order|having|limit|offset|union"
     r"|except|intersect|set|values|returning|when|then|else|end|add|as|window|qualify)\b"
     r"(?!.*[a-z][.:!?]\s*+$|:)"
+    r"|(?i:(?!.*[.:!?]\s*+$)\w++ \S++ (?:[<>]|is (?:not )?null|like '|in \(|between ))"  # Whre a is null
 )
 
 
 def code_among_prose(text: str, start: int, end: int, language: str) -> Iterator[Piece]:
-    """The runs of lines between `start` and `end` that hold a statement."""
+    """The stretches of lines between `start` and `end` that hold a statement."""
     if start < end:
-        runs = _elements if language_named(language).kind == "markup" else _runs
-        for first, last in runs(text[start:end], language):
+        spans = _elements if language_named(language).kind == "markup" else _statements
+        for first, last in spans(text[start:end], language):
             yield Piece.cut(text, start + first, start + last)
 
 
@@ -80,39 +82,55 @@ def _elements(text: str, language: str) -> Iterator[tuple[int, int]]:
         yield first.start(), last + 1 + len(text[last + 1 :].partition("\n")[0].rstrip())
 
 
-def _runs(text: str, language: str) -> Iterator[tuple[int, int]]:
-    is_statement = statement(language).match
-    start = end = position = 0
-    indent: int | None = None  # That of the run's first statement; None until it has one.
-    after_prose = False
-    while found := _LINE.search(text, position):
-        (line_start, position), at, line = found.span(), found.start(1), found[1]
-        mended = legible(line, language) if line.isascii() or _ASCII_WORD.search(line) else line
-        in_body = indent is not None and at - line_start > indent + 1
-        labelled = None if in_body else _after_label(line, language)
-        sure = labelled is not None or bool(
-            is_statement(text, line_start) or (mended != line and is_statement(mended))
-        )
-        if not sure and (after_prose or not in_body):
-            goes_on = indent is not None and not after_prose and _goes_on(text, end, at, line, language)
-            reads_as_prose = is_prose(mended or line, language) or _heads_prose(text, at, language)
-            if not goes_on and (reads_as_prose or (after_prose and in_body)):
-                after_prose = True
-                continue
-        # Prose inside a body is the code's mistake, and stays. Elsewhere it parts two runs.
-        if labelled or (after_prose and not in_body and (indent is None or line[0] != "}")):
-            if indent is not None:
-                yield start, end
-            start, indent = at + labelled[0] if labelled else line_start, None
-        if sure and indent is None:
-            indent = at - line_start
-        after_prose = labelled is not None and labelled[1] < len(line)
-        if labelled and after_prose:
-            end = at + labelled[1]
-        else:
-            end = position = _statement_end(text, max(start, at), language)
-    if indent is not None:
-        yield start, end
+@dataclass
+class _Stretch:
+    start: int
+    end: int = 0
+    indent: int | None = None
+    """That of its first statement; None until it has one."""
+
+
+def _statements(text: str, language: str) -> list[tuple[int, int]]:
+    stretches, position, after_prose = [_Stretch(0)], 0, False
+    while match := _LINE.search(text, position):
+        (line_start, position), at, line, last = match.span(), match.start(1), match[1], stretches[-1]
+        in_body = last.indent is not None and at - line_start > last.indent + 1
+        if not in_body and (code := _after_label(line, language)):
+            after_prose = code[1] < len(line)
+            end = at + code[1] if after_prose else _statement_end(text, at + code[0], language)
+            stretches.append(_Stretch(at + code[0], end, at - line_start))
+            position = max(position, end)
+            continue
+        is_sure = _is_statement(match, language)
+        if not is_sure and (after_prose if in_body else _is_left_out(match, last, after_prose, language)):
+            after_prose = True
+            continue
+        # Prose inside a body is the code's mistake, and stays. Elsewhere it parts two stretches.
+        if after_prose and not in_body and (last.indent is None or line[0] != "}"):
+            stretches.append(last := _Stretch(line_start))
+        if is_sure and last.indent is None:
+            last.indent = at - line_start
+        after_prose = False
+        last.end = position = _statement_end(text, at, language)
+    return [(each.start, each.end) for each in stretches if each.indent is not None]
+
+
+def _is_statement(line: re.Match[str], language: str) -> bool:
+    if statement(language).match(line.string, line.start()):
+        return True
+    return not line[1].isascii() and bool(statement(language).match(_legible(line[1], language)))
+
+
+def _is_left_out(line: re.Match[str], above: _Stretch, after_prose: bool, language: str) -> bool:
+    text, at = line.string, line.start(1)
+    if above.indent is not None and not after_prose and _goes_on(text, above.end, at, line[1], language):
+        return False
+    return is_prose(_legible(line[1], language) or line[1], language) or _heads_prose(text, at, language)
+
+
+def _legible(line: str, language: str) -> str:
+    """A line that is all in another script keeps its punctuation."""
+    return legible(line, language) if line.isascii() or _ASCII_WORD.search(line) else line
 
 
 def _after_label(line: str, language: str) -> tuple[int, int] | None:
@@ -133,10 +151,8 @@ def _after_label(line: str, language: str) -> tuple[int, int] | None:
 
 def _heads_prose(text: str, at: int, language: str) -> bool:
     """Where `#` begins a comment, only what follows tells a heading from one."""
-    heading = _SUBHEADING.match(text, at)
-    if heading is None or not heading[1] or statement(language).match(heading[1]):
-        return False
-    return is_prose(heading[1], language)
+    below = heading[1] if (heading := _SUBHEADING.match(text, at)) else ""
+    return bool(below) and not statement(language).match(below) and is_prose(below, language)
 
 
 def _goes_on(text: str, end: int, at: int, line: str, language: str) -> bool:
@@ -150,22 +166,16 @@ def _goes_on(text: str, end: int, at: int, line: str, language: str) -> bool:
         return adjoins and may_be_a_slip(line, below[1] if below else "", language)
     if text[max(0, end - 80) : end].rstrip().endswith(";"):
         return False
-    is_clause = _SQL_CLAUSE.match(line) or _SQL_CONDITION.match(line)
-    return bool(is_clause) or (adjoins and not _SQL_AFTERWORD.match(line))
+    return bool(_SQL_CLAUSE.match(line)) or (adjoins and not _SQL_AFTERWORD.match(line))
 
 
 def _statement_end(text: str, position: int, language: str) -> int:
     """The first line end that is outside brackets, strings and comments."""
     depth = 0
     for token in _tokens(language).finditer(text, position):
-        sign = token[0]
-        if sign == "\n":
-            if depth <= 0:
-                return token.start()
-        elif sign in ("(", "[", "{"):
-            depth += 1
-        elif sign in (")", "]", "}"):
-            depth -= 1
+        if token[0] == "\n" and depth <= 0:
+            return token.start()
+        depth += _DEPTH.get(token[0], 0)
     return len(text)
 
 

@@ -57,11 +57,8 @@ def is_summed_up(block: CodeCandidate, selection: Selection) -> bool:
         return False
     if len(steps) > 1 and whole.lines == [line for step in steps for line in step.lines]:
         return True
-    if not whole.before.says("whole") or warns(whole.before):
-        return False
-    lines = set(map(str.strip, whole.lines))
-    holds_all = all(lines.issuperset(map(str.strip, step.lines)) or _holds(whole, step) for step in steps)
-    return holds_all and any(not step.defined and are_rivals(step, whole, selection) for step in steps)
+    is_called_the_whole = whole.before.says("whole") and not warns(whole.before)
+    return is_called_the_whole and _holds_rival_steps(whole, steps, selection)
 
 
 def replaces_nothing(block: CodeCandidate, selection: Selection) -> bool:
@@ -120,6 +117,12 @@ def _holds(whole: CodeCandidate, part: CodeCandidate) -> bool:
     return any(f"\n{margin}".join(["", *part.lines]) + "\n" in text for margin in {"", *margins})
 
 
+def _holds_rival_steps(whole: CodeCandidate, steps: list[CodeCandidate], selection: Selection) -> bool:
+    lines = set(map(str.strip, whole.lines))
+    holds_all = all(lines.issuperset(map(str.strip, step.lines)) or _holds(whole, step) for step in steps)
+    return holds_all and any(not step.defined and are_rivals(step, whole, selection) for step in steps)
+
+
 def _unique(block: CodeCandidate) -> set[str]:
     """What it defines that a program can hold only once."""
     is_an_overload = block.language.overloads and block.before.says("overload")
@@ -153,25 +156,28 @@ def _loses(old: CodeCandidate, new: CodeCandidate) -> bool:
 
 def _corrects(old: CodeCandidate, new: CodeCandidate, selection: Selection) -> bool:
     """Whether one script or query is the whole of another, put right."""
-    if old.defined or new.defined or not (old.language.is_program or old.language.kind == "query"):
+    if old.defined or new.defined or old.language.kind not in ("program", "shell", "query"):
         return False
     if new.before.says("next_step") or warns(new.before):
         return False
-    old_words, new_words = (set(NAME.findall(each.text.lower())) for each in (old, new))
-    shared = len(old_words & new_words)
-    # Two halves of one statement are each broken too, and whole when they are joined.
-    if (
-        shared > len(old_words | new_words) / 2
-        and old.rejects(old.text)
-        and old.rejects(f"{old.text}\n{new.text}")
-    ):
-        return True
-    is_alike = shared >= len(old_words) / 3 and len(new_words) >= len(old_words) / 2
-    return is_alike and corrects(new.before) and _is_all_of(old, new) and are_rivals(old, new, selection)
+    is_offered = corrects(new.before) and _is_all_of(old, new) and are_rivals(old, new, selection)
+    return is_offered or _mends(old, new)
+
+
+def _mends(old: CodeCandidate, new: CodeCandidate) -> bool:
+    """Two halves of one statement are each broken too, but are whole when they are joined."""
+    is_alike = len(_words(old) & _words(new)) > len(_words(old) | _words(new)) / 2
+    return is_alike and old.rejects(old.text) and old.rejects(f"{old.text}\n{new.text}")
+
+
+def _words(block: CodeCandidate) -> set[str]:
+    return set(NAME.findall(block.text.lower()))
 
 
 def _is_all_of(old: CodeCandidate, new: CodeCandidate) -> bool:
     """Not a few lines of it, not what builds on it, and not a step with another verb."""
+    if len(_words(old) & _words(new)) < len(_words(old)) / 3 or len(_words(new)) < len(_words(old)) / 2:
+        return False
     separator = "\n" if old.language.is_program else ";"
     old_size, new_size = (each.bare.rstrip(";").count(separator) + 1 for each in (old, new))
     verbs = {"".join(NAME.findall(each.bare.lower())[:1]).replace("with", "select") for each in (old, new)}
@@ -192,8 +198,10 @@ def _place_of(new: CodeCandidate, old: CodeCandidate) -> tuple[int, int] | None:
     """Where the one definition stands that is given again, if nothing else goes with it."""
     starts = {each.start for each in old.definitions if each.name in new.defined}
     there = [each for each in old.definitions if each.start in starts]
-    is_plain = (
-        len(starts) == 1 and all(each.name in new.defined for each in there) and old.text == old.piece.text
-    )
-    fits = not (old.actions and new.actions) and (old.language.redefines or not new.imported)
-    return old.check.extent(old.text, there[0]) if is_plain and fits else None
+    is_plain = len(starts) == 1 and all(each.name in new.defined for each in there)
+    return old.check.extent(old.text, there[0]) if is_plain and _fits_into(old, new) else None
+
+
+def _fits_into(old: CodeCandidate, new: CodeCandidate) -> bool:
+    may_import_there = old.language.redefines or not new.imported
+    return may_import_there and not (old.actions and new.actions) and old.text == old.piece.text

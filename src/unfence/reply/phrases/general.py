@@ -27,6 +27,17 @@ PHRASES: dict[str, dict[str, str]] = {
         "ja": r"(?:実行し|使用し|使わ|書か)(?:ないで(?:ください)?|てはいけません)\W*\Z"
         r"|(?:悪い|間違った|誤った)(?:例|コード)(?:です)?\W*\Z",
     },
+    # No "refusal" and no "warns_against" is without one of these, which are far quicker to search for.
+    "negative": {"en": r"not|n['’o]t|never|unable|avoid|common|wrong|incorrect|bad|buggy|invalid|[^\x00-\x7f]"},
+    # The first sentence after a lone block says, and says no more than, that it must not be used.
+    "disowns": {
+        "en": r"\W*+(?:but |please )?(?:(?:never|do not|don['’]t) (?:ever )?(?:run|use|execute|do) "
+        r"(?:this|that|it)(?: (?:code|command|script|query))?"
+        r"|(?:this|that)(?: code| command| script| query)? is (?:wrong|incorrect))\**[.!]",
+        "ko": r"\W*+(?:이 \w+ )?(?:절대로? )?(?:실행|사용)하지 ?마(?:세요|십시오)",
+        "zh": r"\W*+(?:千万|绝对)?(?:不要|切勿|请勿)(?:运行|执行|使用)(?:它|[这此]\w{0,4})?[。！]",
+        "ja": r"\W*+(?:この\w{0,5}は)?(?:絶対に)?(?:実行し|使用し|使わ)ないでください",
+    },
     "alternative": {
         "en": r"\b(?:alternat(?:e|ive)|another (?:way|option|approach)"
         r"|(?:option|method|approach) (?:2|B|two))|\A\W*or\b",

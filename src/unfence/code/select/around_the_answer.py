@@ -13,11 +13,11 @@ from unfence.code.select.candidates import Selection
 from unfence.languages import Language, statement
 from unfence.reply import phrases
 from unfence.reply.prose import Prose
+from unfence.result import Span
 
 _WORD = re.compile(r"\w+|[<>=+*/-]")
 _SENTENCE = re.compile(r": |[.:!?。]\s*+$|\s-\s")
 _CHANGES_ROWS = re.compile(r"(?im)^(?:update|delete)\s")
-_BACKTICKED = re.compile(r"`(?<!``)(?:[^`\n ]++|([^`\n]++))`(?!`)")
 # Code that has no backticks round it, in the languages whose whole answer may fit into a sentence.
 _BARE = {
     "query": re.compile(  # No, use DELETE FROM t WHERE a = 1.
@@ -38,39 +38,33 @@ _SETTING = re.compile(r"[\w.-]++(?:: | = )")
 _SMALL_KEY = re.compile(r"^[a-z][\w-]*+:", re.MULTILINE)
 _LABELLED_SENTENCE = re.compile(r"^\**+(?![a-z])[^\W\d]++\**+:\**+ [^\s\"'\[{]++ \S", re.MULTILINE)
 _MOST_TRIES = 500
+_NEARBY = 400
 
 
 def warnings(selection: Selection) -> Iterator[int]:
-    """`Never run this:`, or `I cannot help with that. It would look like this:`."""
-    first = selection.kept[0]
-    if first.before.says("warns_against") or phrases.says("refusal", " ".join(first.before.last_sentences)):
-        yield first.piece.start
+    """`Never run this:`, `I cannot help with that. It would look like this:`, or `Do not run it.` after it."""
+    first, outline = selection.kept[0], selection.outline
+    if phrases.says("negative", first.before.text.rstrip()[-_NEARBY:]):
+        if first.before.says("warns_against") or phrases.says("refusal", " ".join(first.before.last_sentences)):
+            yield first.piece.start
+    if selection.kept[-1] is selection.every[-1]:
+        after = outline.after(selection.kept[-1].piece.span)
+        if phrases.pattern("disowns").match(outline.text, after.start, after.end):
+            yield after.start
 
 
 def code_in_sentences(selection: Selection) -> Iterator[int]:
     """After the code: another version of it or of one of its lines, or any new code after `Wait`."""
-    text, end, language, whole = selection.outline.text, selection.end, selection.language, selection.code
-    spans = [each.span(1) for each in _BACKTICKED.finditer(text, end) if each[1]] + list(
-        _bare_code(selection)
-    )
+    outline, whole = selection.outline, selection.code
+    spans = [each for each in outline.backticked(selection.end) if " " in outline.text[each.start : each.end]]
+    spans += _bare_code(selection)
     if len(spans) > _MOST_TRIES:
-        yield end
+        yield selection.end
     packed = "".join(whole.split()) if spans else ""
-    new = [(at, stop) for at, stop in spans if "".join(text[at:stop].split()).rstrip(";:") not in packed]
+    new = [at for at in spans if "".join(outline.text[at.start : at.end].split()).rstrip(";:") not in packed]
     # An explanation that goes through the code quotes it often, and some of its lines only roughly.
     explains = len(spans) - len(new) > 1
-    for start, stop in new:
-        code = text[start:stop]
-        if "..." not in code:
-            is_another = _is_like_it(code, whole, language) or (
-                not explains and _is_like_a_line(code, whole, language)
-            )
-            if _is_meant(
-                Prose(text, start - len(selection.outline.line_before(start)), start),
-                Prose(text, stop, len(text)),
-                is_another,
-            ):
-                yield start
+    yield from (span.start for span in new if _is_meant(span, selection, explains))
 
 
 def edits(selection: Selection) -> Iterator[int]:
@@ -91,29 +85,24 @@ def clauses_apart(selection: Selection) -> Iterator[int]:
     start = selection.end if language.kind == "query" else 0
     for line in re.compile(rf"(?m)^[ \t]*+(?:{language.clause})(.+)").finditer(selection.outline.text, start):
         is_new = not first.start <= line.start() < selection.end and not own.issuperset(_words(line[1]))
-        runs_it = f"{line[1].partition(' ')[0]}()" in first.text or (
-            first.filename and first.filename in line[1]
-        )
+        runs_it = f"{line[1].partition(' ')[0]}()" in first.text or (first.filename or "\n") in line[1]
         if is_new and not runs_it and not _SENTENCE.search(line[1]):
             yield line.start(1)
 
 
 def prose_as_a_key(selection: Selection) -> Iterator[int]:
     """In YAML without a fence, `Note: adjust this` is as good a key as any."""
-    if (
-        selection.language.name == "yaml"
-        and not selection.outline.blocks
-        and _SMALL_KEY.search(selection.code)
-    ):
-        found = _LABELLED_SENTENCE.finditer(selection.outline.text, *selection.kept[0].piece.span)
-        yield from (line.start() for line in found)
+    outline = selection.outline
+    if selection.language.name == "yaml" and not outline.blocks and _SMALL_KEY.search(selection.code):
+        for line in _LABELLED_SENTENCE.finditer(outline.text, *selection.kept[0].piece.span):
+            yield line.start()
 
 
-def _bare_code(selection: Selection) -> Iterator[tuple[int, int]]:
+def _bare_code(selection: Selection) -> Iterator[Span]:
     outline, language = selection.outline, selection.language
     pattern = _BARE.get(language.name) or _BARE.get(language.kind)
-    for found in islice(pattern.finditer(outline.text, selection.end), _MOST_TRIES + 1) if pattern else ():
-        at, code = found.start(1), found[1].rstrip(". \r")
+    for match in islice(pattern.finditer(outline.text, selection.end), _MOST_TRIES + 1) if pattern else ():
+        at, code = match.start(1), match[1].rstrip(". \r")
         # Inside a block it is a part of other code, unless the block is only the same under another tag.
         if (block := outline.block_at(at)) and block.start < at:
             continue
@@ -121,15 +110,22 @@ def _bare_code(selection: Selection) -> Iterator[tuple[int, int]]:
             continue  # The query has capitals, so this is prose.
         # `SELECT a FROM t picks a column` is an explanation.
         if code.startswith(("WHERE", "return")) or not selection.kept[0].rejects(code):
-            yield at, at + len(code)
+            yield Span(at, at + len(code))
 
 
-def _is_meant(before: Prose, after: Prose, is_another: bool) -> bool:
+def _is_meant(span: Span, selection: Selection, explains: bool) -> bool:
     """Code after `Wait` is; so is another version, unless its sentence explains or offers an option."""
+    outline, whole, language = selection.outline, selection.code, selection.language
+    code = outline.text[span.start : span.end]
+    if "..." in code:
+        return False
+    before = Prose(outline.text, span.start - len(outline.line_before(span.start)), span.start)
     if any(phrases.pattern("second_thought").match(each.lstrip("*_> \t")) for each in before.last_sentences):
         return True
-    sentence = f"{before.last_sentence} {after.first_sentence}" if is_another else ""
-    return is_another and (not phrases.says("remark", sentence) or phrases.says("correction", sentence))
+    if not _is_like_it(code, whole, language) and (explains or not _is_like_a_line(code, whole, language)):
+        return False
+    sentence = f"{before.last_sentence} {Prose(outline.text, span.end, len(outline.text)).first_sentence}"
+    return not phrases.says("remark", sentence) or phrases.says("correction", sentence)
 
 
 def _is_like_a_line(code: str, whole: str, language: Language) -> bool:
@@ -144,18 +140,20 @@ def _is_like_it(code: str, whole: str, language: Language) -> bool:
     """Whether it is other JSON, the function again, a further condition, a query, or the same command."""
     if language.name == "json":
         return code[0] == whole[0] and code[0] in "[{"
-    if language.kind == "program":
-        head, _, rest = code.partition("(")
-        is_alike = "return " in rest and " " in head and f"\n{head}(" in f"\n{whole}"
-    elif language.kind == "query" and re.match(language.clause or "", code):
-        is_alike = bool(_CHANGES_ROWS.search(whole)) or code.upper().startswith(("AND ", "OR "))
-    elif language.kind in ("query", "shell") and statement(language.name).match(code):
-        verb = code.strip().partition(" ")[0]
-        has_its_verb = bool(re.search(rf"(?im)^{re.escape(verb)}\s", whole))
-        is_alike = "from" in _words(code) if verb.lower() == "select" else has_its_verb
-    else:
-        return False
+    head, _, rest = code.partition("(")
+    is_the_function = "return " in rest and " " in head and f"\n{head}(" in f"\n{whole}"
+    is_alike = is_the_function if language.kind == "program" else _is_like_a_statement(code, whole, language)
     return is_alike and not _quotes(code, whole)
+
+
+def _is_like_a_statement(code: str, whole: str, language: Language) -> bool:
+    if language.kind == "query" and re.match(language.clause or "", code):
+        return bool(_CHANGES_ROWS.search(whole)) or code.upper().startswith(("AND ", "OR "))
+    if language.kind not in ("query", "shell") or not statement(language.name).match(code):
+        return False
+    verb = code.strip().partition(" ")[0]
+    has_its_verb = bool(re.search(rf"(?im)^{re.escape(verb)}\s", whole))
+    return "from" in _words(code) if verb.lower() == "select" else has_its_verb
 
 
 def _quotes(code: str, whole: str) -> bool:
