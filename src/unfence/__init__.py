@@ -22,11 +22,12 @@ if TYPE_CHECKING:
         Run,
     )
     from unfence.client.settings import Options
+    from unfence.code.blocks import blocks
     from unfence.documents.document import Document
     from unfence.files import Changes, Files
     from unfence.languages.sanitize import sanitize
     from unfence.parsing import parse, try_parse
-    from unfence.reply.fences import Block, blocks
+    from unfence.reply.fences import Block
     from unfence.reply.options import ParseOptions
     from unfence.reply.reply import Reply
     from unfence.result import Evidence, Limits, PassedOver, Pick, Repair, Result, Span
@@ -62,7 +63,8 @@ _HOMES = {
     "schema.annotations": ("After", "Code", "Compiler", "DateOrder", "DecimalMark", "Quoted", "Synonyms"),
     "reply.options": ("ParseOptions",),
     "parsing": ("parse", "try_parse"),
-    "reply.fences": ("Block", "blocks"),
+    "reply.fences": ("Block",),
+    "code.blocks": ("blocks",),
     "reply.reply": ("Reply",),
     "result": ("Evidence", "Limits", "PassedOver", "Pick", "Repair", "Result", "Span"),
     "schema.lint": ("Advice", "lint"),

@@ -52,14 +52,12 @@ class SyntaxCheck:
         self.offline: SyntaxCheck = self
         """The check to ask many times, as when choosing among blocks: this one, unless it does I/O."""
 
-
     def flaws(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
         if len(code) > self.longest:
             return [Flaw(None, f"the code is longer than {self.longest:,} characters", "too_large")]
         if ("\0" in code or not code.isascii()) and (found := _NOT_TEXT.search(code)):
             return [Flaw(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
         return self._find_flaws(code, defines)
-
 
     def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         raise NotImplementedError
@@ -103,8 +101,6 @@ class SyntaxCheck:
     def shows_a_definition(self, code: str) -> bool:
         """A quick look, which may miss one."""
         return bool(_DEFINITION.search(code))
-
-
 
 
 class NoCheck(SyntaxCheck):

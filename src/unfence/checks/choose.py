@@ -23,8 +23,6 @@ def check_for(target: Code, language: str) -> SyntaxCheck:
     return in_process.check_for(target, language)
 
 
-
-
 def has_compiler(language: str) -> bool:
     from unfence.checks.compiler_table import COMPILERS
 

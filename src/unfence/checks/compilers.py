@@ -49,8 +49,6 @@ class CompilerCheck(SyntaxCheck):
         except TargetError:  # No grammar is installed, or there is none.
             self.offline = NoCheck(language)
 
-
-
     def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         given = self._tool.prepare(code)
         if foreign := self._foreign_characters(code):

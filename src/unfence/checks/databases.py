@@ -30,14 +30,10 @@ class DatabaseCheck(SyntaxCheck):
         if not self._sql.is_exact:
             raise TargetError("a connection to PostgreSQL needs the package postgast; install it, or use ddl")
 
-
-
     def _find_flaws(self, code: str, defines: Sequence[str]) -> list[Flaw]:
         if refusals(doubts := self._sql.flaws(code)):
             return doubts
-        script = [
-            each.explained for each in self._sql.statements(code) if each.words[0] not in _TRANSACTION
-        ]
+        script = [each.explained for each in self._sql.statements(code) if each.words[0] not in _TRANSACTION]
         if len(script) > _MOST_STATEMENTS:
             return [Flaw(None, f"the code has more than {_MOST_STATEMENTS:,} statements", "too_large")]
         flaws: list[Flaw] = []

@@ -69,7 +69,7 @@ def _elides(code: str, match: re.Match[str], has_stubs: bool = False) -> bool:
 
 class _Comment:
     def __init__(self, match: re.Match[str], beside: str, above: str) -> None:
-        self.match, self.beside, self.above = match, beside, above
+        self.match, self.code, self.beside, self.above = match, match.string, beside, above
         text = match[0].strip("#/*<!-> \t\r\n")
         self.in_brackets = text[:1] in "([（" and text[-1:] in ")]）"
         self.text = text = text[1:-1].strip() if self.in_brackets else text
@@ -81,7 +81,7 @@ class _Comment:
         """`def f(): ...  # as before`, or the only function of the code with a comment for its body."""
         if self.beside.endswith("...") and self.beside[:-3].rstrip()[-1:] in ":":
             return not _FOR_A_TOOL.match(self.text)
-        return bool(self.is_last and self.match.start() < _FARTHEST and _EMPTY_FUNCTION.fullmatch(self.match.string))
+        return bool(self.is_last and len(self.code) < _FARTHEST and _EMPTY_FUNCTION.fullmatch(self.code))
 
     def has_dots(self) -> bool:
         """At both ends; at the start of what is no sentence; or at the end of a body."""
@@ -103,5 +103,5 @@ class _Comment:
 
     def _is_a_sentence(self) -> bool:
         whole, end = self.match[0], self.match.end()
-        goes_on = self.match.string[end : end + 200].lstrip().startswith(whole[0])
+        goes_on = self.code[end : end + 200].lstrip().startswith(whole[0])
         return goes_on or whole.rstrip().endswith(_STOPS) or self.beside.endswith(":")

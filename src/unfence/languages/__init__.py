@@ -50,7 +50,6 @@ class Language:
     methods_need_their_class: bool = False
     """A bare name in `defines` does not ask for a method."""
 
-
     @property
     def is_program(self) -> bool:
         """Whether it defines names, so that several blocks can be parts of one answer."""

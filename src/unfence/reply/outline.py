@@ -23,6 +23,7 @@ _REACH = 400
 """How far along a line a question looks. A longer line is prose, whatever it holds."""
 _BLANK_TO_LINE_END = re.compile(r"[^\S\n]*+(?:\n|\Z)")
 _TAG = re.compile(r"<(?P<closes>/?)(?P<name>[^\W\d][\w-]*+)(?: [^<>\n]{0,200}+)?>")
+_BACKTICKED = re.compile(r"`(?<!``)([^`\n]++)`(?!`)")
 _TEXT = re.compile(r"\S")
 
 
@@ -98,6 +99,10 @@ class Outline:
     def in_quotation_marks(self, offset: int) -> bool:
         before = self.line_before(offset)
         return before.count('"') % 2 == 1 or before.count("“") > before.count("”")
+
+    def backticked(self, start: int) -> list[Span]:
+        """What stands between single backticks, from an offset on."""
+        return [Span(*match.span(1)) for match in _BACKTICKED.finditer(self.text, start)]
 
     def element_at(self, offset: int) -> str | None:
         """The name of the outermost element, such as `<example>`, whose content an offset is in."""

@@ -70,5 +70,3 @@ class Statement:
 
 Script = tuple[list[Flaw], list[Statement]]
 """What is wrong with some code, and its statements."""
-
-

@@ -42,15 +42,13 @@ _NEARBY = 400
 
 
 def warnings(selection: Selection) -> Iterator[int]:
-    """`Never run this:`, `I cannot help with that. It would look like this:`, or `Do not run it.` after it."""
-    first, outline = selection.kept[0], selection.outline
-    if phrases.says("negative", first.before.text.rstrip()[-_NEARBY:]):
-        if first.before.says("warns_against") or phrases.says("refusal", " ".join(first.before.last_sentences)):
-            yield first.piece.start
-    if selection.kept[-1] is selection.every[-1]:
-        after = outline.after(selection.kept[-1].piece.span)
-        if phrases.pattern("disowns").match(outline.text, after.start, after.end):
-            yield after.start
+    """`Never run this:` or `I cannot help with that.` before the code, or `Do not run it.` after it."""
+    before, last = selection.kept[0].before, selection.kept[-1]
+    if phrases.says("negative", before.text.rstrip()[-_NEARBY:]):
+        if before.says("warns_against") or phrases.says("refusal", " ".join(before.last_sentences)):
+            yield selection.kept[0].piece.start
+    if phrases.pattern("disowns").match(selection.outline.after(last.piece.span).text):
+        yield last.piece.start
 
 
 def code_in_sentences(selection: Selection) -> Iterator[int]:

@@ -51,7 +51,7 @@ def is_fragment(block: CodeCandidate, selection: Selection) -> bool:
     if _uses_a_definition(block, selection) and not _is_a_recursive_line(block, solutions):
         return False
     inner = union(each.bound for each in solutions) & block.needed
-    return bool(inner) and not inner <= union(each.provided | each.defined for each in selection.others(block))
+    return bool(inner and inner - union(each.provided | each.defined for each in selection.others(block)))
 
 
 def passes_a_function_on(block: CodeCandidate, selection: Selection) -> bool:
@@ -117,7 +117,8 @@ def _is_called_output(block: CodeCandidate, selection: Selection) -> bool:
 
 
 def _is_untagged_text(block: CodeCandidate, selection: Selection) -> bool:
-    if not _lacks_the_tag(block, selection) or any(each.bound & block.needed for each in selection.earlier(block)):
+    earlier = selection.earlier(block)
+    if not _lacks_the_tag(block, selection) or any(each.bound & block.needed for each in earlier):
         return False
     return block.rejects(block.text) or not (block.check.is_on or block.language.is_program)
 
@@ -154,8 +155,9 @@ def _completes_the_code(block: CodeCandidate, selection: Selection) -> bool:
 
 
 def _gives_a_name(block: CodeCandidate, selection: Selection) -> bool:
-    solutions, wanted = selection.solutions, selection.wanted
-    lacking = {name for name in block.provided if name in wanted or any(each.lacks(name) for each in solutions)}
+    solutions = selection.solutions
+    lacking = {name for name in block.provided if any(each.lacks(name) for each in solutions)}
+    lacking |= block.provided & selection.wanted
     givers = [*solutions, *selection.earlier(block)] if lacking else []
     return bool(lacking.difference(*(each.provided | each.defined for each in givers)))
 

@@ -106,11 +106,10 @@ def is_a_second_end(block: CodeCandidate, selection: Selection) -> bool:
 
 def acts_without_a_link(block: CodeCandidate, selection: Selection) -> bool:
     """It is the first end of the program, and shares no name with the other blocks."""
-    earlier = selection.earlier(block)
-    if (block.defined and not earlier) or _is_offered(block) or not _is_an_end(block, selection):
+    if (block.defined and block is selection.kept[0]) or _is_offered(block):
         return False
-    is_linked = _builds_on(block, selection) or _is_used(block, selection) or _uses_an_import(block, selection)
-    return not is_linked and not _follows_an_end(block, selection)
+    is_linked = any(link(block, selection) for link in (_builds_on, _is_used, _uses_an_import))
+    return _is_an_end(block, selection) and not is_linked and not _follows_an_end(block, selection)
 
 
 def would_run_together(block: CodeCandidate, selection: Selection) -> bool:
