@@ -52,6 +52,11 @@ def edited(code: str, changes: Sequence[Replacement]) -> str:
     return "".join(parts) + code[position:]
 
 
+def blank(start: int, end: int, name: str = "", filler: str = " ") -> Replacement:
+    """Keeps the offsets. The last character of the filler is repeated."""
+    return Replacement(name, start, end, filler.ljust(end - start, filler[-1]))
+
+
 def offset_before(offset: int, changes: Sequence[Replacement]) -> int:
     """Where a place in the edited code was before the edits."""
     for change in changes:

@@ -87,7 +87,7 @@ class GrammarCheck(SyntaxCheck):
         tree = self.parse(code)
         if self._row.respell is None or not tree.is_whole or (tree.is_sound and not self._misplaced(tree)):
             return [tree], []
-        texts, doubts = self._row.respell(code, self.language)
+        texts, doubts = self._row.respell(code, self.language, cache(lambda text: self.parse(text).is_sound))
         return [tree if text == code else self.parse(text) for text in dict.fromkeys(texts)], doubts
 
     def parse(self, code: str) -> Tree:

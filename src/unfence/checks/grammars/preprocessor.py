@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from unfence.checks.base import Flaw
 from unfence.checks.grammars.macros import macro_uses
@@ -19,7 +20,7 @@ _WELL_FORMED = re.compile(
 _ASKS_FOR_CPP = re.compile(r"if(?:def)?\b(?!.*!).*(?i:c_?plusplus).*")
 
 
-def preprocessed(code: str, language: str) -> tuple[list[str], list[Flaw]]:
+def preprocessed(code: str, language: str, parses: Callable[[str], bool]) -> tuple[list[str], list[Flaw]]:
     """Once with the first branch of each `#if`, and once with its `#else`."""
     bare = without_literals(code, language)
     texts, doubts = [], []
@@ -27,7 +28,7 @@ def preprocessed(code: str, language: str) -> tuple[list[str], list[Flaw]]:
         blanks = _skipped(bare, language, last)
         if blanks is None:
             return [code], []
-        macros = macro_uses(edited(bare, blanks))
+        macros = macro_uses(edited(bare, blanks), parses)
         texts.append(edited(edited(code, blanks), macros))
         if use := next((use for use in macros if use.name not in ("va_arg", "offsetof")), None):
             doubts.append(Flaw(use.start, f"{use.name} was taken to be a macro", "unchecked"))

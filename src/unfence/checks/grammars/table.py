@@ -12,8 +12,8 @@ from unfence.languages import without_literals
 from unfence.languages.sanitize import Replacement, edited
 
 PHP_TEMPLATE = r"\A\s*+<|<\?(?i:php|=)"
-Respell = Callable[[str, str], tuple[list[str], list[Flaw]]]
-"""From code and its language to texts of its length that must all parse, and what they leave unchecked."""
+Respell = Callable[[str, str, Callable[[str], bool]], tuple[list[str], list[Flaw]]]
+"""From code, its language and its parser to texts of its length that must all parse, and what they leave unchecked."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def _spellings(*rules: tuple[str, str], in_literals: tuple[tuple[str, str], ...]
             code, [Replacement("", start, end, new.ljust(end - start, new[-1])) for start, end in spans]
         )
 
-    def respell(code: str, language: str) -> tuple[list[str], list[Flaw]]:
+    def respell(code: str, language: str, parses: object) -> tuple[list[str], list[Flaw]]:
         for pattern, new in in_literals:
             code = applied(pattern, new, code, code)
         bare = without_literals(code, language)
