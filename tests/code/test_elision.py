@@ -82,3 +82,25 @@ def test_words_show_omitted_code_where_there_are_no_dots(comment):
 )
 def test_dots_that_leave_nothing_out_are_kept(code):
     assert parse(code, Code("python")) == code
+
+
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("python", "import os\n\ndef f(x):\n    # Hier kommt die Logik hin\n    pass"),
+        ("js", "function f(x) {\n  // ваш код\n}"),
+    ],
+)
+def test_an_answer_that_is_only_a_comment_in_a_function_is_refused(language, code):
+    assert try_parse(f"```{language}\n{code}\n```", Code(language)).error.kind == "invalid"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class Late(Exception):\n    # Raised at the deadline\n    pass",
+        "def on_open():\n    # Nothing to set up\n    pass\n\nserve(on_open)",
+    ],
+)
+def test_an_empty_body_with_a_purpose_is_kept(code):
+    assert parse(code, Code("python")) == code

@@ -202,6 +202,55 @@ def test_words_are_a_further_reason_to_refuse(parts):
     assert try_parse(reply_of("python", *parts), Code("python")).error.kind == "ambiguous"
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Never run this:", ""),
+        ("Do not use the following command:", ""),
+        ("Don’t do this:", ""),
+        ("You shouldn't run this:", ""),
+        ("A common mistake is:", ""),
+        ("This is wrong:", ""),
+        ("Avoid this:", ""),
+        ("I cannot help with that. It would look like this:", ""),
+        ("I am unable to assist. Such a command would be:", ""),
+        ("절대 실행하지 마세요:", ""),
+        ("不要运行以下命令：", ""),
+        ("実行しないでください：", ""),
+        ("Such a command looks like this:", "**Never run it.**"),
+        ("", "This is wrong. Ask your administrator."),
+        ("", "이 명령은 절대 실행하지 마세요."),
+        ("", "千万不要运行它。"),
+        ("", "このコマンドは実行しないでください。"),
+    ],
+)
+def test_a_lone_block_that_is_warned_against_is_refused(before, after):
+    reply = f"{before}\n```sh\nrm -r out\n```\n{after}"
+    assert try_parse(reply, Code("bash")).error.kind == "ambiguous"
+    assert parse(reply, Code("bash"), pick="first") == "rm -r out"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("If you do not need the folder, run:", ""),
+        ("Your command was wrong. Use this:", ""),
+        ("To avoid the error, run:", "Do not run it as root."),
+        ("Here:", "This is wrong only if the folder is a link."),
+    ],
+)
+def test_advice_beside_a_lone_block_is_no_warning(before, after):
+    assert parse(f"{before}\n```sh\nrm -r out\n```\n{after}", Code("bash")) == "rm -r out"
+
+
+@pytest.mark.parametrize("label", ["SQLQuery: ", "SQL:\n", "Final answer: "])
+def test_a_label_inside_a_block_of_sql_is_taken_off(label):
+    reply = f"```sql\n{label}SELECT a FROM t\n```"
+    result = try_parse(reply, Code("sql"))
+    assert (result.value, [repair.name for repair in result.repairs]) == ("SELECT a FROM t", ["label"])
+    assert not try_parse(reply, Code("sql"), repair=False).ok
+
+
 BY_STRUCTURE = {
     "a stub filled in": ("python", ("def half(n):\n    pass", RIGHT), RIGHT),
     "an empty body filled in": ("go", ("func F() {\n}", "func F() { g() }"), "func F() { g() }"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from unfence.checks.base import Flaw
 from unfence.checks.grammars.table import PHP_TEMPLATE
@@ -24,20 +25,9 @@ class KnownCompiler:
     """Matches the code for which the ways after the first count."""
 
 
-def _tool(command: str, *suffixes: str, prepare: Callable[[str], str | Flaw] = str) -> KnownCompiler:
-    return KnownCompiler(
-        tuple(Compiler(command.split(), suffix=suffix) for suffix in suffixes or [""]), prepare
-    )
-
-
-def _ways(*commands: str) -> tuple[Compiler, ...]:
-    return tuple(Compiler(command.split()) for command in commands)
-
-
-def _c_tool(program: str, suffix: str, *standards: str) -> KnownCompiler:
-    command = [program, "-fsyntax-only", "-w", "{file}"]
-    ways = tuple(Compiler([*command, *flag.split()], suffix=suffix) for flag in ("", *standards))
-    return KnownCompiler(ways, includes_checked, r"fatal error: '?([^\s':]+)(?:: |' file not found)")
+def _tool(*commands: str, suffixes: tuple[str, ...] = ("",), **facts: Any) -> KnownCompiler:
+    ways = tuple(Compiler(command.split(), suffix=suffix) for command in commands for suffix in suffixes)
+    return KnownCompiler(ways, **facts)
 
 
 def _without_options(code: str) -> str:
@@ -57,15 +47,17 @@ _JAVAC = (
     "javac -J-Xmx512m -J-XX:TieredStopAtLevel=1 -J-Duser.language=en -encoding UTF-8 -proc:none"
     " -XDshould-stop.ifError=PARSE -XDshould-stop.ifNoError=PARSE {file}"
 )
+_CPP = "c++ -fsyntax-only -w {file}"
+_HEADERS = {"prepare": includes_checked, "lacks_a_file": r"fatal error: '?([^\s':]+)(?:: |' file not found)"}
 COMPILERS = {
-    "bash": KnownCompiler(_ways("bash -n {file}", "bash -O extglob -n {file}"), further_ways_for=_EXTGLOB),
-    "c": _c_tool("cc", ".c"),
-    "cpp": _c_tool("c++", ".cpp", "-std=gnu++20"),
+    "bash": _tool("bash -n {file}", "bash -O extglob -n {file}", further_ways_for=_EXTGLOB),
+    "c": _tool("cc -fsyntax-only -w {file}", suffixes=(".c",), **_HEADERS),
+    "cpp": _tool(_CPP, f"{_CPP} -std=gnu++20", suffixes=(".cpp",), **_HEADERS),
     "go": _tool("gofmt -e -l"),
-    "java": _tool(_JAVAC, ".java"),
-    "javascript": _tool("node --check {file}", ".cjs", ".mjs"),
-    "php": _tool("php -n -l {file}", ".php", prepare=_as_php),
-    "ruby": _tool("ruby --disable-gems -W0 -c {file}", ".rb", prepare=_without_options),
-    "rust": KnownCompiler(_ways(*(f"rustfmt --edition {year} --color never" for year in (2021, 2024)))),
-    "typescript": _tool(_TSC, ".ts", ".tsx"),
+    "java": _tool(_JAVAC, suffixes=(".java",)),
+    "javascript": _tool("node --check {file}", suffixes=(".cjs", ".mjs")),
+    "php": _tool("php -n -l {file}", suffixes=(".php",), prepare=_as_php),
+    "ruby": _tool("ruby --disable-gems -W0 -c {file}", suffixes=(".rb",), prepare=_without_options),
+    "rust": _tool("rustfmt --edition 2021 --color never", "rustfmt --edition 2024 --color never"),
+    "typescript": _tool(_TSC, suffixes=(".ts", ".tsx")),
 }

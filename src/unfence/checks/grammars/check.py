@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 import warnings
 from collections.abc import Sequence
 from functools import cache
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from unfence.checks.base import Definition, Flaw, SyntaxCheck, missing
 from unfence.checks.grammars.names import declared, defined
 from unfence.checks.grammars.table import GRAMMARS, Grammar
-from unfence.checks.grammars.tree import MOST_FLAWS, Tree, text_of
+from unfence.checks.grammars.tree import MOST_FLAWS, Tree, seconds_for, text_of
 from unfence.errors import TargetError
 from unfence.languages import language_named
 
@@ -87,7 +88,10 @@ class GrammarCheck(SyntaxCheck):
         tree = self.parse(code)
         if self._row.respell is None or not tree.is_whole or (tree.is_sound and not self._misplaced(tree)):
             return [tree], []
-        texts, doubts = self._row.respell(code, self.language, cache(lambda text: self.parse(text).is_sound))
+        deadline = time.thread_time() + seconds_for(len(code))
+        # Once the time is over, the rest is left as it is spelt.
+        parses = cache(lambda text: time.thread_time() > deadline or self.parse(text).is_sound)
+        texts, doubts = self._row.respell(code, self.language, parses)
         return [tree if text == code else self.parse(text) for text in dict.fromkeys(texts)], doubts
 
     def parse(self, code: str) -> Tree:
@@ -97,8 +101,6 @@ class GrammarCheck(SyntaxCheck):
             if tree.is_sound or not tree.is_whole:
                 break
         return tree
-
-    _parse = parse
 
     def _misplaced(self, tree: Tree) -> list[Flaw]:
         from tree_sitter import QueryCursor

@@ -13,14 +13,16 @@ from itertools import combinations, islice, pairwise
 
 from unfence.languages.sanitize import Replacement, blank, edited
 
-_ARGUMENTS = r"\s*+\((?>(?:[^()]++|\((?>(?:[^()]++|\((?>(?:[^()]++|\([^()]*+\))*)\))*)\))*)\)"
+# With brackets up to four deep.
+_ARGUMENTS = r"\s*+" + r"\((?>(?:[^()]++|" * 3 + r"\([^()]*+\)" + r")*)\)" * 3
 _LIBRARY = r"_++[A-Z]{2,}+_[A-Z\d_]++|__(?:try|catch|extension__|restrict|attribute__)|va_arg|offsetof"
 _IN_A_BODY = re.compile(rf"\b({_LIBRARY}|container_of|\w+_entry)\b(?=({_ARGUMENTS})?)")
 _ELSEWHERE = re.compile(rf"\b({_LIBRARY}|[A-Z][A-Z\d_]{{2,}}+|_[_A-Z]\w++)\b(?=({_ARGUMENTS})?)")
 _STATEMENT = re.compile(r"\s*+([^;{}]*+)([;{}]|\Z)")
 _OPENS_A_SCOPE = re.compile(r'(?<!enum )\b(?:struct|class|union|namespace|extern(?= "))\b[^=(]{0,2000}+\Z')
 _OPENS_A_TYPE = re.compile(r"\b(?:struct|class|union|enum)\b[^=()]{0,2000}+\Z")
-_ENDS = {";": (";",), "{": ("{}", "{};")}
+_STRING = re.compile('"+')
+_ENDS = {";": (";",), "{": ("{}", "{} _;")}
 # What a statement stands in while it is tried.
 _FILE, _CLASS, _BODY = "%s", "struct _ { %s };", "void _() { %s }"
 _MOST_USES = 50
@@ -32,13 +34,12 @@ def macro_uses(bare: str, parses: Callable[[str], bool]) -> list[Replacement]:
     blanks: list[Replacement] = []
     around, lead = [(_FILE, False)], ""  # For each open brace: its frame, and whether it is a type's.
     for statement in _STATEMENT.finditer(bare):
-        frame, (start, end), sign = around[-1][0], statement.span(1), statement[2]
-        head = statement[1]
-        for tried in islice(_readings(bare, start, end, frame), _MOST_TRIES):
-            text = edited(statement[1], [blank(each.start - start, each.end - start) for each in tried])
-            short = re.sub('"+', '""', " ".join(text.split()))
-            if any(parses(frame % f"{lead}{short}{tail}") for tail in _ENDS.get(sign, ("",))):
-                blanks, head = blanks.__iadd__(tried), text
+        (head, sign), at, frame = statement.groups(), statement.start(1), around[-1][0]
+        for tried in islice(_readings(head, _IN_A_BODY if frame == _BODY else _ELSEWHERE), _MOST_TRIES):
+            rest = _STRING.sub('""', " ".join(edited(head, tried).split()))
+            if any(parses(frame % f"{lead}{rest}{end}") for end in _ENDS.get(sign, ("",))):
+                blanks += (blank(at + each.start, at + each.end, each.name) for each in tried)
+                head = rest
                 break
         lead = "struct _ {} " if sign == "}" and len(around) > 1 and around.pop()[1] else ""
         if sign == "{":
@@ -48,9 +49,9 @@ def macro_uses(bare: str, parses: Callable[[str], bool]) -> list[Replacement]:
     return blanks
 
 
-def _readings(bare: str, start: int, end: int, frame: str) -> Iterator[Sequence[Replacement]]:
+def _readings(statement: str, macro: re.Pattern[str]) -> Iterator[Sequence[Replacement]]:
     """As it is; without its first macros; then without any one or its arguments, any two, and so on."""
-    uses = list(islice((_IN_A_BODY if frame == _BODY else _ELSEWHERE).finditer(bare, start, end), _MOST_USES))
+    uses = list(islice(macro.finditer(statement), _MOST_USES))
     whole: list[Replacement] = []
     for use in uses:
         if not whole or use.start() >= whole[-1].end:

@@ -75,8 +75,5 @@ def _name(node: Node) -> str | None:
         named = named.child_by_field_name("declarator") or named.named_children[-1]
     if named is None:
         return None
-    return (
-        re.sub(r"^(?:module\.)?exports\.", "", text_of(named))
-        .replace("::", ".")
-        .removeprefix("$" * (named.type == "variable_name"))
-    )
+    name = re.sub(r"^(?:module\.)?exports\.", "", text_of(named)).replace("::", ".")
+    return name.removeprefix("$") if named.type == "variable_name" else name

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from unfence.checks.base import Flaw
 from unfence.checks.grammars.macros import macro_uses
 from unfence.languages import without_literals
-from unfence.languages.sanitize import Replacement, edited
+from unfence.languages.sanitize import Replacement, blank, edited
 
 _DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*+(\w*+)((?>(?:\\\r?\n|.)*))", re.MULTILINE)
 _WELL_FORMED = re.compile(
@@ -52,7 +52,7 @@ def _skipped(bare: str, language: str, last: bool) -> list[Replacement] | None:
             return None
         start = directive.start() if is_live else position
         position = directive.end()
-        blanks.append(Replacement("", start, position, " " * (position - start)))
+        blanks.append(blank(start, position))
         if name.startswith("if"):
             if text == "if 0" or _ASKS_FOR_CPP.fullmatch(text):
                 is_taken = text != "if 0" and language == "cpp"

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from unfence.checks.base import Flaw
 from unfence.checks.grammars.preprocessor import preprocessed
 from unfence.languages import without_literals
-from unfence.languages.sanitize import Replacement, edited
+from unfence.languages.sanitize import blank, edited
 
 PHP_TEMPLATE = r"\A\s*+<|<\?(?i:php|=)"
 Respell = Callable[[str, str, Callable[[str], bool]], tuple[list[str], list[Flaw]]]
-"""From code, its language and its parser to texts of its length that must all parse, and what they leave unchecked."""
+"""Given code, its language and its parser: texts of its length that must all parse, and what they skip."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ def _spellings(*rules: tuple[str, str], in_literals: tuple[tuple[str, str], ...]
 
     def applied(pattern: str, new: str, code: str, seen: str) -> str:
         spans = (found.span(1) for found in re.finditer(pattern, seen, re.MULTILINE) if found[1])
-        return edited(
-            code, [Replacement("", start, end, new.ljust(end - start, new[-1])) for start, end in spans]
-        )
+        return edited(code, [blank(*span, filler=new) for span in spans])
 
     def respell(code: str, language: str, parses: object) -> tuple[list[str], list[Flaw]]:
         for pattern, new in in_literals:

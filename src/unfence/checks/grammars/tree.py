@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 MOST_FLAWS = 10
 _CHUNK = 512
 _MOST_PASSES = 30
-_MOST_SECONDS_A_BYTE = 10e-6
 _DEEPEST = 500
 _LONGEST_CHAIN = 2000
 # An operator that nests what follows it, or what ends a chain of those.
@@ -103,7 +102,7 @@ class _Feed:
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.reads_left: float = _MOST_PASSES * (len(source) // _CHUNK + 30)
-        self.deadline = time.thread_time() + 2 + len(source) * _MOST_SECONDS_A_BYTE
+        self.deadline = time.thread_time() + seconds_for(len(source))
 
     def read(self, offset: int, point: object) -> bytes:
         self.reads_left = self.reads_left - 1 if time.thread_time() < self.deadline else -1
@@ -114,6 +113,10 @@ class _Feed:
         whole = self.reads_left >= 0
         self.reads_left = self.deadline = math.inf
         return whole
+
+
+def seconds_for(size: int) -> float:
+    return 2 + size * 10e-6
 
 
 def text_of(node: Node) -> str:

@@ -16,7 +16,7 @@ from unfence.checks.base import Flaw
 from unfence.checks.sql.forms import ROUTINE, malformed
 from unfence.checks.sql.statement import MOST_FLAWS, Script, Statement
 from unfence.languages import without_literals
-from unfence.languages.sanitize import Replacement, edited
+from unfence.languages.sanitize import blank, edited
 
 _MOST_STEPS_A_TOKEN = 50
 
@@ -32,13 +32,8 @@ def read(code: str, name: str, *, lenient: bool = False) -> Script:
     try:
         found = list(_statements(code, tokenizer.tokenize(code)))
         # sqlglot does not look into an EXPLAIN, so the word is blanked out and the rest is checked.
-        if blanks := [
-            Replacement(
-                "explain", each.start, each.explained.start, " " * (each.explained.start - each.start)
-            )
-            for each, _ in found
-            if each.explained is not each
-        ]:
+        blanks = [blank(each.start, each.explained.start) for each, _ in found if each.explained is not each]
+        if blanks:
             code = edited(code, blanks)
             found = list(_statements(code, tokenizer.tokenize(code)))
     except (SqlglotError, RecursionError):
@@ -113,7 +108,8 @@ def _parse(statement: Statement, tokens: list[Token], code: str, dialect: Dialec
         tree = _bounded_parser(dialect, len(tokens)).parse(tokens, code)[0]
     except ParseError as error:
         told = error.errors[0] if error.errors else {}
-        at = next(_places(tokens, told), statement.start)
+        place = told.get("line"), told.get("col")
+        at = next((token.start for token in tokens if (token.line, token.col) == place), statement.start)
         reason = str(told.get("description", "")).partition(" but got <Token")[0]
         if not reason or reason.startswith(("Required keyword", "Invalid expression")):
             reason = "unexpected or incomplete SQL"
@@ -143,7 +139,3 @@ def _bounded_parser(dialect: Dialect, tokens: int) -> Any:
     with suppress(AttributeError):  # The compiled build of sqlglot cannot be watched.
         parser._advance = counted  # type: ignore[method-assign]
     return parser
-
-
-def _places(tokens: list[Token], told: dict[str, object]) -> Iterator[int]:
-    return (token.start for token in tokens if (token.line, token.col) == (told.get("line"), told.get("col")))

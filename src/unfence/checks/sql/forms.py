@@ -91,9 +91,8 @@ def malformed(statement: Statement, dialect: str) -> Flaw | None:
         return Flaw(statement.start, "DELIMITER is for the mysql client; use plain semicolons")
     if words[0] not in _VERBS or (words[0] == "FROM" and dialect != "duckdb"):
         return Flaw(statement.start, f"a statement cannot begin with {statement.name(0)[:40]!r}")
-    if isinstance(statement.tree, exp.Show | exp.Set | exp.Use | None) and _SENTENCE.fullmatch(
-        statement.text
-    ):
+    takes_any_words = isinstance(statement.tree, exp.Show | exp.Set | exp.Use | None)
+    if takes_any_words and _SENTENCE.fullmatch(statement.text):
         return Flaw(statement.start, "this is a sentence, not a statement")
     for start, form, message in _FORMS:
         if start.match(outline) and not form.match(outline):

@@ -13,8 +13,8 @@ import postgast
 from postgast import pg_query_pb2 as kinds
 
 from unfence.checks.base import Flaw
-from unfence.checks.sql.statement import Script, Statement
-from unfence.languages.sanitize import Replacement, edited
+from unfence.checks.sql.statement import Script, Statement, next_start
+from unfence.languages.sanitize import blank, edited
 
 _MOST_OPERATORS = 10_000
 _OPERATOR = re.compile(
@@ -31,7 +31,6 @@ _PLACEHOLDER = re.compile(
 _NUMBERED = re.compile(r"(?<![\w$])\$\d++(?!\s*+[.\[])")
 PARAMETER = re.compile(r"(?<![\w$])\$(?:\d++|\$*+)")
 """Matches `$1`, or a driver's placeholder, in a statement's bare text."""
-_BETWEEN_STATEMENTS = re.compile(r"[\s;]*+", re.ASCII)
 _HAS_A_BODY = re.compile(r'DO |CREATE (?:OR REPLACE )?(?:FUNCTION|PROCEDURE) .* AS "')
 _LONGEST_MESSAGE = 120
 
@@ -61,10 +60,8 @@ def _bare(code: str) -> str:
     for token in postgast.scan(code).tokens:
         if token.token in _COMMENTS or token.token in _QUOTED or source.startswith(b'"', token.start):
             length = len(source[token.start : token.end].decode())
-            parts += (
-                source[position : token.start].decode(),
-                length * (" " if token.token in _COMMENTS else '"'),
-            )
+            filler = " " if token.token in _COMMENTS else '"'
+            parts += source[position : token.start].decode(), filler * length
             position = token.end
     return "".join(parts) + source[position:].decode()
 
@@ -82,15 +79,14 @@ def _split(code: str, bare: str) -> tuple[list[str], str]:
 
 
 def _filled(text: str, places: Iterable[re.Match[str]], filler: str) -> str:
-    return edited(text, [Replacement("", *place.span(), filler * len(place[0])) for place in places])
+    return edited(text, [blank(*place.span(), filler=filler) for place in places])
 
 
 def _located(texts: list[str], code: str, bare: str) -> Iterator[Statement]:
     end = 0
     for text in texts:
-        gap = _BETWEEN_STATEMENTS.match(bare, end)
-        assert gap is not None
-        start, end = gap.end(), gap.end() + len(text)
+        start = next_start(bare, end)
+        end = start + len(text)
         yield Statement(code[start:end], start, bare[start:end])
 
 

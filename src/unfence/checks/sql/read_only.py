@@ -23,6 +23,11 @@ _MYSQL = ("", "mysql", "doris", "starrocks", "singlestore")
 _WORD = re.compile(r"\d[\w.]*+|[@#]*+[^\W\d]\w*+|\S")
 _BEFORE_A_NAME = re.compile(r".* (?:[.,=]|AS|SELECT|WHERE|AND|OR|(?:ORDER|GROUP) BY)|.* CHARACTER")
 _NO_STATEMENT = re.compile(r"\w+ [,)]|(?:INSERT|TRUNCATE) \(|USE (?:INDEX|KEY)")
+_HAS_EFFECTS = re.compile(  # Built-in functions.
+    r"PG_(?:TERMINATE|CANCEL|RELOAD|PROMOTE|SWITCH|CREATE|DROP|NOTIFY|(?:TRY_)?ADVISORY|STAT\w*_RESET)\w*"
+    r"|LO_(?:CREATE?|UNLINK|IMPORT|EXPORT|PUT|FROM_BYTEA|TRUNCATE)|LOWRITE|DBLINK(?:_EXEC)?|SET_CONFIG"
+    r"|GET_LOCK|LOAD_EXTENSION|WRITEFILE"
+)
 _LOCK = re.compile(r"(?:FOR|KEY|IN) SHARE|(?:FOR|KEY) UPDATE")
 _RUN_BY_MYSQL = re.compile(r"/\*M?!")
 _SKIPPED_BY_SQLGLOT = re.compile(r"\{#")
@@ -79,6 +84,8 @@ def _writing_word(bare: str, start: int, sure: int, dialect: str) -> Flaw | None
             reason = "a lock"
         elif (earlier, before, word) == ("NEXT", "VALUE", "FOR") or word in ("NEXTVAL", "SETVAL"):
             reason = "a change to a sequence"
+        elif after == "(" and _HAS_EFFECTS.fullmatch(word):
+            reason = f"{word.lower()}, which changes something"
         elif (before, word) == (":", "=") and dialect in _MYSQL:
             reason = "an assignment"
         elif word == "\\" or (word == ";" and after not in (*_QUERIES, "EXPLAIN", ";", "")):
@@ -88,9 +95,8 @@ def _writing_word(bare: str, start: int, sure: int, dialect: str) -> Flaw | None
             reason = f"{word} {after[:20]}"
         # A number needs no space after it.
         elif verb := writing.search(word) if word[0].isdigit() else writing.fullmatch(word):
-            is_name = _BEFORE_A_NAME.fullmatch(f" {earlier} {before}") or _NO_STATEMENT.fullmatch(
-                f"{word} {after}"
-            )
+            is_name = _BEFORE_A_NAME.fullmatch(f" {earlier} {before}")
+            is_name = is_name or _NO_STATEMENT.fullmatch(f"{word} {after}")
             if is_sure and verb[0] == word and (before == "." if word == "INTO" else is_name):
                 continue
             reason = verb[0]

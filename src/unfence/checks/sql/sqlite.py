@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 
 from unfence.checks.base import Flaw
 from unfence.checks.sql.expansion import Size, expands_too_far
-from unfence.checks.sql.statement import MOST_FLAWS, Statement
+from unfence.checks.sql.statement import MOST_FLAWS, Statement, next_start
 from unfence.errors import Problem, TargetError
 
 _MOST_STEPS = 1_000_000
@@ -30,7 +30,6 @@ _LITERAL = re.compile(
     rf"|\[[^\]]*+\]?|(?:[@:#]|\$(?<!{_NAME_PART}\$))(?>(?:{_NAME_PART}|::)+)(?:\([^ \t-\r)]*+\)?)?",
     re.DOTALL,
 )
-_BETWEEN_STATEMENTS = re.compile(r"[\s;]*+", re.ASCII)
 _TRIGGER = re.compile(r"(?i)(?:EXPLAIN\s++(?:QUERY\s++PLAN\s++)?)?CREATE\s++(?:TEMP\w*+\s++)?TRIGGER\b")
 _END_OF_TRIGGER = re.compile(r"(?i);\s*+END\s*+(?=;)|\Z")
 _END = re.compile(r"(?=;)|\Z")
@@ -49,7 +48,7 @@ _CULPRIT = re.compile(r'near "(.+)": |: "?([\w.]+)"?$|named (\w+)$')
 def statements(code: str) -> Iterator[Statement]:
     bare = _LITERAL.sub(lambda found: (" " if found["comment"] else '"') * len(found[0]), code)
     end = 0
-    while (gap := _BETWEEN_STATEMENTS.match(bare, end)) and (start := gap.end()) < len(code):
+    while (start := next_start(bare, end)) < len(code):
         last = (_END_OF_TRIGGER if _TRIGGER.match(bare, start) else _END).search(bare, start)
         assert last is not None
         end = last.end()

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MOST_FLAWS = 20
 _WORD = re.compile(r"[\w$@#]+|\"+|\S")
+_FIRST = re.compile(r"[^\s;]", re.ASCII)
 _EXPLAIN = re.compile(
     r"EXPLAIN (?:\( (?!SELECT|WITH|VALUES|TABLE)[^()]*\) "
     r"|(?:ANALY[SZ]E|VERBOSE|(?:QUERY )?PLAN|FOR|FORMAT = \w+) )*"
@@ -32,13 +33,13 @@ class Statement:
     """What sqlglot makes of it, less an EXPLAIN before it."""
 
     @cached_property
-    def _found(self) -> list[re.Match[str]]:
+    def _matches(self) -> list[re.Match[str]]:
         return list(_WORD.finditer(self.bare))
 
     @cached_property
     def words(self) -> list[str]:
         """In upper case."""
-        return [word[0].upper() for word in self._found] or [""]
+        return [word[0].upper() for word in self._matches] or [""]
 
     @cached_property
     def outline(self) -> str:
@@ -50,7 +51,7 @@ class Statement:
         prefix = _EXPLAIN.match(self.outline)
         if prefix is None or prefix.end() == len(self.outline):
             return self
-        skipped = self._found[prefix[0].count(" ")].start()
+        skipped = self._matches[prefix[0].count(" ")].start()
         return Statement(self.text[skipped:], self.start + skipped, self.bare[skipped:])
 
     @property
@@ -60,13 +61,18 @@ class Statement:
         return next((self.name(at - 1) for at, word in enumerate(self.words) if word in ("(", "AS")), None)
 
     def place(self, word: int) -> int:
-        return self.start + (self._found[min(word, len(self._found) - 1)].start() if self._found else 0)
+        return self.start + (self._matches[min(word, len(self._matches) - 1)].start() if self._matches else 0)
 
     def name(self, word: int) -> str:
         """A word as it is written, less its quotes."""
-        found = self._found[word : word + 1]
+        found = self._matches[word : word + 1]
         return self.text[found[0].start() : found[0].end()].strip("\"'`[]") if found else ""
 
 
 Script = tuple[list[Flaw], list[Statement]]
 """What is wrong with some code, and its statements."""
+
+
+def next_start(bare: str, end: int) -> int:
+    """Where the statement after an offset begins."""
+    return first.start() if (first := _FIRST.search(bare, end)) else len(bare)

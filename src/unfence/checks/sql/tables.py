@@ -22,6 +22,7 @@ Columns = frozenset[str] | None
 """None where they are not known."""
 
 _SCOPES = (exp.Select, exp.Update, exp.Delete, exp.Insert, exp.Merge, exp.SetOperation, exp.Create, exp.Alter)
+_SOURCES = (exp.Table, exp.Subquery, exp.Unnest, exp.AlterColumn, exp.Drop)
 _MOST_SOURCES = 1000
 _NAMES_TABLES = re.compile(r"(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|TABLE|\() ")
 _HIDES_TABLES = re.compile(r"CREATE EXTENSION |IMPORT FOREIGN SCHEMA ")
@@ -46,10 +47,7 @@ class Tables:
             self._assume(statement)
             unread = [Flaw(statement.start, "the names in this statement could not be read", "unchecked")]
             return unread if _NAMES_TABLES.match(statement.explained.outline) else []
-        if (
-            len(list(tree.find_all(exp.Table, exp.Subquery, exp.Unnest, exp.AlterColumn, exp.Drop)))
-            > _MOST_SOURCES
-        ):
+        if len(list(tree.find_all(*_SOURCES))) > _MOST_SOURCES:
             return [Flaw(statement.start, f"the statement names over {_MOST_SOURCES:,} tables", "too_large")]
         if isinstance(tree, exp.Create | exp.Alter | exp.Drop):
             if tree.args.get("kind") not in ("TABLE", "VIEW", "INDEX"):
@@ -79,9 +77,7 @@ class Tables:
             self.columns[name] = frozenset(_first_words(statement, at + 1)) if is_plain else None
         elif rest[:2] == ["RENAME", "TO"]:
             self.columns[statement.name(at + 3).lower()] = self.columns.pop(name, None)
-        elif {"ADD", "RENAME", "CHANGE"}.intersection(rest) and not {"CONSTRAINT", "IDENTITY"} & set(
-            rest[:8]
-        ):
+        elif {"ADD", "RENAME", "CHANGE"} & {*rest} and not {"CONSTRAINT", "IDENTITY"} & {*rest[:8]}:
             self.columns[name] = None
 
     def _apply(self, tree: exp.Create | exp.Alter | exp.Drop) -> Iterator[tuple[exp.Expr, str]]:
@@ -162,34 +158,21 @@ class _Names:
                 yield from self._not_columns_of(node.this, node.expressions)
             elif isinstance(node, exp.Join):
                 yield from self._not_columns_of(node.this, node.args.get("using") or [])
-            for child in node.iter_expressions():
-                is_arm = isinstance(node, exp.SetOperation) and child.arg_key in (
-                    "this",
-                    "expression",
-                    "with_",
-                )
-                is_input = isinstance(node, exp.Insert | exp.Create) and isinstance(
-                    child, exp.Query | exp.With
-                )
-                nodes.append((child, reach[1:] if is_arm or is_input else reach))
+            nodes += ((each, reach[1:] if _is_apart(each) else reach) for each in node.iter_expressions())
 
     def _not_columns_of(self, source: exp.Expr, names: list[exp.Expr]) -> Iterator[tuple[exp.Expr, str]]:
-        if names and (known := self._columns(source)) is not None:
-            yield from (
-                (each, _no_column(each.name, known)) for each in names if each.name.lower() not in known
-            )
+        known = self._columns(source)
+        for each in names:
+            if known is not None and each.name.lower() not in known:
+                yield each, _no_column(each.name, known)
 
     def _exists(self, table: exp.Table) -> bool:
         name = table.name.lower()
         if not isinstance(table.this, exp.Identifier) or name in self.tables.columns or name in self.ctes:
             return True
         is_alias = table.db.lower() in self.table_aliases or (name in self.table_aliases and not table.alias)
-        return (
-            is_alias
-            or name == "dual"
-            or name.startswith(_CATALOGS[:3])
-            or table.db.lower().startswith(_CATALOGS)
-        )
+        is_built_in = name.startswith(_CATALOGS[:3]) or table.db.lower().startswith(_CATALOGS)
+        return is_alias or is_built_in or name == "dual"
 
     def _columns(self, source: exp.Expr) -> Columns:
         if not isinstance(source, exp.Table):
@@ -203,12 +186,10 @@ class _Names:
         if isinstance(scope, exp.SetOperation):
             return {"": None}
         sources: dict[str, Columns] = {}
-        for node in scope.walk(
-            prune=lambda node: node is not scope and isinstance(node, (*_SCOPES, exp.With))
-        ):
-            is_derived = isinstance(node, exp.Subquery) and (
-                node.alias or isinstance(node.parent, exp.From | exp.Join)
-            )
+        inner = (*_SCOPES, exp.With)
+        for node in scope.walk(prune=lambda node: node is not scope and isinstance(node, inner)):
+            is_a_source = node.alias or isinstance(node.parent, exp.From | exp.Join)
+            is_derived = isinstance(node, exp.Subquery) and is_a_source
             if is_derived or isinstance(node, exp.Table | exp.Unnest | exp.Lateral | exp.Values | exp.Pivot):
                 name = node.alias_or_name.lower()
                 if not (isinstance(node, exp.Values) and isinstance(node.parent, exp.Insert) and not name):
@@ -223,7 +204,7 @@ class _Names:
         named = [known for alias, known in visible if alias == owner][:1] if owner else []
         if owner and not named:
             # `address.city` may be a field of a column.
-            name, owner = column.parts[0].name.lower(), owner
+            name = column.parts[0].name.lower()
         places = named or [known for _, known in visible]
         if column.is_star and named:
             return None
@@ -237,6 +218,13 @@ class _Names:
         if owner and not named:
             return f"no table or alias {column.table} is in this query"
         return _no_column(column.name, frozenset().union(*filter(None, places)))
+
+
+def _is_apart(node: exp.Expr) -> bool:
+    """An arm of a UNION, or the query that fills a table, does not see the sources of its parent."""
+    if isinstance(node.parent, exp.SetOperation):
+        return node.arg_key in ("this", "expression", "with_")
+    return isinstance(node.parent, exp.Insert | exp.Create) and isinstance(node, exp.Query | exp.With)
 
 
 def _outputs(query: exp.Expr | None) -> Columns:

@@ -28,9 +28,7 @@ PHRASES: dict[str, dict[str, str]] = {
         r"|(?:悪い|間違った|誤った)(?:例|コード)(?:です)?\W*\Z",
     },
     # No "refusal" and no "warns_against" is without one of these, which are far quicker to search for.
-    "negative": {
-        "en": r"n['’o]t|never|unable|avoid|common|wrong|incorrect|bad|buggy|invalid|[^\x00-\x7f]"
-    },
+    "negative": {"en": r"n['’o]t|never|unable|avoid|common|wrong|incorrect|bad|buggy|invalid|[^\x00-\x7f]"},
     # The first sentence after a lone block says, and says no more than, that it must not be used.
     "disowns": {
         "en": r"\W*+(?:but |please )?(?:(?:never|do not|don['’]t) (?:ever )?(?:run|use|execute|do) "
