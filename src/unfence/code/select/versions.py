@@ -52,7 +52,7 @@ def differs_without_reason(block: CodeCandidate, selection: Selection) -> bool:
 
 def is_summed_up(block: CodeCandidate, selection: Selection) -> bool:
     """The last block is exactly the others together, or it holds them and is called the whole."""
-    *steps, whole = [*selection.left_out.get("replaced", ()), *selection.kept]
+    *steps, whole = [*selection.left_out.get("replaced", []), *selection.kept]
     if block is whole:
         return False
     if len(steps) > 1 and whole.lines == [line for step in steps for line in step.lines]:
