@@ -1,15 +1,12 @@
 import copy
-import re
 from typing import Annotated, Any, Literal
 
 import jsonschema_rs
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import BaseModel, Field, TypeAdapter
 
-from unfence.backends.dialects import ANTHROPIC, GRAMMAR, LOOSE, OPENAI, unenforced
-from unfence.schema.grammar_patterns import plain_pattern
+from unfence.backends.dialects import unenforced
+from unfence.schema.dialects import ANTHROPIC, GRAMMAR, LOOSE, OPENAI
 from unfence.schema.translate import translate
 
 
@@ -44,7 +41,7 @@ def test_a_grammar_gets_only_what_it_can_take():
         "type": "object",
         "properties": {
             "address": {"$ref": "#/$defs/Address"},
-            "pattern": {"type": "integer", "minimum": 1},
+            "pattern": {"type": "integer"},
             "price": {"type": "number"},
             "tags": {"type": "array", "items": {"type": "string"}, "minItems": 2},
         },
@@ -54,7 +51,7 @@ def test_a_grammar_gets_only_what_it_can_take():
             "Address": {
                 "type": "object",
                 "properties": {
-                    "zip": {"type": "string", "pattern": "^[0-9]{5}$"},
+                    "zip": {"type": "string"},
                     "note": {"type": "string"},
                 },
                 "required": ["zip", "note"],
@@ -69,13 +66,16 @@ def test_a_grammar_gets_only_what_it_can_take():
     ("model", "more"),
     [
         ("openai/m", []),
-        ("ollama/m", [("price", "exclusiveMinimum")]),
-        ("anthropic/m", [("pattern", "minimum"), ("price", "exclusiveMinimum"), ("tags", "minItems")]),
+        ("ollama/m", []),
+        ("anthropic/m", [("tags", "minItems")]),
     ],
 )
 def test_unenforced(model, more):
     assert unenforced(model, schema_of(Order)) == [
+        (("$defs", "Address", "properties", "zip"), "pattern"),
         (("$defs", "Address", "properties", "note"), "maxLength"),
+        (("properties", "pattern"), "minimum"),
+        (("properties", "price"), "exclusiveMinimum"),
         *((("properties", name), keyword) for name, keyword in [*more, ("tags", "uniqueItems")]),
     ]
 
@@ -134,41 +134,3 @@ def test_openais_subset():
 def test_a_valid_answer_stays_possible(schema, value, dialect):
     assert jsonschema_rs.is_valid(schema, value)
     assert jsonschema_rs.is_valid(translate(schema, dialect).schema, value)
-
-
-@pytest.mark.parametrize(
-    ("pattern", "sent"),
-    [
-        (r"^\d{5}$", "^[0-9]{5}$"),
-        (r"^[A-Z\d]{2,3}-\d+(?:\.\d\d)?$", r"^[A-Z0-9]{2,3}-[0-9]+(\.[0-9][0-9])?$"),
-        (r"^(a|b)*$", "^(a|b)*$"),
-        *(
-            (pattern, None)
-            for pattern in [
-                *(r"\d+", r"^a", r"^a\$", r"^a|b$", r"^.*$", r"^[^a]$", r'^"$', r"^[ -~]$", r"^[A-z]$"),
-                *(
-                    r"^\w+$",
-                    r"^(?=a)a$",
-                    r"^a+?$",
-                    r"^a{5000}$",
-                    r"^(a{60}){60}$",
-                    r"^(a|)$",
-                    r"^(a*)*$",
-                    "^é$",
-                ),
-            ]
-        ),
-    ],
-)
-def test_patterns(pattern, sent):
-    assert plain_pattern(pattern) == sent
-
-
-PIECES = st.sampled_from(["a", r"\d", r"[a\d]", r"\.", "(", "(?:", ")", "|", "?", "+", "{2}", r"\(", ":"])
-
-
-@given(st.lists(PIECES, max_size=6), st.text("a1.(:", max_size=3))
-def test_a_pattern_that_is_sent_means_the_same(pieces, text):
-    pattern = f"^{''.join(pieces)}$"
-    if sent := plain_pattern(pattern):
-        assert bool(re.search(sent, text)) == bool(re.search(pattern, text))

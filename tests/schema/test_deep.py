@@ -1,7 +1,7 @@
 import pytest
 
 import unfence
-from unfence.backends.dialects import GRAMMAR
+from unfence.schema.dialects import GRAMMAR
 from unfence.schema.translate import translate
 
 

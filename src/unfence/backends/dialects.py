@@ -1,28 +1,15 @@
-"""The part of a JSON Schema that each service can take."""
+"""What a model's service will not enforce of a JSON Schema."""
 
 from __future__ import annotations
 
 from unfence.backends.choose import split_model
 from unfence.errors import Path
+from unfence.schema.dialects import ANTHROPIC as ANTHROPIC
+from unfence.schema.dialects import GRAMMAR as GRAMMAR
+from unfence.schema.dialects import LOOSE as LOOSE
+from unfence.schema.dialects import OPENAI as OPENAI
 from unfence.schema.nodes import ANNOTATIONS, DEFINITIONS, Node
-from unfence.schema.translate import BOUNDS, Dialect, translate
-
-_HOSTED_FORMATS = frozenset(
-    {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-)
-_GRAMMAR_FORMATS = frozenset({"date-time", "time", "date", "uuid"})
-
-# No dialect has maxLength: a grammar meets it by closing the string mid-word, and that passes as valid.
-# OpenAI's is also safe for a grammar, since local servers are reached under its name.
-_COUNTS = frozenset({"pattern", "format", "minItems", "maxItems"})
-GRAMMAR = Dialect(_COUNTS | BOUNDS | {"minLength"}, _GRAMMAR_FORMATS, seen_by_model=False)
-LOOSE = Dialect(_COUNTS | BOUNDS, _GRAMMAR_FORMATS)
-OPENAI = Dialect(
-    _COUNTS | BOUNDS | {"multipleOf"}, _HOSTED_FORMATS, closed=True, all_required=True, number_bounds=True
-)
-ANTHROPIC = Dialect(
-    _COUNTS - {"maxItems"}, _HOSTED_FORMATS | {"uri"}, closed=True, recursion=False, most_min_items=1
-)
+from unfence.schema.translate import translate
 
 
 def is_cloud_model(name: str) -> bool:

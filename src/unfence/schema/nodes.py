@@ -17,6 +17,13 @@ DEFINITIONS = frozenset({"$defs", "definitions"})
 ANNOTATIONS = MARKS | frozenset(
     {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"}
 )
+CONSTRAINTS = frozenset(
+    {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+    | {"minLength", "maxLength", "pattern", "format", "minItems", "maxItems"}
+    | {"uniqueItems", "contains", "not", "if", "dependentRequired", "dependentSchemas", "dependencies"}
+    | {"propertyNames", "minProperties", "maxProperties", "unevaluatedProperties", "unevaluatedItems"}
+    | {"patternProperties", "$dynamicRef", "$recursiveRef"}
+)
 HOLD_NAMED_NODES = DEFINITIONS | {"properties", "patternProperties", "dependentSchemas", "dependencies"}
 HOLD_NODES = frozenset(
     {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "contentSchema"}

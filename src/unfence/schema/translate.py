@@ -1,6 +1,10 @@
 """Rewriting a JSON Schema in a service's dialect.
 
 What is left out only widens the schema, and the whole target is validated afterwards.
+
+No rule about the inside of a string or a number is sent as one. A grammar that meets a model which is copying
+a text bends the copy: 150 becomes 15 under a maximum of 100, "27 September" becomes the year 2799, and a
+string is closed mid-word. Each of those would pass as valid.
 """
 
 from __future__ import annotations
@@ -11,17 +15,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from unfence.errors import Path
-from unfence.schema.grammar_patterns import plain_pattern
+from unfence.schema.dialects import Dialect
 from unfence.schema.model import Schema, within_stack
-from unfence.schema.nodes import QUOTED, Node
+from unfence.schema.nodes import CONSTRAINTS, QUOTED, Node
 
-BOUNDS = frozenset({"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"})
-_LIMITS = BOUNDS | {"multipleOf", "minLength", "maxLength", "minItems", "maxItems", "pattern", "format"}
-_OTHER_CONSTRAINTS = frozenset(
-    {"uniqueItems", "contains", "not", "if", "dependentRequired", "dependentSchemas", "dependencies"}
-    | {"propertyNames", "minProperties", "maxProperties", "unevaluatedProperties", "unevaluatedItems"}
-    | {"patternProperties", "$dynamicRef", "$recursiveRef"}
-)
 _ADD_KEYS = frozenset({"if", "dependentRequired", "dependentSchemas", "dependencies", "minProperties"})
 # Spelt out: to a grammar `{}` is an object, and OpenAI refuses an array without `items`.
 _ANY_REFERENCE = {"$ref": "#/$defs/Any-value"}
@@ -31,21 +28,6 @@ _ANY_VALUE = {
         {"type": "array", "items": _ANY_REFERENCE},
     ]
 }
-_LONGEST_REPEAT = 100  # A grammar spells out each repeat, and too many kill the server.
-
-
-@dataclass(frozen=True)
-class Dialect:
-    limits: frozenset[str]
-    formats: frozenset[str]
-    seen_by_model: bool = True
-    """So descriptions are kept, and a limit that is left out is told in one."""
-    closed: bool = False
-    """Every object lists its keys, and every value has a type."""
-    all_required: bool = False
-    recursion: bool = True
-    number_bounds: bool = False
-    most_min_items: int = _LONGEST_REPEAT
 
 
 @dataclass
@@ -85,17 +67,16 @@ class _Translator:
         sent = self._structure(schema)
         notes = [given["description"]] if isinstance(given.get("description"), str) else []
         for keyword, value in given.items():
-            if keyword in _LIMITS and (taken := self._limit(keyword, value, sent)) is not None:
-                sent[keyword] = taken
-            elif keyword in _LIMITS or (
-                keyword in _OTHER_CONSTRAINTS and (keyword, value) != ("uniqueItems", False)
-            ):
+            if self._takes_count(keyword, value) and "items" in sent:
+                sent[keyword] = int(value)
+            elif keyword in CONSTRAINTS and (keyword, value) != ("uniqueItems", False):
                 self._done.left_out.append((path, keyword))
                 notes.append(f"{keyword}: {json.dumps(value, ensure_ascii=False)}")
             elif keyword == "default" and value is not None:
                 notes.append(f"default: {json.dumps(value, ensure_ascii=False)}")
         if not self._dialect.seen_by_model:
-            return _or_number(sent) if schema.without_null.keywords.get(QUOTED) else sent
+            own = schema.without_null.keywords
+            return _or_number(sent) if own.get(QUOTED) and "format" not in own else sent
         if notes:
             # OpenAI allows nothing beside a `$ref`.
             sent = {"anyOf": [sent]} if "$ref" in sent and path else sent
@@ -187,20 +168,9 @@ class _Translator:
         # Equal members would make a grammar ambiguous, and slow.
         return {"anyOf": [member for at, member in enumerate(members) if member not in members[:at]]}
 
-    def _limit(self, keyword: str, value: Any, sent: Node) -> Any:
-        """The value to send for a limit; None if the dialect cannot take it."""
-        dialect = self._dialect
-        if keyword not in dialect.limits or isinstance(value, bool) or "type" not in sent or "enum" in sent:
-            return None
-        if keyword == "pattern":
-            return plain_pattern(value)
-        if keyword == "format":
-            return value if value in dialect.formats else None
-        if keyword in BOUNDS or keyword == "multipleOf":
-            whole = Schema(sent).types - {"null"} == {"integer"} and isinstance(value, int)
-            return value if abs(value) < 2**31 and (whole or dialect.number_bounds) else None
-        most = dialect.most_min_items if keyword == "minItems" else _LONGEST_REPEAT
-        return int(value) if value <= most else None
+    def _takes_count(self, keyword: str, value: Any) -> bool:
+        most = {"minItems": self._dialect.most_min_items, "maxItems": self._dialect.most_max_items}
+        return keyword in most and value <= most[keyword]
 
     def _cannot(self, path: Path, keyword: str, what: str) -> None:
         if self._dialect.closed:
