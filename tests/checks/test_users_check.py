@@ -1,5 +1,4 @@
 import subprocess
-import warnings
 
 import pytest
 
@@ -15,13 +14,12 @@ WAYS = [
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("outcome", ["too short", 1, 0, subprocess.CompletedProcess([], 1)])
-def test_a_verdict_that_is_ignored_warns(way, outcome):
-    with pytest.warns(UserWarning, match="raise ValueError or return False"):
-        assert way(lambda value: outcome) == [1]
+def test_a_message_or_an_exit_code_is_the_programs_mistake(way, outcome):
+    with pytest.raises(TypeError, match="raise ValueError or return False"):
+        way(lambda value: outcome)
 
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("check", [lambda value: None, lambda value: True, lambda value: value, list])
-def test_none_a_bool_or_the_value_does_not(way, check):
-    with warnings.catch_warnings(action="error"):
-        assert way(check) == [1]
+def test_none_a_bool_or_the_value_accepts(way, check):
+    assert way(check) == [1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 from inspect import isawaitable, iscoroutine, iscoroutinefunction
 from typing import TypeVar
@@ -34,17 +33,16 @@ def run_check(check: Check, value: object, reply: str | None) -> None:
 
 
 def heed(outcome: object, value: object) -> None:
-    """Raises `ValueError` if what a check returned refuses the value."""
+    """Raises `ValueError` if what a check returned refuses the value, and `TypeError` if it is no verdict."""
     if outcome is False:
         raise ValueError
     if outcome is None or outcome is True or outcome is value:
         return
-    # A message or an exit code looks like a verdict, but programs may rely on its being ignored.
+    # A string may be a complaint or a cleaned value, and 0 may be success or "false".
     if type(outcome) is not type(value) or outcome != value:
-        warnings.warn(
-            f"the check returned a value of type {type(outcome).__name__}, which is ignored, so the answer"
-            " passed; to refuse an answer, raise ValueError or return False",
-            stacklevel=2,
+        raise TypeError(
+            f"the check returned a value of type {type(outcome).__name__}, which is no verdict; to refuse an"
+            " answer, raise ValueError or return False, and to accept it, return None or True"
         )
 
 

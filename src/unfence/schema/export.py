@@ -9,9 +9,12 @@ from typing import Any
 from unfence.errors import TargetError, format_path
 from unfence.schema.annotations import MARK
 from unfence.schema.model import Schema
+from unfence.schema.nodes import ANNOTATIONS, CONSTRAINTS, DEFINITIONS, HOLD_NAMED_NODES, HOLD_NODES
 from unfence.schema.target_of import TargetOf, as_given
 
 _TYPES = "object, array, string, integer, number, boolean or null"
+_NO_RULES = ANNOTATIONS | DEFINITIONS | {"$schema", "$id"}
+_RULES = CONSTRAINTS | HOLD_NODES | HOLD_NAMED_NODES | {"type", "required", "enum", "const", "$ref"}
 
 
 def json_schema_of(target: Any) -> dict[str, Any] | None:
@@ -50,10 +53,21 @@ def model_of(target: object) -> Schema | None:
     return None if node is None else Schema(node)
 
 
+def _refuse_example(schema: dict[str, Any]) -> None:
+    """JSON Schema ignores keys that it does not know, so an example of the answer would accept any reply."""
+    strangers = [key for key, held in schema.items() if key not in _NO_RULES or held in ("str", "string")]
+    if strangers and _RULES.isdisjoint(strangers):
+        raise TargetError(
+            'the dict has no "type" or "properties" at its top, so it would accept any JSON; a JSON '
+            'Schema looks like {"type": "object", "properties": {"age": {"type": "integer"}}}'
+        )
+
+
 def compiled(schema: dict[str, Any]) -> Any:
     """A validator that asserts formats and fetches nothing. A malformed schema is a `TargetError`."""
     import jsonschema_rs
 
+    _refuse_example(schema)
     try:
         plain = json.loads(json.dumps(schema, allow_nan=False))
         return jsonschema_rs.validator_for(plain, validate_formats=True, offline=True)
