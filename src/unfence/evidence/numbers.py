@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
+from unfence.evidence.currencies import LETTERS
 from unfence.evidence.folding import Folded
 
 Stated = tuple[Decimal, int, int]
@@ -50,6 +51,15 @@ _IN_WORDS = re.compile(
     rf"(?:[{_HAN}]|(?:{_HANGUL})(?![\u11a8-\u11ff])| ?{_AMOUNT}(?={_HANGUL}|[{_HAN}])|{_AMOUNT}){{0,20}})"
 )
 _PIECE = re.compile(rf"[0-9][0-9.,]*|(?:{_ENGLISH})\b|[{_HAN}]|{_HANGUL}")
+_LAST_WORD = re.compile(r"(?<![a-z])[a-z]{2,3}\Z")
+_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
+_SCALE = re.compile(rf" ?({'|'.join(_SCALES)})\b")
+_SCALES_OF_ANYTHING = ("k", "K", "M", "B", "mn", "bn")
+_AFTER_CURRENCY = re.compile(rf"(?:[$€£¥₩₹]|\b(?:{'|'.join(sorted(LETTERS))})) ?\Z")
+_LINE_WITH_COMMA = re.compile(r"^[^\n,]*+,.*", re.MULTILINE)
+_COMMA_BETWEEN_CELLS = re.compile(r",(?:(?<=[a-z'],)\S|(?<=\S,)[a-z'])")
+_CELL = re.compile(r"'[^']*+'|[^,\r]+")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,99}(?:\.[0-9]{1,99})?")
 
 
 def numbers_in(folded: Folded) -> Iterator[Stated]:
@@ -57,30 +67,68 @@ def numbers_in(folded: Folded) -> Iterator[Stated]:
     text = folded.text
     for found in (*_NUMERAL.finditer(text), *_SPACED.finditer(text)):
         start, end = found.span()
-        if end - start > _LONGEST or folded.classes[start - 1 : start] == "w":
-            continue
-        if found[0].isdigit() and "-" not in text[max(start - 2, 0) : start]:
-            yield Decimal(found[0]), start, end
-            continue
-        minus = _MINUS.search(text, max(start - 2, 0), start)
-        before = folded.classes[max(minus.start() - 4, 0) : minus.start()].rstrip("m")[-1:] if minus else ""
-        # After a unit, or in a script without spaces, the same sign also joins: `3°-5°`, `3時-5時`.
-        may_join = minus and (
-            before in ("u", "p") or _AFTER_UNIT.search(text, max(start - 6, 0), minus.start())
-        )
-        readings = [*_readings(found[0].replace(" ", "'"), start, end)]
-        if "," in found[0] and "，" in folded.written(start, end):  # Chinese puts no space after a comma.
-            readings += _listed(found[0], start)
-        for digits, first, last in readings:
-            is_signed = minus and first == start and before != "w"
-            if minus and is_signed:
-                yield Decimal(f"-{digits}"), minus.start(), last
-            if may_join or not is_signed:
-                yield Decimal(digits), first, last
+        if end - start <= _LONGEST and not _ends_a_name(folded, start):
+            for number, first, last in _in_digits(folded, found):
+                yield number, first, last
+                if last == end and (scale := _SCALE.match(text, end)) and _is_scale(folded, start, scale):
+                    yield number * _SCALES[scale[1]], first, scale.end()
+    yield from _in_cells(text)
     for found in _IN_WORDS.finditer(text):
         yield from _in_words(text, *found.span())
     for found in _DIGIT_BY_DIGIT.finditer(text):
         yield Decimal("".join(str(_WORDS[sign]) for sign in found[0])), *found.span()
+
+
+def _ends_a_name(folded: Folded, start: int) -> bool:
+    """As in `B52`, but not in `RM12.50`."""
+    if folded.classes[start - 1 : start] != "w":
+        return False
+    word = _LAST_WORD.search(folded.text, max(start - 3, 0), start)
+    return not (word and word[0] in LETTERS)
+
+
+def _is_scale(folded: Folded, start: int, scale: re.Match[str]) -> bool:
+    """`2.5M` and `$5m` are millions; `5m` is a length."""
+    is_money = _AFTER_CURRENCY.search(folded.text, max(start - 4, 0), start)
+    return bool(is_money) or folded.written(*scale.span()) in _SCALES_OF_ANYTHING
+
+
+def _in_digits(folded: Folded, found: re.Match[str]) -> Iterator[Stated]:
+    start, end = found.span()
+    minus = _MINUS.search(folded.text, max(start - 2, 0), start)
+    readings = (
+        [(found[0], start, end)]
+        if found[0].isdigit()
+        else [*_readings(found[0].replace(" ", "'"), start, end)]
+    )
+    if "," in found[0] and "，" in folded.written(start, end):  # Chinese puts no space after a comma.
+        readings += _listed(found[0], start)
+    for digits, first, last in readings:
+        is_signed, may_join = _roles_of(minus.start(), folded) if minus and first == start else (False, True)
+        if minus and is_signed:
+            yield Decimal(f"-{digits}"), minus.start(), last
+        if may_join:
+            yield Decimal(digits), first, last
+
+
+def _roles_of(dash: int, folded: Folded) -> tuple[bool, bool]:
+    """Whether it may be a minus, and whether it may join: after a word, or as in `3°-5°` and `3時-5時`."""
+    before = folded.classes[max(dash - 4, 0) : dash].rstrip("m")[-1:]
+    after_unit = _AFTER_UNIT.search(folded.text, max(dash - 5, 0), dash)
+    return before != "w", before in ("w", "u", "p") or bool(after_unit)
+
+
+def _in_cells(text: str) -> Iterator[Stated]:
+    """`100,200` is also two numbers in a row of CSV: one with text in a cell, or one as wide as the row above."""
+    width, end = 0, 0
+    for line in _LINE_WITH_COMMA.finditer(text):
+        follows = line.start() == end + 1 and line[0].count(",") == width
+        if follows or _COMMA_BETWEEN_CELLS.search(line[0]):
+            width, end = line[0].count(","), line.end()
+            cells = _CELL.finditer(text, *line.span())
+            yield from (
+                (Decimal(each[0]), *each.span()) for each in cells if _PLAIN_NUMBER.fullmatch(each[0])
+            )
 
 
 def _readings(numeral: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
