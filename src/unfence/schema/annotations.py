@@ -144,7 +144,7 @@ class DecimalMark(_FieldMark):
 
 
 class Synonyms(_FieldMark):
-    """Other spellings of an enum's values: `Annotated[Severity, Synonyms({"severe": "high"})]`."""
+    """Other words for an enum's values, or for None: `Annotated[Severity, Synonyms({"severe": "high"})]`."""
 
     def __init__(self, spellings: Mapping[str, object]) -> None:
         self.spellings = dict(spellings)

@@ -58,9 +58,9 @@ class _Builder:
             case "integer" | "decimal":
                 return core.int_schema()
             case "number":
-                return core.float_schema(allow_inf_nan=False)
+                return _NEVER if shape.decimal_mark == "," else core.float_schema(allow_inf_nan=False)
             case "string":
-                return _NEVER if shape.code else core.str_schema()
+                return _NEVER if shape.code or shape.synonyms else core.str_schema()
             case "time":
                 return core.str_schema(pattern=_NOT_A_NUMERAL)
             case "enum":

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from unfence.errors import Path, TargetError
-from unfence.schema.annotations import Code, Quoted
+from unfence.schema.annotations import Code, DateOrder, DecimalMark, Quoted
 
 ShapeKind = Literal[
     "any",
@@ -30,6 +30,12 @@ ShapeKind = Literal[
 _SEPARATORS = re.compile(r"[\s_-]+")
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[ _-](?=[^\W\d_])")
 _MOST_LISTED = 300
+_TIMES = {
+    "date": "a date as YYYY-MM-DD",
+    "time": "a time as HH:MM:SS",
+    "date-time": "a date and time as YYYY-MM-DDTHH:MM:SS",
+    "duration": "an ISO 8601 duration",
+}
 _WANTED = {
     "any": "a JSON object or array",
     "null": "null",
@@ -38,7 +44,6 @@ _WANTED = {
     "number": "a number",
     "decimal": "a number",
     "string": "a string",
-    "time": "an ISO 8601 string",
     "array": "a JSON array",
     "object": "a JSON object",
 }
@@ -84,6 +89,11 @@ class Shape:
     quoted: Quoted | None = None
     cue: str | None = None
     """The words after which a reply gives this value."""
+
+    time_format: str = "date-time"
+    """Of a time, as JSON Schema names it."""
+    date_order: str | None = None
+    decimal_mark: str | None = None
 
     options: tuple[Any, ...] = ()
     synonyms: dict[str, Any] = field(default_factory=dict)
@@ -169,7 +179,7 @@ class Shape:
         if self.fields:
             keys = _listed([each.keys[0] for each in self.fields])
             return f"a JSON object with the key{'s' * (len(self.fields) > 1)} {keys}"
-        return _WANTED[self.kind]
+        return _TIMES[self.time_format] if self.kind == "time" else _WANTED[self.kind]
 
     @cached_property
     def holds_quoted(self) -> bool:
@@ -229,14 +239,26 @@ def _by_label(spellings: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
     return found
 
 
-def quotable(shape: Shape, mark: str) -> Shape:
-    if shape.kind not in ("string", "integer", "number", "decimal"):
-        raise TargetError(f"{mark} belongs on a string or a number, not on {shape.wanted}")
-    return shape
+ValueMark = Quoted | DateOrder | DecimalMark
+
+
+def changes_for(mark: ValueMark, shape: Shape) -> dict[str, Any]:
+    """What a mark sets on a shape. Raises `TargetError` if it does not belong there."""
+    form = shape.time_format if shape.kind == "time" else shape.kind
+    numbers, dates = ("integer", "number", "decimal"), ("date", "date-time")
+    if isinstance(mark, Quoted) and form in ("string", "time", *numbers, *dates):
+        return {"quoted": mark}
+    if isinstance(mark, DateOrder) and form in dates:
+        return {"date_order": mark.order}
+    if isinstance(mark, DecimalMark) and form in numbers:
+        return {"decimal_mark": mark.mark}
+    place = {Quoted: "a string, a number or a date", DateOrder: "a date", DecimalMark: "a number"}[type(mark)]
+    [keyword] = mark.keywords()
+    raise TargetError(f'{type(mark).__name__} ("{keyword}") belongs on {place}, not on {shape.wanted}')
 
 
 def check_or_null(root: Shape) -> None:
-    """Refuses a target in which `or_null` would put null where none may stand."""
+    """Refuses a target in which `or_null` or a synonym would put null where none may stand."""
     places = [root]
     for shape in root.everything():
         if shape.kind == "object" and not shape.fills_defaults:  # An optional key can be left out.
@@ -244,7 +266,10 @@ def check_or_null(root: Shape) -> None:
         elif shape.kind != "union":
             places += shape.parts()
     for place in places:
-        if "null" not in place.kinds and any(
-            each.quoted and each.quoted.or_null for each in place.alternatives
-        ):
-            raise TargetError(f"or_null belongs on a value that may be null, not on {place.wanted}")
+        for each in () if "null" in place.kinds else place.alternatives:
+            if each.quoted and each.quoted.or_null:
+                raise TargetError(f"or_null belongs on a value that may be null, not on {place.wanted}")
+            if None in each.synonyms.values() and None not in each.options:
+                raise TargetError(
+                    f"a synonym of None belongs on a value that may be null, not on {place.wanted}"
+                )

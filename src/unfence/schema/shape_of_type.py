@@ -12,7 +12,7 @@ from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from unfence.errors import TargetError
 from unfence.schema.annotations import MARK, After, Code, Quoted, Synonyms
-from unfence.schema.shape import ANY, Field, Shape, ShapeKind, check_or_null, quotable
+from unfence.schema.shape import ANY, Field, Shape, ShapeKind, ValueMark, changes_for, check_or_null
 
 Node = Mapping[str, Any]
 
@@ -26,11 +26,8 @@ _SCALARS: dict[str, ShapeKind] = {
     "bytes": "string",
     "uuid": "string",
     "url": "string",
-    "date": "time",
-    "time": "time",
-    "datetime": "time",
-    "timedelta": "time",
 }
+_TIME_FORMATS = {"date": "date", "time": "time", "datetime": "date-time", "timedelta": "duration"}
 _PASS_THROUGH = {
     "default": "schema",
     "function-after": "schema",
@@ -99,6 +96,8 @@ class _Builder:
             return self._shape(node["steps"][0], config)
         if kind in _SCALARS:
             return Shape(_SCALARS[kind], strict=strict)
+        if kind in _TIME_FORMATS:
+            return Shape("time", strict=strict, time_format=_TIME_FORMATS[kind])
         if kind == "enum" and issubclass(node["cls"], enum.Flag):
             return Shape("integer", strict=strict)
         if kind in ("literal", "enum"):
@@ -235,8 +234,8 @@ class _Builder:
 
         return lambda text, context: validator().validate_json(text, context=context)
 
-    def _marked(self, shape: Shape, mark: After | Code | Quoted | Synonyms) -> Shape:
-        """`shape` with the mark on its strings or enums, also through `| None` and `list[...]`."""
+    def _marked(self, shape: Shape, mark: After | Code | Synonyms | ValueMark) -> Shape:
+        """`shape` with the mark on its single values, also through `| None` and `list[...]`."""
         if isinstance(mark, After):
             return self._like(shape, cue=mark.cue)
         if shape.kind == "union":
@@ -245,19 +244,23 @@ class _Builder:
             return self._like(shape, items=self._marked(shape.items, mark))
         if shape.kind == "null":
             return shape
-        if isinstance(mark, Quoted):
-            return self._like(quotable(shape, "Quoted"), quoted=mark)
+        if isinstance(mark, ValueMark):
+            return self._like(shape, **changes_for(mark, shape))
         if isinstance(mark, Code):
             if shape.kind != "string":
                 raise TargetError(f"Code belongs on a str field, not on {shape.wanted}")
             return self._like(shape, code=mark)
-        if shape.kind != "enum":
+        return self._like(shape, synonyms=shape.synonyms | _synonyms_for(shape, mark))
+
+
+def _synonyms_for(shape: Shape, mark: Synonyms) -> dict[str, Any]:
+    synonyms = {spelling: _json_value(value) for spelling, value in mark.spellings.items()}
+    for spelling, value in synonyms.items():
+        if value is not None and shape.kind != "enum":
             raise TargetError(f"Synonyms belongs on an Enum or a Literal, not on {shape.wanted}")
-        synonyms = {spelling: _json_value(value) for spelling, value in mark.spellings.items()}
-        for spelling, value in synonyms.items():
-            if value not in shape.options:
-                raise TargetError(f"the synonym {spelling!r} stands for {value!r}; use {shape.wanted}")
-        return self._like(shape, synonyms={**shape.synonyms, **synonyms})
+        if value is not None and value not in shape.options:
+            raise TargetError(f"the synonym {spelling!r} stands for {value!r}; use {shape.wanted}")
+    return synonyms
 
 
 def _json_value(option: object) -> Any:

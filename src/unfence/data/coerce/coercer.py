@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from unfence.data.coerce import wrappers
 from unfence.data.coerce.fit import Fitter, ReadCode
@@ -30,6 +30,12 @@ _MOST_BEFORE_VALIDATING = 200
 """A validator's error for a wrong option lists all the options."""
 
 
+class _Outcome(NamedTuple):
+    fitted: Fitted
+    value: Any
+    problems: list[Problem]
+
+
 class Coercer:
     def __init__(self, validator: Validator, read_code: ReadCode, *, always_fit: bool = False) -> None:
         """`always_fit`: the validator takes some values that are not of its shape."""
@@ -39,7 +45,10 @@ class Coercer:
         self.needs_source = self.shape.holds_quoted
         # Fitting finds a bad leaf at once, where Pydantic would try every member at every level.
         self._may_branch = not validator.plain and self.shape.may_branch
-        self._may_skip_fitting = not (always_fit or self.needs_source or self._may_branch)
+        self._reads_spelling = any(shape.decimal_mark == "," for shape in self.shape.everything())
+        self._may_skip_fitting = not (
+            always_fit or self.needs_source or self._may_branch or self._reads_spelling
+        )
         self._may_hide_a_field = validator.plain and self.shape.may_hide_a_field
         self._root_keys = frozenset(self.shape.by_key) - {"properties"}
 
@@ -63,46 +72,57 @@ class Coercer:
 
     def coerce(self, value: Any, place: Place, text: str, reading: Reading, trail: Trail) -> Any:
         """`place` says where `value` stands in `text`. Raises `ReplyError`."""
-        validator, shape = self.validator, self.shape
         refuse_half_characters(text, place)
-        if validator.plain and self.is_exact(value):
+        if self.validator.plain and self.is_exact(value):
             trail.locate = partial(locate, value, place)
             return value
+        value, place, shape = self._unwrapped(value, place, trail)
         fitter = Fitter(text, self.read_code, reading.limits.depth, reading.repair, reading.context)
-        if wrapped := wrappers.unwrap(value, shape):
-            if not (validator.plain and validator.accepts(value) and wrappers.is_whole(value, shape)):
-                trail.repairs.append(Repair("wrapper", place.start, ()))
-                value, place, shape = wrapped.value, place.nearest(wrapped.path), wrapped.shape
-        as_it_is = validator.plain and (not fitter.repair or validator.accepts(value))
-        as_it_is = as_it_is and not has_respelt_key(value, shape)
-        fitted = Fitted(value) if as_it_is else fitter.fit(value, place, shape)
-        fitted, result, problems = self._checked(fitted, place, shape, reading)
-        if problems and fitter.left_to_custom and fitter.repair:
-            # The user's validator did not take the value as it was; it may take it mended.
-            second = replace(fitter, trust_custom=False, _trials={}).fit(value, place, shape)
-            second, second_result, second_problems = self._checked(second, place, shape, reading)
-            if not second_problems:
-                fitted, result, problems = second, second_result, []
+        fitted, result, problems = self._outcome(fitter, value, place, shape, reading)
         if fitted.not_latex:
             trail.repairs[:] = _less_latex_in(fitted.not_latex, trail.repairs)
         trail.locate = partial(locate, fitted.value, place, fitted.moves)
         trail.repairs += fitted.repairs
         trail.unchecked += fitted.unchecked
-        reply = fitter.text
         if problems:
-            located = [_located(each, place, reply) for each in problems[:_MOST_LOCATED]]
+            located = [_located(each, place, text) for each in problems[:_MOST_LOCATED]]
             raise ReplyError(
-                "ambiguous" if fitted.ambiguous else "invalid", located + problems[_MOST_LOCATED:], reply
+                "ambiguous" if fitted.ambiguous else "invalid", located + problems[_MOST_LOCATED:], text
             )
         if trail.repairs and not fitter.repair:
-            raise needs_repairs("invalid", trail.repairs, reply)
+            raise needs_repairs("invalid", trail.repairs, text)
         return result
 
-    def _checked(
-        self, fitted: Fitted, place: Place, shape: Shape, reading: Reading
-    ) -> tuple[Fitted, Any, list[Problem]]:
+    def _unwrapped(self, value: Any, place: Place, trail: Trail) -> tuple[Any, Place, Shape]:
+        validator, wrapped = self.validator, wrappers.unwrap(value, self.shape)
+        if not wrapped or (
+            validator.plain and validator.accepts(value) and wrappers.is_whole(value, self.shape)
+        ):
+            return value, place, self.shape
+        trail.repairs.append(Repair("wrapper", place.start, ()))
+        return wrapped.value, place.nearest(wrapped.path), wrapped.shape
+
+    def _outcome(self, fitter: Fitter, value: Any, place: Place, shape: Shape, reading: Reading) -> _Outcome:
+        fitted = (
+            fitter.fit(value, place, shape) if self._needs_fitting(value, shape, reading) else Fitted(value)
+        )
+        outcome = self._checked(fitted, place, shape, reading)
+        if outcome.problems and fitter.left_to_custom and reading.repair:
+            # The user's validator did not take the value as it was; it may take it repaired.
+            fitted = replace(fitter, trust_custom=False, _trials={}).fit(value, place, shape)
+            if not (second := self._checked(fitted, place, shape, reading)).problems:
+                return second
+        return outcome
+
+    def _needs_fitting(self, value: Any, shape: Shape, reading: Reading) -> bool:
+        """What a JSON Schema takes stays as it is, unless it would be taken for something else."""
+        if not self.validator.plain or self._reads_spelling or has_respelt_key(value, shape):
+            return True
+        return reading.repair and not self.validator.accepts(value)
+
+    def _checked(self, fitted: Fitted, place: Place, shape: Shape, reading: Reading) -> _Outcome:
         if not self.needs_source:
-            return fitted, *self._validated(fitted, shape, reading.context)
+            return _Outcome(fitted, *self._validated(fitted, shape, reading.context))
         from unfence.data.coerce.quoted import QuoteCheck
 
         quotes = QuoteCheck(reading.source)
@@ -117,7 +137,9 @@ class Coercer:
             ]
         result, problems = self._validated(fitted, shape, reading.context)
         told = {problem.path for problem in problems}
-        return fitted, result, problems + [each for each in quotes.problems if each.path not in told]
+        return _Outcome(
+            fitted, result, problems + [each for each in quotes.problems if each.path not in told]
+        )
 
     def _worth_validating(self, fitted: Fitted) -> bool:
         """Whether to ask the validator for more problems than fitting found."""
@@ -134,27 +156,37 @@ class Coercer:
             else:
                 result = self.validator.validate(fitted.value, context)
         except Invalid as invalid:
-            told = {problem.path for problem in fitted.problems}
-            unions = set(fitted.unions)
-            others = [
-                problem
-                for problem in invalid.problems
-                if problem.path is not None
-                and problem.path not in told
-                and unions.isdisjoint(problem.path[:depth] for depth in range(len(problem.path) + 1))
-            ]
-            return None, [*fitted.problems, *others]
+            return None, [*fitted.problems, *_further(invalid.problems, fitted)]
         except Exception:
             # The user's validator met a type that it was not written for, which is a problem already.
             if not fitted.problems:
                 raise
             return None, fitted.problems
-        for index, named, tied in fitted.named_items:
-            if not (isinstance(result, list) and index < len(result) and result[index] in tied):
-                return None, [Problem("fits several members alike", (index,))]
-            result[index] = named
+        if unsettled := _settle_ties(result, fitted):
+            return None, [unsettled]
         # A shape knows less than its JSON Schema, which alone decides what is valid.
         return result, [] if self.validator.plain and not fitted.ambiguous else fitted.problems
+
+
+def _further(problems: list[Problem], fitted: Fitted) -> list[Problem]:
+    """The validator's problems, less those in places that fitting has spoken of."""
+    told, unions = {problem.path for problem in fitted.problems}, set(fitted.unions)
+    return [
+        problem
+        for problem in problems
+        if problem.path is not None
+        and problem.path not in told
+        and unions.isdisjoint(problem.path[:depth] for depth in range(len(problem.path) + 1))
+    ]
+
+
+def _settle_ties(result: Any, fitted: Fitted) -> Problem | None:
+    """Puts the member that a wrapper named where the validator took another that fits alike."""
+    for index, named, tied in fitted.named_items:
+        if not (isinstance(result, list) and index < len(result) and result[index] in tied):
+            return Problem("fits several members alike", (index,))
+        result[index] = named
+    return None
 
 
 def _less_latex_in(code: list[range], repairs: list[Repair]) -> list[Repair]:

@@ -15,8 +15,8 @@ from typing import Any
 
 from unfence.data.coerce import wrappers
 from unfence.data.coerce.keys import match_keys
-from unfence.data.coerce.outcome import Fitted, misfit
-from unfence.data.coerce.scalars import convert, fits, is_guess
+from unfence.data.coerce.outcome import Fitted, misfit, two_readings
+from unfence.data.coerce.scalars import convert, fits, is_guess, may_be_thousands, means_null
 from unfence.data.coerce.unions import fit_union
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Unreadable
@@ -64,6 +64,8 @@ class Fitter:
             return value
         if kind == "union":
             return self._union(value, place, shape, path, custom)
+        if shape.decimal_mark and type(value) is float and may_be_thousands(self._spelt(place), shape):
+            return self._out.take(two_readings(value, self._spelt(place), path))
         if not fits(value, shape):
             return self._misfit(value, place, shape, path, custom)
         if kind == "object":
@@ -71,41 +73,36 @@ class Fitter:
         if kind == "array":
             return self._array(value, place, shape, path, custom)
         if kind == "decimal" and type(value) is float:
-            return self.text[place.start : place.end].replace("_", "")
+            return self._spelt(place).replace("_", "")
         return self._code(value, place, shape.code, path) if shape.code else value
 
+    def _spelt(self, place: Place) -> str:
+        return "" if place.parts else self.text[place.start : place.end]
+
     def _misfit(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> Any:
-        kind = shape.kind
-        spelt = value if isinstance(value, str) else "" if place.parts else self.text[place.start : place.end]
-        converted = convert(value, spelt, shape)
+        converted = convert(value, value if isinstance(value, str) else self._spelt(place), shape)
         if custom and not is_guess(value, shape) and not (converted and converted.repair == "synonym"):
             self.left_to_custom = True
             return value
         if converted:
             self._repair(converted.repair, place, path)
             return converted.value
-        if kind in ("array", "object") and not shape.strict and value is not None:
-            if isinstance(value, str):
-                text = (fenced[1] if (fenced := _FENCED.fullmatch(value)) else value).strip()
-                # A block of code may be the one item of a list of strings.
-                is_item = fenced and shape.items and "string" in shape.items.kinds and text[:1] != "["
-                if text.startswith(("{", "[")) and not is_item:
-                    return self._json_in_string(text, value, place, shape, path)
-            if path and wrappers.repeats_key(value, path[-1], shape):
-                return self._out.take(self._unwrap_key(value, place, shape, path))
-            if (
-                kind == "array"
-                and shape.items
-                and value not in ("", {})
-                and (place, shape) not in self._listing
-                and not _may_be_several(value, shape.items)
-            ):
-                return self._one_item_list(value, place, shape, path, custom)
-            if isinstance(value, list) and not path and (only := wrappers.only_list(shape)):
-                self._repair("bare_list", place, path)
-                key = only.keys[0]
-                self._out.moves.append(((key,), place))
-                return {key: self._fit(value, place, only.shape, (key,), custom)}
+        if shape.kind in ("array", "object") and not shape.strict and value is not None:
+            return self._as_container(value, place, shape, path, custom)
+        return self._refuse(value, shape, path)
+
+    def _as_container(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> Any:
+        if text := _json_text_in(value, shape):
+            return self._json_in_string(text, value, place, shape, path)
+        if path and wrappers.repeats_key(value, path[-1], shape):
+            return self._out.take(self._unwrap_key(value, place, shape, path))
+        if _may_be_one_item(value, shape) and (place, shape) not in self._listing:
+            return self._one_item_list(value, place, shape, path, custom)
+        if isinstance(value, list) and not path and (only := wrappers.only_list(shape)):
+            self._repair("bare_list", place, path)
+            key = only.keys[0]
+            self._out.moves.append(((key,), place))
+            return {key: self._fit(value, place, only.shape, (key,), custom)}
         return self._refuse(value, shape, path)
 
     def _refuse(self, value: Any, shape: Shape, path: Path) -> Any:
@@ -175,7 +172,7 @@ class Fitter:
 
     def _is_null_for_optional(self, own: Field, shape: Shape, place: Place) -> bool:
         """Only in a JSON Schema, where no default takes the place of what is left out."""
-        spelt = self.text[place.start : place.end]
+        spelt = self._spelt(place)
         return not (own.required or shape.fills_defaults) and not any(
             fits(None, each) or convert(None, spelt, each) for each in own.shape.alternatives
         )
@@ -212,14 +209,20 @@ class Fitter:
         fitted = self.fit(inner, inner_place, wrapped.shape, path)
         if fitted.problems or not wrapped.named or shape.kind != "union":
             return fitted
-        # The validator does not see the name, so it must come to the same member without it.
-        unnamed = self._member(inner, inner_place, shape, path, False)
+        return self._named_member(
+            value, wrapped, fitted, self._member(inner, inner_place, shape, path, False), path
+        )
+
+    def _named_member(
+        self, value: Any, wrapped: wrappers.Wrapped, fitted: Fitted, unnamed: Fitted, path: Path
+    ) -> Fitted:
+        """The validator does not see the name, so it must come to the same member without it."""
         if wrapped.shape in unnamed.tied and len(path) == 1 and isinstance(path[0], int):
             return replace(
                 fitted, named_items=[(path[0], unnamed.tied[wrapped.shape], [*unnamed.tied.values()])]
             )
         if not unnamed.problems and unnamed is not fitted:
-            return Fitted(value, problems=[misfit(inner, wrapped.shape, path)], unions=[path])
+            return Fitted(value, problems=[misfit(wrapped.value, wrapped.shape, path)], unions=[path])
         return unnamed
 
     def _unwrap_key(self, value: dict[str, Any], place: Place, shape: Shape, path: Path) -> Fitted:
@@ -244,6 +247,9 @@ class Fitter:
     def _union(self, value: Any, place: Place, shape: Shape, path: Path, custom: bool) -> Any:
         if value is None and "null" in shape.kinds:
             return None
+        if means_null(value, shape):
+            self._repair("synonym", place, path)
+            return None
         if path and not custom and (wrapped := self._unwrapped(value, place, shape, path)):
             return self._out.take(wrapped)
         return self._out.take(self._member(value, place, shape, path, custom))
@@ -260,11 +266,22 @@ class Fitter:
         self._out.problems.append(Problem(message, path))
 
 
-def _may_be_several(value: Any, item: Shape) -> bool:
+def _json_text_in(value: Any, shape: Shape) -> str | None:
+    if not isinstance(value, str):
+        return None
+    text = (fenced[1] if (fenced := _FENCED.fullmatch(value)) else value).strip()
+    # A block of code may be the one item of a list of strings.
+    is_item = fenced and shape.items and "string" in shape.items.kinds and text[:1] != "["
+    return text if text.startswith(("{", "[")) and not is_item else None
+
+
+def _may_be_one_item(value: Any, shape: Shape) -> bool:
     """`"a, b"` may be one item or two, unless it is an option or code."""
-    if not isinstance(value, str) or not _SEPARATOR.search(value.strip()) or _FENCED.fullmatch(value):
+    if shape.items is None or value in ("", {}):
         return False
-    return not any(each.code or (each.kind == "enum" and fits(value, each)) for each in item.alternatives)
+    if not isinstance(value, str) or not _SEPARATOR.search(value.strip()) or _FENCED.fullmatch(value):
+        return True
+    return any(each.code or (each.kind == "enum" and fits(value, each)) for each in shape.items.alternatives)
 
 
 def _changes(shape: Shape, value: Any) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 
 from unfence.data.coerce.wrappers import is_whole
 from unfence.data.values import same_value, show
-from unfence.schema.shape import ANY, Field, Shape, plain_label, plain_name
+from unfence.schema.shape import Field, Shape, plain_label, plain_name
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+")
 _LONGEST_NAME = 64
@@ -47,24 +47,25 @@ def match_keys(value: dict[str, Any], shape: Shape, *, custom: bool) -> Matched:
     return matched
 
 
-def has_respelt_key(value: object, shape: Shape) -> bool:
-    """Whether a key at any depth is a field's in another spelling. A JSON Schema may take it as unknown."""
-    members = [each for each in shape.alternatives if each.may_hide_a_field]
-    if isinstance(value, list):
+def has_respelt_key(value: object, *shapes: Shape | None) -> bool:
+    """Whether a key at any depth is a field's in another spelling. A JSON Schema may take it as unknown.
+
+    All the shapes that a part may have are taken at once, or unions in unions would take exponential time.
+    """
+    members = {each for shape in shapes if shape for each in shape.alternatives if each.may_hide_a_field}
+    if members and isinstance(value, list):
         return any(
-            has_respelt_key(item, each.item(index) or ANY)
-            for each in members
-            for index, item in enumerate(value)
+            has_respelt_key(item, *(each.item(index) for each in members)) for index, item in enumerate(value)
         )
     return isinstance(value, dict) and any(_is_or_holds_respelt(*each, members) for each in value.items())
 
 
-def _is_or_holds_respelt(key: str, item: object, members: list[Shape]) -> bool:
-    known = {each.by_key[key].shape for each in members if key in each.by_key}
+def _is_or_holds_respelt(key: str, item: object, members: set[Shape]) -> bool:
+    known = [each.by_key[key].shape for each in members if key in each.by_key]
     if not known and any(_respelt_field(key, each) for each in members):
         return True
-    return isinstance(item, dict | list) and any(
-        has_respelt_key(item, shape) for shape in known or filter(None, (each.values for each in members))
+    return isinstance(item, dict | list) and has_respelt_key(
+        item, *(known or (each.values for each in members))
     )
 
 

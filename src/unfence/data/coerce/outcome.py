@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from unfence.data.coerce.scalars import readings
 from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.errors import Path, Problem
@@ -46,6 +47,15 @@ class Fitted:
         return part.value
 
 
+def two_readings(value: float, spelt: str, path: Path) -> Fitted:
+    """`1.250` as a JSON number, in a text where a point parts thousands."""
+    rule = f'write {spelt.replace(".", "")} for thousands, or "{spelt.replace(".", ",")}" for a fraction'
+    return Fitted(value, problems=[Problem.breaking(rule, spelt, path)], ambiguous=True)
+
+
 def misfit(value: Any, shape: Shape, path: Path) -> Problem:
     verb = "use" if "enum" in shape.kinds else "expected"
-    return Problem.breaking(f"{verb} {shape.wanted}", show(value), path)
+    rule = f"{verb} {shape.wanted}"
+    if len(found := readings(value, shape.alternatives[0] if shape.alternatives else shape)) > 1:
+        rule = f"may mean {' or '.join(found)}; {rule}"
+    return Problem.breaking(rule, show(value), path)

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
-from unfence.data.coerce.scalars import fits, is_number
+from unfence.data.coerce.scalars import fits, is_number, readings
 from unfence.data.coerce.unions import possible_members
 from unfence.data.values import show
 from unfence.errors import Path, Problem, TargetError
@@ -35,17 +36,7 @@ class QuoteCheck:
         if not any(shape.holds_quoted for shape in shapes):
             return value
         if isinstance(value, dict):
-            members = possible_members(value, [shape for shape in shapes if shape.kind == "object"])
-            # The flat form's validator would take a nested object, whose values no shape here leads to.
-            faults = (
-                (key, each.fault_of_key(key)) for each in members for key in value if key not in each.by_key
-            )
-            self.problems += [Problem(fault, (*path, key)) for key, fault in faults if fault]
-            held = {
-                key: self.checked(item, _shapes_at(key, value, members), (*path, key))
-                for key, item in value.items()
-            }
-            return {key: item for key, item in held.items() if item is not _LEFT_OUT}
+            return self._object(value, shapes, path)
         if isinstance(value, list):
             return [
                 self.checked(item, _shapes_of_item(index, shapes), (*path, index))
@@ -53,15 +44,33 @@ class QuoteCheck:
             ]
         return self._scalar(value, shapes, path) if isinstance(value, str) or is_number(value) else value
 
+    def _object(self, value: dict[str, Any], shapes: list[Shape], path: Path) -> dict[str, Any]:
+        members = possible_members(value, [shape for shape in shapes if shape.kind == "object"])
+        held = {}
+        for key, item in value.items():
+            # The flat form's validator would take a nested object, whose values no shape here leads to.
+            faults = (each.fault_of_key(key) for each in members if key not in each.by_key)
+            self.problems += [Problem(fault, (*path, key)) for fault in faults if fault]
+            held[key] = self.checked(item, _shapes_at(key, value, members), (*path, key))
+        return {key: item for key, item in held.items() if item is not _LEFT_OUT}
+
     def _scalar(self, value: str | float, shapes: list[Shape], path: Path) -> Any:
         fitting = [shape for shape in shapes if fits(value, shape)] or shapes
-        marks = [shape.quoted for shape in fitting if shape.quoted]
-        if not marks or any(shape.kind == "enum" and fits(value, shape) for shape in shapes):
+        marked = [shape for shape in fitting if shape.quoted]
+        if not marked or any(fits(value, shape) for shape in shapes if shape.kind == "enum"):
             return value
-        if self._source.find(value):
-            return value
+        return value if self._has(value, marked[0]) else self._unsupported(value, marked, shapes, path)
+
+    def _has(self, value: str | float, shape: Shape) -> bool:
+        """Where the user has said how the source writes dates or numbers, only that reading counts."""
+        if not (shape.date_order or shape.decimal_mark):
+            return self._source.find(value) is not None
+        stated = (readings(self._source.text[slice(*each)], shape) for each in self._source.places(value))
+        return any(not found or any(_agrees(value, each, shape) for each in found) for found in stated)
+
+    def _unsupported(self, value: str | float, marked: list[Shape], shapes: list[Shape], path: Path) -> Any:
         nullable = any(shape.kind == "null" for shape in shapes)
-        if all(mark.or_null for mark in marks):
+        if all(shape.quoted and shape.quoted.or_null for shape in marked):
             self.nulled.append(path)
             return None if nullable else _LEFT_OUT
         rule = "must be copied exactly from the given text"
@@ -70,6 +79,12 @@ class QuoteCheck:
             rule = f"not in the given text; unless you can copy it from there, write {key}null"
         self.problems.append(replace(Problem.breaking(rule, show(value), path), invented=True))
         return value
+
+
+def _agrees(value: str | float, reading: str, shape: Shape) -> bool:
+    if shape.kind == "time":
+        return str(value).startswith(reading)
+    return not fits(value, shape) or abs(Decimal(str(value))) == abs(Decimal(reading))
 
 
 def _shapes_of_item(index: int, shapes: list[Shape]) -> Iterable[Shape]:

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from unfence.schema.shape import Shape, plain_label
 
 _MOST_DIGITS = 400
+_NUMBERS = ("integer", "number", "decimal")
 _NUMERAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-_DOT_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}\.000")
+_DOT_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_ISO_TIME = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?:[Zz]|[-+−][0-9]{2}:?[0-9]{2})?"
+_ISO_DATE = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:[Tt_ ]{_ISO_TIME})?")
+_ISO = {
+    "date": _ISO_DATE,
+    "date-time": _ISO_DATE,
+    "time": re.compile(_ISO_TIME),
+    "duration": re.compile("(?s).*"),
+}
+_UNIT = re.compile(r"[pnµμmkMGTP](?:[WVA]h?|Hz|Pa|Ω|[JNLgms]|[Bb](?:ps|/s)?|bit)")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -40,35 +50,51 @@ def is_guess(value: object, shape: Shape) -> bool:
     if shape.kind == "time":
         return isinstance(value, bool) or (not shape.custom and (is_number(value) or is_numeral(value)))
     not_finite = isinstance(value, str) and value.strip("+- ").lower() in ("nan", "inf", "infinity")
-    return shape.kind in ("integer", "number", "decimal") and (isinstance(value, bool) or not_finite)
+    return shape.kind in _NUMBERS and (isinstance(value, bool) or not_finite)
 
 
 def fits(value: object, shape: Shape) -> bool:
     """Whether `value` is of the kind that `shape` wants, as it stands. Its parts are not looked at."""
-    match shape.kind:
-        case "string":
-            return isinstance(value, str)
-        case "integer":
-            return type(value) is int
-        case "number":
-            return type(value) is float or (type(value) is int and abs(value) <= sys.float_info.max)
-        case "decimal":
-            return is_number(value) or (is_numeral(value))
-        case "boolean":
-            return isinstance(value, bool)
-        case "null":
-            return value is None
-        case "time":
-            return isinstance(value, str) and not is_numeral(value)
-        case "enum":
-            if isinstance(value, dict | list):
-                return value in shape.options
-            return (type(value), value) in shape.scalar_options
-        case "array":
-            return isinstance(value, list)
-        case "object":
-            return isinstance(value, dict)
-    return True
+    return _FITS[shape.kind](value, shape)
+
+
+def _fits_number(value: Any, shape: Shape) -> bool:
+    return type(value) is float or (type(value) is int and abs(value) <= sys.float_info.max)
+
+
+def _fits_decimal(value: Any, shape: Shape) -> bool:
+    return is_number(value) or (is_numeral(value) and not may_be_thousands(value, shape))
+
+
+def _fits_time(value: Any, shape: Shape) -> bool:
+    return isinstance(value, str) and not is_numeral(value) and bool(_ISO[shape.time_format].fullmatch(value))
+
+
+def _fits_enum(value: Any, shape: Shape) -> bool:
+    if isinstance(value, dict | list):
+        return value in shape.options
+    return (type(value), value) in shape.scalar_options
+
+
+_FITS: dict[str, Callable[[Any, Shape], bool]] = {
+    "any": lambda value, shape: True,
+    "union": lambda value, shape: True,
+    "null": lambda value, shape: value is None,
+    "boolean": lambda value, shape: isinstance(value, bool),
+    "integer": lambda value, shape: type(value) is int,
+    "number": _fits_number,
+    "decimal": _fits_decimal,
+    "string": lambda value, shape: isinstance(value, str),
+    "time": _fits_time,
+    "enum": _fits_enum,
+    "array": lambda value, shape: isinstance(value, list),
+    "object": lambda value, shape: isinstance(value, dict),
+}
+
+
+def may_be_thousands(spelt: str, shape: Shape) -> bool:
+    """`1.250`, where the user has said that the decimal mark is a comma."""
+    return shape.decimal_mark == "," and _DOT_GROUPED.fullmatch(spelt.strip()) is not None
 
 
 def convert(value: object, spelt: str, shape: Shape) -> Converted | None:
@@ -77,60 +103,121 @@ def convert(value: object, spelt: str, shape: Shape) -> Converted | None:
         return None
     if shape.kind == "enum":
         return _option(value, spelt, shape)
-    if shape.strict or value is None:
+    if shape.strict or value is None or shape.kind not in _CONVERSIONS:
         return None
-    if shape.kind == "string" and is_number(value) and not shape.code:
-        return Converted(spelt, "number_as_string")
-    if shape.kind == "boolean":
-        truth = _TRUTHS.get(str(_integer(value, spelt)) if is_number(value) else spelt.strip().lower())
-        return None if truth is None else Converted(truth, "as_boolean")
-    name = "string_as_number" if isinstance(value, str) else "whole_number"
-    if shape.kind == "integer" and (whole := _integer(value, spelt)) is not None:
-        return Converted(whole, name)
-    if shape.kind in ("number", "decimal") and (digits := _digits(value, spelt, whole=False)):
-        if shape.kind == "decimal":
-            return Converted(digits, name)
-        number = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
-        return None if abs(number) > sys.float_info.max else Converted(number, name)
-    return None
+    return _CONVERSIONS[shape.kind](value, spelt, shape)
 
 
-def _digits(value: object, spelt: str, *, whole: bool) -> str | None:
+def readings(value: object, shape: Shape) -> list[str]:
+    """All that a date, a time or an amount may mean, as people write those."""
+    if not isinstance(value, str) or len(value) > _MOST_DIGITS:
+        return []
+    if shape.kind in _NUMBERS:
+        from unfence.data.coerce import amounts
+
+        return amounts.readings(value, shape)
+    if shape.kind == "time" and shape.time_format != "duration":
+        from unfence.data.coerce import dates
+
+        return dates.readings(value, shape)
+    return []
+
+
+def means_null(value: object, union: Shape) -> bool:
+    """Whether the user has listed this word as a synonym of None."""
+    members = union.alternatives
+    if not (isinstance(value, str) and any(each.synonyms for each in members)):
+        return False
+    is_option = any(value in each.options for each in members)
+    return not is_option and any(_synonyms(value, each) == [None] for each in members)
+
+
+def _string(value: object, spelt: str, shape: Shape) -> Converted | None:
+    return Converted(spelt, "number_as_string") if is_number(value) and not shape.code else None
+
+
+def _boolean(value: object, spelt: str, shape: Shape) -> Converted | None:
+    word = _digits(value, spelt) if is_number(value) else None
+    truth = _TRUTHS.get(str(_whole(word)) if word else spelt.strip().lower())
+    return None if truth is None else Converted(truth, "as_boolean")
+
+
+def _time(value: object, spelt: str, shape: Shape) -> Converted | None:
+    found = readings(value, shape)
+    name = "written_time" if shape.time_format == "time" else "written_date"
+    return Converted(found[0], name) if len(found) == 1 else None
+
+
+def _number(value: object, spelt: str, shape: Shape) -> Converted | None:
+    digits, name = _digits(value, spelt), "string_as_number" if isinstance(value, str) else "whole_number"
+    if digits is None or (isinstance(value, str) and _point_is_in_doubt(value, shape)):
+        found = readings(value, shape)
+        if len(found) != 1:
+            return None
+        digits, name = found[0], name if _GROUPED.fullmatch(spelt.strip()) else "written_amount"
+    number = _of_kind(digits, shape)
+    return None if number is None else Converted(number, name)
+
+
+def _point_is_in_doubt(text: str, shape: Shape) -> bool:
+    """`"1.000"` may be a thousand, if a whole number is wanted."""
+    return may_be_thousands(text, shape) or (
+        shape.kind == "integer" and bool(_DOT_GROUPED.fullmatch(text.strip()))
+    )
+
+
+def _of_kind(digits: str, shape: Shape) -> str | float | None:
+    if shape.kind == "decimal":
+        return digits
+    if shape.kind == "integer":
+        return _whole(digits)
+    number = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
+    return None if abs(number) > sys.float_info.max else number
+
+
+_CONVERSIONS = {"string": _string, "boolean": _boolean, "time": _time} | dict.fromkeys(_NUMBERS, _number)
+
+
+def _digits(value: object, spelt: str) -> str | None:
     text = spelt.strip() if isinstance(value, str) else spelt.replace("_", "")
-    if len(text) > _MOST_DIGITS:
-        return None
-    # In "1,234" the comma may be a decimal point, unless the number is known to be whole.
-    if _GROUPED.fullmatch(text) and (whole or "." in text or text.count(",") > 1):
-        return text.replace(",", "")
-    return text if _NUMERAL.fullmatch(text) else None
+    return text if is_numeral(text) else None
 
 
-def _integer(value: object, spelt: str) -> int | None:
-    digits = _digits(value, spelt, whole=True)
-    if digits is None or (isinstance(value, str) and _DOT_GROUPED.fullmatch(spelt.strip())):
-        return None
+def _whole(digits: str) -> int | None:
     number = Decimal(digits)
     return int(number) if number == number.to_integral_value() else None
 
 
 def _option(value: object, spelt: str, shape: Shape) -> Converted | None:
-    label = plain_label(spelt)
-    found = [] if shape.strict else list(_respelt(value, spelt, label, shape))
-    if not found:
-        if spelt in shape.synonyms:
-            return Converted(shape.synonyms[spelt], "synonym")
-        found = [Converted(meaning, "synonym") for meaning in set(shape.synonyms_by_label.get(label, ()))]
+    found = [] if shape.strict else [*_respelt(value, spelt, shape), *_retyped(value, spelt, shape)]
+    found = found or [Converted(meaning, "synonym") for meaning in _synonyms(spelt, shape)]
     return found[0] if len(found) == 1 else None
 
 
-def _respelt(value: object, spelt: str, label: str, shape: Shape) -> Iterator[Converted]:
-    for option in shape.options_by_label.get(label, ()):
-        # A bare `None` is the word; JSON's `null` is no label.
-        if isinstance(option, str) and (value, spelt) != (None, "null"):
+def _synonyms(spelt: str, shape: Shape) -> list[Any]:
+    if spelt in shape.synonyms:
+        return [shape.synonyms[spelt]]
+    return list(set(shape.synonyms_by_label.get(plain_label(spelt), ())))
+
+
+def _respelt(value: object, spelt: str, shape: Shape) -> Iterator[Converted]:
+    # A bare `None` is the word; JSON's `null` is no label.
+    for option in (
+        shape.options_by_label.get(plain_label(spelt), ()) if (value, spelt) != (None, "null") else ()
+    ):
+        if isinstance(option, str) and not _are_two_units(spelt.strip(), option):
             yield Converted(option, "number_as_string" if is_number(value) else "enum_spelling")
-    if isinstance(value, str) and (bool, _TRUTHS.get(label)) in shape.scalar_options:
-        yield Converted(_TRUTHS[label], "as_boolean")
-    if digits := _digits(value, spelt, whole=False):
+
+
+def _are_two_units(first: str, second: str) -> bool:
+    """In `mW` and `MW`, or `Mb` and `MB`, the case is the meaning."""
+    return first != second and bool(_UNIT.fullmatch(first) and _UNIT.fullmatch(second))
+
+
+def _retyped(value: object, spelt: str, shape: Shape) -> Iterator[Converted]:
+    if isinstance(value, str) and (bool, truth := _TRUTHS.get(plain_label(spelt))) in shape.scalar_options:
+        yield Converted(truth, "as_boolean")
+    if digits := _digits(value, spelt):
         for number in (int(Decimal(digits)), float(digits)):
             if (type(number), number) in shape.scalar_options and Decimal(repr(number)) == Decimal(digits):
                 yield Converted(number, "string_as_number" if isinstance(value, str) else "whole_number")

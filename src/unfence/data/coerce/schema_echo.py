@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from unfence.data.coerce.wrappers import known_keys
 from unfence.schema.shape import Shape
 
@@ -10,25 +12,21 @@ _SCHEMA_TYPES = ("string", "integer", "number", "boolean", "array", "object", "n
 
 def echoes_schema(value: object, shape: Shape) -> bool:
     """Whether the model sent back the schema that it was shown, perhaps with values written into it."""
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or value.keys().isdisjoint(("properties", "items")):
         return False
+    if "array" in shape.kinds and value.get("type") == "array" and isinstance(value.get("items"), dict):
+        return True
+    return any(_describes(value, each) for each in shape.alternatives if each.fields)
+
+
+def _describes(value: dict[str, Any], shape: Shape) -> bool:
     properties = value.get("properties")
-    if properties is None and "items" not in value:
+    if not (isinstance(properties, dict) and properties):
         return False
-    for each in shape.alternatives:
-        if each.kind == "array" and value.get("type") == "array" and isinstance(value.get("items"), dict):
-            return True
-        if not (isinstance(properties, dict) and properties and each.fields):
-            continue
-        describes = all(map(_is_schema, properties.values()))
-        if "properties" in each.by_key:
-            if describes and value.get("type") == "object" and properties.keys() == each.by_key.keys():
-                return True
-        elif known_keys(properties, each) and (
-            describes or value.get("type") == "object" or "required" in value
-        ):
-            return True
-    return False
+    signs = all(map(_is_schema, properties.values())), value.get("type") == "object"
+    if "properties" in shape.by_key:
+        return all(signs) and properties.keys() == shape.by_key.keys()
+    return bool(known_keys(properties, shape)) and (any(signs) or "required" in value)
 
 
 def _is_schema(value: object) -> bool:

@@ -24,32 +24,46 @@ Trials = dict[Shape, Fitted]
 
 def fit_union(value: Any, union: Shape, path: Path, fit: Callable[[Shape], Fitted], context: Any) -> Fitted:
     """`fit` fits the value to one member."""
-    members = [each for each in union.alternatives if fits(value, each)]
     if "any" in union.kinds:
         return Fitted(value)
-    if not isinstance(value, dict | list):
-        if is_numeral(value) and "time" in union.kinds:
-            message = f"got {show(value)}, which could be taken for a date; write a date in ISO 8601"
-            return Fitted(value, problems=[Problem(message, path)])
-        if members:
-            return fit(members[0])
+    if is_numeral(value) and "time" in union.kinds:
+        message = f"got {show(value)}, which could be taken for a date; write a date in ISO 8601"
+        return Fitted(value, problems=[Problem(message, path)])
+    members = [each for each in union.alternatives if fits(value, each)]
+    if members and not isinstance(value, dict | list):
+        return fit(members[0])
     if isinstance(value, dict) and len(members) > 1:
         if wrong_tag := _wrong_tag(value, members, path, fit):
             return wrong_tag
         members = _closest(value, members)
     trials = {each: fit(each) for each in members or union.alternatives if each.kind != "null"}
+    return _best_trial(value, trials, union, path, context)
+
+
+def _best_trial(value: Any, trials: Trials, union: Shape, path: Path, context: Any) -> Fitted:
     # A key that one member finds suspect is not for another to drop.
-    suspect = next((trial for trial in trials.values() if trial.suspect_key), None)
-    valid = {each: trial for each, trial in trials.items() if not trial.problems and not suspect}
-    if not valid:
-        if not isinstance(value, dict | list) or not (members or len(trials) == 1):
-            return Fitted(value, problems=[misfit(value, union, path)], unions=[path])
-        closest = suspect or min(trials.values(), key=lambda trial: len(trial.problems))
-        return replace(closest, unions=[*closest.unions, path]) if len(union.alternatives) > 2 else closest
+    suspects = [trial for trial in trials.values() if trial.suspect_key]
+    valid = {each: trial for each, trial in trials.items() if not trial.problems}
+    if suspects or not valid:
+        return _failure(value, trials, suspects, union, path)
     best = _least_changed(valid, value)
-    if members and sum(fits(value, each) and bool(each.validate_alone) for each in union.alternatives) > 1:
+    if sum(fits(value, each) and bool(each.validate_alone) for each in union.alternatives) > 1:
         return _validated_member(value, best, union, path, context)
-    first, *others = best.values()
+    return _only_reading(value, best, path)
+
+
+def _failure(value: Any, trials: Trials, suspects: list[Fitted], union: Shape, path: Path) -> Fitted:
+    """That of the closest member, if the value is of any member's kind."""
+    if not isinstance(value, dict | list) or not (
+        len(trials) == 1 or any(fits(value, each) for each in trials)
+    ):
+        return Fitted(value, problems=[misfit(value, union, path)], unions=[path])
+    closest = suspects[0] if suspects else min(trials.values(), key=lambda trial: len(trial.problems))
+    return replace(closest, unions=[*closest.unions, path]) if len(union.alternatives) > 2 else closest
+
+
+def _only_reading(value: Any, trials: Trials, path: Path) -> Fitted:
+    first, *others = trials.values()
     if other := next((each for each in others if not _same_reading(each.value, first.value)), None):
         return _ambiguous(
             first, f"{show(value)} can be read as {show(first.value)} or {show(other.value)}", path
@@ -126,11 +140,15 @@ def _validated_member(value: Any, trials: Trials, union: Shape, path: Path, cont
     records = [each for each in results if any(part.fills_defaults for part in (each, each.items or each))]
     if union.custom or all(results[each] == results[records[0]] for each in records):
         return trials[first]
-    names = [(each.items or each).name or each.wanted for each in records]
+    return replace(_ambiguous(trials[first], _tie(value, records, path), path), tied=results)
+
+
+def _tie(value: Any, members: list[Shape], path: Path) -> str:
+    names = [(each.items or each).name or each.wanted for each in members]
     message = f"fits {' and '.join(names)} alike"
     if isinstance(value, dict) and (not path or isinstance(path[0], int)) and len(path) <= 1:
         message += f"; wrap it in the name of one: {{{json.dumps(names[0])}: …}}"
-    return replace(_ambiguous(trials[first], message, path), tied=results)
+    return message
 
 
 def _ambiguous(trial: Fitted, message: str, path: Path) -> Fitted:

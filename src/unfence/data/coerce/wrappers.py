@@ -9,14 +9,10 @@ from typing import Any
 from unfence.data.coerce.scalars import fits, is_number
 from unfence.errors import Path
 from unfence.reply import phrases
+from unfence.reply.call_keys import ARGUMENT_KEYS, IDLE_KEYS, NAME_KEYS
 from unfence.schema.shape import Field, Shape, plain_name
 
-NAME_KEYS = ("name", "tool_name", "toolName", "tool", "function", "function_name", "action", "recipient_name")
-ARGUMENT_KEYS = (
-    *("arguments", "parameters", "args", "input", "action_input", "tool_input", "params"),
-    *("tool_args", "tool_arguments", "kwargs"),
-)
-_CALL_KEYS = frozenset({"id", "type", "index", "call_id", *NAME_KEYS, *ARGUMENT_KEYS})
+_CALL_KEYS = frozenset({*IDLE_KEYS, *NAME_KEYS, *ARGUMENT_KEYS})
 _CALL_HOLDERS = frozenset({"function", "tool_calls", *ARGUMENT_KEYS})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^A-Za-z\s_-]+")
 
