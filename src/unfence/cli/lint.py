@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from unfence.cli.inputs import target_options
+from unfence.cli.inputs import data_target_options
 from unfence.cli.terminal import REFUSED, harmless, print_json, tell
 from unfence.schema.export import json_schema_of
 from unfence.schema.lint import RULES, Advice, lint, paths_by_place
@@ -17,7 +17,7 @@ _UNENFORCED = "unenforced"
 
 
 @click.command("lint")
-@target_options
+@data_target_options
 @click.option(
     "--ignore", multiple=True, type=click.Choice([*RULES, _UNENFORCED]), help="Switch a rule off. Repeatable."
 )
@@ -54,12 +54,6 @@ def command(target: Any, ignore: tuple[str, ...], model: str | None, flat: bool,
         tell("no advice")
     if found:
         raise click.exceptions.Exit(REFUSED)
-
-
-# The options of the other targets are taken, but only to be refused with the reason.
-for _option in command.params:
-    if isinstance(_option, click.Option):
-        _option.hidden = _option.name not in ("schema", "type_name", "ignore", "model", "flat", "as_json")
 
 
 def _unenforced(model: str, schema: dict[str, Any]) -> list[Advice]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from unfence.cli.help import SectionedCommand
 from unfence.cli.inputs import read_text, target_options
 from unfence.cli.model_options import MODE_NAMES, SHAPE_NAMES, model_options
 from unfence.cli.progress import progress_bar
@@ -22,7 +23,7 @@ _FORM = 'a line is {"prompt": TEXT or MESSAGES, "expected": VALUE}, and "expecte
 _MISSES_SHOWN = 3
 
 
-@click.command("tune")
+@click.command("tune", cls=SectionedCommand)
 @click.argument("tasks_file", metavar="TASKS.jsonl", type=click.File("rb"))
 @target_options
 @model_options(without=("mode", "shape", "flat", "confidence"))
