@@ -1,4 +1,4 @@
-"""A text without what only lays it out, so that words are found across it. Every character keeps its place."""
+"""A text without its markup, so that words are found across it. Every character keeps its place."""
 
 from __future__ import annotations
 

@@ -119,7 +119,7 @@ def _roles_of(dash: int, folded: Folded) -> tuple[bool, bool]:
 
 
 def _in_cells(text: str) -> Iterator[Stated]:
-    """`100,200` is also two numbers in a row of CSV: one with text in a cell, or one as wide as the row above."""
+    """`100,200` is also two numbers in a row of CSV: one that has text, or is as wide as the row above."""
     width, end = 0, 0
     for line in _LINE_WITH_COMMA.finditer(text):
         follows = line.start() == end + 1 and line[0].count(",") == width

@@ -1,4 +1,4 @@
-"""An amount as people write it, in plain digits. A currency is left out; any other unit or word is not read."""
+"""An amount as people write it, in plain digits. A currency is left out; no other unit is read."""
 
 from __future__ import annotations
 
