@@ -110,10 +110,10 @@ def test_fitted(text, annotation, value, repair):
         ('"1.000"', int),
         ('"1_000"', int),
         ('"1,234"', float),
-        ('"3,14"', Decimal),
+        ('"3,141"', Decimal),
         ('"nan"', float),
         ('"1e999"', float),
-        ('"$5"', float),
+        ('"5 kg"', float),
         ("2", bool),
         ('"not safe"', bool),
         ("null", str),
@@ -410,7 +410,7 @@ def test_a_json_schema_keeps_keys_fills_no_default_and_asserts_formats():
     assert unfence.parse('{"day": "2024-05-06", "m": 2.0}', schema) == {"day": "2024-05-06", "m": 2.0}
     assert (
         str(unfence.try_parse('{"day": "Monday"}', schema).error)
-        == 'invalid: day: got "Monday"; must be a date as YYYY-MM-DD'
+        == 'invalid: day: got "Monday"; expected a date as YYYY-MM-DD'
     )
 
 

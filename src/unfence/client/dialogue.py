@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from unfence.backends.messages import Message, text_of, with_note
 from unfence.backends.protocol import Mode, Request, Stuck
+from unfence.client.copying import Doubts
 from unfence.client.question import Question
 from unfence.client.retrying import (
     after_a_loop,
@@ -31,9 +32,9 @@ from unfence.client.run import Attempt, AttemptsExhausted, Done, Retry, Run
 from unfence.client.settings import Options
 from unfence.errors import BackendError
 from unfence.files.secrets import quoting_only
-from unfence.reply.ending import was_broken_off
 from unfence.reply.reply import Reply, Usage
 from unfence.result import Result
+from unfence.wire.ending import was_broken_off
 
 _ANALYSE = "Think this through and answer in plain words."
 _NOW_ANSWER = "Now give that answer in the wanted form. Add nothing and leave nothing out."
@@ -103,6 +104,7 @@ class Dialogue:
         self._cap = settings["max_tokens"]
         self._temperature = settings["temperature"]
         self._attempts: list[Attempt] = []
+        self._doubts = Doubts(task)
         self.usage = Usage()
         self._analysis: str | None = None
         self._analysing = settings["analyse_first"]
@@ -148,6 +150,7 @@ class Dialogue:
                 break
             self._analysis, self._analysing, self._failure, self._stuck = reply.text, False, None, None
             self._temperature = None if self._temperature is None else 0
+        result = self._doubts.checked(result)
         if result.ok and self._settings["check"] is not None:
             yield (check := RunCheck(result))
             result = check.result

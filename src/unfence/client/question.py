@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from unfence.backends.blocking import settled
@@ -13,11 +13,12 @@ from unfence.backends.messages import Message, messages_of, with_note
 from unfence.backends.protocol import WITH_SCHEMA, Mode, Request, Service
 from unfence.client import told_tools
 from unfence.client.confidence import by_tokens
+from unfence.client.copying import for_copying, with_written_numbers
+from unfence.client.prompts import users_text
 from unfence.client.settings import DEFAULTS, Options
 from unfence.client.watcher import Watcher
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.parsing import try_parse
-from unfence.reply.ending import ending_of, was_broken_off
 from unfence.reply.options import Reading
 from unfence.reply.reply import Reply
 from unfence.reply.scan import outline_of
@@ -26,6 +27,7 @@ from unfence.schema.describe import tell_shape
 from unfence.schema.model import Schema, takes_only_objects
 from unfence.streaming import Item, Stream, items_of
 from unfence.targets.prepare import prepared
+from unfence.wire.ending import ending_of, was_broken_off
 
 
 class Question:
@@ -38,6 +40,7 @@ class Question:
         self._form = nested.flattened() if settings["flat"] else nested
         self.flat = self._form is not nested
         self.schema = self._form.schema
+        self._converts = settings["repair"] and self._form.converts
 
     @cached_property
     def key(self) -> str:
@@ -60,13 +63,21 @@ class Question:
     def asked(self, request: Request, *, grammar_held: bool) -> Request:
         """`request`, asking for an answer in the target's form."""
         messages = self.told(request.messages, constrained=request.mode in WITH_SCHEMA and grammar_held)
-        return replace(request, messages=messages, schema=self.schema)
+        schema = self.schema
+        if schema is not None and request.mode == "schema" and self._converts:
+            schema = with_written_numbers(schema, users_text(request.messages))
+        return replace(request, messages=messages, schema=schema)
 
     def told(self, messages: list[Message], *, constrained: bool) -> list[Message]:
         where = self._settings["shape"]
-        if self.schema is not None:
-            return messages_of(tell_shape(messages, self.schema, where=where, constrained=constrained))
-        return messages if where == "none" else with_note(messages, self._form.instructions())
+        if self.schema is None:
+            return messages if where == "none" else with_note(messages, self._form.instructions())
+        reworded = None
+        if constrained and where == "auto":
+            reworded = partial(for_copying, text=users_text(messages), converts=self._converts)
+        return messages_of(
+            tell_shape(messages, self.schema, where=where, constrained=constrained, reworded=reworded)
+        )
 
     async def read(self, reply: Reply, mode: Mode) -> Result[Any]:
         """The reply parsed and validated, but for the user's check."""

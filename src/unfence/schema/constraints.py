@@ -21,8 +21,9 @@ _LIMITS = {
     "maxProperties": "with at most {} keys",
 }
 _BOUNDS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum")
+ISO_DATE = "a date as YYYY-MM-DD"
 _FORMATS = {
-    "date": "a date as YYYY-MM-DD",
+    "date": ISO_DATE,
     "time": "a time as HH:MM:SS with its UTC offset",
     "date-time": "a date and time as YYYY-MM-DDTHH:MM:SS with its UTC offset",
     "duration": "an ISO 8601 duration",

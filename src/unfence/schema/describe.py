@@ -6,7 +6,7 @@ The wording comes from measurement (docs/live-benchmark.md). Run that benchmark 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from unfence.schema.nodes import Node
@@ -20,7 +20,12 @@ _PLAIN_OPTION = re.compile(r'"(?!(?:true|false|null|or)")[A-Za-z][\w-]*"')
 
 
 def tell_shape(
-    messages: Sequence[Mapping[str, Any]], schema: Node, *, where: str, constrained: bool
+    messages: Sequence[Mapping[str, Any]],
+    schema: Node,
+    *,
+    where: str,
+    constrained: bool,
+    reworded: Callable[[Note], Note] | None = None,
 ) -> list[Message]:
     """A copy of `messages` that tells the shape. `constrained`: a grammar will enforce the structure."""
     told = [dict(message) for message in messages]
@@ -31,9 +36,10 @@ def tell_shape(
     shape = outline(schema)
     # The grammar gives the structure, and a small model does no better for being shown it as well.
     sketch = "" if where == "auto" and constrained else shape.sketch
-    if not sketch and not shape.notes:
+    notes = [note for note in (map(reworded, shape.notes) if reworded else shape.notes) if note]
+    if not sketch and not notes:
         return told
-    text = _wording(sketch, shape.notes)
+    text = _wording(sketch, notes)
     return _in_the_system_turn(told, text) if where == "system" else _after_the_task(told, text)
 
 

@@ -30,6 +30,9 @@ class Note:
     options: tuple[str, ...]
     rules: tuple[str, ...]
 
+    def __bool__(self) -> bool:
+        return bool(self.description or self.options or self.rules)
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -61,8 +64,8 @@ class _Walk:
         tells_null = nullable and schema.keywords.get(QUOTED) != "or_null"
         rules = [*rules_of(schema.keywords), *["possibly null"] * tells_null, *["optional"] * optional]
         description = " ".join(str(schema.keywords.get("description", "")).split())
-        if description or options or rules:
-            self.notes.append(Note(path, description, options, tuple(rules)))
+        if note := Note(path, description, options, tuple(rules)):
+            self.notes.append(note)
         return (" or ".join(options) or self._once(schema, path, above)) + " or null" * nullable
 
     def _once(self, schema: Schema, path: str, above: _Paths) -> str:

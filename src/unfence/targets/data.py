@@ -28,6 +28,8 @@ from unfence.tools.hint import may_follow_a_name, scan_may_hold_calls
 if TYPE_CHECKING:
     from unfence.tools.as_wrapper import CallsAsWrappers
 
+_WRITTEN = ("integer", "number", "decimal", "time")
+
 
 class DataTarget(Target[Any]):
     def __init__(self, given: Any, reader: DataReader) -> None:
@@ -35,6 +37,7 @@ class DataTarget(Target[Any]):
         self.reader = reader
         self.is_json = reader.cue is None
         self.needs_source = reader.coercer.needs_source
+        self.converts = not any(each.strict for each in reader.shape.everything() if each.kind in _WRITTEN)
         self._items = ItemCoercer(reader.coercer)
         fields = [each for shape in reader.shape.everything() for each in shape.fields]
         self._names_matter = sum(each.kind == "object" for each in reader.shape.alternatives) > 1

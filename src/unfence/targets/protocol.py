@@ -40,6 +40,8 @@ class Target(TargetOf[T_co]):
     picks: ClassVar[tuple[Pick, ...]] = ("auto", "first", "last", "largest")
     is_json: bool = False
     """The answer is one JSON value, so a server's JSON modes suit it."""
+    converts: bool = False
+    """It reads dates and amounts as people write them."""
     needs_source: bool = False
     """It has `Quoted` values, so reading an answer without a source is a `TargetError`."""
 

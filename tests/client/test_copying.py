@@ -1,0 +1,99 @@
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+import jsonschema_rs
+import pytest
+from pydantic import BaseModel, StrictFloat, create_model
+
+import unfence
+from unfence.testing import Scripted
+
+
+class Payment(BaseModel):
+    day: date
+    total: float
+    speed: Literal["standard", "express"]
+
+
+INVOICE = "Paid $19,107.13 on 27 September 2023, by express."
+AS_WRITTEN = '{"day": "27 September 2023", "total": "$19,107.13", "speed": "express"}'
+AS_JSON = '{"day": "2023-09-27", "total": 19107.13, "speed": "express"}'
+
+
+def first_request(prompt, target=Payment, reply=AS_JSON, **options):
+    model = Scripted(reply, modes=("schema",))
+    unfence.ask(model, prompt, target, **options)
+    return model.requests[0]
+
+
+def allows_a_string(request, key="total"):
+    return jsonschema_rs.is_valid(request.schema["properties"][key], "$5")
+
+
+def test_the_model_may_copy_what_the_text_has():
+    request = first_request(INVOICE, reply=AS_WRITTEN)
+    assert allows_a_string(request)
+    assert "YYYY" not in request.messages[-1]["content"]
+    assert "closest match" not in request.messages[-1]["content"]
+
+
+def test_it_is_told_the_forms_that_the_text_lacks():
+    request = first_request("Paid ten dollars yesterday, in a hurry.")
+    assert not allows_a_string(request)
+    assert "YYYY-MM-DD" in request.messages[-1]["content"]
+    assert "standard or express" in request.messages[-1]["content"]
+
+
+def test_nothing_is_invited_that_would_be_refused():
+    request = first_request(INVOICE, repair=False)
+    assert not allows_a_string(request)
+    assert "YYYY-MM-DD" in request.messages[-1]["content"]
+    strict = create_model("Sum", total=(StrictFloat, ...))
+    assert not allows_a_string(first_request(INVOICE, strict, '{"total": 19107.13}'))
+
+
+def test_a_price_does_not_loosen_a_count():
+    target = create_model("Line", count=(int, ...))
+    assert not allows_a_string(first_request("3 at $4.50", target, '{"count": 3}'), "count")
+    assert allows_a_string(first_request("1,200 at $4.50", target, '{"count": "1,200"}'), "count")
+
+
+@pytest.mark.parametrize("kind", [float, Decimal])
+@pytest.mark.parametrize("slip", ["1910713", "19.10713", "191071.3"])
+def test_a_moved_point_is_asked_about(slip, kind):
+    model = Scripted(f'{{"total": {slip}}}', '{"total": 19107.13}')
+    assert str(unfence.ask(model, INVOICE, create_model("Sum", total=(kind, ...))).total) == "19107.13"
+    assert "the text has 19,107.13" in model.requests[1].messages[-1]["content"]
+
+
+def test_it_is_not_accepted_unasked():
+    with pytest.raises(unfence.AttemptsExhausted):
+        unfence.ask(Scripted("[500]"), "It cost $5.00.", list[float], attempts=1)
+
+
+def test_a_number_that_is_given_again_is_meant():
+    run = unfence.Client(Scripted("[2750]", "[2750]")).run("How many grams are 2.75 kg?", list[int])
+    assert (run.value, len(run.attempts)) == ([2750], 2)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answer"),
+    [
+        ("It cost $19.99.", '{"price_cents": 1999}'),
+        ("It cost $19.99.", '{"priceCents": 1999}'),
+        ("The rate is 12.5%.", '{"rate": 0.125}'),
+        ("Score it from 0 to 100.", '{"score": 10}'),
+        ("Add 12.25 and 30.", '{"sum": 42.25}'),
+    ],
+)
+def test_cents_percentages_and_other_numbers_cost_no_call(prompt, answer):
+    assert unfence.Client(Scripted(answer)).run(prompt).attempts[0].result.ok
+
+
+def test_with_a_cue_the_model_reasons_without_a_grammar():
+    model = Scripted("It is clear and correct. [RESULT] 4", modes=("schema", "json", "text"))
+    assert unfence.ask(model, "Grade it.", {"type": "integer", "x-after": "[RESULT]"}) == 4
+    [request] = model.requests
+    assert (request.mode, request.schema) == ("text", None)
+    assert "end your reply with [RESULT] and an integer" in request.messages[-1]["content"]
