@@ -20,13 +20,35 @@ def is_right(row: dict) -> bool:
     return row["value"] is not None and same(row["value"], row["expected"])
 
 
+def cost_columns(rows: list[dict]) -> Columns:
+    """All that was spent, on wrong answers too, divided by the right ones."""
+    right = sum(map(is_right, rows))
+    return {
+        f"{name} a right answer": f"{sum(row[name] for row in rows) / right:.{places}f}" if right else ""
+        for name, places in (("calls", 2), ("tokens", 0))
+    }
+
+
 def record_columns(rows: list[dict]) -> Columns:
     valid, right = sum(row["value"] is not None for row in rows), sum(map(is_right, rows))
     return {f"valid of {len(rows)}": valid, "right": right, "valid but wrong": valid - right}
 
 
+def payment_columns(rows: list[dict]) -> Columns:
+    columns = record_columns(rows)
+    for name, kind in (("dates", re.compile(r"\d{4}-\d\d-\d\d")), ("amounts", re.compile(r"[\d.]+"))):
+        marks = [
+            row["value"][key] == expected
+            for row in rows
+            for key, expected in row["expected"].items()
+            if row["value"] and kind.fullmatch(str(expected))
+        ]
+        columns |= {f"right {name}": marks.count(True), f"wrong {name}": marks.count(False)}
+    return columns
+
+
 def family_columns(rows: list[dict]) -> Columns:
-    columns = record_columns(rows) | {"calls": sum(row["calls"] for row in rows)}
+    columns = record_columns(rows)
     for family in FAMILIES:
         if own := [row for row in rows if row["family"] == family]:
             columns[f"{family} ({len(own)})"] = sum(map(is_right, own))
@@ -63,7 +85,6 @@ def request_columns(rows: list[dict]) -> Columns:
             DIGITS.get(str(expected).lower(), 0) == got for _, got, expected, _ in fields
         ),
         "missed": sum(got is None and expected is not None for _, got, expected, _ in fields),
-        "calls": sum(row["calls"] for row in rows),
         "AUROC": auroc([(sure, right) for _, _, right, sure in filled if sure is not None]),
     }
 
@@ -82,6 +103,8 @@ def auroc(scored: list[tuple[float, bool]]) -> str:
 
 
 TABLES: dict[str, tuple[Iterable[str], Callable[[list[dict]], Columns], list[str]]] = {
+    "payments": (["payment"], payment_columns, ["unfence", "quoted", "before", "pydantic-ai"]),
+    "orders": (["order"], record_columns, ["unfence", "before", "pydantic-ai"]),
     "requests": (["requests"], request_columns, ["unfence", "or-null", "quoted", "before", "pydantic-ai"]),
     "families": (FAMILIES, family_columns, ["unfence", "before", "pydantic-ai"]),
     "instructor": (FAMILIES, family_columns, ["unfence", "instructor"]),
@@ -109,7 +132,8 @@ def table(rows: list[dict], columns_of: Callable[[list[dict]], Columns], contend
     shared = set.intersection(*map(set, done.values())) if len(done) > 1 else set()
     if not shared:
         return []
-    columns = {name: columns_of([tasks[key] for key in shared]) for name, tasks in done.items()}
+    counted = {name: [tasks[key] for key in shared] for name, tasks in done.items()}
+    columns = {name: columns_of(own) | cost_columns(own) for name, own in counted.items()}
     head = list(next(iter(columns.values())))
     lines = [["", *head], ["---"] + ["--:"] * len(head)]
     lines += [[name, *own.values()] for name, own in columns.items()]
