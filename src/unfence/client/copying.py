@@ -17,7 +17,7 @@ from unfence.evidence.source import NUMERAL, Source, significant_digits, source_
 from unfence.result import Result
 from unfence.schema.constraints import ISO_DATE
 from unfence.schema.nodes import Node, map_children
-from unfence.schema.outline import Note
+from unfence.schema.sketch import Note
 
 _GROUPED = r"[0-9][,.'’ \u00a0\u202f][0-9]{3}(?![0-9])"
 _NOT_AS_IN_JSON = {  # 1,250; and 12,5 or a price.

@@ -113,10 +113,10 @@ def as_preview(data: object) -> dict[str, Any] | None:
 
 
 def _line(tool: ToolDefinition) -> str:
-    from unfence.schema.outline import outline
+    from unfence.schema.sketch import sketch_of
 
-    shape = outline(tool.parameters)
-    parts = [f"- {tool.name}", shape.sketch or "{}", *tool.description.split()]
+    shape = sketch_of(tool.parameters)
+    parts = [f"- {tool.name}", shape.line or "{}", *tool.description.split()]
     for note in shape.notes:
         facts = filter(None, [note.description.removesuffix("."), " or ".join(note.options), *note.rules])
         parts += [f"{note.path}: {', '.join(facts)}."] if note.path else []

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from unfence.schema.nodes import Node
-from unfence.schema.outline import Note, outline
+from unfence.schema.sketch import Note, sketch_of
 
 Message = dict[str, Any]
 
@@ -33,9 +33,9 @@ def tell_shape(
         return told
     if where not in ("auto", "system", "after"):
         raise ValueError(f'shape is "auto", "none", "system" or "after", not {where!r}')
-    shape = outline(schema)
+    shape = sketch_of(schema)
     # The grammar gives the structure, and a small model does no better for being shown it as well.
-    sketch = "" if where == "auto" and constrained else shape.sketch
+    sketch = "" if where == "auto" and constrained else shape.line
     notes = [note for note in (map(reworded, shape.notes) if reworded else shape.notes) if note]
     if not sketch and not notes:
         return told

@@ -1,6 +1,6 @@
 """A JSON Schema in few words: a one-line sketch of its structure, and notes on its fields.
 
-A small model copies a raw schema back instead of filling it in, so it is shown this instead. The outline only
+A small model copies a raw schema back instead of filling it in, so it is shown this instead. The sketch only
 informs the model; the reply is validated against the whole schema all the same.
 """
 
@@ -14,7 +14,7 @@ from unfence.schema.model import Schema
 from unfence.schema.nodes import QUOTED, Node
 
 _DEEPEST = 32
-# Definitions that use each other twice over would double the outline at each level.
+# Definitions that use each other twice over would double the sketch at each level.
 _PLACES_BEFORE_BACK_REFERENCES = 200
 _MOST_PLACES = 5000
 
@@ -35,15 +35,15 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Outline:
-    sketch: str
+class Sketch:
+    line: str
     notes: tuple[Note, ...]
 
 
-def outline(schema: Node) -> Outline:
+def sketch_of(schema: Node) -> Sketch:
     walk = _Walk()
-    sketch = walk.sketch(Schema(schema), "", {})
-    return Outline(sketch, tuple(dict.fromkeys(walk.notes)))
+    line = walk.sketch(Schema(schema), "", {})
+    return Sketch(line, tuple(dict.fromkeys(walk.notes)))
 
 
 class _Walk:
