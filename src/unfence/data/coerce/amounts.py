@@ -33,8 +33,7 @@ def readings(written: str, shape: Shape) -> list[str]:
         return []  # Perhaps several numbers.
     sign = "-" if "-" in (amount["sign"], amount["late_sign"]) else ""
     by_mark = {mark: sign + plain for mark in _BY_MARK if (plain := _plain(digits, mark))}
-    mark = shape.decimal_mark or _mark_shown(digits, currency, shape)
-    if mark in by_mark:
+    if (mark := _mark_of(digits, currency, shape)) in by_mark:
         return [by_mark[mark]]
     return list({Decimal(each): each for each in by_mark.values()}.values())
 
@@ -44,7 +43,7 @@ def _plain(digits: str, mark: str) -> str | None:
     return found and ".".join(filter(None, (re.sub("[^0-9]", "", found["whole"]), found["fraction"])))
 
 
-def _mark_shown(digits: str, currency: str | None, shape: Shape) -> str:
-    """Only a comma is settled so: `$3.459` may be a price of fuel, or Chilean."""
+def _mark_of(digits: str, currency: str | None, shape: Shape) -> str:
+    """Only a comma shows itself to part thousands: `$3.459` may be a price of fuel, or Chilean."""
     groups = shape.kind == "integer" or (currency and WITH_DECIMAL_POINT.search(currency))
-    return "." if groups and "," in digits else ""
+    return shape.decimal_mark or ("." if groups and "," in digits else "")

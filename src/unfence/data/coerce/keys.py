@@ -52,12 +52,11 @@ def has_respelt_key(value: object, *shapes: Shape | None) -> bool:
 
     All the shapes that a part may have are taken at once, or unions in unions would take exponential time.
     """
-    members = {each for shape in shapes if shape for each in shape.alternatives if each.may_hide_a_field}
-    if members and isinstance(value, list):
-        return any(
-            has_respelt_key(item, *(each.item(index) for each in members)) for index, item in enumerate(value)
-        )
-    return isinstance(value, dict) and any(_is_or_holds_respelt(*each, members) for each in value.items())
+    members = {each for shape in filter(None, shapes) for each in shape.alternatives if each.may_hide_a_field}
+    if isinstance(value, dict):
+        return any(_is_or_holds_respelt(*each, members) for each in value.items())
+    items = enumerate(value) if members and isinstance(value, list) else ()
+    return any(has_respelt_key(item, *(each.item(index) for each in members)) for index, item in items)
 
 
 def _is_or_holds_respelt(key: str, item: object, members: set[Shape]) -> bool:

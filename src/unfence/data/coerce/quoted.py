@@ -57,9 +57,9 @@ class QuoteCheck:
     def _scalar(self, value: str | float, shapes: list[Shape], path: Path) -> Any:
         fitting = [shape for shape in shapes if fits(value, shape)] or shapes
         marked = [shape for shape in fitting if shape.quoted]
-        if not marked or any(fits(value, shape) for shape in shapes if shape.kind == "enum"):
+        if not marked or _is_an_option(value, shapes) or self._has(value, marked[0]):
             return value
-        return value if self._has(value, marked[0]) else self._unsupported(value, marked, shapes, path)
+        return self._unsupported(value, marked, shapes, path)
 
     def _has(self, value: str | float, shape: Shape) -> bool:
         """Where the user has said how the source writes dates or numbers, only that reading counts."""
@@ -79,6 +79,10 @@ class QuoteCheck:
             rule = f"not in the given text; unless you can copy it from there, write {key}null"
         self.problems.append(replace(Problem.breaking(rule, show(value), path), invented=True))
         return value
+
+
+def _is_an_option(value: str | float, shapes: list[Shape]) -> bool:
+    return any(fits(value, shape) for shape in shapes if shape.kind == "enum")
 
 
 def _agrees(value: str | float, reading: str, shape: Shape) -> bool:

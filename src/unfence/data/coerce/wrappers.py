@@ -39,21 +39,26 @@ def only_list(shape: Shape) -> Field | None:
 
 def is_whole(value: object, shape: Shape) -> bool:
     """Whether `value` is of the target's own type, and an object has one of its keys or none at all."""
-    for each in shape.alternatives:
-        if each.kind == "object" and isinstance(value, dict):
-            if not value.keys().isdisjoint(each.by_key):
-                return not is_call(value, shape)
-            if not value or each.is_open or known_keys(value, each):
-                return True
-        elif each.kind == "array" and isinstance(value, list):
-            wants_objects = each.items and all(item.kind == "object" for item in each.items.alternatives)
-            if not (wants_objects and value and all(map(is_number, value)) and not each.first_items):
-                return True
-        elif each.kind == "any" or not (isinstance(value, dict | list) or each.kind in ("object", "array")):
+    if isinstance(value, dict) and any(value.keys() & each.by_key.keys() for each in shape.alternatives):
+        return not is_call(value, shape)
+    return any(_is_of_kind(value, each) for each in shape.alternatives)
+
+
+def _is_of_kind(value: object, member: Shape) -> bool:
+    match member.kind:
+        case "object":
+            return isinstance(value, dict) and bool(not value or member.is_open or known_keys(value, member))
+        case "array":
+            return isinstance(value, list) and not _are_references(value, member)
+        case "any" | "enum" if fits(value, member):
             return True
-        elif each.kind == "enum" and fits(value, each):
-            return True
-    return False
+    return not isinstance(value, dict | list)
+
+
+def _are_references(value: list[Any], listed: Shape) -> bool:
+    """`[1, 2]`, where a list of objects is wanted."""
+    wants_objects = listed.items is not None and listed.items.kinds == {"object"} and not listed.first_items
+    return wants_objects and bool(value) and all(map(is_number, value))
 
 
 def is_item(value: object, shape: Shape) -> bool:
@@ -83,26 +88,33 @@ def is_call(value: object, shape: Shape) -> bool:
 def unwrap(value: object, shape: Shape) -> Wrapped | None:
     """The answer inside a tool call, or under the one key that names it."""
     if is_call(value, shape) and (call := _tool_call(value)):
-        name, path, arguments = call
-        named = _named(name, shape)
-        # Among several tools, a call to yet another one is no answer.
-        tools = sum(each.kind == "object" and each.name is not None for each in shape.alternatives)
-        if named is None and tools > 1 and not _says_answer(name):
-            return None
-        return _wrapped(arguments, path, named, shape)
+        return _in_call(*call, shape)
     if not isinstance(value, dict) or len(value) != 1:
         return None
     [(key, inner)] = value.items()
     named = _named(key, shape)
-    # `{"Search": {"search": "a"}}` has the member's name, and not its field in another case.
-    if named and named.name == key and isinstance(inner, dict) and named.by_key.keys() & inner.keys():
-        if not any(key in each.by_key for each in shape.alternatives):
-            return Wrapped(inner, (key,), named, True)
-    if is_whole(value, shape) or is_item(value, shape):
+    if named and _is_members_own_name(key, inner, named, shape):
+        return Wrapped(inner, (key,), named, True)
+    if is_whole(value, shape) or is_item(value, shape) or not (named or _holds_answer(key, inner, shape)):
         return None
-    if named or _says_answer(key) or _names_the_items(key, shape) or _holds_records(key, inner, shape):
-        return _wrapped(inner, (key,), named, shape)
-    return None
+    return _wrapped(inner, (key,), named, shape)
+
+
+def _in_call(name: str, path: Path, arguments: object, shape: Shape) -> Wrapped | None:
+    """Among several tools, a call to yet another one is no answer."""
+    named = _named(name, shape)
+    tools = sum(each.kind == "object" and each.name is not None for each in shape.alternatives)
+    return _wrapped(arguments, path, named, shape) if named or tools < 2 or _says_answer(name) else None
+
+
+def _is_members_own_name(key: str, inner: object, member: Shape, shape: Shape) -> bool:
+    """`{"Search": {"search": "a"}}` has the member's name, and not its field in another case."""
+    has_fields = isinstance(inner, dict) and not member.by_key.keys().isdisjoint(inner)
+    return has_fields and member.name == key and not any(key in each.by_key for each in shape.alternatives)
+
+
+def _holds_answer(key: str, inner: object, shape: Shape) -> bool:
+    return _says_answer(key) or _names_the_items(key, shape) or _holds_records(key, inner, shape)
 
 
 def repeats_key(value: object, key: object, shape: Shape) -> bool:
@@ -161,12 +173,7 @@ def _wrapped(value: object, path: Path, named: Shape | None, target: Shape) -> W
 def _tool_call(value: Any) -> tuple[str, Path, Any] | None:
     path: Path = ()
     for step in ("tool_calls", 0, "function"):
-        if isinstance(step, int):
-            present = isinstance(value, list) and len(value) == 1
-        else:
-            present = isinstance(value, dict) and isinstance(value.get(step), dict | list)
-            present = present and value.keys() - {step} <= _CALL_KEYS
-        if present:
+        if _holds_only(value, step):
             value, path = value[step], (*path, step)
     if not isinstance(value, dict) or not value.keys() <= _CALL_KEYS:
         return None
@@ -175,6 +182,13 @@ def _tool_call(value: Any) -> tuple[str, Path, Any] | None:
     if not isinstance(name, str) or len(holders) != 1:
         return None
     return name, (*path, holders[0]), value[holders[0]]
+
+
+def _holds_only(value: Any, step: str | int) -> bool:
+    if isinstance(step, int):
+        return isinstance(value, list) and len(value) == 1
+    holds = isinstance(value, dict) and isinstance(value.get(step), dict | list)
+    return holds and value.keys() - {step} <= _CALL_KEYS
 
 
 def _named(name: str, shape: Shape) -> Shape | None:
