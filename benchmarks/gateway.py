@@ -4,6 +4,7 @@ uv run --with aiohttp python benchmarks/gateway.py speed LITELLM     beside the 
 uv run --with aiohttp python benchmarks/gateway.py endurance
 uv run --with aiohttp python benchmarks/gateway.py replay ROWS.jsonl  lines with `reply` and `tools`
 
+`--requests N` makes a run of speed or endurance shorter or longer.
 Every answer is compared with its own request, so a mixed-up one ends the run.
 """
 
@@ -18,9 +19,12 @@ import sys
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import aiohttp
+from gateway_protocols import PROTOCOLS
 
 import unfence
 
@@ -28,10 +32,6 @@ SCHEMA = {
     "type": "object",
     "properties": {"number": {"type": "integer"}, "words": {"type": "string"}},
     "required": ["number", "words"],
-}
-KINDS = {
-    "text": {},
-    "schema": {"response_format": {"type": "json_schema", "json_schema": {"name": "a", "schema": SCHEMA}}},
 }
 KEY = "sk-for-this-benchmark"
 LISTS_THAT_LITELLM_FETCHES = (
@@ -56,7 +56,7 @@ def serving(*command):
                 if process.poll() is not None:
                     sys.exit(f"{command[0]} has ended")
                 time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}/v1", process
+            yield f"http://127.0.0.1:{port}", process
         finally:
             process.terminate()
 
@@ -66,25 +66,20 @@ def is_open(port):
         return line.connect_ex(("127.0.0.1", port)) == 0
 
 
-async def events_of(session, url, prompt, model="echo", **request):
+async def events_of(session, url, protocol, prompt, **request):
     """The answer as a list of events, also if it is no stream."""
-    body = {"model": model, "messages": [{"role": "user", "content": prompt}]} | request
-    async with session.post(f"{url}/chat/completions", json=body) as response:
-        text = await response.text()
-        if response.content_type == "application/json":
-            return [json.loads(text)]
-    return [json.loads(line[6:]) for line in text.split("\n") if line.startswith("data: {")]
+    body = {"model": "echo", "stream": False} | protocol.prompt(prompt) | request
+    async with session.post(url + protocol.path, json=body) as response:
+        lines = (line.removeprefix("data: ") for line in (await response.text()).split("\n"))
+    return [json.loads(line) for line in lines if line.startswith("{")]
 
 
-def parts_of(events):
-    return [choice.get("message") or choice["delta"] for event in events for choice in event["choices"]]
-
-
-async def echoed(session, url, number, **request):
+async def echoed(session, url, protocol, with_schema, number, **request):
     sent = {"number": number, "words": "the quick brown fox " * 5}
-    events = await events_of(session, url, json.dumps(sent), **request)
-    assert "error" not in events[-1], events[-1]
-    said = "".join(part.get("content") or "" for part in parts_of(events))
+    request |= protocol.schema(SCHEMA) if with_schema else {}
+    events = await events_of(session, url, protocol, json.dumps(sent), **request)
+    assert not events[-1].get("error"), events[-1]
+    said, _ = protocol.turn(events)
     assert json.loads(said) == sent, (sent, said)
 
 
@@ -100,59 +95,69 @@ async def seconds_for(job, count, at_once):
     return time.perf_counter() - began
 
 
-async def speed(session, urls):
-    for kind, request in KINDS.items():
-        latency, rate = defaultdict(list), defaultdict(list)
-        for _ in range(5):
-            for name, url in urls.items():
-
-                def job(number, url=url, request=request):
-                    return echoed(session, url, number, **request)
-
-                latency[name] += [await seconds_for(job, 1, 1) * 1000 for _ in range(100)]
-                rate[name].append(320 / await seconds_for(job, 320, 32))
-        direct = statistics.median(latency["direct"])
-        added = {name: statistics.median(latency[name]) - direct for name in ("unfence", "litellm")}
-        rates = {name: statistics.median(rate[name]) for name in added}
-        for name in added:
-            print(f"{kind:7}{name:8} adds {added[name]:6.2f} ms, {rates[name]:5.0f} requests a second")
-        ratios = [each["unfence"] / each["litellm"] for each in (added, rates)]
-        print(f"{kind:7}ratios {ratios[0]:13.2f} {ratios[1]:9.1f}")
+def processor_seconds(process):
+    ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
-async def endurance(session, url, process):
+async def speed(session, direct, proxies, requests):
+    """LiteLLM's proxy does not have Ollama's protocol."""
+    print("protocol   request  proxy     adds, ms  processor, ms  requests a second")
+    for name, with_schema in product(("chat", "responses", "messages"), (False, True)):
+        jobs = {"direct": partial(echoed, session, direct, PROTOCOLS["chat"], with_schema)}
+        jobs |= {
+            who: partial(echoed, session, url, PROTOCOLS[name], with_schema)
+            for who, (url, _) in proxies.items()
+        }
+        latency = defaultdict(list)
+        for _, who in product(range(5), jobs):
+            latency[who] += [await seconds_for(jobs[who], 1, 1) * 1000 for _ in range(requests // 5)]
+        rows = {}
+        for who, (_, process) in proxies.items():
+            began = processor_seconds(process)
+            rate = requests / await seconds_for(jobs[who], requests, 32)
+            added = statistics.median(latency[who]) - statistics.median(latency["direct"])
+            rows[who] = added, (processor_seconds(process) - began) * 1000 / requests, rate
+        rows["ratio"] = [ours / theirs for ours, theirs in zip(*rows.values(), strict=True)]
+        for who, (added, work, rate) in rows.items():
+            kind = "schema" if with_schema else "text"
+            print(f"{name:11}{kind:9}{who:8}{added:10.2f}{work:15.2f}{rate:19.1f}", flush=True)
+
+
+async def endurance(session, url, process, requests):
+    protocols = [*PROTOCOLS.values()]
+
     def memory():
         status = Path(f"/proc/{process.pid}/status").read_text()
         return f"{int(status.partition('VmRSS:')[2].split()[0]) / 1024:.1f} MB"
 
-    def slow_stream(number):
-        request = KINDS["schema" if number % 2 else "text"]
-        return echoed(session, url, number, model="size=20,pause=1", stream=True, **request)
+    def job(number, **request):
+        return echoed(session, url, protocols[number // 2 % 4], number % 2, number, **request)
 
-    def mixed(number):
-        request = KINDS["schema" if number % 2 else "text"]
-        return echoed(session, url, number, model="size=200", stream=number % 10 < 2, **request)
-
-    print(f"500 streams at once: {await seconds_for(slow_stream, 500, 500):.0f} s, {memory()}", flush=True)
-    for done in range(10_000, 100_001, 10_000):
-        await seconds_for(mixed, 10_000, 32)
-        print(f"{done:,} requests: {memory()}", flush=True)
+    for _ in range(3):
+        seconds = await seconds_for(partial(job, model="size=20,pause=1", stream=True), 500, 500)
+        print(f"500 streams at once: {seconds:.0f} s, {memory()}", flush=True)
+    for tenth in range(1, 11):
+        await seconds_for(lambda n: job(n, model="size=200", stream=n % 5 == 0), requests // 10, 32)
+        print(f"{tenth * requests // 10:,} requests: {memory()}", flush=True)
 
 
 async def replay(session, url, path):
+    """Each row in each protocol: whole, and streamed in pieces of a size that changes from row to row."""
     counts = Counter()
-    for row in map(json.loads, path.read_text(encoding="utf-8").rstrip("\n").split("\n")):
+    for number, row in enumerate(map(json.loads, path.read_text(encoding="utf-8").rstrip("\n").split("\n"))):
         finish_reason = row.get("finish_reason") or "stop"
         result = unfence.try_parse(row["reply"], unfence.Tools(row["tools"]), finish_reason=finish_reason)
-        tools = [{"type": "function", "function": tool} for tool in row["tools"]]
         wanted = result.error.kind if result.error else as_plain(result.value)
-        for seed in range(3):
-            model = f"size={4**seed + 1},seed={seed},finish={finish_reason}"
-            events = await events_of(session, url, row["reply"], model, tools=tools, stream=True)
-            got = events[-1]["error"].get("kind") if "error" in events[-1] else turn_in(parts_of(events))
-            counts["the same" if got == wanted else "different"] += 1
+        for (name, protocol), stream in product(PROTOCOLS.items(), (False, True)):
+            model = f"size={4 ** (number % 3) + 1},seed={name},finish={finish_reason}"
+            asked = {"model": model, "stream": stream} | protocol.tools(row["tools"])
+            last = (events := await events_of(session, url, protocol, row["reply"], **asked))[-1]
+            error = last.get("error")
+            got = (error if isinstance(error, dict) else last).get("kind") if error else protocol.turn(events)
+            counts[name, "the same" if got == wanted else "different"] += 1
             if got != wanted:
-                print(row.get("id"), wanted, events[-1] if "error" in events[-1] else got, sep="\n  ")
+                print(f"{row.get('id')} {name} {stream=}", wanted, error or got, sep="\n  ")
     print(dict(counts))
 
 
@@ -160,40 +165,31 @@ def as_plain(turn):
     return turn.text, [(call.name, call.arguments) for call in turn.calls]
 
 
-def turn_in(parts):
-    calls = [call["function"] for part in parts for call in part.get("tool_calls", ())]
-    text = "".join(part.get("content") or "" for part in parts)
-    return text, [(call["name"], json.loads(call["arguments"])) for call in calls]
-
-
 async def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("run", choices=["speed", "endurance", "replay"])
     parser.add_argument("path", nargs="?", type=Path)
+    parser.add_argument("--requests", type=int)
     given = parser.parse_args()
     with ExitStack() as stack:
         direct, _ = stack.enter_context(
             serving(sys.executable, Path(__file__).with_name("gateway_upstream.py"))
         )
-        serve = ["unfence", "serve", "--upstream", "openai", "--base-url", direct, "--attempts", 1]
+        serve = ["unfence", "serve", "--upstream", "openai", "--base-url", f"{direct}/v1", "--attempts", 1]
         url, process = stack.enter_context(serving(sys.executable, "-m", *serve, "--port"))
         connector, headers = aiohttp.TCPConnector(limit=0), {"authorization": f"Bearer {KEY}"}
         async with aiohttp.ClientSession(connector=connector, headers=headers) as session:
             if given.run == "speed":
-                proxy = [
-                    "--model",
-                    "openai/echo",
-                    "--alias",
-                    "echo",
-                    "--api_base",
-                    direct,
-                    "--host",
-                    "127.0.0.1",
-                ]
-                peer, _ = stack.enter_context(serving(given.path, *proxy, "--telemetry", "False", "--port"))
-                await speed(session, {"direct": direct, "unfence": url, "litellm": peer})
+                # Under this name, LiteLLM too turns each protocol into chat completions.
+                proxy = ["--model", "custom_openai/echo", "--alias", "echo", "--api_base", f"{direct}/v1"]
+                proxy += ["--host", "127.0.0.1", "--telemetry", "False", "--port"]
+                proxies = {
+                    "unfence": (url, process),
+                    "litellm": stack.enter_context(serving(given.path, *proxy)),
+                }
+                await speed(session, direct, proxies, given.requests or 500)
             elif given.run == "endurance":
-                await endurance(session, url, process)
+                await endurance(session, url, process, given.requests or 100_000)
             else:
                 await replay(session, url, given.path)
 

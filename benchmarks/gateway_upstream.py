@@ -26,6 +26,7 @@ async def chat(request):
     body = await request.json()
     settings = dict(pair.split("=") for pair in body["model"].split(",") if "=" in pair)
     text = body["messages"][0]["content"]
+    text = text if isinstance(text, str) else text[0]["text"]
     finish_reason = settings.get("finish", "stop")
     if not body.get("stream"):
         message = {"role": "assistant", "content": text}

@@ -14,7 +14,7 @@ import httpx2
 import loopback
 import pytest
 from click.testing import CliRunner
-from gateway_support import HELLO, PERSON, as_format, until, wait_for
+from gateway_support import HELLO, PERSON, as_format, says, until, wait_for
 
 from unfence.cli import main
 
@@ -65,6 +65,19 @@ def test_sigterm_lets_a_request_finish_and_the_log_has_every_attempt(tmp_path):
     assert "ollama/small" in report.read_text(encoding="utf-8")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM")
+def test_sigterm_ends_it_although_a_client_has_stopped_reading():
+    flood = says("ollama", *["a" * 2**20] * 24)
+    with (
+        loopback.Server(flood) as upstream,
+        serving("--base-url", upstream.url, "--timeout", 3) as (process, http),
+        http.stream("POST", "/chat/completions", json=HELLO | {"stream": True}) as unread,
+    ):
+        process.send_signal(signal.SIGTERM)
+        assert (unread.status_code, process.wait(30)) == (200, 0)
+        assert "Traceback" not in process.stderr.read()
+
+
 def test_the_key_comes_from_the_environment(monkeypatch):
     monkeypatch.setenv("UNFENCE_GATEWAY_KEY", "open-sesame")
     with serving("--base-url", f"http://127.0.0.1:{loopback.closed_port()}") as (_, http):
@@ -80,6 +93,8 @@ def test_the_key_comes_from_the_environment(monkeypatch):
     [
         (["--host", "0.0.0.0"], "set UNFENCE_GATEWAY_KEY"),
         (["--base-url", "ftp://here"], "not an address"),
+        (["--allow-origin", "*"], "no *"),
+        (["--allow-host", "*.example.com"], "one name"),
         (["--timeout", "-1"], "timeout"),
         (["--log", "notes.txt"], "notes.txt"),
         ([], "in use"),

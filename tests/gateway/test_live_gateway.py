@@ -1,45 +1,63 @@
-"""The official SDK, the gateway and a real Ollama with a 360M model, which has no support for tools."""
+"""The official SDKs, the gateway and a real Ollama with a 360M model, which has no support for tools."""
 
 import json
 import os
 
 import pytest
-from gateway_support import PERSON, WEATHER, as_format, gateway
+from gateway_callers import CALLERS, Chat
+from gateway_support import PERSON, WEATHER, gateway
 
-pytestmark = [pytest.mark.live, pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])]
+pytestmark = pytest.mark.live
+both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+
+MODEL = "smollm2-360m"
 
 
 @pytest.fixture(scope="module")
-def ask():
+def served():
     if not (url := os.environ.get("UNFENCE_TEST_OLLAMA")):
         pytest.skip("set UNFENCE_TEST_OLLAMA to the URL that `scripts/ollama.sh start` prints")
     with gateway(base_url=url) as served:
-
-        def ask(stream, text, **request):
-            asked = {"model": "smollm2-360m", "messages": [{"role": "user", "content": text}], "timeout": 600}
-            return served.complete(stream, **asked | {"max_tokens": 100, "seed": 1} | request).choices[0]
-
-        yield ask
+        served.http.timeout = 600
+        served.sdk.timeout = 600
+        yield served
 
 
-def test_plain_text_keeps_to_the_cap(ask, stream):
-    choice = ask(stream, "Tell a long story.", max_tokens=4, temperature=0)
-    assert (bool(choice.message.content), choice.finish_reason) == (True, "length")
+@both_ways
+def test_plain_text_keeps_to_the_cap(served, stream):
+    answer = Chat(served, "Tell a long story.", stream=stream, model=MODEL, cap=2).ask()
+    assert (bool(answer.text), answer.cut) == (True, True)
 
 
-def test_json_fits_the_schema(ask, stream):
-    choice = ask(stream, "Extract the person: Ada is 36 years old.", response_format=as_format(PERSON))
-    assert json.loads(choice.message.content) == {"name": "Ada", "age": 36}
-
-
-def test_a_tool_is_called(ask, stream):
-    choice = ask(
-        stream,
-        "What is the weather in Oslo?",
-        tools=[WEATHER],
-        tool_choice="required",
-        parallel_tool_calls=False,
+@both_ways
+def test_json_fits_the_schema(served, stream):
+    talk = Chat(
+        served, "Extract the person: Ada is 36 years old.", stream=stream, model=MODEL, schema=PERSON, cap=100
     )
+    assert json.loads(talk.ask().text) == {"name": "Ada", "age": 36}
+
+
+@both_ways
+def test_a_forced_tool_is_called(served, stream):
+    asked = {"model": MODEL, "messages": [{"role": "user", "content": "What is the weather in Oslo?"}]}
+    forced = {"tools": [WEATHER], "tool_choice": "required", "parallel_tool_calls": False}
+    [choice] = served.complete(stream, **asked, **forced, max_tokens=100).choices
     [call] = choice.message.tool_calls
     assert (call.function.name, choice.finish_reason) == ("get_weather", "tool_calls")
     assert isinstance(json.loads(call.function.arguments)["city"], str)
+
+
+@pytest.mark.parametrize("caller", CALLERS)
+def test_a_loop_in_each_protocol(served, caller):
+    talk = caller(
+        served, "Call get_weather for the city Oslo.", stream=True, model=MODEL, tools=[WEATHER], cap=100
+    )
+    calls = talk.ask().calls
+    assert {(name, arguments["city"]) for name, arguments in calls} == {("get_weather", "Oslo")}
+    talk.give(*["It is 17 degrees."] * len(calls))
+    talk.functions = []  # With tools on offer, so small a model calls again.
+    talk.stream, talk.schema = (
+        False,
+        {"properties": {"degrees": {"type": "integer"}}, "required": ["degrees"]},
+    )
+    assert json.loads(talk.ask().text)["degrees"] == 17

@@ -1,12 +1,9 @@
 """Through the official SDK for Node."""
 
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
-from gateway_support import PERSON, WEATHER, as_format, gateway, says
-from real_tools import needs
+from gateway_support import PERSON, WEATHER, as_format, gateway, run_in_node, says
 
 from unfence.gateway import exchange
 
@@ -14,10 +11,7 @@ SDK = "openai@7.79.0"
 
 
 def test_the_node_sdk_gets_text_json_calls_and_errors(tmp_path, monkeypatch):
-    node, npm = needs("node"), needs("npm")
-    quietly = ["--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"]
-    subprocess.run([npm, "install", "--prefix", tmp_path, *quietly, SDK], check=True, timeout=300)
-    script = shutil.copy(Path(__file__).with_name("node_client.mjs"), tmp_path)
+    script = Path(__file__).with_name("node_client.mjs")
     cases = [
         ("안녕, Ada", {}, "안녕, Ada"),
         ("Sure: {name: 'Ada', age: 36}", {"response_format": as_format(PERSON)}, '{"name":"Ada","age":36}'),
@@ -30,7 +24,5 @@ def test_the_node_sdk_gets_text_json_calls_and_errors(tmp_path, monkeypatch):
     replies = (says("ollama", *reply) for reply, _, _ in cases for _ in ("whole", "streamed"))
     with gateway(*replies, attempts=1) as served:
         monkeypatch.setattr(exchange, "KEEP_ALIVE_SECONDS", 60)  # After a comment, an error has no status.
-        printed = subprocess.check_output(
-            [node, script, f"{served.url}/v1", json.dumps(requests)], timeout=120
-        )
+        printed = run_in_node(tmp_path, [SDK], script, f"{served.url}/v1", json.dumps(requests))
     assert json.loads(printed) == [outcome for _, _, outcome in cases for _ in ("whole", "streamed")]

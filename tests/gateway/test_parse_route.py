@@ -60,7 +60,7 @@ def test_a_refused_reply_is_a_422(served, body, kind):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ({}, "reply: Field required"),
+        ({}, "reply: is required"),
         ({"reply": 5}, "reply: give"),
         ({"reply": "", "schema": {}, "code": "python"}, "only one of"),
         ({"reply": "", "code": "klingon"}, "no syntax check for"),

@@ -41,11 +41,7 @@ def picture(url):
     ("given", "param"),
     [
         ({"n": 2}, "n"),
-        ({"logprobs": True}, "logprobs"),
         ({"functions": [{"name": "f"}]}, "functions"),
-        ({"logit_bias": {"1": 1}}, "logit_bias"),
-        ({"base_url": "http://127.0.0.1:1"}, "base_url"),
-        ({"options": {"num_ctx": 1}}, "options"),
         ({"top_p": "high"}, "top_p"),
         ({"stop": 5}, "stop"),
         ({"max_tokens": 0}, "max_tokens"),
@@ -160,7 +156,7 @@ def test_what_is_too_large_is_a_413(served):
     spaces = [b" " * 2**20] * 17
     for content in (b"".join(spaces), iter(spaces)):
         assert outcome(served.http.post(CHAT, content=content, headers=JSON)) == (413, "request_too_large")
-    many = [{"role": "user", "content": [{"type": "text", "text": ""}] * 5000}] * 2
+    many = [{"role": "user", "content": [{"type": "text", "text": ""}] * 5000}] * 6
     assert outcome(served.post(messages=many)) == (413, "request_too_large")
     long = as_format({"description": "a" * 2**18})
     assert outcome(served.post(response_format=long)) == (413, "schema_too_large")
@@ -200,3 +196,31 @@ def test_an_endless_parse_stalls_no_other_and_is_ended(served, monkeypatch):
     assert answered > 3
     monkeypatch.undo()
     assert served.post("/v1/parse", reply='["a"]', schema={"items": {"pattern": "a"}}).json()["ok"]
+
+
+def every_route():
+    routes = [route for route in create_app().routes if route.path != "/health"]
+    return [(min(route.methods), route.path.replace("{name:path}", "small")) for route in routes]
+
+
+def test_every_route_is_guarded(served):
+    with gateway(key="open-sesame") as locked:
+        for method, path in every_route():
+            for headers in ({"origin": "app://obsidian.md"}, {"host": "host.docker.internal:8787"}):
+                assert served.http.request(method, path, json=HELLO, headers=headers).status_code == 403, path
+            assert locked.http.request(method, path, json=HELLO).status_code == 401, path
+        assert locked.post("/v1/parse", {"x-api-key": "open-sesame"}, reply="{}").status_code == 200
+
+
+def test_only_the_listed_hosts_and_origins_are_let_in():
+    obsidian = {"origin": "app://obsidian.md", "sec-fetch-site": "cross-site"}
+    allowed = {"allow_hosts": ["Host.Docker.Internal"], "allow_origins": ["app://obsidian.md"]}
+    with gateway(loopback.ollama("Hi"), **allowed) as served:
+        asking = {"access-control-request-method": "POST", "access-control-request-headers": "authorization"}
+        for response in (served.http.options(CHAT, headers=obsidian | asking), served.post(headers=obsidian)):
+            assert response.status_code == 200
+            assert response.headers["access-control-allow-origin"] == "app://obsidian.md"
+        assert served.post(headers={"host": "host.docker.internal:8787"}).status_code == 200
+        for other in ({"origin": "app://obsidian.md.example"}, {"host": "host.docker.internal.example"}):
+            response = served.post(headers=other)
+            assert (response.status_code, "access-control-allow-origin" in response.headers) == (403, False)

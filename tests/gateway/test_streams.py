@@ -4,7 +4,6 @@ import itertools
 import json
 import random
 import socket
-import threading
 
 import loopback
 import openai
@@ -13,27 +12,10 @@ import tool_dialects
 from gateway_support import CLOCK, HELLO, PERSON, WEATHER, as_format, gateway, pausing, says, until, wait_for
 
 import unfence
-from unfence.gateway import early_text, exchange
+from unfence.gateway import early_text
 
 BAD_CALL = '<tool_call>{"name": "get_weather", "arguments": {}}</tool_call>'
 GOOD_CALL = '<tool_call>{"name": "get_weather", "arguments": {"city": "Oslo"}}</tool_call>'
-
-
-@pytest.fixture
-def released():
-    event = threading.Event()
-    yield event
-    event.set()
-
-
-@pytest.fixture
-def no_holding(monkeypatch):
-    monkeypatch.setattr(early_text, "HELD_SECONDS", 0)
-
-
-@pytest.fixture
-def quick_comments(monkeypatch):
-    monkeypatch.setattr(exchange, "KEEP_ALIVE_SECONDS", 0.02)
 
 
 def deltas(stream):

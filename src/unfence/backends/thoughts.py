@@ -1,7 +1,7 @@
 """Reasoning, kept for the next turn of a tool loop.
 
 Services want it back beside the calls that it led to, and a history in OpenAI's chat form has no place for
-it. So it is found again by the first call's id, or else by all that came before the calls.
+it. So it is found again by the first call's id, or else by that call and all that came before it.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ class Thoughts:
             if _UNGUESSABLE.search(id := str(call.id))
             else []
         )
-        return [*by_id, (self._model, call.name, before)]
+        return [*by_id, (self._model, "".join(f"{call.name}{call.arguments}".split()), before)]
 
     def _note(self, *facts: object) -> None:
         self._before.update(ascii(facts).encode())

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
+import logging
+import math
 import os
 import signal
 import socket
@@ -44,6 +47,20 @@ _MOST_OPEN_FILES = 10240  # What macOS allows.
     help="0 takes a free one.",
 )
 @click.option(
+    "--allow-host",
+    "allow_hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Also answer to this name without a key, such as host.docker.internal.",
+)
+@click.option(
+    "--allow-origin",
+    "allow_origins",
+    multiple=True,
+    metavar="ORIGIN",
+    help="Let in this web page or desktop program, such as app://obsidian.md.",
+)
+@click.option(
     "--log",
     type=click.Path(dir_okay=False),
     envvar="UNFENCE_LOG",
@@ -56,15 +73,15 @@ _MOST_OPEN_FILES = 10240  # What macOS allows.
     "--max-tokens",
     type=click.IntRange(1),
     metavar="N",
-    help="For a request that sets no limit.  [default: 4096]",
+    help="For a request that sets no limit.  [default: none; 4096 for JSON]",
 )
 @click.option("--timeout", type=float, metavar="SECONDS", help="For each upstream call.  [default: 600]")
 @click.option("--max-requests", type=click.IntRange(1), metavar="N", help="At one time.  [default: 512]")
 def command(upstream: str, host: str, port: int, **options: Any) -> None:
-    """Run an OpenAI-compatible gateway in front of a model.
+    """Run a gateway in front of a model, in OpenAI's, Anthropic's and Ollama's protocols.
 
     Its JSON answers and tool calls are valid, or an error. Set your program's base URL to the address
-    that it prints.
+    that it prints; for Anthropic's and Ollama's clients, without /v1.
     """
     if not (find_spec("starlette") and find_spec("uvicorn")):
         raise click.UsageError(
@@ -73,7 +90,7 @@ def command(upstream: str, host: str, port: int, **options: Any) -> None:
         )
     import uvicorn
 
-    from unfence.gateway import create_app
+    from unfence.gateway.app import TIMEOUT, create_app
     from unfence.gateway.guard import is_loopback
 
     key = os.environ.get(_KEY_VARIABLE, "").strip()
@@ -99,13 +116,20 @@ def command(upstream: str, host: str, port: int, **options: Any) -> None:
             proxy_headers=False,
             ws="none",
             backlog=_BACKLOG,
+            timeout_graceful_shutdown=math.ceil(options["timeout"] or TIMEOUT),
             timeout_keep_alive=75,  # Longer than clients and load balancers wait, so that they close first.
         )
         server = uvicorn.Server(config)
+        logging.getLogger("uvicorn.error").addFilter(_is_no_cancelled_request)
         # After its last request, uvicorn raises the signal again. A stop that was asked for is no failure.
         signal.signal(signal.SIGTERM, server.handle_exit)
         tell(f"unfence: serving {upstream} at http://{shown}:{listener.getsockname()[1]}/v1")
         server.run([listener])
+
+
+def _is_no_cancelled_request(record: logging.LogRecord) -> bool:
+    """uvicorn says in one line that a stop has ended requests. Their tracebacks add nothing."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
 
 def _check_log(path: str) -> None:

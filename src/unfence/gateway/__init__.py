@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server in front of a model. It needs the extra `serve`."""
+"""A server before a model, in OpenAI's, Anthropic's and Ollama's protocols. It needs the extra `serve`."""
 
 from unfence.gateway.app import create_app
 

@@ -2,34 +2,46 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from unfence import Mode, Result
-from unfence.gateway.chat import Chat
-from unfence.gateway.chat_request import chat_request_of
-from unfence.gateway.completion import Completion
-from unfence.gateway.definitions import Definition
-from unfence.gateway.errors import HttpError, http_error, invalid
+from unfence import Mode, Options
+from unfence.gateway.errors import http_error
 from unfence.gateway.exchange import Exchange
-from unfence.gateway.guard import Guard, json_body
-from unfence.gateway.parse_request import ParseRequest
+from unfence.gateway.guard import Guard
+from unfence.gateway.healed_routes import HealedRoutes
 from unfence.gateway.parser import Parser
+from unfence.gateway.passed_routes import PassedRoutes
 from unfence.gateway.upstream import Upstream
 from unfence.runlog import RunLog
+from unfence.wire.chat.reply_writer import ChatEncoder
+from unfence.wire.encoder import Encoder
+from unfence.wire.http_error import HttpError
+from unfence.wire.messages.reply_writer import MessagesEncoder
+from unfence.wire.ollama.reply_writer import GenerateEncoder, OllamaEncoder
 
 MAX_REQUESTS = 512
+TIMEOUT = 600
+
+Handler = Callable[[Request, Exchange], Awaitable[None]]
+
+_OUR_HEADERS = ("x-unfence-attempts", "x-unfence-repairs", "x-unfence-left-out", "retry-after")
+_NO_ROUTE = (
+    "the gateway answers at /v1/chat/completions, /v1/responses, /v1/messages, /api/chat, /api/generate and"
+    " /v1/parse; it passes on the routes that list models and embed text, and none that changes the server"
+)
 
 
 def create_app(
@@ -42,20 +54,36 @@ def create_app(
     max_requests: int = MAX_REQUESTS,
     attempts: int = 3,
     mode: Mode | Literal["auto"] = "auto",
-    max_tokens: int = 4096,
-    timeout: float | None = 600,
+    max_tokens: int | None = None,
+    timeout: float | None = TIMEOUT,
+    allow_hosts: Collection[str] = (),
+    allow_origins: Collection[str] = (),
 ) -> Starlette:
     """The gateway in front of "ollama", "openai" or "anthropic".
 
     `api_key` is the upstream's. `key` is what callers must send; without one, only loopback is answered.
     """
     run_log = RunLog(log) if log else None
-    options = {"base_url": base_url, "api_key": api_key, "log": run_log or False, "timeout": timeout}
     # The caller's SDK waits when a service is busy. Doing so here too would multiply the calls.
-    asking = {"attempts": attempts, "mode": mode, "max_tokens": max_tokens, "busy_retries": 0}
-    models = Upstream(upstream, options | asking)
-    parser = Parser()
-    routes, guard = _Routes(models, parser, run_log), Guard(key, max_requests)
+    options: Options = {
+        "log": run_log or False,
+        "timeout": timeout,
+        "attempts": attempts,
+        "mode": mode,
+        "busy_retries": 0,
+    }
+    if max_tokens is not None:
+        options["max_tokens"] = max_tokens
+    models, parser = Upstream(upstream, {"base_url": base_url, "api_key": api_key}, options), Parser()
+    guard = Guard(key, max_requests, allow_hosts, allow_origins)
+    table = _routes(HealedRoutes(models, parser, run_log), PassedRoutes(models))
+    cors = Middleware(
+        CORSMiddleware,
+        guard.origins,
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        expose_headers=_OUR_HEADERS,
+    )
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -64,74 +92,63 @@ def create_app(
             await models.close()
             parser.close()
 
+    routes = [Route(path, _Guarded(handler, guard), methods=[method]) for method, path, handler in table]
     return Starlette(
-        routes=[
-            Route("/v1/chat/completions", _Guarded(routes.chat, guard), methods=["POST"]),
-            Route("/v1/parse", _Guarded(routes.parse, guard), methods=["POST"]),
-            Route("/v1/models", _Guarded(routes.models, guard), methods=["GET"]),
-            Route("/health", _health),
-        ],
+        routes=[*routes, Route("/health", _health)],
+        middleware=[cors] if guard.origins else [],
         exception_handlers={HTTPException: _no_route},
         lifespan=lifespan,
     )
 
 
-class _Routes:
-    def __init__(self, upstream: Upstream, parser: Parser, log: RunLog | None) -> None:
-        self._upstream = upstream
-        self._parser = parser
-        self._log = log
-
-    async def chat(self, request: Request, exchange: Exchange) -> None:
-        asked = chat_request_of(await json_body(request), self._upstream)
-        async with self._upstream.model(asked.model) as model:
-            chat = Chat(asked, model, self._parser, Completion(asked, exchange))
-            await exchange.attend(chat.answer(), keep_alive=asked.stream)
-
-    async def parse(self, request: Request, exchange: Exchange) -> None:
-        body = await json_body(request)
-        asked = ParseRequest.of(body)
-        if "reply" not in body:
-            raise invalid("reply", "Field required")
-        await exchange.attend(self._parsed(asked, exchange))
-
-    async def models(self, request: Request, exchange: Exchange) -> None:
-        facts = {"object": "model", "created": 0, "owned_by": self._upstream.name}
-        listed = [{"id": name} | facts for name in await self._upstream.models()]
-        await exchange.json({"object": "list", "data": listed})
-
-    async def _parsed(self, asked: ParseRequest, exchange: Exchange) -> None:
-        definition = asked.definition()
-        result = await self._parser.parse(
-            definition, asked.whole_reply(), finish_reason=asked.finish_reason, source=asked.source
-        )
-        # What was too much for a worker must not be prepared here.
-        if self._log and not (result.error and result.error.kind == "too_large"):
-            await asyncio.to_thread(_record, self._log, result, definition)
-        if result.error:
-            await exchange.json(result.to_dict() | {"error": http_error(result.error).error}, 422)
-        else:
-            await exchange.json(result.to_dict())
+def _routes(healed: HealedRoutes, passed: PassedRoutes) -> list[tuple[str, str, Handler]]:
+    return [
+        ("POST", "/v1/chat/completions", healed.chat),
+        ("POST", "/v1/responses", healed.responses),
+        ("POST", "/v1/messages", healed.messages),
+        ("POST", "/api/chat", healed.ollama_chat),
+        ("POST", "/api/generate", healed.ollama_generate),
+        ("POST", "/v1/parse", healed.parse),
+        ("GET", "/v1/models", passed.models),
+        ("GET", "/v1/models/{name:path}", passed.models),
+        ("POST", "/v1/embeddings", passed.embeddings),
+        ("POST", "/v1/completions", passed.completions),
+        ("POST", "/v1/messages/count_tokens", passed.count_tokens),
+        ("GET", "/", passed.ollama_root),
+        ("GET", "/api/version", passed.ollama_version),
+        ("GET", "/api/tags", passed.ollama_tags),
+        ("GET", "/api/ps", passed.ollama_ps),
+        ("POST", "/api/show", passed.ollama_show),
+        ("POST", "/api/embed", passed.ollama_embed),
+        ("POST", "/api/embeddings", passed.ollama_embed),
+    ]
 
 
 @dataclass
 class _Guarded:
-    route: Callable[[Request, Exchange], Awaitable[None]]
+    handler: Handler
     guard: Guard
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, exchange = Request(scope, receive), Exchange(receive, send)
-        try:
-            with self.guard.admit(request):
-                await self.route(request, exchange)
-        except ClientDisconnect:
-            pass
-        except Exception as error:
-            await exchange.fail(http_error(error))
+        request = Request(scope, receive)
+        exchange = Exchange(receive, send, _encoder_for(request))
+        with suppress(ClientDisconnect):
+            try:
+                with self.guard.admit(request):
+                    await self.handler(request, exchange)
+            except ClientDisconnect:
+                raise
+            except Exception as error:
+                await exchange.fail(http_error(error))
 
 
-def _record(log: RunLog, result: Result[Any], definition: Definition) -> None:
-    log.record(replace(result, target=definition.target))
+def _encoder_for(request: Request) -> Encoder:
+    """The caller's protocol, for what is written before or without a request's own encoder."""
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    if path == "/" or path.startswith("/api/"):
+        return GenerateEncoder() if path == "/api/generate" else OllamaEncoder()
+    asks_for_models = path.startswith("/v1/models") and "anthropic-version" in request.headers
+    return MessagesEncoder() if asks_for_models or path.startswith("/v1/messages") else ChatEncoder()
 
 
 async def _health(request: Request) -> JSONResponse:
@@ -139,6 +156,5 @@ async def _health(request: Request) -> JSONResponse:
 
 
 async def _no_route(request: Request, error: Any) -> JSONResponse:
-    message = "the gateway has POST /v1/chat/completions, POST /v1/parse, GET /v1/models and GET /health"
-    failure = HttpError(error.status_code, "unknown_route", message)
-    return JSONResponse({"error": failure.error}, failure.status, error.headers)
+    failure = HttpError(error.status_code, "unknown_route", _NO_ROUTE)
+    return JSONResponse(_encoder_for(request).error(failure), failure.status, error.headers)

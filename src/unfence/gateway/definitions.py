@@ -10,8 +10,9 @@ from typing import Any, Literal
 import jiter
 
 import unfence
-from unfence.gateway.errors import HttpError, invalid
 from unfence.result import as_json
+from unfence.schema.offer import Offer
+from unfence.wire.http_error import HttpError, invalid
 
 TargetKind = Literal["schema", "tools", "code"]
 
@@ -30,6 +31,8 @@ _MAY_BE_SLOW = re.compile(
 class Definition:
     kind: TargetKind
     text: str
+    param: str = "tools"
+    """Where the request has it, for an error."""
 
     @property
     def is_simple(self) -> bool:
@@ -42,6 +45,12 @@ class Definition:
         return _prepared(self)
 
 
+def tools_definition(offer: Offer) -> Definition:
+    tools = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in offer.tools]
+    keywords = {"tools": tools, "required": offer.required, "parallel": offer.parallel}
+    return definition_of("tools", keywords, "tools")
+
+
 def definition_of(kind: TargetKind, given: object, param: str) -> Definition:
     """`given` is a JSON Schema or None, or else the keywords of `Tools` or `Code`."""
     text = as_json(given)
@@ -50,7 +59,7 @@ def definition_of(kind: TargetKind, given: object, param: str) -> Definition:
         raise HttpError(413, "schema_too_large", message, param)
     if _OUTSIDE_REFERENCE.search(text):  # The upstream might fetch it, even where it is never used.
         raise invalid(param, 'a $ref must point into its own schema, and so start with "#"')
-    return Definition(kind, text)
+    return Definition(kind, text, param)
 
 
 @lru_cache(MOST_KEPT)

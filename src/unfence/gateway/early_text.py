@@ -9,10 +9,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Callable
 
-from unfence import Done, Partial, Problem, ReplyError, Run, Turn
+from unfence import Problem, ReplyError, Run, Turn
 from unfence.gateway.upstream import Model
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
 
@@ -21,35 +20,34 @@ HELD_SECONDS = 0.5
 
 
 class EarlyText:
-    def __init__(self, model: Model, say: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, model: Model, say: Callable[[str], None]) -> None:
         self._model = model
         self._say = say
         self._seen = ""
         self._sent = ""
-        self._news = asyncio.Event()
-        self._over = asyncio.Event()
+        self._follows_reasoning = False
+        self._holding: asyncio.TimerHandle | None = None
 
     @property
-    def may_flow(self) -> bool:
-        return self._model.may_start_in_reasoning is False
+    def _is_no_reasoning(self) -> bool:
+        return self._follows_reasoning or self._model.may_start_in_reasoning is False
 
-    async def run_of(self, events: AsyncIterator[object]) -> Run[Turn]:
-        """The run that `events` end with. Its text is passed on meanwhile."""
-        flowing = asyncio.create_task(self._flow())
-        try:
-            async for event in events:
-                if isinstance(event, Done):
-                    run: Run[Turn] = event.run
-                data = event.data if isinstance(event, Partial) else None
-                self._seen = data["text"] if data and not data["calls"] else ""
-                if self._seen:
-                    self._news.set()
-        finally:
-            # Cancelling it could lose text that counts as sent.
-            self._over.set()
-            self._news.set()
-            await flowing
-        return run
+    def see(self, text: str, *, after_reasoning: bool) -> None:
+        """`text` is that of the turn so far, and empty once a call has begun."""
+        if not self._sent:
+            self._follows_reasoning = after_reasoning
+        self._seen = text if self._is_no_reasoning else ""
+        if self._sent:
+            self._flow()
+        elif not self._seen:
+            self.stop()
+        elif not self._holding:
+            self._holding = asyncio.get_running_loop().call_later(HELD_SECONDS, self._flow)
+
+    def stop(self) -> None:
+        if self._holding:
+            self._holding.cancel()
+            self._holding = None
 
     def learn_from(self, run: Run[Turn]) -> None:
         replies = (attempt.reply or "" for attempt in run.attempts)
@@ -61,18 +59,11 @@ class EarlyText:
     def rest_of(self, turn: Turn) -> str:
         if turn.text.startswith(self._sent):
             return turn.text[len(self._sent) :]
-        if turn.calls and self.may_flow:
+        if turn.calls and self._is_no_reasoning:
             return ""
         raise ReplyError("ambiguous", [Problem("the text that was sent is not that of the valid answer")])
 
-    async def _flow(self) -> None:
-        while not self._over.is_set():
-            self._news.clear()
-            if self._seen and not self._sent:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._over.wait(), HELD_SECONDS)
-                    return
-            if self._seen.startswith(self._sent) and (more := self._seen[len(self._sent) :]):
-                self._sent = self._seen
-                await self._say(more)
-            await self._news.wait()
+    def _flow(self) -> None:
+        if self._seen.startswith(self._sent):
+            self._say(self._seen[len(self._sent) :])
+            self._sent = self._seen

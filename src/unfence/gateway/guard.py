@@ -2,6 +2,7 @@
 
 Without a key, the address is the only protection. A web page can reach loopback too, so what marks a
 browser's request is refused: an `Origin`, another site's name as `Host`, and a form's content type.
+Only the origins and names that the operator lists are let in.
 """
 
 from __future__ import annotations
@@ -10,15 +11,17 @@ import asyncio
 import hmac
 import ipaddress
 import re
+from collections.abc import Collection
 from typing import Any
 
 import jiter
 from starlette.requests import Request
 
-from unfence.gateway.errors import HttpError, invalid
+from unfence.wire.http_error import HttpError, invalid
 
 LARGEST_BODY = 16 * 2**20
 _SECONDS_FOR_BODY = 60
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^\s/*]+")
 _PORT = re.compile(r":[0-9]*\Z")
 
 
@@ -32,24 +35,33 @@ def is_loopback(host: str) -> bool:
 class Guard:
     """`with guard.admit(request):` holds one of the places for running requests."""
 
-    def __init__(self, key: str | None, max_requests: int) -> None:
+    def __init__(
+        self, key: str | None, max_requests: int, hosts: Collection[str], origins: Collection[str]
+    ) -> None:
         self._key = key.encode() if key else None
         self._max_requests = max_requests
         self._running = 0
+        self._hosts = {_host_name(host) for host in hosts}
+        self.origins = [origin.rstrip("/") for origin in origins]
+        if any(not name or "*" in name or "/" in name for name in self._hosts):
+            raise ValueError("an allowed host is one name, such as host.docker.internal")
+        if any(not _ORIGIN.fullmatch(origin) for origin in self.origins):
+            raise ValueError(
+                "an allowed origin is like https://example.com or app://obsidian.md, with no * and no path"
+            )
 
     def admit(self, request: Request) -> Guard:
-        if "origin" in request.headers or request.headers.get("sec-fetch-site", "none") != "none":
-            raise HttpError(403, "forbidden", "the gateway takes no requests from web pages")
+        origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site", "none")
+        if origin not in self.origins and (origin is not None or site != "none"):
+            raise HttpError(
+                403, "forbidden", "the gateway takes no requests from web pages; see --allow-origin"
+            )
         if self._key is None:
-            _check_local(request)
-        else:
-            scheme, _, given = request.headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode("latin-1"), self._key):
-                refusal = HttpError(
-                    401, "invalid_api_key", "send the gateway's key: Authorization: Bearer KEY"
-                )
-                refusal.headers["www-authenticate"] = "Bearer"
-                raise refusal
+            self._check_local(request)
+        elif not any(hmac.compare_digest(given.encode("latin-1"), self._key) for given in _keys_in(request)):
+            refusal = HttpError(401, "invalid_api_key", "send the gateway's key: Authorization: Bearer KEY")
+            refusal.headers["www-authenticate"] = "Bearer"
+            raise refusal
         if self._running >= self._max_requests:
             refusal = HttpError(429, "too_many_requests", f"{self._running} requests are already running")
             refusal.headers["retry-after"] = "1"
@@ -62,18 +74,33 @@ class Guard:
     def __exit__(self, *exception: object) -> None:
         self._running -= 1
 
+    def _check_local(self, request: Request) -> None:
+        # A mounted app does not choose where it listens. A Unix socket has no port.
+        address, port = request.scope.get("server") or (None, None)
+        if address and port and not is_loopback(address):
+            raise HttpError(403, "forbidden", "without a key, the gateway answers only on a loopback address")
+        if not (is_loopback(named := _host_name(request.headers.get("host", ""))) or named in self._hosts):
+            problem = "without a key, the gateway answers only to localhost or 127.0.0.1; see --allow-host"
+            raise HttpError(403, "forbidden", problem)
 
-def _check_local(request: Request) -> None:
-    named = _PORT.sub("", request.headers.get("host", "")).strip("[]")
-    # A mounted app does not choose where it listens. A Unix socket has no port.
-    address, port = request.scope.get("server") or (None, None)
-    if not is_loopback(named) or (address and port and not is_loopback(address)):
-        raise HttpError(403, "forbidden", "without a key, the gateway answers only at localhost or 127.0.0.1")
+
+def _host_name(host: str) -> str:
+    return _PORT.sub("", host).strip("[]").lower()
 
 
-async def json_body(request: Request) -> dict[str, Any]:
-    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+def _keys_in(request: Request) -> list[str]:
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    return [bearer if scheme.lower() == "bearer" else "", request.headers.get("x-api-key", "")]
+
+
+async def json_body(request: Request, *, may_be_untyped: bool = False) -> dict[str, Any]:
+    """Ollama's clients may name no content type, and its examples with curl name that of a form."""
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    is_untyped = not kind or request.headers.get("user-agent", "").startswith("curl/")
+    if kind != "application/json" and not (may_be_untyped and is_untyped):
         raise HttpError(415, "unsupported_media_type", "send the header Content-Type: application/json")
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise HttpError(415, "unsupported_media_type", "send the body without compression")
     try:
         async with asyncio.timeout(_SECONDS_FOR_BODY):
             body = await _bytes_of(request)

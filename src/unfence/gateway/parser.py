@@ -14,14 +14,14 @@ from functools import partial
 from typing import Any
 
 import unfence
-from unfence import Problem, Reply, ReplyError, Result
+from unfence import Problem, Reply, ReplyError, Result, TargetError
 from unfence.backends import dialects
 from unfence.gateway.definitions import MOST_KEPT, Definition
-from unfence.gateway.errors import HttpError
 from unfence.gateway.workers import GaveUp, Workers
 from unfence.schema.describe import tell_shape
 from unfence.schema.translate import translate
 from unfence.targets.prepare import prepared
+from unfence.wire.http_error import HttpError, invalid
 
 SECONDS_TO_PARSE = 10
 _SECONDS_TO_PREPARE = 1  # Of processor time. It is spent once more in the event loop.
@@ -37,9 +37,12 @@ class Parser:
 
     async def target(self, definition: Definition) -> Any:
         """The target to ask a model for, once a worker has shown that preparing it is quick."""
-        if not definition.is_simple and await self._cost_of(definition) > _SECONDS_TO_PREPARE:
-            raise HttpError(413, "schema_too_large", "the schema takes too long to prepare")
-        return definition.target
+        try:
+            if not definition.is_simple and await self._cost_of(definition) > _SECONDS_TO_PREPARE:
+                raise HttpError(413, "schema_too_large", "the schema takes too long to prepare")
+            return definition.target
+        except TargetError as error:
+            raise invalid(definition.param, str(error)) from None
 
     async def parse(
         self, definition: Definition, reply: Reply, target: object = None, **options: Any

@@ -45,8 +45,8 @@ def ollama_body(request: Request, model: str) -> tuple[dict[str, Any], Envelope]
     body = {name: given.pop(name) for name in _REQUEST_OPTIONS if name in given}
     if request.logprobs:
         body.setdefault("logprobs", True)
-    body |= {"model": model, "messages": _messages(request.messages), "stream": request.stream}
     body |= {"truncate": False, "shift": False, **given.pop("extra_body", {})}
+    body |= {"model": model, "messages": _messages(request.messages), "stream": request.stream}
     form, envelope = _form(request)
     return body | {"options": _options(request, given.pop("options", {}) | given)} | form, envelope
 

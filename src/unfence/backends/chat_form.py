@@ -1,3 +1,0 @@
-"""Moved to `wire.history`."""
-
-from unfence.wire.history import *  # noqa: F403

@@ -1,0 +1,73 @@
+"""Writes an answer as a chat completion."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from functools import cached_property
+
+from unfence.wire.decoder import Event
+from unfence.wire.encoder import Encoder, Finish
+from unfence.wire.history import tool_call
+from unfence.wire.http_error import HttpError
+
+
+class ChatEncoder(Encoder):
+    last_line = "data: [DONE]\n\n"
+
+    def __init__(self, model: str = "", *, streams_usage: bool = False) -> None:
+        super().__init__(model)
+        self._streams_usage = streams_usage
+        self._role = {"role": "assistant"}
+
+    def think(self, text: str) -> list[Event]:
+        return [self._chunk({"reasoning_content": text})]
+
+    def say(self, text: str) -> list[Event]:
+        return [self._chunk({"content": text})]
+
+    def finish(self, finish: Finish) -> list[Event]:
+        calls = [{"index": index} | tool_call(call) for index, call in enumerate(finish.calls)]
+        rest: Event = {"tool_calls": calls} if calls else {} if finish.text else {"content": ""}
+        chunks = [self._chunk(rest)] if rest else []
+        chunks.append(self._chunk({}, finish.reason) | finish.report)
+        if self._streams_usage:
+            chunks.append(self._head | {"choices": [], "usage": _usage(finish)})
+        return chunks
+
+    def whole(self, finish: Finish) -> Event:
+        message: Event = {"role": "assistant", "content": finish.text}
+        if finish.calls:
+            message |= {"content": finish.text or None, "tool_calls": [*map(tool_call, finish.calls)]}
+        if finish.reasoning:
+            message["reasoning_content"] = finish.reasoning
+        choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": finish.reason}
+        body = {"object": "chat.completion", "choices": [choice], "usage": _usage(finish)}
+        return self._head | body | finish.report
+
+    def error(self, failure: HttpError) -> Event:
+        return openai_error(failure)
+
+    def keep_alive(self) -> str:
+        return ": keep-alive\n\n"
+
+    @cached_property
+    def _head(self) -> Event:
+        id = f"chatcmpl-{secrets.token_hex(12)}"
+        return {"id": id, "object": "chat.completion.chunk", "created": int(time.time()), "model": self.model}
+
+    def _chunk(self, delta: Event, finish_reason: str | None = None) -> Event:
+        role, self._role = self._role, {}
+        return self._head | {"choices": [{"index": 0, "delta": role | delta, "finish_reason": finish_reason}]}
+
+
+def openai_error(failure: HttpError) -> Event:
+    status = failure.status
+    group = "invalid_reply" if status == 422 else "server_error" if status >= 500 else "invalid_request_error"
+    error = {"message": str(failure), "type": group, "param": failure.param, "code": failure.code}
+    return {"error": error | failure.details}
+
+
+def _usage(finish: Finish) -> dict[str, int]:
+    read, written = finish.usage.input_tokens, finish.usage.output_tokens
+    return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
