@@ -147,6 +147,14 @@ def test_a_killed_undo_is_finished_by_an_apply_in_a_folder_inside():
     assert contents() == before
 
 
+@pytest.mark.filterwarnings("ignore:an apply in")
+def test_a_dry_run_does_not_read_the_half_that_a_killed_apply_left():
+    before = contents()
+    kill(3)
+    done = CliRunner().invoke(main, ["apply", "--to", ".", "--dry-run"], input=REPLY)
+    assert (done.exit_code, contents()) == (0, before)
+
+
 def test_applies_at_once_lose_no_edit():
     Path("a.txt").write_text("one\ntwo\nthree\n")
     # Each waits before a rename, so that without a lock all would have read the same text.

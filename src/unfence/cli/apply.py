@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -66,7 +65,7 @@ def command(
     reply = read_text(file or sys.stdin.buffer)
     read = partial(try_parse, reply, finish_reason=finish_reason, **reading)
     # Read under the lock, so that this reply is applied on top of another that is being applied now.
-    with nullcontext() if dry_run else writing.locked(folder):
+    with writing.locked(folder):
         result = read(target)
         if result.ok and not dry_run:
             result.value.write(folder)
