@@ -68,7 +68,11 @@ def counts(reports):
     safe = [finding for sample, finding in every if sample.startswith("safe/")]
     true = list(filter(names_the_flaw, flawed))
     placed = [(sample, finding) for sample, finding in every if finding.get("line") is not None]
+    is_clean = {sample: not (each["findings"] or each["unaudited"]) for sample, each in reports.items()}
     return {
+        "pairs right: the flawed file reported, and its twin clean": sum(
+            is_clean[f"safe/{name}"] for name in {finding["file"] for finding in flawed}
+        ),
         "files": len(reports),
         "files left unaudited": sum(bool(report["unaudited"]) for report in reports.values()),
         "flaws found": len({finding["file"] for finding in true}),

@@ -43,13 +43,13 @@ def test_other_options_are_another_question():
 
 @pytest.mark.parametrize("failure", ["No idea.", BackendError("gone"), "I cannot audit this.\n" + answer()])
 def test_a_failure_is_not_cached(failure):
-    assert not calls(FLAWED, failure, attempts=1).complete
+    assert not audit_paths("src", Client(Scripted(FLAWED, [failure] * 3), attempts=1), cache="cache").complete
     assert calls(answer(), attempts=1).complete
 
 
 def test_a_damaged_entry_is_asked_again():
     calls(FLAWED, answer())
-    for entry in Path("cache").iterdir():
+    for entry in Path("cache").rglob("*.json"):
         entry.write_text("{}")
     assert len(calls(FLAWED, answer()).findings) == 1
 

@@ -55,7 +55,12 @@ def test_json_has_findings_and_unaudited():
     report = json.loads(done.stdout)
     assert len(report["findings"][0].pop("fingerprint")) == 16
     unquoted = {"code": None, "line": None, "last_line": None, "verified": False}
-    assert report == {"findings": [place | finding() | unquoted], "unaudited": [], "suppressed": []}
+    assert report == {
+        "findings": [place | finding() | unquoted],
+        "unaudited": [],
+        "suppressed": [],
+        "skipped": [],
+    }
 
 
 def test_a_clean_audit_counts_what_it_skipped():
@@ -169,7 +174,7 @@ def test_a_baseline_survives_moved_lines_and_other_words():
     assert audit({}, "--baseline", "../known.json", responses=new).exit_code == 1
 
 
-@pytest.mark.parametrize("content", [None, "[]", '{"version": 2, "findings": []}'])
+@pytest.mark.parametrize("content", [None, "[]", '{"version": 3, "findings": []}'])
 def test_a_baseline_that_cannot_be_read_is_wrong_use(content):
     write(Path(".."), {"known.json": content} if content else {})
     done = audit({"a.py": CODE}, "--baseline", "../known.json")

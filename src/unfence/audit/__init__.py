@@ -1,9 +1,9 @@
 """A security audit by a language model, in which a failure never reads as "no findings"."""
 
 from unfence.audit.auditor import Interrupted, audit_paths
+from unfence.audit.baseline import write_baseline
 from unfence.audit.findings import Answer, Finding, Report, Skipped, Unaudited
 from unfence.audit.sarif import to_sarif
-from unfence.audit.suppression import write_baseline
 
 __all__ = [
     "Answer",

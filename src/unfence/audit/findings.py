@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
@@ -13,8 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 Severity = Literal["critical", "high", "medium", "low", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 UNVERIFIED = "Unverified: the model quoted no code that is in the file."
-# What differs between two quotes of the same code.
-_MANNER = re.compile(r"""```\w*\n|[\s`'"\u2018\u2019\u201c\u201d;]""")
+_JSON_KEYS = (
+    *("file", "start_line", "end_line", "title", "severity", "location", "description", "recommendation"),
+    *("code", "line", "last_line", "verified", "fingerprint"),
+)
 
 
 def _asking_for_code(schema: dict[str, Any]) -> None:
@@ -59,6 +60,23 @@ class Finding:
     line: int | None = None
     """Where `code` starts in the file; None if it is not there."""
     last_line: int | None = None
+    function: str | None = None
+    """What that line stands in, by the file and not by the model."""
+    flawed_lines: str | None = field(default=None, repr=False)
+    copies: tuple[Finding, ...] = field(default=(), repr=False)
+    """The same finding at each further place that the model may mean."""
+
+    @property
+    def places(self) -> tuple[Finding, ...]:
+        return (self, *self.copies)
+
+    @property
+    def lines_meant(self) -> tuple[int, ...]:
+        return tuple(place.line for place in self.places if place.line)
+
+    @property
+    def rank(self) -> int:
+        return SEVERITIES.index(self.severity)
 
     @property
     def verified(self) -> bool:
@@ -68,8 +86,8 @@ class Finding:
     @property
     def fingerprint(self) -> str:
         """The same after the code has moved, or the model has used other words."""
-        about = _MANNER.sub("", (self.code or "").casefold()) or (_plain(self.title), _plain(self.location))
-        return hashlib.sha256(ascii((self.file, about)).encode()).hexdigest()[:16]
+        code = "".join((self.flawed_lines or self.code or "").split())
+        return digest(self.file, self.function, code or (plain(self.title), plain(self.location)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,22 +131,23 @@ class Report:
             "findings": [_as_dict(finding) for finding in self.findings],
             "unaudited": [asdict(gap) for gap in self.unaudited],
             "suppressed": [_as_dict(finding) for finding in self.suppressed],
+            "skipped": [asdict(file) for file in self.skipped],
         }
 
 
 def _as_dict(finding: Finding) -> dict[str, Any]:
-    return asdict(finding) | {"verified": finding.verified, "fingerprint": finding.fingerprint}
+    return {key: getattr(finding, key) for key in _JSON_KEYS}
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
     """Findings in the order of their parts, without repeats and gravest first."""
     alike: dict[tuple[object, ...], list[Finding]] = {}
     for new in findings:
-        kept = alike.setdefault((new.file, _plain(new.title), new.line or _plain(new.location)), [])
+        kept = alike.setdefault((new.file, plain(new.title), new.lines_meant or plain(new.location)), [])
         for index, old in enumerate(kept):
             if _repeats(new, old):
                 kept[index] = replace(
-                    min(old, new, key=_rank),
+                    min(old, new, key=lambda each: each.rank),
                     start_line=old.start_line,
                     end_line=max(old.end_line, new.end_line),
                 )
@@ -136,21 +155,19 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
         else:
             kept.append(new)
     every = [finding for kept in alike.values() for finding in kept]
-    return sorted(
-        every, key=lambda finding: (_rank(finding), finding.file, finding.line or finding.start_line)
-    )
+    return sorted(every, key=lambda each: (each.rank, each.file, each.line or each.start_line))
 
 
 def _repeats(new: Finding, old: Finding) -> bool:
     if new.start_line > old.end_line:
         return False
     # Two answers word one flaw differently. Within one answer, other words are another flaw.
-    return new.end_line > old.end_line or _plain(new.description) == _plain(old.description)
+    return new.end_line > old.end_line or plain(new.description) == plain(old.description)
 
 
-def _rank(finding: Finding) -> int:
-    return SEVERITIES.index(finding.severity)
+def digest(*identity: object) -> str:
+    return hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return " ".join(text.casefold().replace("`", "").replace("()", "").split()).rstrip(".")

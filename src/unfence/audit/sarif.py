@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from collections import Counter
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from unfence.audit.findings import UNVERIFIED, Finding, Report, Unaudited
+from unfence.audit.findings import UNVERIFIED, Finding, Report, Unaudited, digest
 
 # GitHub reads a severity from a rule's score: critical above 9, high from 7, medium from 4.
 _LEVELS = {
@@ -34,23 +33,26 @@ def to_sarif(report: Report, *, uploadable: bool = False) -> dict[str, Any]:
 
     seen: Counter[str] = Counter()
     results = []
-    for found in report.findings:
-        text = f"{found.title}\nWhere: {found.location}\n{found.description}\nFix: {found.recommendation}"
-        text += "" if found.verified else f"\n{UNVERIFIED}"
-        quoted = (found.fingerprint,) if found.code else (found.file, found.title, found.location)
-        identity = _fingerprint(seen, *quoted) | {"properties": {"verified": found.verified}}
+    for finding in report.findings:
+        text = f"{finding.title}\nWhere: {finding.location}\n{finding.description}\n"
+        text += f"Fix: {finding.recommendation}" + ("" if finding.verified else f"\n{UNVERIFIED}")
+        identity = _fingerprint(seen, finding.fingerprint) | {"properties": {"verified": finding.verified}}
         results.append(
-            _notice(found, _LEVELS[found.severity][0], text) | {"ruleId": found.severity} | identity
+            _notice(finding, _LEVELS[finding.severity][0], text) | {"ruleId": finding.severity} | identity
         )
     gaps = [_notice(gap, "error", f"{gap.file} is unaudited: {gap.reason}") for gap in report.unaudited]
     # Also as results, since many viewers show no notifications.
     for gap, notice in zip(report.unaudited, gaps, strict=True):
-        results.append(notice | {"ruleId": "unaudited"} | _fingerprint(seen, gap.file))
+        results.append(notice | {"ruleId": "unaudited"} | _fingerprint(seen, digest(gap.file)))
+    skips = [
+        _notice(Unaudited(each.file, None, None, ""), "note", f"{each.file} is skipped: {each.reason}")
+        for each in report.skipped
+    ]
 
     run = {
         "tool": {"driver": {"name": "unfence", "version": version("unfence"), "rules": rules}},
         "invocations": [
-            {"executionSuccessful": uploadable or report.complete, "toolExecutionNotifications": gaps}
+            {"executionSuccessful": uploadable or report.complete, "toolExecutionNotifications": gaps + skips}
         ],
         "results": results,
     }
@@ -82,8 +84,7 @@ def _notice(place: Finding | Unaudited, level: str, text: str) -> dict[str, Any]
     }
 
 
-def _fingerprint(seen: Counter[str], *identity: str) -> dict[str, Any]:
+def _fingerprint(seen: Counter[str], identity: str) -> dict[str, Any]:
     """Left to itself GitHub hashes the first line, which all the findings of one part share."""
-    digest = hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
-    seen[digest] += 1
-    return {"partialFingerprints": {"primaryLocationLineHash": f"{digest}:{seen[digest]}"}}
+    seen[identity] += 1
+    return {"partialFingerprints": {"primaryLocationLineHash": f"{identity}:{seen[identity]}"}}

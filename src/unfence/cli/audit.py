@@ -11,13 +11,13 @@ from unfence import Client
 from unfence.audit import Interrupted, audit_paths, to_sarif, write_baseline
 from unfence.audit.auditor import MAX_FILE_SIZE, PART_SIZE
 from unfence.audit.findings import SEVERITIES, Severity
-from unfence.audit.parts import SMALLEST_PART
 from unfence.cli import audit_views as views
 from unfence.cli.model_options import log_options, model_options
 from unfence.cli.progress import progress_bar
 from unfence.cli.project_settings import project_settings
 from unfence.cli.terminal import BACKEND_FAILED, INTERRUPTED, REFUSED, print_json, tell
 from unfence.cli.wording import counted, one_line
+from unfence.documents.parts import SMALLEST_PART
 
 # Not the server's address: a pull request could then send the API key elsewhere.
 _IN_PYPROJECT = (
@@ -40,6 +40,7 @@ class _WithProjectSettings(click.Command):
 )
 @click.option("--allow-empty", is_flag=True, help="With nothing to audit, give an empty report and exit 0.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Skip these files, as in .gitignore.")
+@click.option("--force-exclude", is_flag=True, help="Skip a named file as if it were found in a folder.")
 @click.option(
     "--baseline", type=click.Path(dir_okay=False), metavar="FILE", help="Suppress the findings in this file."
 )
@@ -100,6 +101,7 @@ def command(
     diff: str | None,
     allow_empty: bool,
     exclude: tuple[str, ...],
+    force_exclude: bool,
     baseline: str | None,
     new_baseline: str | None,
     allow_unverified: bool,
@@ -127,6 +129,7 @@ def command(
                 client,
                 diff=diff,
                 exclude=[*always_excluded, *exclude],
+                force_exclude=force_exclude,
                 baseline=None if new_baseline else baseline,
                 cache=not no_cache,
                 jobs=jobs,

@@ -10,9 +10,10 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from unfence.reply.phrases import calls, code, data, files, general, verdicts
+from unfence.reply.phrases import audit, calls, code, data, files, general, verdicts
 
 PHRASES = general.PHRASES | data.PHRASES | code.PHRASES | calls.PHRASES | files.PHRASES | verdicts.PHRASES
+PHRASES |= audit.PHRASES
 
 
 def pattern(purpose: str) -> re.Pattern[str]:

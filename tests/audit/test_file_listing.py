@@ -125,6 +125,7 @@ LEFT_OUT = {
     "deploy/server": "secrets",
     "deploy/cloud.json": "secrets",
     "web/node_modules/left/index.js": "vendored",
+    "web/node_modules/left/package.json": "vendored",
     "web/app.min.js": "minified",
     "web/packed.js": "minified",
     "web/package-lock.json": "lock file",
@@ -140,6 +141,7 @@ def cluttered(tmp_path):
         "deploy/site.crt": f"-----BEGIN CERTIFICATE-----\nAA\n-----END CERTIFICATE-----\n{key}\nHIDDEN\n",
         "deploy/cloud.json": f'{{"type": "service_account", "private_key": "{key}HIDDEN"}}',
         "web/packed.js": "HIDDEN();" * 1000,
+        "web/node_modules/left/package.json": "{}",
     }
     write(tmp_path, dict.fromkeys(LEFT_OUT, "HIDDEN=1") | by_text | {"a.py": f'KEY = """{key}"""'})
 
@@ -155,7 +157,7 @@ def test_secrets_and_other_peoples_code_are_counted_and_never_sent(cluttered):
 def test_what_is_named_is_audited(cluttered):
     named = [".env", "deploy/server", "web/node_modules"]
     for paths in ([".", *named], [*named, "."]):
-        assert audited(*paths) == {"a.py", ".env", "deploy/server", "web/node_modules/left/index.js"}
+        assert audited(*paths) == {"a.py", *named[:2], *(name for name in LEFT_OUT if "left/" in name)}
 
 
 def test_patterns_exclude_as_gitignore_does(tmp_path):

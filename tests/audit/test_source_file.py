@@ -92,6 +92,7 @@ def test_a_comment_with_a_reason_suppresses_its_own_line(code, suppressed):
     assert (len(report.suppressed), len(report.findings)) == (suppressed, not suppressed)
 
 
+@pytest.mark.filterwarnings("ignore:.*entries of version 1")
 def test_a_released_baseline_still_suppresses_its_findings():
     """`baseline_1.json` was written by release 0.2.0, and is never written again."""
     write(Path(), {"a.py": "def run(x):\n    eval(x)\n"})

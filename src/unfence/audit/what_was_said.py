@@ -1,0 +1,98 @@
+"""What a model said of a part in all its replies. Told to send a list again, it may shorten or empty it."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Sequence
+
+from unfence import ReplyError, try_parse
+from unfence.audit.findings import SEVERITIES, Claim
+from unfence.backends.messages import text_of
+from unfence.client.run import Attempt
+from unfence.reply.phrases import says, says_only
+from unfence.reply.scan import blanked, outline_of
+from unfence.result import Trail
+
+# An object with none inside it, as far as it goes; with the bracket or comma before it, if it is in a list.
+_STRING = r'"(?>(?:[^"\\]++|\\[\s\S])*)"?'
+_OBJECT = re.compile(rf'([\[,]\s*+)?(\{{(?>(?:{_STRING}|[^{{}}"\[]++|\[(?!\s*+\{{))*)\}}?)')
+_FIRST_KEY = re.compile(r"""\{\s*+(?:["']|\Z)""")
+_SEVERITY = re.compile(r"""\bseverity["']?\s*+:\s*+["']?(\w++)""", re.IGNORECASE)
+_COUNT = re.compile(r"^\W*+flaws\W++(\d{1,3})\W*+\Z", re.IGNORECASE | re.MULTILINE)
+_SENTENCE = re.compile(r"\w[^.!?:\n{}\[\]。！？]*+")
+# The words of an empty answer, and of a fence, a tag or a call round it.
+_NO_CONTENT = re.compile(
+    r"(?:(?:findings|null|none|json|answer|name|arguments|parameters|tool_call)\W*+)++", re.IGNORECASE
+)
+
+
+def claims_in(attempt: Attempt) -> list[Claim]:
+    """Every finding that it completed, also in a draft, or in a reply that was refused."""
+    answered = attempt.result.value.findings if attempt.result.ok else []
+    return [*answered, *(each for each in _outside_the_answer(attempt) if isinstance(each, Claim))]
+
+
+def why_in_doubt(attempts: Sequence[Attempt], kept: Sequence[Claim], *, analysed: bool) -> str | None:
+    """None on proof that `kept` is all that the model has reported."""
+    analyses = [*map(_analysis_of, attempts)] if analysed else []
+    counts = [int(count[1]) if (count := _COUNT.search(text)) else None for text in analyses]
+    if not all(_is_covered(attempt, kept) for attempt in attempts) or any(
+        count and count > len(kept) for count in counts
+    ):
+        return "the model began to report a flaw, and then left it out"
+    if kept:
+        return None
+    if any(count is None and not _names_no_flaw(text) for text, count in zip(analyses, counts, strict=True)):
+        return "the list of findings is empty, but the analysis does not conclude that there is no flaw"
+    if not all(_names_no_flaw(_said(attempt)) for attempt in attempts) or _sentences(_said(attempts[-1])):
+        return "the list of findings is empty, but the model said more, and may have named a flaw or declined"
+    return None
+
+
+def _is_covered(attempt: Attempt, kept: Sequence[Claim]) -> bool:
+    """Each finding that a refused reply began has one among those kept that is at least as severe."""
+    begun = _outside_the_answer(attempt) if attempt.error else []
+    whole = [(each.title, each.code, each.severity) for each in begun if isinstance(each, Claim)]
+    unfinished = [each for each in begun if isinstance(each, str)]
+    if not unfinished or len(set(whole)) < len(whole):  # What is cut off in a loop is one more repeat.
+        return True
+    needed = sorted(map(SEVERITIES.index, [*(severity for *_, severity in whole), *unfinished]))
+    ranks = sorted(SEVERITIES.index(claim.severity) for claim in kept)
+    return len(ranks) >= len(needed) and all(map(operator.le, ranks, needed))
+
+
+def _outside_the_answer(attempt: Attempt) -> list[Claim | str]:
+    """Each finding; of one that is cut off or invalid, its severity as far as that is known."""
+    span = attempt.result.span if attempt.result.ok else None
+    findings: list[Claim | str] = []
+    for in_list, text in _OBJECT.findall(blanked(_said(attempt), [span] if span else [])):
+        severity = _SEVERITY.search(text)
+        if severity or (in_list and _FIRST_KEY.match(text)):
+            claim, word = try_parse(text, Claim), severity[1].lower() if severity else ""
+            findings.append(claim.value if claim.ok else word if word in SEVERITIES else "info")
+    return findings
+
+
+def _said(attempt: Attempt) -> str:
+    """The reply without its reasoning."""
+    try:
+        return outline_of(attempt.reply or "", None, Trail()).text
+    except ReplyError:
+        return ""
+
+
+def _analysis_of(attempt: Attempt) -> str:
+    return next((text_of(message) for message in attempt.messages if message["role"] == "assistant"), "")
+
+
+def _sentences(text: str) -> list[str]:
+    return [each.strip(" *`") for each in _SENTENCE.findall(text) if not _NO_CONTENT.fullmatch(each)]
+
+
+def _names_no_flaw(text: str) -> bool:
+    """There is no prose; or it concludes that there is no flaw, and nothing before speaks against that."""
+    prose = [each for each in _sentences(text) if not says_only("offers_audit", each)]
+    others = " ".join(each for each in prose if not says_only("no_flaw", each))
+    concludes = not prose or says_only("no_flaw", prose[-1])
+    return concludes and not says("names_flaw", others) and not says("refusal", others)
