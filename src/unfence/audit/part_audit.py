@@ -79,7 +79,7 @@ class PartAudit:
         if self.gap or misquoted:
             missing = [f"- The code of {json.dumps(claim.title)} is not in the file." for claim in misquoted]
             note = "\n".join([*missing, _SEND_ALL if self.gap else _QUOTE_AGAIN])
-            once = options | {"attempts": 1, "analyse_first": False, "votes": 1}
+            once: Any = options | {"attempts": 1, "analyse_first": False, "votes": 1}
             try:
                 self._client.run([*run.messages, {"role": "user", "content": note}], Answer, **once)
                 self.gap = self._doubt()
