@@ -19,7 +19,7 @@ _STRING = r'"(?>(?:[^"\\]++|\\[\s\S])*)"?'
 _OBJECT = re.compile(rf'([\[,]\s*+)?(\{{(?>(?:{_STRING}|[^{{}}"\[]++|\[(?!\s*+\{{))*)\}}?)')
 _FIRST_KEY = re.compile(r"""\{\s*+(?:["']|\Z)""")
 _SEVERITY = re.compile(r"""\bseverity["']?\s*+:\s*+["']?(\w++)""", re.IGNORECASE)
-_COUNT = re.compile(r"^\W*+flaws\W++(\d{1,3})\W*+\Z", re.IGNORECASE | re.MULTILINE)
+_COUNT = re.compile(r"^[*_` ]*+flaws\W++(\d{1,3})\W*+\Z", re.IGNORECASE | re.MULTILINE)
 _SENTENCE = re.compile(r"\w[^.!?:\n{}\[\]。！？]*+")
 # The words of an empty answer, and of a fence, a tag or a call round it.
 _NO_CONTENT = re.compile(
