@@ -24,6 +24,8 @@ from unfence.result import Trail
 
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
+# A fence, perhaps under one sentence that is too long to be a key: `Here is what you asked for:`
+_USUAL_LEAD = re.compile(r"([A-Z](?>(?:[A-Za-z',.!]*+ ){4,30})[A-Za-z]++:\n++)?``` ?json\n(?=\{)")
 _ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
 _APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _MAY_BE_EMPTY = re.compile(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
@@ -37,8 +39,8 @@ def read_clean(reply: str, expected: Expected) -> tuple[Any, bytes, int, int, bo
     """The value, its text as valid JSON, its start and end, and whether `changes_in` has any to list."""
     if has_markers := may_hold_markers(reply):
         span = _value_after_reasoning(reply, expected)
-    elif reply[:9] == "```json\n{" and reply[-5:] == "}\n```":
-        span = 8, len(reply) - 4
+    elif reply[-5:] == "}\n```" and (lead := _USUAL_LEAD.match(reply)):
+        span = None if lead[1] and are_against(lead[1], "") else (lead.end(), len(reply) - 4)
     else:
         span = _only_value(reply, expected)
     if span is None:

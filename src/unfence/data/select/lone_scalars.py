@@ -15,7 +15,7 @@ from unfence.reply.outline import Outline
 from unfence.result import Repair, Span
 from unfence.schema.shape import Shape
 
-_OPENS_CONTAINER = re.compile(r'(?:```\w*+\s*+)?[{\[](?P<escaped>[\s\\nrt{\[]*\\")?')
+_OPENS_CONTAINER = re.compile(r'(?:``` ?\w*+\s*+)?[{\[](?P<escaped>[\s\\nrt{\[]*\\")?')
 _ESCAPED_JSON = re.compile(r'(?>(?:[^"\\]++|\\.)*)(?<=[}\]])')
 _ONE_WORD = re.compile(r"[\w.+-]++")
 

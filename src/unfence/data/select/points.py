@@ -45,13 +45,14 @@ def points(outline: Outline, expected: Expected) -> Iterator[Candidate]:
 
 
 def is_offered(span: Span, outline: Outline, expected: Expected) -> bool:
-    """Whether it is the whole reply, or follows known words that offer it and no words of failure."""
+    """It is the whole reply, opens it with `1.`, or follows words that offer it. No words say failure."""
     before = outline.before(span)
     if phrases.says("failure", " ".join([*before.last_sentences, outline.after(span).first_sentence])):
         return False
     label = before.last_sentence.strip("#*:： ")
     is_named = expected.is_answer_label(label) or expected.wanted.names(label)
-    return outline.is_whole(span) or is_named or before.says("offer")
+    opens_numbered = outline.starts_with(span) and outline.text.startswith("1", span.start)
+    return outline.is_whole(span) or opens_numbered or is_named or before.says("offer")
 
 
 def read_points(text: str, lines: list[re.Match[str]], wanted: Wanted) -> tuple[Any, Place]:

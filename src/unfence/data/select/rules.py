@@ -35,6 +35,7 @@ _SHORT_REMARK = re.compile(r"[\s,]*+(?:(?P<dots>\(?(?:\.\.\.|…|⋮))|.{1,50}+$
 _ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
 _ASSIGNED = re.compile(r"""\n[ \t*"'-]*+(\w[\w -]{0,60}?)[ *"']*+[:：=]""")
 _POINT_OR_ROW = re.compile(rf"{POINT.pattern}|^[ \t]*+\|")
+_LOOSE_ROW = re.compile(r"\n[^|\n]*+\n[ \t]*+(?P<row>\|[^\n]*+)(?!\n[ \t|:]*+-)")
 _MEMBER = re.compile(
     r"""(?<![\w-]) (?P<key>\w[\w-]*+) ["'*`]*+ [:：]       # `town: Ely`, **town**: "Ely"
         (?= [ \t*]*+ (?: ["'`]*+ (?P<word>[\w-]++) | \S ) )""",
@@ -182,6 +183,12 @@ def lacks_rows(s: Selection) -> ReplyError | None:
     return s.rivalry(starts)
 
 
+def lacks_a_loose_row(s: Selection) -> ReplyError | None:
+    """After a table and some words, a row with no header of its own may be one more of it."""
+    row = s.chosen.is_written_as("table") and _LOOSE_ROW.search(s.outline.text, s.chosen.span.end)
+    return s.rivalry([row.start("row")] if row else [])
+
+
 def is_one_item_of_more(s: Selection) -> ReplyError | None:
     """One item stands for the list, but it comes twice, or holds further items under a key of its own."""
     value, shape = s.chosen.value, s.expected.shape
@@ -198,7 +205,7 @@ def is_one_item_of_more(s: Selection) -> ReplyError | None:
 
 def is_warned_against(s: Selection) -> ReplyError | None:
     """Known words of warning or refusal stand right before it, or words that take it back right after it."""
-    start, end = s.chosen.span
+    start, end = s.chosen.span.start, max(each.span.end for each in [s.chosen, *s.equals])
     if are_against(s.outline.text[:start], s.outline.text[end:]):
         return s.refusal(
             "no_answer", start, "the words beside this value speak against it; give the answer alone"
@@ -234,6 +241,7 @@ OF_THE_REPLY: tuple[Rule, ...] = (
     is_empty_beside_points,
     lacks_an_item,
     lacks_rows,
+    lacks_a_loose_row,
     is_one_item_of_more,
     is_warned_against,
 )

@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.expected import Expected
 from unfence.data.select.points import POINT, is_offered, read_points
+from unfence.data.select.tables import tables
 from unfence.data.select.yaml_records import key_lines
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
+from unfence.data.syntax.table_reader import HEADER
 from unfence.data.syntax.untyped import Wanted, add_member, is_sentence, read_text, stripped
 from unfence.reply.outline import Outline
 from unfence.result import Span
@@ -27,6 +30,7 @@ _KEYS = {
         re.MULTILINE | re.VERBOSE,
     ),
 }
+_BOLD_IN_LINE = re.compile(r"\*\*(?P<key>[^\n*:：]{1,60}+)(?:[:：]\*\*|\*\*[:：])")
 _DIVIDER = re.compile(r"(?m)^(?:(?P<level>#{1,6}) |(?:-{3,}|\*{3,})\r?$)")
 _PARAGRAPH = re.compile(r"\n(?P<gap>[^\S\n]*+\n)?(?=[^\W\d]|\*\S|\()")
 
@@ -97,38 +101,53 @@ class _Sections:
             body = self._without_remarks(mark, body, self._wanted.under(key))
             add_member(value, place, key, *self._value(body, self._wanted.under(key)))
             place.end = body.end
-        for line in key_lines(self._outline.text[span.start : span.end]):
-            if self._wanted.names(line["key"]) and self._wanted.key_for(line["key"]) not in value:
-                raise Unreadable(span.start + line.start("key"), "this key is not written like the others")
+        text = self._outline.text[span.start : span.end]
+        for other in chain(key_lines(text), _BOLD_IN_LINE.finditer(text)):
+            if self._wanted.names(other["key"]) and self._wanted.key_for(other["key"]) not in value:
+                raise Unreadable(span.start + other.start("key"), "this key is not written like the others")
         return value, place
 
     def _without_remarks(self, mark: re.Match[str], body: Span, wanted: Wanted) -> Span:
         """No mark shows where the last value ends, or whether a paragraph belongs to a short bold one."""
-        outline, is_last, is_bold = self._outline, body.end == self._limit, self._notation == "bold_keys"
+        outline, is_last = self._outline, body.end == self._limit
         start, end = stripped(outline.text, body)
         if start == end and (is_last or not wanted.takes("string", "null")):
             raise Unreadable(mark.start("key"), "a value is missing")
-        is_inline = not outline.ends_line(mark.end())
+        further = (
+            self._further_paragraph(mark, start, end) if is_last or self._notation == "bold_keys" else None
+        )
+        if further is None:
+            return Span(start, end)
+        first = stripped(outline.text, Span(start, further.start()))
+        if self._is_text(first, wanted):
+            is_certain, value = not is_last, Span(start, end)
+        else:
+            is_certain, value = is_last and bool(further["gap"]), first
+        if not is_certain:
+            raise Unreadable(further.end(), "this may be more of the value above; write the answer as JSON")
+        return value
+
+    def _further_paragraph(self, mark: re.Match[str], start: int, end: int) -> re.Match[str] | None:
+        outline, is_inline = self._outline, not self._outline.ends_line(mark.end())
         breaks = (each for each in _PARAGRAPH.finditer(outline.text, start, end) if each["gap"] or is_inline)
         block = outline.block_at(mark.start())
-        further = next((each for each in breaks if outline.block_at(each.start()) is block), None)
-        if further is None or not (is_last or is_bold):
-            return Span(start, end)
-        is_text = wanted.takes("string", "any") and (
-            not is_bold or is_sentence(outline.text[start : further.start()].rstrip())
-        )
-        if is_text and not is_last:
-            return Span(start, end)
-        if is_text or not further["gap"] or (wanted.takes("string", "array") and not is_last):
-            raise Unreadable(further.end(), "this may be more of the value above; write the answer as JSON")
-        return stripped(outline.text, Span(start, further.start() if is_last else end))
+        return next((each for each in breaks if outline.block_at(each.start()) is block), None)
+
+    def _is_text(self, paragraph: Span, wanted: Wanted) -> bool:
+        """Whether the value may be prose of several paragraphs."""
+        is_long = self._notation != "bold_keys" or is_sentence(self._outline.text[slice(*paragraph)])
+        return is_long and wanted.takes("string", "any")
 
     def _value(self, body: Span, wanted: Wanted) -> tuple[Any, Place]:
         text = self._outline.text
         if wanted.takes("array") and self._outline.starts_line(body.start):
-            lines = list(
-                POINT.finditer(text, body.start - len(self._outline.line_before(body.start)), body.end)
-            )
-            if lines and lines[0].end("indent") == body.start and lines[-1].end() == body.end:
+            line_start = body.start - len(self._outline.line_before(body.start))
+            lines = list(POINT.finditer(text, line_start, body.end))
+            if lines and (lines[0].end("indent"), lines[-1].end()) == body:
                 return read_points(text[: body.end], lines, wanted)
+            table = HEADER.match(text, line_start) and next(
+                tables(self._outline, wanted.item(0), line_start), None
+            )
+            if table and table.span == body and not table.fault:
+                return table.value, table.place
         return read_text(text, body, wanted)

@@ -23,9 +23,9 @@ def may_hold_table(prose: str, expected: Expected) -> bool:
     return bool(expected.lists_of_records and HEADER.search(prose))
 
 
-def tables(outline: Outline, row: Wanted) -> Iterator[Candidate]:
-    """`row`: what a record should be."""
-    text, pos = outline.text, 0
+def tables(outline: Outline, row: Wanted, pos: int = 0) -> Iterator[Candidate]:
+    """Those from `pos` on. `row`: what a record should be."""
+    text = outline.text
     while header := HEADER.search(text, pos):
         table, pos = Table(header, row), header.end()
         is_markdown = table.separator == "|"
@@ -56,14 +56,12 @@ def _end_of_rows(outline: Outline, table: Table, pos: int) -> int:
 
 def _is_row(following: re.Match[str], table: Table) -> bool:
     """After a blank line, it must look like one, and head no table of its own."""
-    line, is_markdown = following["line"], table.separator == "|"
-    if not following["gap"]:
-        return "|" in line or not is_markdown
-    if HEADER.match(following.string, following.start("line")):
-        return False
-    return (
-        line.lstrip().startswith("|") if is_markdown else line.count(table.separator) == len(table.keys) - 1
-    )
+    line = following["line"]
+    if table.separator != "|":
+        return not following["gap"] or line.count(table.separator) >= len(table.keys) - 1
+    if following["gap"]:
+        return line.lstrip().startswith("|") and not HEADER.match(following.string, following.start("line"))
+    return "|" in line
 
 
 def _read(outline: Outline, table: Table, span: Span, rows: Span) -> tuple[Any, Place]:

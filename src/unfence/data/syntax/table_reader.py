@@ -68,10 +68,11 @@ class Table:
         return row, place
 
     def _refuse_other_row(self, cells: list[str], start: int) -> None:
-        filled = list(filter(None, cells))
-        if cells == self._names or not any(map(_SIGN_OF_DATA.search, filled)):
+        filled = list(filter(_SIGN_OF_DATA.search, cells))
+        if cells == self._names or not filled:
             raise Unreadable(start, "this row holds no record; write every row, and nothing else")
-        elision.check_last_item(filled[0].strip("()"), start)
+        # `| Other costs | 12 |` is a record, and `| 3 more | - |` and `| etc. | etc. |` are none.
+        elision.check_last_item(filled[0 if len(filled) < len(cells) else -1].strip("()"), start)
         if phrases.says_only("total", filled[0].rstrip(":：")):
             raise Unreadable(start, f"{show(filled[0])} sums up the rows and is no record; leave it out")
 

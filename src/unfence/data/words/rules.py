@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from unfence.data.select.rules import are_against
 from unfence.data.words.forms import Forms, Statement, sentence_before
 from unfence.data.words.vocabulary import Vocabulary, is_number
 from unfence.errors import Kind
@@ -72,7 +73,8 @@ def has_one_value(verdict: Verdict) -> Doubt | None:
 
 
 def is_asserted(verdict: Verdict) -> Doubt | None:
-    if is_hedged(verdict.outline, verdict.statement):
+    outline, statement = verdict.outline, verdict.statement
+    if is_hedged(outline, statement) or are_against(outline.text[: statement.span.start], ""):
         return verdict.doubt("this is denied, a guess or an example")
     return None
 

@@ -19,7 +19,8 @@ PHRASES: dict[str, dict[str, str]] = {
     # Beside a list of points, which may then be the reasons for it.
     "failure": {
         "en": r"\b(?:I|we)(?: am|['’]m| was| are)? (?:can(?:not|['’]t)|could(?: not|n['’]t)|unable|not able"
-        r"|sorry|apologi[sz]e|(?:did|do)(?: not|n['’]t) (?:find|have|see)|found no|need)\b",
+        r"|sorry|apologi[sz]e|(?:did|do)(?: not|n['’]t) (?:find|have|see)|found no|need)\b"
+        r"|\b(?:why (?:it|this|that) (?:failed|is not possible)|with your request)\b",
         "ko": r"수 없|못했|죄송",
         "zh": r"无法|無法|抱歉|找不到",
         "ja": r"できません|申し訳|見つかりません",
@@ -31,12 +32,12 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # The start of what follows a value.
     "takes_back": {
-        "en": r"(?:(?:no|wait|oops|sorry|actually)\W++){0,3}"
+        "en": r"(?:but )?(?:wait[,.!]|oops\b|correction:|I meant\b)|(?:(?:no|sorry|actually)\W++){0,3}"
         r"(?:(?:that|this) (?:is|was) (?:wrong|incorrect|not right)|that['’]s (?:wrong|incorrect|not right)"
         r"|(?:scratch|ignore|disregard) (?:that|this|the above)(?! \w))",
-        "ko": r"(?:아니요?|잠깐)\W++.{0,20}(?:틀렸|잘못)",
-        "zh": r"不[对對]|等等\W++.{0,10}[错錯]",
-        "ja": r"(?:いや|いいえ)\W++.{0,20}(?:間違|違い)",
+        "ko": r"잠깐|정정|아니요?\W++.{0,20}(?:틀렸|잘못)",
+        "zh": r"不[对對]|等等[，,]|更正",
+        "ja": r"訂正|(?:いや|いいえ)\W++.{0,20}(?:間違|違い)",
     },
     # The whole of the first cell of a row that is no record.
     "total": {
