@@ -24,14 +24,16 @@ from unfence.result import Trail
 
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
-# A fence, perhaps under one sentence that is too long to be a key: `Here is what you asked for:`
-_USUAL_LEAD = re.compile(r"([A-Z](?>(?:[A-Za-z',.!]*+ ){4,30})[A-Za-z]++:\n++)?``` ?json\n(?=\{)")
+# One line of plain words, as in `Here is what you asked for:`, and a fence.
+_USUAL_LEAD = re.compile(r"([A-Z][A-Za-z ,.'!]*+:\n++)?``` ?json\n(?=\{)")
+_USUAL_END = re.compile(r"\n```(?:\n++([A-Z][A-Za-z ,.'!]*+(?<=[.!])))?")
 _ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
 _APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _MAY_BE_EMPTY = re.compile(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
 _ESCAPED_QUOTE = re.compile(r'\\"')
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
 _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
+_LONGEST_REMARK = 1000
 _LONG_NUMBER = b"0" * 200
 
 
@@ -39,15 +41,15 @@ def read_clean(reply: str, expected: Expected) -> tuple[Any, bytes, int, int, bo
     """The value, its text as valid JSON, its start and end, and whether `changes_in` has any to list."""
     if has_markers := may_hold_markers(reply):
         span = _value_after_reasoning(reply, expected)
-    elif reply[-5:] == "}\n```" and (lead := _USUAL_LEAD.match(reply)):
-        span = None if lead[1] and are_against(lead[1], "") else (lead.end(), len(reply) - 4)
+    elif reply[:9] == "```json\n{" and reply[-5:] == "}\n```":
+        span = 8, len(reply) - 4
     else:
         span = _only_value(reply, expected)
     if span is None:
         return None
     start, end = span
     body = reply[start:end]
-    if "[" in body and GROUPED_NUMBERS.search(body):
+    if (bracket := body.find("[")) >= 0 and GROUPED_NUMBERS.search(body, bracket, body.rfind("]") + 1):
         return None
     has_odd_escapes = "\\" in body and needs_repair(body)
     if not has_odd_escapes:
@@ -113,6 +115,8 @@ def _with_breaks_escaped(text: str) -> str:
 
 
 def _value_after_reasoning(reply: str, expected: Expected) -> tuple[int, int] | None:
+    if "}" not in reply[-_LONGEST_REMARK:] and "]" not in reply[-_LONGEST_REMARK:]:
+        return None  # The long way would scan it again.
     unsaid = find_unsaid(reply)
     if (
         unsaid.open_from is not None
@@ -132,10 +136,17 @@ def _only_value(reply: str, expected: Expected) -> tuple[int, int] | None:
     """Where a value may stand on its own lines, if nothing in the prose around it could change that."""
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
+    if (lead := _USUAL_LEAD.match(reply)) and (rest := _USUAL_END.fullmatch(reply, reply.rfind("}") + 1)):
+        return None if are_against(lead[1] or "", rest[1] or "") else (lead.end(), rest.start())
+    return _value_in_prose(reply, expected)
+
+
+def _value_in_prose(reply: str, expected: Expected) -> tuple[int, int] | None:
     start = reply.find("{")
     if start < 0 or "[" in reply[:start] or not OPENERS["{"].match(reply, start):
-        start = min((opener.start() for opener in openers(reply)), default=-1)
-        if start < 0 or reply.startswith(("[ ]", "("), start):
+        opener = OPENERS["{"].search(reply)
+        opener = OPENERS["["].search(reply, 0, opener.end() if opener else len(reply)) or opener
+        if opener is None or reply.startswith("[ ]", start := opener.start()):
             return None
     # One character is found much faster than four.
     fence = reply.find("\n```", max(start, reply.find("`", start) - 1))

@@ -118,5 +118,7 @@ def is_inside(offset: int, spans: list[Span]) -> bool:
 
 def starts_line(outline: Outline, offset: int) -> bool:
     """Whether only space, a fence or a tag stands before the offset on its line."""
+    if outline.text[offset - 1 : offset] == "\n":
+        return True
     line = outline.line_before(offset)
     return not line or _OPENING_MARK.search(line) is not None

@@ -21,7 +21,7 @@ def with_markdown(
     found: list[Candidate], covered: list[Span], outline: Outline, expected: Expected
 ) -> list[Candidate]:
     """`found`, and what is written in these notations. `covered`: what the search stepped over, in order."""
-    has_answer = any(_is_given_as_answer(each, outline, expected) for each in found)
+    has_answer = any(_is_given_as_answer(each, outline, expected) for each in reversed(found))
     if has_answer and "[[ ## " not in outline.text:
         return found
     own = [

@@ -50,7 +50,7 @@ _WORD_BEFORE = re.compile(r"[^\W\d][^\w\n]*+\Z")
 def goes_on(s: Selection) -> ReplyError | None:
     """A comma and another value, or dots after items, show that it is only the first part of the answer."""
     text, end = s.outline.text, s.chosen.span.end
-    comma = _COMMA.match(text, end)
+    comma = s.strangers and _COMMA.match(text, end)
     if comma and any(each.span.start == comma.end() for each in s.strangers):
         return s.refusal("syntax", end - 1, "the answer closes here, but more of it follows")
     remark = _is_loose_items(s) and _SHORT_REMARK.match(text, end)
@@ -106,7 +106,8 @@ def has_a_rival(s: Selection) -> ReplyError | None:
 def is_corrected(s: Selection) -> ReplyError | None:
     """A later value differs, even in a sentence. So does a later member by itself: `Wait, "age": 31`."""
     text, value = s.outline.text, s.chosen.value
-    starts = [each.span.start for each in s.chosen.corrections_among(s.lesser, s.expected, text)]
+    later = s.lesser and s.chosen.corrections_among(s.lesser, s.expected, text)
+    starts = [each.span.start for each in later]
     if isinstance(value, dict) and '":' in text[s.chosen.span.end :]:
         for member in _JSON_MEMBER.finditer(_prose(s), s.chosen.span.end):
             given = value.get(member["key"], ())
@@ -173,7 +174,7 @@ def lacks_an_item(s: Selection) -> ReplyError | None:
 def lacks_rows(s: Selection) -> ReplyError | None:
     """A table beside it has the keys of one of its lists, and more rows. Beside loose items, any row."""
     text, (start, end) = s.outline.text, s.chosen.span
-    if s.chosen.is_written_as("table", "csv") or not may_hold_table(text[:start] + text[end:], s.expected):
+    if not may_hold_table(text[:start] + text[end:], s.expected) or s.chosen.is_written_as("table", "csv"):
         return None
     starts = []
     for keys, row in s.expected.lists_of_records:
@@ -192,7 +193,7 @@ def lacks_a_loose_row(s: Selection) -> ReplyError | None:
 def is_one_item_of_more(s: Selection) -> ReplyError | None:
     """One item stands for the list, but it comes twice, or holds further items under a key of its own."""
     value, shape = s.chosen.value, s.expected.shape
-    if not is_item(value, shape) or is_whole(value, shape):
+    if "array" not in shape.kinds or not is_item(value, shape) or is_whole(value, shape):
         return None
     starts = [
         s.chosen.place.nearest((key,)).start
@@ -253,8 +254,8 @@ OF_THE_VALUE: tuple[Rule, ...] = (is_broken, may_be_cut)
 
 def are_against(before: str, after: str) -> bool:
     """Whether the words on either side of a value speak against it. The fast path asks too."""
-    lead = before.rstrip().removesuffix("```json").rstrip("` \t\r\n")[-_LEAD:]
-    if lead and phrases.says("sign_of_warning", lead):
+    lead = before.rstrip().removesuffix("json").rstrip("` \t\r\n")[-_LEAD:]
+    if lead and phrases.says("negative", lead):
         if phrases.says("refusal", lead) or phrases.says("warns_against", lead.rpartition("\n")[2]):
             return True
     remark = after.lstrip("`. \t\r\n")[:_LEAD]
@@ -269,9 +270,8 @@ def apply_rules(rules: tuple[Rule, ...], selection: Selection) -> None:
 
 def _is_loose_items(s: Selection) -> bool:
     """Items of a list that no brackets hold together."""
-    return s.chosen.is_written_as("run_of_items", "table", "csv", "points") or is_item(
-        s.chosen.value, s.expected.shape
-    )
+    is_one = "array" in s.expected.shape.kinds and is_item(s.chosen.value, s.expected.shape)
+    return is_one or s.chosen.is_written_as("run_of_items", "table", "csv", "points")
 
 
 def _prose(s: Selection) -> str:

@@ -35,6 +35,16 @@ _STARTS_NO_GAP = frozenset(map(chr, range(ord("!"), ord("~") + 1))) - frozenset(
 _SPACE = re.compile(r"[ \t\n\r]*+")
 _ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
 _PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
+_LITERALS = {"true": True, "false": False, "null": None}
+_PLAIN_TEXT = r'[^"\\\x00-\x1f\ud800-\udfff”]*+'
+# After a space or an opening bracket, a quote could open a quotation.
+_PLAIN_STRING = rf'"({_PLAIN_TEXT})(?<![ (\[{{=:,`])"'
+_PLAIN_SCALAR = r"(-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]++)?|true|false|null)"
+_PLAIN_COMMA = r'(,)(?:(?<=\d,)[ \n]*+(?=\d)|[ \n]*+(?=["{\[(]))'
+_PLAIN_PART = {
+    closer: re.compile(rf"{key}(?:{_PLAIN_STRING}|{_PLAIN_SCALAR})(?:{_PLAIN_COMMA}|[ \n]*+(?=\{closer}))")
+    for closer, key in (("}", rf'"({_PLAIN_TEXT})": ?'), ("]", "()"), (")", "()"))
+}
 # Only a word may lack its colon too: in `{"a": 2,000.50}` the digits after the comma are no key.
 _BARE_KEY = re.compile(
     r"([\w$@][\w$.-]*+(?>(?: [\w$.-]++){0,4})(?=\"?\s*+[:：]|[\"\s]*+\Z)|[^\W\d]\w*+(?=\s))(\"(?=\s*+:))?"
@@ -94,6 +104,7 @@ class Reader:
         self._max_depth = max_depth
         self._keep_latex = keep_latex
         self._keep_digits = keep_digits
+        self._run_starts = "" if keep_digits else '"0123456789'
         self._stack: list[_Frame] = []
         self._expected = _VALUE
         self._last_was_bare = False
@@ -138,15 +149,46 @@ class Reader:
                 pos = self._comma(pos)
             elif char in "}])":
                 pos = self._close(text, pos)
-            elif char in _STARTS_NO_GAP or (past := self._gap(text, pos)) is None:
+            elif char in self._run_starts and (past := self._plain_run(text, pos)) > pos:
+                pos = past
+            elif char in _STARTS_NO_GAP or (past := self._gap(text, pos)) == pos:
                 pos = _READ_EXPECTED[self._expected](self, text, pos)
             else:
                 pos = past
         self.pos = self.place.end
         return True
 
-    def _gap(self, text: str, pos: int) -> int | None:
-        """Passes what may stand between tokens. None if a token starts here after all."""
+    def _plain_run(self, text: str, pos: int) -> int:
+        """A quick way through members or items that are valid, and followed by another or the closer."""
+        frame = self._stack[-1]
+        if self._expected != (_KEY if frame.closer == "}" else _VALUE):
+            return pos
+        values, places, is_object = frame.value, frame.place.parts, frame.is_object
+        match_next = _PLAIN_PART[frame.closer].match
+        last = None
+        while (part := match_next(text, pos)) and not (is_object and part[1] in values):
+            key, value, scalar, _ = part.groups()
+            if scalar is None:
+                start, end = body = part.span(2)
+                place = Place(start - 1, end + 1, None, body)
+            else:
+                value = _plain_scalar(scalar)
+                place = Place(*part.span(3))
+            if is_object:
+                values[key], places[key] = value, place
+            else:
+                values.append(value)
+                places.append(place)
+            last, pos = part, part.end()
+        if last:
+            frame.key, frame.twin, frame.comma = last[1], _ABSENT, last.start(4)
+            self._last_was_bare = False
+            if frame.comma < 0:
+                self._expected = _COMMA
+        return pos
+
+    def _gap(self, text: str, pos: int) -> int:
+        """Passes what may stand between tokens. A token may start here after all."""
         if text[pos] == "，":
             self._repair("full_width_punctuation", pos)
             return self._comma(pos)
@@ -155,23 +197,23 @@ class Reader:
             return self._comma(pos)
         if text.startswith("```", pos):
             self._close_all(pos, _CLOSING_FENCE.match(text, pos) is not None)
-            return pos
+            return pos + 1
         if space := _ODD_SPACE.match(text, pos):
             self._repair("odd_space", pos)
             return space.end()
         return self._comment(text, pos)
 
-    def _comment(self, text: str, pos: int) -> int | None:
+    def _comment(self, text: str, pos: int) -> int:
         frame = self._stack[-1]
         if text[pos] == "#" and self._expected == _VALUE and text[pos + 1 : pos + 2].strip():
-            return None  # A colour or a tag.
+            return pos  # A colour or a tag.
         comment = _COMMENT.match(text, pos)
         if self._more_may_come and text[pos] in "/#" and (comment is None or comment.end() == len(text)):
             raise Cut(len(text))
         if comment is None:
             if text.startswith("/*", pos):
                 raise Cut(len(text))
-            return None
+            return pos
         frame.comments.append(elision.read_comment(comment, len(frame.value), after_comma=frame.comma >= 0))
         self._repair("comment", pos)
         return comment.end()
@@ -422,6 +464,10 @@ class Reader:
 
 
 _READ_EXPECTED = (Reader._key, Reader._colon, Reader._value, Reader._missing_comma)
+
+
+def _plain_scalar(word: str) -> object:
+    return _LITERALS[word] if word in _LITERALS else float(word) if "." in word else int(word)
 
 
 def _refuse_other_readings(items: _Frame, text: str) -> None:

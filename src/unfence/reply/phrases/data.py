@@ -25,11 +25,6 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"无法|無法|抱歉|找不到",
         "ja": r"できません|申し訳|見つかりません",
     },
-    # Only for speed: each phrase of "refusal" and of "warns_against" holds one of these.
-    "sign_of_warning": {
-        "en": r"not|n['’]t|never|unable|avoid|common|wrong|incorrect|bad|buggy|invalid",
-        "other": r"[\u3040-\ud7af]",
-    },
     # The start of what follows a value.
     "takes_back": {
         "en": r"(?:but )?(?:wait[,.!]|oops\b|correction:|I meant\b)|(?:(?:no|sorry|actually)\W++){0,3}"
