@@ -88,6 +88,11 @@ def test_a_finding_that_was_begun_is_asked_for_and_else_leaves_a_gap(first):
     assert audit({}, first, answer(LOW), answer(CRITICAL))[0] == 1
 
 
+def test_a_stray_quotation_mark_hides_no_finding():
+    first = answer(LOW, CRITICAL).replace("is shown", 'is " shown')[:-2]
+    assert audit({"a.py": CODE}, ollama(first, reason="length"), answer(LOW))[0] in (1, 3)
+
+
 NAMING_A_FLAW = [
     "The name goes straight into eval, so a caller can do anything.",
     "run 함수는 입력을 그대로 실행합니다.",

@@ -96,13 +96,9 @@ class PartAudit:
         fence = "`" * (1 + max(map(len, re.findall("```+", code)), default=2))
         name = self.file.name.encode(errors="replace").decode()
         first, last = self.file.line_range(self.span)
-        return [
-            {"role": "system", "content": _TASK + _COUNT_THEM * self._analysed},
-            {
-                "role": "user",
-                "content": f"Audit {name!r}, lines {first} to {last}:\n\n{fence}\n{code}\n{fence}",
-            },
-        ]
+        request = f"Audit {name!r}, lines {first} to {last}:\n\n{fence}\n{code}\n{fence}"
+        task = _TASK + _COUNT_THEM if self._analysed else _TASK
+        return [{"role": "system", "content": task}, {"role": "user", "content": request}]
 
     def _key(self) -> str:
         return json.dumps([self._client.fingerprint, self._task(), _SCHEMA, _QUOTE_AGAIN, _SEND_ALL])
@@ -121,8 +117,8 @@ class PartAudit:
                 continue
             old = earlier.pop(index := max(likeness, key=likeness.__getitem__))
             graver = min(old, claim, key=lambda each: SEVERITIES.index(each.severity))
-            place = {"code": claim.code, "location": claim.location} if self._lines_of(claim) else {}
-            self.claims[index] = graver.model_copy(update=place)
+            quoting = claim if self._lines_of(claim) and not self._lines_of(old) else old
+            self.claims[index] = graver.model_copy(update=quoting.model_dump(include={"code", "location"}))
         return (users_own := self._client._settings["on_attempt"]) and users_own(attempt)
 
     def _likeness(self, old: Claim, new: Claim) -> int:

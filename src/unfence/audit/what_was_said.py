@@ -18,7 +18,7 @@ from unfence.result import Trail
 _STRING = r'"(?>(?:[^"\\]++|\\[\s\S])*)"?'
 _OBJECT = re.compile(rf'([\[,]\s*+)?(\{{(?>(?:{_STRING}|[^{{}}"\[]++|\[(?!\s*+\{{))*)\}}?)')
 _FIRST_KEY = re.compile(r"""\{\s*+(?:["']|\Z)""")
-_SEVERITY = re.compile(r"""\bseverity["']?\s*+:\s*+["']?(\w++)""", re.IGNORECASE)
+_SEVERITY = re.compile(r"""\bseverity["']?\s*+:\s*+["']?(\w++)""")
 _COUNT = re.compile(r"^[*_` ]*+flaws\W++(\d{1,3})\W*+\Z", re.IGNORECASE | re.MULTILINE)
 _SENTENCE = re.compile(r"\w[^.!?:\n{}\[\]。！？]*+")
 # The words of an empty answer, and of a fence, a tag or a call round it.
@@ -37,9 +37,8 @@ def why_in_doubt(attempts: Sequence[Attempt], kept: Sequence[Claim], *, analysed
     """None on proof that `kept` is all that the model has reported."""
     analyses = [*map(_analysis_of, attempts)] if analysed else []
     counts = [int(count[1]) if (count := _COUNT.search(text)) else None for text in analyses]
-    if not all(_is_covered(attempt, kept) for attempt in attempts) or any(
-        count and count > len(kept) for count in counts
-    ):
+    counted = max(filter(None, counts), default=0)
+    if counted > len(kept) or not all(_is_covered(attempt, kept) for attempt in attempts):
         return "the model began to report a flaw, and then left it out"
     if kept:
         return None
@@ -67,10 +66,11 @@ def _outside_the_answer(attempt: Attempt) -> list[Claim | str]:
     span = attempt.result.span if attempt.result.ok else None
     findings: list[Claim | str] = []
     for in_list, text in _OBJECT.findall(blanked(_said(attempt), [span] if span else [])):
-        severity = _SEVERITY.search(text)
-        if severity or (in_list and _FIRST_KEY.match(text)):
-            claim, word = try_parse(text, Claim), severity[1].lower() if severity else ""
-            findings.append(claim.value if claim.ok else word if word in SEVERITIES else "info")
+        # An unescaped quotation mark makes several findings one text.
+        words = [word if word in SEVERITIES else "info" for word in _SEVERITY.findall(text.lower())]
+        if words or (in_list and _FIRST_KEY.match(text)):
+            claim = try_parse(text, Claim)
+            findings += [claim.value] if claim.ok else words or ["info"]
     return findings
 
 
