@@ -64,7 +64,9 @@ def test_a_price_does_not_loosen_a_count():
 def test_a_moved_point_is_asked_about(slip, kind):
     model = Scripted(f'{{"total": {slip}}}', '{"total": 19107.13}')
     assert str(unfence.ask(model, INVOICE, create_model("Sum", total=(kind, ...))).total) == "19107.13"
-    assert "the text has 19,107.13" in model.requests[1].messages[-1]["content"]
+    [retry] = model.requests[1].messages
+    assert 'the text has "19,107.13"' in retry["content"]
+    assert slip not in retry["content"]
 
 
 def test_it_is_not_accepted_unasked():

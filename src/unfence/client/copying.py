@@ -57,12 +57,14 @@ def for_copying(note: Note, text: str, *, converts: bool) -> Note:
 class Doubts:
     """A number that has the digits of one in the task, with the point elsewhere, is refused once.
 
-    A model that gives it again means it: it may have converted kilograms to grams.
+    The model is then asked without its reply, which it would copy. If it gives the number again it means it:
+    it may have converted kilograms to grams.
     """
 
     def __init__(self, task: list[Message]) -> None:
         self._task = task
         self._raised: set[tuple[Path, Decimal]] = set()
+        self.just_raised = False
 
     def checked(self, result: Result[Any]) -> Result[Any]:
         problems = []
@@ -74,8 +76,9 @@ class Doubts:
                 continue
             if written := _written_otherwise(number, source_of("\n\n".join(map(text_of, self._task)))):
                 self._raised.add((path, number))
-                rule = f"the text has {written}; copy that, unless you mean another unit"
+                rule = f'the text has "{written}"; copy that, unless you mean another unit'
                 problems.append(Problem.breaking(rule, str(evidence.value), path))
+        self.just_raised = bool(problems)
         if not problems:
             return result
         return replace(result, _value=None, error=ReplyError("invalid", problems, result.reply), evidence={})

@@ -209,7 +209,7 @@ class Dialogue:
             return messages
         if self._stuck == "loop":
             messages = with_note(messages, after_a_loop(failure.error))
-        elif self._stuck == "value":
+        elif self._stuck == "value" or self._doubts.just_raised:
             messages = with_note(messages, rules_alone(failure.error))
         elif self._room_for_echo:
             note = feedback(failure.error, stuck=self._stuck is not None)

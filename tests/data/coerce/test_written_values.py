@@ -121,3 +121,8 @@ def test_an_example_is_no_schema(example):
     with pytest.raises(unfence.TargetError, match="would accept any JSON"):
         unfence.parse("[1]", example)
     assert unfence.parse("[1]", {}) == [1]
+
+
+def test_a_decimal_that_was_read_reads_the_same_again():
+    annotation = Annotated[Decimal, DecimalMark(",")]
+    assert read(str(read("1,125", annotation).value.v), annotation).value.v == Decimal("1.125")

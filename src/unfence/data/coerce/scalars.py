@@ -167,8 +167,8 @@ def _point_is_in_doubt(text: str, shape: Shape) -> bool:
 
 
 def _of_kind(digits: str, shape: Shape) -> str | float | None:
-    if shape.kind == "decimal":
-        return digits
+    if shape.kind == "decimal":  # What was read once must read the same a second time.
+        return f"{digits}0" if may_be_thousands(digits, shape) else digits
     if shape.kind == "integer":
         return _whole(digits)
     number = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
