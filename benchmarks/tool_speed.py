@@ -1,6 +1,7 @@
 """Tool calls: unfence beside SGLang's parsers, interleaved in one process.
 
 uv run --with llm-router-utils python benchmarks/tool_speed.py REPLIES.jsonl
+uv run python benchmarks/tool_speed.py REPLIES.jsonl --without-calls
 uv run python benchmarks/tool_speed.py --growth
 
 A line of REPLIES.jsonl has `reply`, `tools` (OpenAI's definitions) and `expect` (names and arguments).
@@ -29,9 +30,9 @@ import unfence
 def seconds(job, rounds):
     times = []
     for _ in range(rounds):
-        start = time.process_time()
+        start = time.thread_time()
         job()
-        times.append(time.process_time() - start)
+        times.append(time.thread_time() - start)
     return min(times)
 
 
@@ -80,22 +81,47 @@ def jobs_for(row):
     return None
 
 
+def rows_of(path):
+    rows = map(json.loads, path.read_text(encoding="utf-8").rstrip("\n").split("\n"))
+    return [row for row in rows if "expect" in row]
+
+
+def ten_times(job):
+    """One run is too short for the clock."""
+    return lambda: [job() for _ in range(10)]
+
+
+def report(group, pairs, other):
+    sides = [partial(lambda jobs: [job() for job in jobs], jobs) for jobs in zip(*pairs, strict=True)]
+    ours, theirs = map(min, zip(*([seconds(side, 1) for side in sides] for _ in range(7)), strict=True))
+    median = statistics.median(seconds(ten_times(one), 3) / seconds(ten_times(two), 3) for one, two in pairs)
+    print(
+        f"{group or '':14}{len(pairs):5} replies  unfence {ours / len(pairs) * 1e6:6.1f} µs  "
+        f"{other} {theirs / len(pairs) * 1e6:6.1f} µs  ratio {ours / theirs:.2f}, median {median:.2f}"
+    )
+
+
 def beside_sglang(path):
     logging.disable()
     warnings.simplefilter("ignore")
     groups = defaultdict(list)
-    for row in map(json.loads, path.read_text(encoding="utf-8").rstrip("\n").split("\n")):
-        if "expect" in row and (jobs := jobs_for(row)):
+    for row in rows_of(path):
+        if jobs := jobs_for(row):
             for group in ("all", "with calls" if row["expect"] else "without", row.get("dialect")):
                 groups[group].append(jobs)
     for group, pairs in sorted(groups.items(), key=lambda item: -len(item[1])):
-        sides = [partial(lambda jobs: [job() for job in jobs], jobs) for jobs in zip(*pairs, strict=True)]
-        ours, theirs = map(min, zip(*([seconds(side, 1) for side in sides] for _ in range(7)), strict=True))
-        median = statistics.median(seconds(one, 3) / seconds(other, 3) for one, other in pairs)
-        print(
-            f"{group or '':14}{len(pairs):5} replies  unfence {ours / len(pairs) * 1e6:6.1f} µs  "
-            f"SGLang {theirs / len(pairs) * 1e6:6.1f} µs  ratio {ours / theirs:.2f}, median {median:.2f}"
-        )
+        report(group, pairs, "SGLang")
+
+
+def beside_json(path):
+    """A turn without a call, beside a round trip of its text through `json`."""
+    pairs = []
+    for row in rows_of(path):
+        target = unfence.prepare(unfence.Tools(row["tools"]))
+        ours = partial(unfence.parse, row["reply"], target, finish_reason="stop")
+        if row["expect"] == [] and is_right(lambda ours=ours: list(ours().calls), row):
+            pairs.append((ours, lambda text=row["reply"]: json.loads(json.dumps(text))))
+    report("without", pairs, "json")
 
 
 NOTE = unfence.Tools([{"name": "note", "parameters": {"properties": {"text": {"type": "string"}}}}])
@@ -172,8 +198,9 @@ if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     arguments.add_argument("replies", type=Path, nargs="?")
     arguments.add_argument("--growth", action="store_true")
+    arguments.add_argument("--without-calls", action="store_true", help="only those, beside json")
     options = arguments.parse_args()
     if options.replies:
-        beside_sglang(options.replies)
+        (beside_json if options.without_calls else beside_sglang)(options.replies)
     if options.growth or not options.replies:
         growth()
