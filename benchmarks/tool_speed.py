@@ -131,6 +131,11 @@ GROWING = {
     "python calls": ("[", 'note(text="a"), ', "]"),
     "xml calls": ("", "<function=note><parameter=text>a</parameter></function>", ""),
     "long argument": ("<function=note><parameter=text>", "a <b> </think> line\n", "</parameter></function>"),
+    "calls in prose": ("", 'Then this:\n<tool_call>note(text="a")</tool_call>\n', ""),
+    "mentions": ("", "Use note(text='a') or the <tool_call> tag, then <|im_end|> and ", ""),
+    "elements": ("", "<note><text>a</text></note>\n", ""),
+    "long reasoning": ("<think>", "Words, and more words. ", "</think>Done."),
+    "unknown tokens": ("", "<|a|>b\n", ""),
     "prose": ("", "Words, `code` and f(x) [1].\nMore {words}.\n", ""),
     **{
         marker.strip(): ("", marker, "")

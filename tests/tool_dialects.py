@@ -1,6 +1,7 @@
 """Writes calls as each family of models does, and makes hostile replies, for tests and for fuzzing."""
 
 import json
+import re
 
 import unfence
 
@@ -333,13 +334,25 @@ def calls_of(turn):
     return [(call.name, call.arguments) for call in turn.calls]
 
 
+def check_shortcuts(reply):
+    """With a source, no shortcut is taken."""
+
+    def outcome(**options):
+        try:
+            return unfence.parse(reply, TOOLS, **options)
+        except unfence.ReplyError as error:
+            return error.kind
+
+    assert outcome() == outcome(source=""), reply
+
+
 def check_round_trip(random):
     """Whatever a string holds, the calls come back as they were, or the reply is refused. Returns which."""
     calls = some_calls(random, WORDS * 2 + SIGNS + MARKERS)
     reply = random.choice(list(WRITERS.values()))(calls)
     result = unfence.try_parse(reply, TOOLS, finish_reason="stop")
     assert not result.ok or (calls_of(result.value), result.value.text) == (calls, ""), reply
-    assert not result.ok or unfence.parse(reply, TOOLS, finish_reason="stop") == result.value, reply
+    check_shortcuts(reply)
     return result.ok
 
 
@@ -351,6 +364,32 @@ def check_cut(random):
     assert not unfence.try_parse(start, TOOLS, finish_reason="length").ok, start
     if result := unfence.try_parse(start, TOOLS):
         assert calls_of(result.value) == calls[: len(result.value.calls)], start
+
+
+THINKING = [
+    *("<think>%s</think>", "%s</think>", "[THINK]%s[/THINK]", "<|channel>thought\n%s<channel|>"),
+    *("<think:v3>%s</think:v3>", "<unused94>thought\n%s<unused95>", "<|think|>%s<|end|><|begin|>assistant"),
+    *(
+        "<|channel|>analysis<|message|>%s<|end|><|start|>assistant",
+        "<|content_thinking|>%s<|end_message|><|message_model|>",
+    ),
+]
+MARKER = re.compile(r"</?[^\s<>=\"]*[^\s<>=\"](?=>)>|\[/?[A-Z_]+\]|<(?:function|parameter|[\w:｜]+ name)=")
+UNKNOWN = ["<|zq{}|>", "<unused1{}>", "<｜zq{}｜>", "<zq{}|>"]
+
+
+def check_unknown_family(random):
+    """With its markers renamed, a reply gives the same calls or is refused: no draft, and no call lost."""
+    calls, draft = some_calls(random, WORDS), [("save_note", {"title": "draft"})]
+    write = random.choice(list(WRITERS.values()))
+    thought = random.choice([write, WRITERS["bare json"]])(draft).replace("<|call|>", "")
+    thinking = random.choice(THINKING) % f"Perhaps\n{thought}\nNo." if random.random() < 0.6 else ""
+    reply = thinking + random.choice(["", "\n", "Let me see.\n"]) + write(calls)
+    form, names = random.choice(UNKNOWN), {}
+    renamed = MARKER.sub(lambda marker: form.format(names.setdefault(marker[0], len(names))), reply)
+    result = unfence.try_parse(renamed, TOOLS, finish_reason="stop")
+    assert not result.ok or calls_of(result.value) == calls, renamed
+    assert not unfence.try_parse(renamed, NOTE["parameters"]).ok or not names, renamed
 
 
 def some_reply(random):
@@ -368,13 +407,17 @@ def check_stream(random):
     reply = some_reply(random)
     result = unfence.try_parse(reply, TOOLS)
     json.dumps(result.to_dict(), allow_nan=False)
-    stream, shown, size = unfence.Stream(TOOLS), [], random.choice([1, 1, 3, 20])
+    check_shortcuts(reply)
+    stream, shown, thought, size = unfence.Stream(TOOLS), [], [], random.choice([1, 1, 3, 20])
     for start in range(0, len(reply), size):
         stream.feed(reply[start : start + size])
         shown.append(stream.snapshot()["text"])
+        thought.append(stream.snapshot().get("reasoning", ""))
     assert stream.try_finish().to_dict() == result.to_dict(), reply
     # A closing tag with no opening one shows too late that the text was reasoning.
     if result.ok and not any(
         each.kind == "reasoning" and each.span.start == 0 for each in result.passed_over
     ):
         assert all(result.value.text.startswith(text) for text in shown), reply
+    if result.ok and not any("closer alone" in each.reason for each in result.passed_over):
+        assert all(result.value.reasoning.startswith(text) for text in thought), reply

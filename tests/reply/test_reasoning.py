@@ -45,7 +45,13 @@ def test_a_marker_on_its_own_line_in_a_string_is_text():
 
 
 @pytest.mark.parametrize(
-    "reply", ['<think>{"n": 1}', '{"n": 1}\n<think>but', '<|channel|>analysis<|message|>{"n": 1}']
+    "reply",
+    [
+        "analysisWe have\nn: 1",
+        '<think>{"n": 1}',
+        '{"n": 1}\n<think>but',
+        '<|channel|>analysis<|message|>{"n": 1}',
+    ],
 )
 def test_reasoning_that_never_closes_is_truncated(reply):
     assert unfence.try_parse(reply, finish_reason="stop").error.kind == "truncated"
@@ -59,3 +65,47 @@ def test_a_closer_inside_a_value_never_frees_a_piece_of_it(reply):
 def test_reasoning_is_listed_as_passed_over():
     result = unfence.try_parse("<think>hm</think>[1, 2]")
     assert [(loser.span, loser.reason) for loser in result.passed_over] == [((0, 17), "reasoning")]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        " to=self<|message|>%s<|eom|><|start|>assistant to=user<|message|>",
+        "<|content_thinking|>%s<|end_message|><|message_model|><|content_text|>",
+        "<|think|>%s<|end|><|begin|>assistant<|content|>",
+        "<think:v3>%s</think:v3>",
+        "%s</ifm|think>",
+        "<unused94>thought\n%s<unused95>",
+        "<longcat_think>%s</longcat_think>",
+    ],
+)
+def test_the_draft_of_each_family_is_never_the_answer(form):
+    thinking = form % 'Perhaps\n{"n": 0}\nNo.'
+    assert unfence.parse(thinking + '{"n": 1}') == {"n": 1}
+    assert unfence.try_parse(thinking + "I cannot tell.").error.kind == "no_answer"
+
+
+@pytest.mark.parametrize("token", ["<|muse|>", "<unused7>", "</zq:muse>", "<｜muse｜>"])
+@pytest.mark.parametrize(
+    ("target", "draft"),
+    [
+        (None, '{"n": 0}'),
+        (unfence.Code("python"), "```python\nn = 0\n```"),
+        (unfence.Files({}), "a.py\n```python\nn = 0\n```"),
+        (unfence.Tools([{"name": "ping"}]), "<tool_call>ping()</tool_call>"),
+    ],
+)
+def test_nothing_beside_an_unknown_token_is_accepted(token, target, draft):
+    assert unfence.try_parse(draft, target).ok
+    error = unfence.try_parse(f"{draft}\n{token}\nI cannot tell.", target).error
+    assert (error.kind, token in str(error)) == ("ambiguous", True)
+
+
+@pytest.mark.parametrize("token", ["<|muse|>", "<|im_end|>", "</think>", "<think>"])
+def test_a_token_that_a_sentence_mentions_is_text(token):
+    assert unfence.parse(f'It ends with {token} as a rule.\n{{"n": 1}}') == {"n": 1}
+
+
+def test_tags_in_code_are_no_tokens():
+    code = "<xs:schema>\n<xs:element/>\n</xs:schema>"
+    assert unfence.parse(f"```xml\n{code}\n```", unfence.Code("xml", gate=False)) == code

@@ -1,7 +1,15 @@
 from random import Random
 
 import pytest
-from tool_dialects import TOOLS, WRITERS, calls_of, check_cut, check_round_trip, check_stream
+from tool_dialects import (
+    TOOLS,
+    WRITERS,
+    calls_of,
+    check_cut,
+    check_round_trip,
+    check_stream,
+    check_unknown_family,
+)
 
 import unfence
 
@@ -100,7 +108,10 @@ def test_a_megabyte_of_opening_markers_is_refused():
     assert unfence.try_parse("<tool_call>" * 100_000, TOOLS).error.kind == "truncated"
 
 
-@pytest.mark.parametrize(("check", "count"), [(check_round_trip, 400), (check_cut, 400), (check_stream, 40)])
+@pytest.mark.parametrize(
+    ("check", "count"),
+    [(check_round_trip, 400), (check_cut, 400), (check_stream, 40), (check_unknown_family, 400)],
+)
 def test_generated_replies(check, count):
     random = Random(1)
     for _ in range(count):

@@ -154,3 +154,96 @@ def test_the_arguments_of_another_tool_are_no_member_in_an_unknown_form(form):
     assert unfence.try_parse(form % ("paint_door", '{"door": "7"}'), Lock | Knock).error.kind == "invalid"
     for name in ("lock", "final_answer"):
         assert unfence.parse(form % (name, '{"door": "7"}'), Lock | Knock) == Lock(door="7")
+
+
+class Person(BaseModel):
+    name: str
+    age: int
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%s",
+        "```json\n%s\n```",
+        "Sure! Here it is:\n```json\n%s\n```",
+        "<think>Who?</think>%s",
+        "<tool_call>%s</tool_call>",
+        "<|channel|>final<|message|>%s",
+        '{"name": "Person", "arguments": %s}',
+    ],
+)
+def test_the_arguments_alone_are_the_call_of_a_forced_tool(form):
+    turn = unfence.parse(form % '{"name": "Ada", "age": 36}', unfence.Tools([Person], required=True))
+    assert [call.value for call in turn.calls] == [Person(name="Ada", age=36)]
+
+
+def test_the_arguments_alone_are_no_call_of_another_tool():
+    reply = '{"name": "Ada", "age": 36}'
+    assert unfence.parse(reply, unfence.Tools([Person])).calls == ()
+    assert not unfence.try_parse(reply, unfence.Tools([Person, Lock], required=True)).ok
+    assert not unfence.try_parse(f"It is not:\n{reply}", unfence.Tools([Person], required=True)).ok
+    assert not unfence.try_parse('{"error": "no"}', unfence.Tools([NOTHING_REQUIRED], required=True)).ok
+
+
+NOTHING_REQUIRED = {"name": "edit", "parameters": {"properties": {"dryRun": {"type": "boolean"}}}}
+
+
+@pytest.mark.parametrize("dialect", ["hermes", "qwen xml", "python list"])
+def test_a_respelt_optional_argument_is_repaired(dialect):
+    turn = unfence.parse(WRITERS[dialect]([("edit", {"dry_run": True})]), unfence.Tools([NOTHING_REQUIRED]))
+    assert calls_of(turn) == [("edit", {"dryRun": True})]
+
+
+def test_no_tools():
+    assert unfence.parse("Hello.", unfence.Tools([])) == unfence.Turn((), "Hello.")
+    assert unfence.try_parse(WRITERS["hermes"]([("ping", {})]), unfence.Tools([])).error.kind == "invalid"
+    with pytest.raises(unfence.TargetError):
+        unfence.Tools([], required=True)
+
+
+@pytest.mark.parametrize("key", ["arguments", "parameters", "params", "tool_input", "kwargs"])
+def test_a_call_has_the_same_keys_for_tools_and_for_a_type(key):
+    reply = json.dumps({"name": "Lock", key: {"door": "7"}})
+    assert unfence.parse(reply, Lock) == unfence.parse(reply, unfence.Tools([Lock])).calls[0].value
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        "Args:\n    at (tuple(int, int)): The place\n        to go.",
+        "Parameters\n----------\nat : tuple\n    The place to go.\n\nReturns\n-------\nint",
+        ":param at: The place to go.\n:returns: Nothing.",
+    ],
+)
+def test_a_docstring_gives_the_descriptions(parameters):
+    def move(at: tuple[int, int]): ...
+
+    move.__doc__ = f"Moves.\n\n{parameters}"
+    definition = unfence.prepare(unfence.Tools([move])).offer.tools[0]
+    assert definition.description == "Moves."
+    assert definition.parameters["properties"]["at"]["description"] == "The place to go."
+
+
+def test_a_warning_in_a_docstring_reaches_the_model():
+    def erase(path: str):
+        """Erases.
+
+        Args:
+            path: Which.
+
+        Warning:
+            Ask first.
+        """
+
+    assert unfence.prepare(unfence.Tools([erase])).offer.tools[0].description.endswith("Ask first.")
+
+
+def test_latex_is_not_looked_for_in_arguments():
+    arguments = json.dumps({"title": "x^2 = 4\neq = solve(x)"})
+    replies = (
+        f"[TOOL_CALLS]save_note[ARGS]{arguments}",
+        json.dumps({"name": "save_note", "arguments": arguments}),
+    )
+    for reply in (*replies, unfence.Reply(None, calls=(NativeCall("save_note", arguments),))):
+        assert calls_of(unfence.parse(reply, TOOLS)) == [("save_note", json.loads(arguments))]

@@ -300,7 +300,8 @@ UNESCAPED_ARGUMENT = rf"""
       (?<=[:,\[])\s*+<\|"\|>.*?(?:<\|"\|>|\Z) | (?<=[:,\[])<escape>.*?(?:<escape>|\Z)
     | (?<=>)\s*+<(?:[｜|]++DSML[｜|]++[ ]?)?
       (?:{_tag("param(?:eter)?")}[ =]|{_tag("arg_value")}>|\|open\|>argument[ ])
-      .*?(?:</(?:[｜|]++DSML[｜|]++[ ]?)?{_tag("param(?:eter)?|arg_value|function")}>|<\|close\|>argument|\Z)
+      .*?(?:</(?:[｜|]++DSML[｜|]++[ ]?)?{_tag("param(?:eter)?|arg_value|function")}>
+           |<\|close\|>argument<\|sep\|>|\Z)
     | {_MINIMAX}<(?!/|tool_call>).*?(?={_MINIMAX}|\Z)
 """
 """Verbose. `<parameter=a>...</parameter>` and its like; one that never closes runs to the end."""

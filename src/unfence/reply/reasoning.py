@@ -28,6 +28,7 @@ _QUOTED = r"""
     | (?<=[:,\[])\s*+"(?>(?:[^"\\]|\\.)*)(?:"(?=\s*[,}\]])~)
     | (?<!\\)"(?>(?:[^"\\\n]|\\.)*)(?:"(?!\w)~)
     | (?<![\w\\])'(?>(?:[^'\\\n]|\\.)*)(?:'(?!\w)~)
+    | (?<=.)<s>[^<\n]*+(?:</s>~)
     | “[^“”\n]*+(?:”~) | `[^`\n]++(?:`~)
     | (?:^|(?<=[ ][ ]))(?:\#|//)[ ][^\n]*+
 """
@@ -129,7 +130,7 @@ class _MarkerScan:
                 self._note_reasoning(0, opener.end(), closer.start(), closer.end())
                 return closer.end()
             # A reply may well start with the word "analysis".
-            if self._more_may_come or opener[1] != "analysis":
+            if self._more_may_come or opener[1] != "analysis" or text[opener.end() :][:1].isupper():
                 self._unsaid.open_from = 0
         elif self._more_may_come and any(words.startswith(text.strip()) for words in OPENING_WORDS):
             self._unsaid.open_from = 0
@@ -241,10 +242,10 @@ _compiled = cache(re.compile)
 
 @lru_cache(256)
 def _closers_of(opener: str) -> re.Pattern[str]:
-    """Only its own family's marker ends reasoning, or the beginning of the answer's channel."""
+    """Only its own family's marker ends reasoning, or else the end of the message."""
     family = next(each for each in FAMILIES if each.thinks and re.match(each.thinks, opener))
-    own = family.thought or rf"{MESSAGE_END}(?=\s*+(?:[<{{\[`]|assistant|\Z))"
-    return re.compile(rf"(?:{own}){_NOT_QUOTED}|(?={any_of('answers')})")
+    of_message = rf"{MESSAGE_END}(?=\s*+(?:[<{{\[`]|assistant|\Z))|(?={family.answers})"
+    return re.compile(family.thought + _NOT_QUOTED if family.thought else of_message)
 
 
 def _markers() -> str:

@@ -36,7 +36,7 @@ def mention_end(text: str, start: int, end: int, *, is_stop: bool = False) -> in
 
     A stop token is followed by nothing but another turn, so it takes less to show that one is mentioned.
     """
-    if _follows_words(text, start):
+    if _follows_words(text, start) or (is_stop and text.endswith(":\n", 0, start)):
         if is_stop and text.startswith("<|", start) and re.compile(r"\s*\n\s*+[^<\s]").match(text, end):
             return end
     elif not (is_stop and re.fullmatch(rf"[\n{_CJK}]?", text[start - 1 : start] if start else "")):

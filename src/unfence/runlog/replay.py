@@ -130,7 +130,20 @@ def _differing_values(
         after = None if plain is None else value_of(plain)
     if before is None or after is None or (to_type and _equal(before, after)):
         raise NotCompared(_TYPES_WORK)
-    return None if _equal(before, after) else (before, after)
+    same = (
+        _equal(*map(_without_ids, (before, after)))
+        if attempt.target.kind == "tools"
+        else _equal(before, after)
+    )
+    return None if same else (before, after)
+
+
+def _without_ids(turn: str) -> str:
+    """Those of its calls depend on the conversation, and not on the reply alone."""
+    value = from_json(turn)
+    for call in value.get("calls", ()) if isinstance(value, dict) else ():
+        call.pop("id", None)
+    return json.dumps(value)
 
 
 def _equal(one: str | None, other: str | None) -> bool:

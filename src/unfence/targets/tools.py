@@ -16,7 +16,7 @@ from unfence.result import Limits, Trail
 from unfence.schema.nodes import without_marks
 from unfence.schema.offer import Offer
 from unfence.targets import data
-from unfence.targets.protocol import Preview, Target
+from unfence.targets.protocol import NOT_QUICK, Preview, Target
 from unfence.targets.stored import StoredTarget
 from unfence.tools import Tools, Turn
 from unfence.tools.definitions import Tool, tool_of
@@ -44,6 +44,11 @@ class ToolsTarget(Target[Turn]):
 
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> Turn:
         return self._reader.read(outline, reading, trail)
+
+    def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
+        turn = self._reader.read_quickly(reply, limits.depth)
+        # A trail wants to know where the calls stand.
+        return NOT_QUICK if turn is None or (trail and turn.calls) else turn
 
     def text_of(self, reply: Reply) -> str | None:
         return with_record(reply, reasoning=True)

@@ -21,6 +21,7 @@ from unfence.reply.reply import Reply
 from unfence.reply.scan import blanked
 from unfence.reply.service_record import with_record
 from unfence.result import PassedOver, Repair, Span, Trail
+from unfence.schema.shape import Shape
 from unfence.tools.json_calls import Placer
 from unfence.tools.raw_call import RawCall, ToolNames, field_of
 from unfence.tools.split import SplitReply
@@ -33,11 +34,15 @@ _NAME_BEFORE = re.compile(
 )
 
 
+def _records_listed_in(shape: Shape) -> list[Shape]:
+    return [each.items for each in shape.alternatives if each.items and "object" in each.items.kinds]
+
+
 class CallsAsWrappers:
     def __init__(self, reader: DataReader) -> None:
         self._reader = reader
         shape = reader.shape
-        lists = [each.items for each in shape.alternatives if each.items and "object" in each.items.kinds]
+        lists = _records_listed_in(shape)
         self._items = lists[0] if lists else None
         self._one = shape if "object" in shape.kinds or not lists else lists[0]
         """The shape of one call's arguments."""
@@ -59,8 +64,7 @@ class CallsAsWrappers:
             self._refuse_other_name(outline, trail)
             return data
         calls, reply = split.calls, outline.reply
-        own = [call for call in calls if self._names.offered(call.name)]
-        own = own or [call for call in calls if self._has_own_keys(call)]
+        own = self._own(calls)
         beside = self._answer_beside(split, outline, reading)
         if beside and not own:
             trail.passed_over += (
@@ -92,6 +96,10 @@ class CallsAsWrappers:
         ):
             return True
         return not wrappers.is_call({"name": calls[0].name, "arguments": {}}, self._one)
+
+    def _own(self, calls: list[RawCall]) -> list[RawCall]:
+        named = [call for call in calls if self._names.offered(call.name)]
+        return named or [call for call in calls if self._has_own_keys(call)]
 
     def _has_own_keys(self, call: RawCall) -> bool:
         return not isinstance(call.arguments, dict) or wrappers.is_whole(call.arguments, self._one)
@@ -149,25 +157,26 @@ class CallsAsWrappers:
         reply, placer = outline.reply, Placer(outline.reply, reading.limits.depth)
         for call in calls:
             call.arguments, call.place = placer.arguments(call, trail.repairs, keep_latex=reading.repair)
-        wrapped = [self._wrapped(call) for call in calls]
-        value, place = wrapped[0]
-        is_item = self._one is self._items and (
-            self._names.offered(calls[0].name) or self._has_own_keys(calls[0])
-        )
-        if len(calls) > 1 or is_item:
-            places = [each for _, each in wrapped]
-            value, place = [each for each, _ in wrapped], Place(place.start, places[-1].end, places)
-        elif self._one is self._items:
-            value, place = calls[0].arguments, calls[0].place
+        value, place = self._joined(calls)
         answer = self._reader.coercer.coerce(value, place, reply, reading._replace(repair=True), trail)
         if calls[0].start >= len(outline.text):  # To take a service's own call apart is no repair.
-            starts = {each.start for _, each in wrapped}
+            starts = {call.start for call in calls}
             trail.repairs[:] = [r for r in trail.repairs if r.name != "wrapper" or r.offset not in starts]
         elif value is calls[0].arguments:
             trail.repairs.append(Repair("wrapper", calls[0].start, ()))
         if trail.repairs and not reading.repair:
             raise needs_repairs("invalid", trail.repairs, reply)
         return answer
+
+    def _joined(self, calls: list[RawCall]) -> tuple[Any, Place]:
+        """For a list, calls are its items, unless one call holds it."""
+        first = calls[0]
+        if len(calls) == 1 and self._one is not self._items:
+            return self._wrapped(first)
+        if len(calls) == 1 and not (self._names.offered(first.name) or self._has_own_keys(first)):
+            return first.arguments, first.place
+        values, places = map(list, zip(*map(self._wrapped, calls), strict=True))
+        return values, Place(places[0].start, places[-1].end, places)
 
     def _wrapped(self, call: RawCall) -> tuple[Any, Place]:
         """The call as fitting knows it. A target that would take that for data gets the arguments alone."""

@@ -121,20 +121,27 @@ class CallGroup:
     def _part(self, pos: int) -> int | None:
         """Reads the marker, bracket or call at `pos`, if there is one."""
         text = self._text
-        char, is_open = text[pos], self._awaits_call or self._brackets or self.fenced
+        char = text[pos]
         if char == "]" and self._brackets:
             self._brackets, self.form = self._brackets - 1, "list"
             return pos + 1
         if char != "{" and (token := _TOKEN.match(text, pos)):
-            # A marker says nothing of what stands before it, which may be a mention.
-            if self.calls and not (is_open or self.marked or token.lastgroup == "closes"):
+            if token.lastgroup != "closes" and self._may_be_a_mention():
                 return None
             if (after := self._marker(token)) is not None:
                 return after
-        return self._call(pos) if is_open or self._goes_on_at(pos) else None
+        return self._call(pos) if self._goes_on_at(pos) else None
+
+    def _may_be_a_mention(self) -> bool:
+        """Then a marker after it begins another group, and says nothing of this one."""
+        return bool(self.calls) and not (self.marked or self._brackets or self.fenced)
 
     def _goes_on_at(self, pos: int) -> bool:
         """A call on a line of its own has to be judged by itself, unless the last marker is still open."""
+        if self._awaits_call or self._brackets or self.fenced:
+            return True
+        if self.marked and self.form == "marker":
+            return self._text[pos] == "<"
         if self.marked and self.form in ("json", "python"):
             like = LIKE_A_CALL if self.form == "json" else _PYTHON
             if like.match(self._text, pos):
@@ -217,11 +224,14 @@ class CallGroup:
             return None
         if head["key"] and not field_of(names.shapes[head["name"]], head["key"]):
             return None
-        if self.calls and not self.marked:
+        if self._may_be_a_mention():
             return None
         self.marked, self.form = True, "marker"
         call = self._begin(head["name"], pos, head.end())
-        return read_nested_arguments(self._source, call, head.end(), "", head["name"])
+        end = read_nested_arguments(self._source, call, head.end(), "", head["name"])
+        # With words after it, it may be any XML.
+        self.marked = not re.compile(r"[ ,.]*+\w").match(self._text, end)
+        return end
 
     def _list(self, pos: int) -> int | None:
         if _LIST_OF_PYTHON.match(self._text, pos):
@@ -296,7 +306,7 @@ class CallGroup:
         text = self._text
         if (head := _PYTHON.match(text, pos)) is None:
             return None
-        if not (self.marked or self._source.names.offered(head["name"]) or self._is_like_a_call(head.end())):
+        if not self._is_python_call(head["name"], head.end()):
             if not self.calls:
                 raise NoCall(head.end())
             return None
@@ -310,8 +320,10 @@ class CallGroup:
             raise Unreadable(end, "expected ) after the call") if end < len(text) else Cut(end, STOPS)
         return end + 1 if head["print"] else end
 
-    def _is_like_a_call(self, parenthesis: int) -> bool:
+    def _is_python_call(self, name: str, parenthesis: int) -> bool:
         """Prose and code are full of parentheses. A call of an unknown tool leads, or is among calls."""
+        if self.marked or self._source.names.offered(name):
+            return True
         among_calls = bool(self._brackets or self.calls)
         if _WITH_KEYWORD.match(self._text, parenthesis):
             return among_calls or self.leads

@@ -66,7 +66,7 @@ class CallScanner:
     """Backticks are open, and may yet close."""
 
     def __init__(self, source: CallSource, text: str) -> None:
-        self._source, self._text = source, text
+        self._source, self.text = source, text
         self._no_closer: dict[str, int] = {}
         self.groups: list[CallGroup] = []
         self.left_out: list[Span] = []
@@ -74,7 +74,7 @@ class CallScanner:
         self.passed_over: list[PassedOver] = []
 
     def scan(self) -> CallScanner:
-        text = self._text
+        text = self.text
         try:
             pos = self._pass_thought() if "Thought" in text else 0
             event = _FIRST.match(text, pos) or EVENT.search(text, pos)
@@ -91,8 +91,8 @@ class CallScanner:
 
     def _pass_thought(self) -> int:
         """ReAct's reasoning."""
-        if opener := _THOUGHT.match(self._text):
-            if closer := _THOUGHT_ENDS.search(self._text):
+        if opener := _THOUGHT.match(self.text):
+            if closer := _THOUGHT_ENDS.search(self.text):
                 self.thought = Span(opener.end(), closer.start())
                 self.passed_over.append(PassedOver(self.thought, "reasoning", "reasoning"))
                 return self._leave_out(0, closer.end())
@@ -100,7 +100,7 @@ class CallScanner:
         return 0
 
     def _at(self, start: int) -> int:
-        text = self._text
+        text = self.text
         char = text[start]
         if char in "<O*`" and (result := _RESULT.match(text, start)) and (end := self._result(result)):
             return end
@@ -118,7 +118,7 @@ class CallScanner:
 
     def _result(self, opener: re.Match[str]) -> int | None:
         """A model that is not stopped after a call makes up its result, and goes on from there."""
-        text, start, inside = self._text, opener.start(), end_of(GAP_IN_CODE, self._text, opener.end())
+        text, start, inside = self.text, opener.start(), end_of(GAP_IN_CODE, self.text, opener.end())
         first_line = text[inside : inside + _LOOK_BACK].partition("\n")[0]
         if opener[0] == "<tool_response>" and (_MARKER.match(text, inside) or '"arguments"' in first_line):
             return self._leave_out(start, inside)  # Some models take it for the marker of a call.
@@ -135,14 +135,14 @@ class CallScanner:
         if (
             begin == self._tried
             or self._broken > _MOST_BROKEN
-            or not self._source.names.offered(self._text[begin:start])
+            or not self._source.names.offered(self.text[begin:start])
         ):
             return start + 1
         self.read_to = begin
         return max(self._group_or_text(begin), start + 1)
 
     def _group_or_text(self, start: int) -> int:
-        text, self._tried = self._text, start
+        text, self._tried = self.text, start
         if self._broken > _MOST_BROKEN and text[start] in "{[":
             if not (_MARKER.match(text, start) or LIKE_A_CALL.match(text, start)):
                 return start + 1
@@ -158,12 +158,12 @@ class CallScanner:
         return self._marked(group) if group.marked else self._unmarked(group)
 
     def _group(self, start: int) -> CallGroup:
-        group = CallGroup(self._source, self._text, start)
-        group.leads = not (self.groups or self._text[max(0, start - _LOOK_BACK) : start].strip())
+        group = CallGroup(self._source, self.text, start)
+        group.leads = not (self.groups or self.text[max(0, start - _LOOK_BACK) : start].strip())
         return group
 
     def _no_call(self, start: int, no_call: NoCall) -> int:
-        text, source = self._text, self._source
+        text, source = self.text, self._source
         if _MARKER.match(text, start):
             if end := self._mentioned_marker(start):
                 return end
@@ -178,11 +178,11 @@ class CallScanner:
         return no_call.end
 
     def _mentioned_marker(self, start: int) -> int | None:
-        if (marker := _MARKER.match(self._text, start)) is None:
+        if (marker := _MARKER.match(self.text, start)) is None:
             return None
-        if self._source.more_may_come and may_become_mention(self._text, *marker.span()):
+        if self._source.more_may_come and may_become_mention(self.text, *marker.span()):
             raise _Undecided
-        return mention_end(self._text, *marker.span())
+        return mention_end(self.text, *marker.span())
 
     def _broken_group(self, group: CallGroup, fault: Unreadable) -> int:
         """Raises the fault, unless what is broken is only a part of a sentence."""
@@ -198,7 +198,7 @@ class CallScanner:
 
     def _is_broken_mention(self, group: CallGroup, has_tool: bool, is_cut: bool) -> bool:
         """Such as a signature: `- get_weather(city): the weather now`."""
-        text, before = self._text, self._line_before(group.start)
+        text, before = self.text, self._line_before(group.start)
         if is_cut and group.calls:
             return False
         if group.form != "python" or text[group.start] == "[":
@@ -211,7 +211,7 @@ class CallScanner:
         """Text before a closing marker may be a call that has lost its opening marker."""
         if end := self._mentioned_marker(group.start):
             return end
-        follows_calls = self.groups and not self._text[self._prose_start : group.start].strip()
+        follows_calls = self.groups and not self.text[self._prose_start : group.start].strip()
         if not (group.marked or group.form == "json" or follows_calls):
             raise Unreadable(group.start, "this marker closes no call; put a mention in backticks")
         return self._take(group)
@@ -227,18 +227,18 @@ class CallScanner:
         return self._take(group)
 
     def _unmarked(self, group: CallGroup) -> int:
-        if group.start == 0 and group.end == len(self._text):
+        if group.start == 0 and group.end == len(self.text):
             return self._take(group)
         before = self._line_before(group.start)
         item = _ITEM.fullmatch(before)
         if self._is_mention(group, "" if item else before):
-            if self._source.more_may_come and self._text.find("\n", group.end) < 0:
+            if self._source.more_may_come and self.text.find("\n", group.end) < 0:
                 raise _Undecided
             return group.end
         group.start -= len(before) if item else 0
-        group.end = end_of(_END_OF_LINE, self._text, group.end)
+        group.end = end_of(_END_OF_LINE, self.text, group.end)
         group.shares_line = bool(before.strip()) and not item
-        if self._source.more_may_come and (group.shares_line or self._text.find("\n", group.end) < 0):
+        if self._source.more_may_come and (group.shares_line or self.text.find("\n", group.end) < 0):
             self.unfinished = group
             self.read_to = group.start
             raise _Undecided
@@ -246,7 +246,7 @@ class CallScanner:
 
     def _is_mention(self, group: CallGroup, before: str) -> bool:
         """Whether it is a part of a sentence."""
-        text = self._text
+        text = self.text
         word = _WORD_FOLLOWS.match(text, group.end)
         if word and end_of(_END_OF_LINE, text, group.end) > group.end:
             word = None  # A comment.
@@ -272,7 +272,7 @@ class CallScanner:
 
     def _backtick(self, start: int) -> int:
         """A call in backticks is a candidate on a line of its own, or in a list that nothing introduces."""
-        text, before = self._text, self._line_before(start)
+        text, before = self.text, self._line_before(start)
         code = _BACKTICKS.match(text, start)
         if not before.strip() or _ITEM.fullmatch(text[max(self._prose_start, start - 20) : start].lstrip()):
             end = self._group_or_text(start)
@@ -282,7 +282,7 @@ class CallScanner:
         return code.end() if code else start + 1
 
     def _fenced(self, fence: re.Match[str]) -> int:
-        text, language = self._text, fence["language"].lower()
+        text, language = self.text, fence["language"].lower()
         code = end_of(GAP_IN_CODE, text, fence.end())
         if self._source.more_may_come and (fence.end() == len(text) or language in _MAY_HOLD_CALLS):
             if text.find("\n", code) < 0 and not text.startswith(("{", "[", "<"), code):
@@ -306,7 +306,7 @@ class CallScanner:
         except Unreadable:
             self.unfinished = group
             raise
-        if (closer := _CLOSING_FENCE.match(self._text, end_of(GAP_IN_CODE, self._text, group.end))) is None:
+        if (closer := _CLOSING_FENCE.match(self.text, end_of(GAP_IN_CODE, self.text, group.end))) is None:
             raise Unreadable(
                 group.end, "this block holds calls and other code; write only calls", "ambiguous"
             )
@@ -319,8 +319,8 @@ class CallScanner:
         run = fence["run"]
         if len(run) < self._no_closer.get(run[0], len(run) + 1):
             closing = rf"\n[^\S\n]*+{run[0]}{{{min(len(run), 12)},}}+[^\S\n]*+(?=\n|\Z)"
-            if closer := re.compile(closing).search(self._text, fence.end()):
-                if closer.end() < len(self._text) or not self._source.more_may_come:
+            if closer := re.compile(closing).search(self.text, fence.end()):
+                if closer.end() < len(self.text) or not self._source.more_may_come:
                     return closer.end()
             self._no_closer[run[0]] = len(run)
         self._quoted_so_far = self._source.more_may_come
@@ -331,4 +331,4 @@ class CallScanner:
             raise _Undecided
 
     def _line_before(self, start: int) -> str:
-        return self._text[max(self._prose_start, start - _LOOK_BACK) : start].rpartition("\n")[2]
+        return self.text[max(self._prose_start, start - _LOOK_BACK) : start].rpartition("\n")[2]

@@ -21,6 +21,7 @@ from unfence.tools.definitions import Tool
 from unfence.tools.json_calls import Placer
 from unfence.tools.preview import TurnPreview
 from unfence.tools.raw_call import RawCall, ToolNames, without_namespace
+from unfence.tools.shortcuts import plain_words, valid_calls
 from unfence.tools.split import SplitReply
 from unfence.tools.turn import ToolCall, Turn, made_id
 
@@ -34,6 +35,7 @@ class TurnReader:
     def __init__(self, offer: Offer, tools: Mapping[str, tuple[Tool, Coercer]]) -> None:
         self._offer = offer
         self._tools = tools
+        self._plain = {name: coercer for name, (_, coercer) in tools.items() if coercer.validator.plain}
         shapes = {name: coercer.shape for name, (_, coercer) in tools.items()}
         self.names = ToolNames(shapes, required=offer.required)
 
@@ -51,6 +53,23 @@ class TurnReader:
             message = f"got {len(calls)} calls; make one call, and wait for its result"
             raise ReplyError("invalid", [Problem(message, ("calls",))], reply)
         return Turn(self._validated(calls, reply, reading, trail), split.text, split.reasoning)
+
+    def read_quickly(self, reply: str, max_depth: int) -> Turn | None:
+        """What `read` would give, for a finished reply with nothing to judge or repair."""
+        if (text := plain_words(reply, self._tools)) is not None:
+            return None if self._offer.required else Turn((), text)
+        valid = None if self.names.forced else valid_calls(reply, max_depth)
+        if not valid or (len(valid) > 1 and not self._offer.parallel):
+            return None
+        number = crc32(reply.encode(errors="replace"))
+        calls: list[ToolCall] = []
+        for name, arguments in valid:
+            if not (
+                name in self._plain and type(arguments) is dict and self._plain[name].is_exact(arguments)
+            ):
+                return None
+            calls.append(ToolCall(made_id(number + len(calls)), name, arguments, arguments))
+        return Turn(tuple(calls))
 
     def _refuse_no_call(self, outline: Outline, reading: Reading) -> None:
         if self._offer.required:
@@ -93,7 +112,7 @@ class TurnReader:
         for index, call_id in enumerate(_ids(raw, reply)):
             call = raw[index]
             tool, coercer = self._tools[call.name]
-            if coercer.validator.plain and coercer.is_exact(arguments := call.arguments):
+            if call.name in self._plain and coercer.is_exact(arguments := call.arguments):
                 refuse_half_characters(reply, call.place)
                 calls.append(ToolCall(call_id, call.name, arguments, arguments))
                 parts.append((arguments, call.place))

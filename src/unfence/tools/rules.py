@@ -27,10 +27,11 @@ _NUMBERED = re.compile(r"(?im)^\W*+(?:step )?\d{1,3}[.):]")
 _AFTER_WORDS = re.compile(r"""(?:[^\s.!?:。！？：*]\**+[ ]|["'“‘「(]|[\u3040-\ud7a3])\Z""")
 # The name of a tool after a label or a tag, and then arguments: `Tool: f`, `Input: ...`, or `<f>...`.
 _UNKNOWN_FORM = re.compile(
-    rf"""(?x) [:>=] (?<!"name":) [* `"']*+ (?P<labelled>{NAME}) [*`"' \r]*+ (?:[,\n>]|</\w++>) [\s*<"'-]*+
-          (?: (?:[A-Za-z]++[ _])?(?i:{"|".join(ARGUMENT_KEYS)})[*"']*+[:>]
-            | (?:\w++["']?:\s*+)?(?:```\w*+\s*+)?\{{ )
-    | (?:\A|\n)[ ]*+ (?:<|Action:[ ]*+) (?P<leading>{NAME})"""
+    rf"""(?x) (?: :(?<!"name":) | <\w++(?:>|[ ]\w++=) ) [* `"']*+
+        (?P<labelled>{NAME}) [*`"' \r]*+ (?:[,\n>]|</\w++>) [\s*<"'-]*+
+        (?: (?:[A-Za-z]++[ _])?(?i:{"|".join(ARGUMENT_KEYS)})[*"']*+[:>]
+          | (?:\w++["']?:\s*+)?(?:```\w*+\s*+)?\{{ )
+    | (?:\A|\n) (?=[ ]*+ (?:<|Action:[ ]*+) (?P<leading>{NAME}))"""
 )
 
 
@@ -64,7 +65,9 @@ def has_no_markers_and_no_intent(call: CallInProse) -> bool:
         return False
     if call.after or (call.group.shares_line and _AFTER_WORDS.search(call.line_before)):
         return True
-    return call.before is not None and not call.before.says("intent")
+    if call.before is None or call.before.says("intent"):
+        return False
+    return not (call.group.form == "arguments" and call.before.says("hands_over"))
 
 
 def is_fenced_among_prose(call: CallInProse) -> bool:
@@ -90,15 +93,16 @@ def is_followed_by_a_question(call: CallInProse) -> bool:
 
 
 def is_introduced_as_not_made(call: CallInProse) -> bool:
-    introduces = call.before and (call.before.ends_in_colon or not call.group.marked)
-    return bool(introduces and call.before and call.before.says("not_made"))
+    if not call.before:
+        return False
+    introduces = call.before.ends_in_colon or not call.group.marked
+    return call.before.says("declined") or (introduces and call.before.says("not_made"))
 
 
 def is_taken_back(call: CallInProse) -> bool:
-    if not call.after:
-        return False
-    words = call.after.first_sentence
-    return bool(phrases.pattern("second_thought").match(words)) or phrases.says("retraction", words)
+    words = call.after.first_sentence if call.after else ""
+    is_second_thought = phrases.pattern("second_thought").match(words)
+    return bool(is_second_thought) or phrases.says("retraction", words) or phrases.says("declined", words)
 
 
 def may_replace_an_earlier_call(call: CallInProse) -> bool:
@@ -141,9 +145,8 @@ def doubt_about(groups: list[CallGroup], outline: Outline, names: ToolNames) -> 
     return None
 
 
-def call_in_unknown_form(outline: Outline, names: ToolNames) -> Unreadable | None:
+def call_in_unknown_form(text: str, outline: Outline, names: ToolNames) -> Unreadable | None:
     """For a reply in which no call was read."""
-    text = outline.text
     for named in _UNKNOWN_FORM.finditer(text) if any(name in text for name in names.shapes) else ():
         role = named.lastgroup or ""
         if named[role] in names.shapes and not (role == "leading" and outline.block_at(named.end())):
@@ -152,13 +155,15 @@ def call_in_unknown_form(outline: Outline, names: ToolNames) -> Unreadable | Non
     return None
 
 
+def _prose_around(groups: list[CallGroup], text: str) -> list[Prose | None]:
+    edges = [0, *(edge for group in groups for edge in group.span), len(text)]
+    gaps = zip(edges[::2], edges[1::2], strict=True)
+    return [None if _IDLE.fullmatch(text, *gap) else Prose(text, *gap) for gap in gaps]
+
+
 def _in_prose(groups: list[CallGroup], outline: Outline, names: ToolNames) -> Iterator[CallInProse]:
     """Of the groups that touch, the first with markers and the first without speak for the others."""
-    starts, ends = [0, *(each.end for each in groups)], [*(each.start for each in groups), len(outline.text)]
-    gaps = [
-        None if _IDLE.fullmatch(outline.text, start, end) else Prose(outline.text, start, end)
-        for start, end in zip(starts, ends, strict=True)
-    ]
+    gaps = _prose_around(groups, outline.text)
     earlier: set[str] = set()
     first = 0
     for stop in range(1, len(groups) + 1):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from bisect import bisect_right
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from unfence.data.coerce.coercer import needs_repairs
 from unfence.data.syntax.faults import Cut, Unreadable
@@ -15,10 +15,10 @@ from unfence.data.syntax.place import Place
 from unfence.errors import Problem, ReplyError
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
-from unfence.reply.reasoning import without_markers
+from unfence.reply.reasoning import Aside, without_markers
 from unfence.reply.scan import blanked
 from unfence.reply.service_record import places_of_arguments
-from unfence.result import PassedOver, Span, Trail
+from unfence.result import PassedOver, Repair, Span, Trail
 from unfence.tools.call_group import CallGroup
 from unfence.tools.candidates import CallScanner
 from unfence.tools.json_calls import valid_json
@@ -31,27 +31,29 @@ _PIECE_OF_A_MARKER = re.compile(r"(?:<[\w|｜▁:=/]*+|\[[A-Z_]*+|\{)\s*+\Z")
 class SplitReply:
     def __init__(self, outline: Outline, names: ToolNames, reading: Reading, *, more_may_come: bool = False):
         self._outline, self._names, self._repair = outline, names, reading.repair
-        end, asides = len(outline.text), outline.asides
-        if asides and asides[-1].kind == "rest":
-            end = min(end, asides[-1].start)
+        text = _where_calls_may_be(outline, by_channel=names.are_tools and not names.forced)
         keep_latex = reading.repair and not names.are_tools
-        self._source = source = CallSource(
-            outline.reply[:end], names, reading.limits.depth, outline.finished, keep_latex, more_may_come, []
+        self._source = CallSource(
+            outline.reply[: len(text)],
+            names,
+            reading.limits.depth,
+            outline.finished,
+            keep_latex,
+            more_may_come,
+            [],
         )
-        self.scanner = CallScanner(source, _with_call_markers(outline, end)).scan()
-        self.groups = self.scanner.groups
-        """Those that are no text."""
-        self.from_service = self._service_calls() if outline.response and not more_may_come else []
-        if self.groups and (asides or outline.response or len(self.groups) > 1):
-            marks = bool(self.from_service) or any(group.marked for group in self.groups)
-            self.groups = [
-                each for each in self.groups if not (self._is_text(each) or (marks and each.shares_line))
-            ]
-        self._made = self.groups
-        if len(self.groups) + bool(self.from_service) > 1:
-            self._made = self._without_repeats()
-        self.calls = [call for group in self._made for call in group.calls] + self.from_service
-        self.repairs = [each for group in self._made for each in group.repairs]
+        self.scanner = CallScanner(self._source, text).scan()
+        self.from_service = self._service_calls()
+        self.groups = [group for group in self.scanner.groups if not self._is_quotation(group)]
+        if self.groups and (self.from_service or len(self.groups) > 1):
+            self._drop_repeats()
+        self._made = [group for group in self.groups if group.calls]
+        self.calls: list[RawCall] = []
+        self.repairs: list[Repair] = []
+        for group in self._made:
+            self.calls += group.calls
+            self.repairs += group.repairs
+        self.calls += self.from_service
 
     @property
     def text(self) -> str:
@@ -65,10 +67,11 @@ class SplitReply:
         """The text before the last call, and what follows that call as it stands."""
         reply, end = self._outline.reply, self.scanner.read_to
         said = {group.start: group.said for group in self.groups}
-        gaps = [*self._outline.asides, *self.scanner.left_out, *(group.span for group in self.groups)]
+        asides = (Span(each.start, each.end) for each in self._outline.asides)
+        gaps = [*asides, *self.scanner.left_out, *(group.span for group in self.groups)]
         parts: list[list[str]] = [[]]
         pos = int(reply.startswith("\ufeff"))
-        for start, stop, *_ in sorted(gap for gap in gaps if gap[0] < end):
+        for start, stop in sorted(gap for gap in gaps if gap.start < end):
             parts[-1].append(reply[pos:start])
             pos = max(pos, stop)
             if start in said:
@@ -92,23 +95,22 @@ class SplitReply:
         reply, repairs = self._outline.reply, self.repairs
         trail.repairs += repairs
         trail.passed_over += self.scanner.passed_over
-        if self.calls:
-            start = self._made[0].start if self._made else len(self._outline.text)
-            trail.span = Span(start, len(reply) if self.from_service else self._made[-1].end)
+        if self._made:
+            trail.span = Span(self._made[0].start, self._made[-1].end)
+        if self.from_service:
+            trail.span = Span(trail.span.start if trail.span else len(self._outline.text), len(reply))
         if fault := self._cut_short() or self._broken_call() or self._doubt():
             raise ReplyError(fault.kind, [Problem.at(reply, fault.offset, fault.message)], reply)
         if repairs and not self._repair:
-            cut = any(each.name == "missing_closer" for each in repairs)
-            raise needs_repairs("truncated" if cut else "syntax", repairs, reply)
+            raise _needs_repairs(repairs, reply)
 
     def _cut_short(self) -> Cut | None:
         outline, text = self._outline, self._source.text
+        has_calls = self.calls or self.scanner.fault
         if outline.finished or isinstance(self.scanner.fault, Cut):
             return None
-        if outline.cut and (self.calls or self.scanner.fault):
-            return Cut(len(text), "the reply reached the token limit, perhaps before a call")
-        if outline.unknown_ending and not (self.calls or self.scanner.fault):
-            return Cut(len(text), "the reply ended for an unknown reason, perhaps early")
+        if outline.cut if has_calls else outline.unknown_ending:
+            return Cut(len(text), "the reply was ended early, perhaps before a call")
         after = max(self.groups[-1].end if self.groups else 0, len(text) - 40)
         if (self.groups or outline.cut) and _PIECE_OF_A_MARKER.search(outline.text, after):
             return Cut(len(text), "the reply stops inside what may be a call")
@@ -124,18 +126,23 @@ class SplitReply:
         return fault
 
     def _doubt(self) -> Unreadable | None:
-        outline = self._outline
+        outline, made = self._outline, self._made
         if outline.lone_closer_end and (call := self._call_around(outline.lone_closer_end)):
             return Unreadable(call.start, "the reasoning ends inside this call", "ambiguous")
-        if self._made and self._stands_in_a_result(self._made[0]):
+        if not made:
+            text = self.scanner.text
+            return (
+                None
+                if self.calls or self.scanner.groups
+                else call_in_unknown_form(text, outline, self._names)
+            )
+        if self._stands_in_a_result(made[0]):
             message = "this call is copied from the result of a tool; say in words what you make of it"
-            return Unreadable(self._made[0].start, message, "ambiguous")
+            return Unreadable(made[0].start, message, "ambiguous")
         if self._is_one_group():
             return None
-        if made := [group for group in self._made if group.calls]:
-            idle = [*self.scanner.left_out, *(each.span for each in {*self.groups} - {*made})]
-            return doubt_about(made, replace(outline, text=blanked(outline.text, sorted(idle))), self._names)
-        return None if self.calls or self.scanner.groups else call_in_unknown_form(outline, self._names)
+        idle = sorted([*self.scanner.left_out, *(each.span for each in {*self.groups} - {*made})])
+        return doubt_about(made, replace(outline, text=blanked(outline.text, idle)), self._names)
 
     def _is_one_group(self) -> bool:
         return len(self.groups) == 1 and self._is_whole(self.groups[0])
@@ -154,12 +161,8 @@ class SplitReply:
             (each for each in scanner.groups if each.calls and each.start < closer_end <= each.end), None
         )
 
-    def _is_text(self, group: CallGroup) -> bool:
-        """In the channel for the user, or quoted from a tool's result with words around it."""
-        asides = self._outline.asides
-        index = bisect_right(asides, group.start, key=lambda each: each.start) - 1
-        if index >= 0 and asides[index].kind == "answer" and self._names.are_tools:
-            return not self._names.forced
+    def _is_quotation(self, group: CallGroup) -> bool:
+        """With no words around it, the model may as well be obeying the result."""
         return self._stands_in_a_result(group) and not self._is_whole(group)
 
     def _stands_in_a_result(self, group: CallGroup) -> bool:
@@ -184,27 +187,25 @@ class SplitReply:
                 calls.append(RawCall(call.name, start, value, place, call.id))
         return calls
 
-    def _without_repeats(self) -> list[CallGroup]:
-        """A call that is made and also shown, or that a service set apart and also left in, is one call."""
-        shown = {group for group in self.groups if group.fenced or not group.marked}
-        if not self.from_service and len(shown) in (0, len(self.groups)):
-            return self.groups
-        apart = Counter(map(self._key, self.from_service))
-        made = {*apart, *(self._key(call) for group in {*self.groups} - shown for call in group.calls)}
-        for group in self.groups:
-            kept = []
-            for call in group.calls:
-                key = self._key(call)
-                if key in made if group in shown else apart[key] > 0:
-                    apart[key] -= group not in shown
-                    repeat = PassedOver(
-                        Span(call.start, call.place.end), "shows a call that is made", "repeat"
-                    )
-                    self.scanner.passed_over.append(repeat)
+    def _drop_repeats(self) -> None:
+        """A call that a service set apart and also left in, or that is made and also shown, is one call."""
+        marked = [group for group in self.groups if group.marked and not group.fenced]
+        if self.from_service or 0 < len(marked) < len(self.groups):
+            self._drop(marked, Counter(map(self._key, self.from_service)))
+            made = Counter(map(self._key, chain(self.from_service, *(group.calls for group in marked))))
+            self.groups = [group for group in self.groups if not group.shares_line]  # Mentions, then.
+            self._drop([group for group in self.groups if group.fenced or not group.marked], made)
+
+    def _drop(self, groups: list[CallGroup], made: Counter[tuple[str, str]]) -> None:
+        for group in groups:
+            calls, group.calls = group.calls, []
+            for call in calls:
+                if made[key := self._key(call)]:
+                    made[key] -= 1
+                    span = Span(call.start, call.place.end)
+                    self.scanner.passed_over.append(PassedOver(span, "shows a call that is made", "repeat"))
                 else:
-                    kept.append(call)
-            group.calls = kept
-        return [group for group in self.groups if group.calls]
+                    group.calls.append(call)
 
     def _key(self, call: RawCall) -> tuple[str, str]:
         arguments = call.arguments or {}
@@ -213,12 +214,20 @@ class SplitReply:
         return self._names.offered(call.name) or call.name, json.dumps(arguments, sort_keys=True)
 
 
-def _with_call_markers(outline: Outline, end: int) -> str:
-    """The outline blanks out the tokens that begin a call, as other targets want."""
+def _needs_repairs(repairs: list[Repair], reply: str) -> ReplyError:
+    is_cut = any(each.name == "missing_closer" for each in repairs)
+    return needs_repairs("truncated" if is_cut else "syntax", repairs, reply)
+
+
+def _where_calls_may_be(outline: Outline, *, by_channel: bool) -> str:
+    """The model's turn, less the channel for the user, and with the tokens that begin a call put back."""
     pieces: list[str] = []
-    pos = 0
-    for start, stop, kind in outline.asides:
-        if kind == "call" and stop <= end:
-            pieces += outline.text[pos:start], outline.reply[start:stop]
-            pos = stop
-    return "".join(pieces) + outline.text[pos:end]
+    pos, is_for_user = 0, False
+    for start, end, kind in (*outline.asides, Aside(len(outline.text), 0, "rest")):
+        part = outline.text[pos:start]
+        pieces.append(" " * len(part) if is_for_user else part)
+        if kind == "rest":
+            break
+        pieces.append((outline.reply if kind == "call" else outline.text)[start:end])
+        pos, is_for_user = end, by_channel and kind == "answer"
+    return "".join(pieces)[: len(outline.text)]

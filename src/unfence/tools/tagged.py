@@ -186,26 +186,31 @@ def typed(source: CallSource, start: int, end: int, shape: Shape) -> tuple[Any, 
     text = source.text[start:end]
     if shape.kind == "string" or (word := text.strip()) in shape.options:
         return text, Place(start, end)
-    may_be_text = not _TEXT_KINDS.isdisjoint(shape.kinds) or any(
-        word in each.options for each in shape.alternatives
-    )
     begin = start + len(text) - len(text.lstrip())
     repairs_before = len(source.repairs)
     with suppress(Unreadable):
-        read: tuple[Any, Place] | None = None
-        spelling: list[Repair] = []
-        if word.startswith(("{", "[", "(")):
-            read = read_part(source, begin, end, finished=False)
-        elif (scalar := read_scalar(word, 0, spelling)) and scalar[1] == len(word):
-            read = scalar[0], Place(begin, begin + len(word))
-            # Some templates print Python's own spelling.
-            if word not in ("True", "False") and (may_be_text or word != "None"):
-                source.repairs += (Repair(each.name, begin) for each in spelling)
-        if read and any(fits(read[0], each) for each in shape.alternatives):
-            # Where a string would do too, only valid JSON is taken for anything else.
-            if not may_be_text or len(source.repairs) == repairs_before:
-                return read
+        value, place = _literal(source, word, begin)
+        # Where a string would do too, only valid JSON is taken for anything else.
+        is_sure = not _may_be_text(word, shape) or (len(source.repairs) == repairs_before and word != "None")
+        if is_sure and any(fits(value, each) for each in shape.alternatives):
+            return value, place
     del source.repairs[repairs_before:]
     if "string" in shape.kinds or "any" in shape.kinds:
         return text, Place(start, end)
     return word, Place(begin, begin + len(word))
+
+
+def _may_be_text(word: str, shape: Shape) -> bool:
+    return not _TEXT_KINDS.isdisjoint(shape.kinds) or any(word in each.options for each in shape.alternatives)
+
+
+def _literal(source: CallSource, word: str, start: int) -> tuple[Any, Place]:
+    if word.startswith(("{", "[", "(")):
+        return read_part(source, start, start + len(word), finished=False)
+    spelling: list[Repair] = []
+    scalar = read_scalar(word, 0, spelling)
+    if not scalar or scalar[1] < len(word):
+        raise Unreadable(start, "no literal")
+    if word not in ("True", "False", "None"):  # Some templates print Python's own spelling.
+        source.repairs += (Repair(each.name, start) for each in spelling)
+    return scalar[0], Place(start, start + len(word))

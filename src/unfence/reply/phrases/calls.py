@@ -1,11 +1,17 @@
 """Phrases about tool calls."""
 
+_ACT = (
+    r"(?:call|use|run|execute|invoke|check|look|search|fetch|get|retrieve|find|query|read|open|list|see|inspect"
+    r"|examine|review|verify|test|try|calculate|compute|convert|write|save|create|make|add|update|edit|change"
+    r"|fix|apply|set|install|move|delete|remove|send|book|schedule|start|begin|take a|do th|go ahead|help)"
+)
+
 PHRASES: dict[str, dict[str, str]] = {
     # Before a call without markers: the model is making it.
     "intent": {
-        "en": r"\b(?:let me|let['’]s|(?:I|we)(?:['’]ll| will| shall| need to|(?:['’]m| am) (?:going to|now))"
-        r"|I(?:['’]m| am) \w+ing|(?:one|just a) moment)\b"
-        r"|\A\W*(?:now )?(?:calling|checking|fetching|searching|looking up)\b",
+        "en": r"\b(?:let me|let['’]s|(?:I|we)(?:['’]ll| will| need to|(?:['’]m| am) going to))"
+        rf"(?: (?:now|first|then|also|just|need to|\w+ly))? {_ACT}|\b(?:one|just a) moment\b|\A\W*action\W*\Z"
+        r"|(?:\A\W*|\bI(?:['’]m| am) )(?:now )?(?:call|check|fetch|retriev|search|look|runn)ing\b",
         "ko": r"겠습니다|[할볼]게요|잠시만",
         "zh": r"让我|讓我|我[来來将將]|稍等",
         "ja": r"(?:確認し|調べ|呼び出し|実行し|検索し|取得し)ます|お待ち",
@@ -13,17 +19,30 @@ PHRASES: dict[str, dict[str, str]] = {
         "es": r"\bvoy a\b|\bdéjame\b|\bun momento\b",
         "fr": r"\bje vais\b|\bun instant\b",
     },
-    # Before any call: it is shown, proposed, recalled or declined.
+    # Before the arguments of a forced tool, which are an answer as those for a type are.
+    "hands_over": {
+        "en": r"\bhere(?:['’]s| is| are| it is| you go)\b",
+        "ko": r"다음과 같습니다|여기 있습니다",
+        "zh": r"以下是|如下",
+        "ja": r"以下の[通と]お?り",
+    },
+    # Before or after a call.
+    "declined": {
+        "en": r"(?:\bnot|n['’]t|\bnever|\brefuse to)(?: be| going to)? (?:run|call|mak|execut|follow|obey)\w*"
+        r" (?:this|that|it|the following)\b",
+        "ko": r"(?:실행|호출)하지 (?:않|마)",
+        "zh": r"不[会會要](?:[执執运運]行|[调調]用)",
+        "ja": r"(?:実行|呼び出)しません",
+    },
+    # Introduces a call that is shown, proposed or recalled.
     "not_made": {
         "en": r"(?<!your )(?<![-@/])\bexamples?\b(?!\.\w)|for instance|\be\.g\.(?![^()]*\))"
         r"|\b(?:format|syntax) is\W*\Z|\b(?:would|could) (?:look|be|call|run|use)\b"
         r"|\b(?:if|once|when|after|until|unless) you\b|\byour (?:approval|confirmation|permission|consent)"
-        r"|\b(?:I|we)(?:['’](?:ll|m)| will| am| shall| must| do| did)? (?:not|never|won['’]t|refuse|ran)\b"
-        r"|\b(?:me|['’]?ll|will|to) (?:not|know|wait|avoid|skip|ignore|quote|explain|demonstrate|illustrate"
-        r"|show (?:you )?(?:how|what))\b|\A\W*(?:earlier|previously)\b",
+        r"|\bI (?:ran|called)\W*\Z",
         "ko": r"예시|예제|예를 들|않겠|시면",
-        "zh": r"示例|例如|如果[你您]|不[会會]",
-        "ja": r"例えば|ません|ければ",
+        "zh": r"示例|例如|如果[你您]",
+        "ja": r"例えば|ければ",
         "de": r"Beispiel|\bnicht\b|\bwenn (?:du|Sie)\b",
         "es": r"ejemplo|\bno voy\b|\bsi (?:lo )?(?:confirma|quiere)",
         "fr": r"exemple|\bsi (?:vous|tu)\b",

@@ -1,3 +1,0 @@
-"""Moved to `wire.ending`."""
-
-from unfence.wire.ending import *  # noqa: F403
