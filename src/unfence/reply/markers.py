@@ -214,7 +214,7 @@ FAMILIES = (
         hidden=rf"(?:(?:{_ADDRESSED}|{_CHANNEL} to=)(?!assistant|(?:self|user)<|{NAME}<\|message\|>\s*+<\w)"
         rf"|<\|channel\|>\w++ ?<\|constrain\|>functions\.){_TO_MESSAGE}",
         head=rf"(?:<\|start\|>assistant|{_CHANNEL})(?: to=| ?<\|constrain\|>(?=functions\.))"
-        rf"{_NAME}{_TO_MESSAGE}(?!\s*+<\w)",
+        rf"(?!assistant<){_NAME}{_TO_MESSAGE}(?!\s*+<\w)",
     ),
     Family(
         "Harmony, less the tokens that the prompt ends with or that a server strips",
