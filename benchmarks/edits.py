@@ -115,6 +115,12 @@ FORMS = {
     "SEARCH/REPLACE": ("a.txt\n", "<<<<<<< SEARCH\nline {}\n}}\n=======\nnew\n}}\n>>>>>>> REPLACE\n", ""),
     "diff, indent off": ("--- a.txt\n+++ a.txt\n", "@@\n-  line {}\n+  new\n   }}\n", ""),
     "envelope": ("*** Begin Patch\n*** Update File: a.txt\n", "@@\n-line {}\n+new\n", "*** End Patch"),
+    "no path": ("", "<<<<<<< SEARCH\nline {}\n}}\n=======\nnew\n}}\n>>>>>>> REPLACE\nAnd:\n", ""),
+    "no path, a file for each edit": (
+        "",
+        "<<<<<<< SEARCH\nline {}\n=======\nnew\n>>>>>>> REPLACE\nAnd:\n",
+        "",
+    ),
     "whole files": ("", "f{}.txt\n```\n" + "text\n" * 100 + "```\n", ""),
 }
 
@@ -123,7 +129,10 @@ def growth():
     for title, (head, edit, tail) in FORMS.items():
         costs = []
         for size in (5_000, 50_000):
-            files = unfence.Files({"a.txt": "".join(f"line {each}\n}}\n" for each in range(size // 2))})
+            lines = [f"line {each}\n}}\n" for each in range(size // 2)]
+            step = 125 if "a file for each" in title else len(lines)
+            texts = ("".join(lines[at : at + step]) for at in range(0, len(lines), step))
+            files = unfence.Files({f"a{number or ''}.txt": text for number, text in enumerate(texts)})
             reply = head + "".join(edit.format(each) for each in range(0, size // 2, 125)) + tail
             times = []
             for _ in range(5):

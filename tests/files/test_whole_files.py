@@ -433,3 +433,45 @@ def test_an_ordinary_file_keeps_its_name(above, tag, text, path):
 )
 def test_a_block_that_may_or_may_not_be_a_file_is_refused(block):
     assert read(f"a.py\n{CODE}\n{block}").error.kind == "ambiguous"
+
+
+HEAD = "import os\n\nLIMIT = 3\n\n\n"
+HELPER = "def _clean(name):\n    name = name.strip()\n    name = name.lower()\n    return name\n\n\n"
+MAIN = "def main(path):\n    os.chdir(path)\n    return _clean(path)[:LIMIT]\n"
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        HEAD + MAIN.replace("_clean", "str.lower"),
+        HEAD.replace("os\n", "os\nfrom names import _clean\n") + MAIN,
+    ],
+)
+def test_a_helper_may_go_with_its_uses_or_become_an_import(after):
+    assert read(f"a.py\n```python\n{after}```", {"a.py": HEAD + HELPER + MAIN}).value == {"a.py": after}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (HEAD + HELPER + MAIN, HEAD + MAIN),
+        (HEAD + HELPER + MAIN.replace("_clean", "str"), HEAD + MAIN.replace("_clean", "str")),
+        ((HEAD + HELPER + MAIN).replace("_clean", "clean"), HEAD + MAIN.replace("_clean", "str")),
+        (HELPER + MAIN, MAIN.replace("_clean", "str")),
+        (HEAD + HELPER + MAIN, HEAD.replace("import os\n", "") + HELPER + MAIN),
+        (HEAD + HELPER + MAIN, HEAD + HELPER + MAIN.replace("return _clean(path)[:LIMIT]", "size = 0")),
+    ],
+)
+def test_what_may_still_be_needed_is_not_lost(before, after):
+    assert "only a part" in read(f"a.py\n```python\n{after}```", {"a.py": before}).error.feedback
+
+
+def test_lines_may_move_into_a_function_but_not_vanish():
+    checks = "    if not order.paid:\n        notify(order.buyer)\n        raise Unpaid(order.number)\n"
+    before = f"def ship(order):\n    lock()\n{checks}    pack()\n    post()\n"
+    moved = "def check(it):\n" + checks.replace("order.", "it.") + "\n\n" + before.replace(checks, "")
+    assert read(f"a.py\n```python\n{moved}```", {"a.py": before}).ok
+    assert (
+        "only a part"
+        in read(f"a.py\n```python\n{before.replace(checks, '')}```", {"a.py": before}).error.feedback
+    )

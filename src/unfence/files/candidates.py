@@ -120,7 +120,7 @@ class FileCandidates:
 
     def _names_of_block(self, block: Block, above: list[str]) -> Names:
         names = file_names.names_of(block, above)
-        return names if names.paths else Names(self._unusual_path(above, block.text.startswith("#!")))
+        return names if names.paths else Names(self._unusual_path(above, "#!/" in block.text[:200]))
 
     def _names_of_edits(self, part: Marked, above: list[str], edited: list[Step]) -> Names:
         """An edit right below another is for the same file."""

@@ -11,14 +11,15 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from unfence.files.structure import structure_of
-from unfence.files.structure.entry import Structure
+from unfence.files.structure.entry import Entry, Structure
 from unfence.files.text import is_prose, lines_of
-from unfence.files.whole.entries import lost_entries
+from unfence.files.whole.entries import EntryComparison
 from unfence.files.whole.gaps import Gap, gaps
 
 _FEWEST_LINES_THAT_VOUCH = 3
 _SHORTEST_RUN = 3
 _LONGEST_PLACEHOLDER = 100
+_HEAD = re.compile(r"^(?:#|<h|\[|def |function )|[{(:]$")
 # What a line names, in a file that has no parser.
 _NAME = re.compile(
     r"""(?P<heading> \#{1,6}[ ].+ | <h[1-6]\b.+ | \[[^\]]++\]$ )
@@ -45,17 +46,22 @@ class _Versions:
     def __init__(self, path: str, before: str, after: str, is_merged: bool) -> None:
         self.path, self.before, self.after = path, before, after
         self.is_prose = is_prose(path)
-        old = structure_of(path, before)
-        new = old and structure_of(path, after)
-        self.parsed = (old, new) if old and new else None
         kept = Counter(lines_of(before)) & Counter(lines_of(after))
         lines_kept = sum(any(map(str.isalnum, line)) for line in kept)
         self.is_vouched_for = lines_kept >= _FEWEST_LINES_THAT_VOUCH and not is_merged
         """The model repeated so much of the file that it can hardly have meant a part."""
+        old = structure_of(path, before)
+        new = old and structure_of(path, after)
+        self.parsed = EntryComparison(old, new, self.is_vouched_for) if old and new else None
 
     @cached_property
     def gaps(self) -> list[Gap]:
-        texts = map(_without_imports, self.parsed) if self.parsed else (self.before, self.after)
+        texts = self.before, self.after
+        if self.parsed:
+            texts = (
+                _without_imports(self.parsed.old, self.parsed.retired),
+                _without_imports(self.parsed.new, []),
+            )
         return list(gaps(*texts, has_comments=not self.is_prose))
 
     def name_in(self, line: str) -> str | None:
@@ -76,7 +82,7 @@ class _Versions:
 def _entries_are_kept(versions: _Versions) -> Iterator[str]:
     """With a parser: each definition, key, item, statement and import is there, or is plainly renamed."""
     if versions.parsed:
-        yield from lost_entries(*versions.parsed, is_vouched_for=versions.is_vouched_for)
+        yield from versions.parsed.missing
 
 
 def _names_are_kept(versions: _Versions) -> Iterator[str]:
@@ -85,31 +91,41 @@ def _names_are_kept(versions: _Versions) -> Iterator[str]:
         return
     old, new = ([*lines_of(text), "", ""] for text in (versions.before, versions.after))
     old_names = Counter(map(versions.name_in, old))
-    missing = old_names - versions.new_names
-    renamed = {
-        (new[at - 1], *new[at + 1 : at + 3])
-        for at, line in enumerate(new)
-        if not old_names[versions.name_in(line)] and versions.is_vouched_for
-    }
+    missing, kept = old_names - versions.new_names, set(new)
+    renamed = {_neighbours(new, at) for at, line in enumerate(new) if not old_names[versions.name_in(line)]}
     for at, line in enumerate(old):
-        name = versions.name_in(line)
-        is_a_head = line.endswith(("{", "(", ":")) or line.startswith(("#", "<h", "[", "def ", "function "))
-        if name and missing[name] and not (is_a_head and (old[at - 1], *old[at + 1 : at + 3]) in renamed):
-            if not versions.new_names[name] or line not in new:
+        if (
+            (name := versions.name_in(line))
+            and missing[name]
+            and not (versions.new_names[name] and line in kept)
+        ):
+            if not (versions.is_vouched_for and _HEAD.search(line) and _neighbours(old, at) in renamed):
                 yield name
+
+
+def _neighbours(lines: list[str], at: int) -> tuple[str, ...]:
+    return lines[at - 1], *lines[at + 1 : at + 3]
 
 
 def _no_lines_are_gone(versions: _Versions) -> Iterator[str]:
     """Old lines may be rewritten, between lines that are kept. They may not simply be missing."""
     for gap in versions.gaps:
-        gone = gap.gone
-        if versions.parsed:
-            is_lost = not (gap.instead or gap.remarks) and (gap.is_at_an_edge or len(gone) >= _SHORTEST_RUN)
-        else:
-            gone = [line for line in gone if not versions.name_in(line)]
-            is_lost = not _is_rewritten(gap, gone, versions)
-        if is_lost:
+        gone = [line for line in gap.gone if versions.parsed or not versions.name_in(line)]
+        if not (
+            _is_changed_code(gap, versions.parsed) if versions.parsed else _is_rewritten(gap, gone, versions)
+        ):
             yield from (line[:60] for line in gone)
+
+
+def _is_changed_code(gap: Gap, parsed: EntryComparison) -> bool:
+    """A last function that has lost its `return` is cut short, whatever else is new in it."""
+    if gap.is_at_an_edge and gap.gone[-1].startswith("return "):
+        return any(line.startswith(("return", "raise")) for line in gap.instead)
+    if gap.instead or gap.remarks:
+        return True
+    return not gap.is_at_an_edge and (
+        len(gap.gone) < _SHORTEST_RUN or parsed.is_rewritten_elsewhere(gap.gone)
+    )
 
 
 def _is_rewritten(gap: Gap, gone: list[str], versions: _Versions) -> bool:
@@ -118,10 +134,11 @@ def _is_rewritten(gap: Gap, gone: list[str], versions: _Versions) -> bool:
     return versions.is_vouched_for and new * 2 >= old and not (gap.is_at_an_edge or may_be_a_placeholder)
 
 
-def _without_imports(file: Structure) -> str:
-    """The first rule has judged those."""
+def _without_imports(file: Structure, retired: list[Entry]) -> str:
+    """And without what is retired. The first rule has judged those."""
     imports = [entry for entry in file.root.children if entry.role == "import"]
-    starts, ends = [0, *(entry.end for entry in imports)], [*(entry.start for entry in imports), None]
+    left_out = sorted([*imports, *retired], key=lambda entry: entry.start)
+    starts, ends = [0, *(entry.end for entry in left_out)], [*(entry.start for entry in left_out), None]
     return "".join(file.text[start:end] for start, end in zip(starts, ends, strict=True))
 
 

@@ -8,23 +8,27 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 
 from unfence.files.structure.entry import Entry, Structure
+from unfence.languages import without_literals
+from unfence.files.structure.python import FOR_TYPES
 from unfence.files.text import lines_of, share_kept, words_of
 
 _TOKEN = re.compile(r"\w+|\S")
 # `flask>=2`, `DEBUG=1`, `actions/checkout@v4` and `name: build`, as items of a list.
 _ITEM_NAME = re.compile(r"""\W*+(?:(?:name|id|uses)["']?: *+[^\n,@]++|[\w./-]++(?= ?[=<>~@]))""")
 _FOR_ITS_EFFECT = re.compile(r"""#include|(?:import|require\w*)\W++["']""")
+_ATTRIBUTE = re.compile(r"(?<=[\w)\]])\.\w++")
+_CODE_IN_A_STRING = re.compile(r"""\{[^{}\n]*+|\$\w++|(?<=["'])[A-Z][\w.\[\], |]*+(?=["'])""")  # Or a type.
+_PRIVATE_NAME = re.compile(r"_[^\W_]")
 _MOST_RIVALS = 12
 
 
-def lost_entries(old: Structure, new: Structure, *, is_vouched_for: bool = False) -> list[str]:
-    """`is_vouched_for`: so much of the file is there that a new item in an old one's place is a change."""
-    return list(_Comparison(old, new, is_vouched_for).lost(old.root, new.root, ""))
-
-
-class _Comparison:
+class EntryComparison:
     def __init__(self, old: Structure, new: Structure, is_vouched_for: bool) -> None:
+        """`is_vouched_for`: so much of the file is there that a new item in an old one's place is a change."""
         self.old, self.new, self.is_vouched_for = old, new, is_vouched_for
+        self.retired: list[Entry] = []
+        """What is gone, and was plainly meant to go."""
+        self.missing = list(self._missing(old.root, new.root, ""))
 
     @cached_property
     def old_words(self) -> Counter[str]:
@@ -35,9 +39,24 @@ class _Comparison:
         return Counter(words_of(self.new.text))
 
     @cached_property
-    def imported(self) -> set[str]:
-        imports = (each for each in self.new.root.walk() if each.role == "import")
-        return {word for each in imports for word in words_of(self.new[each])}
+    def newly_imported(self) -> set[str]:
+        """Not the modules that they come from."""
+        names = (each for one in self.new.root.children if one.role == "import" for each in one.children)
+        return {word for each in names for word in words_of(self.new[each])[-1:]} - _imported(self.old)
+
+    @cached_property
+    def provided(self) -> set[str | None]:
+        return {
+            *_imported(self.new),
+            *(each.name for each in self.new.root.children if each.role != "import"),
+        }
+
+    @cached_property
+    def needed(self) -> set[str]:
+        """The names that the new code uses: not attributes, and not the words of its comments and strings."""
+        text, program = self.new.text, self.new.program
+        code = [without_literals(text, program.name) if program else text, *_CODE_IN_A_STRING.findall(text)]
+        return set(words_of(_ATTRIBUTE.sub("", " ".join(code))))
 
     @cached_property
     def kept_lines(self) -> set[str]:
@@ -45,20 +64,45 @@ class _Comparison:
         old, new = Counter(lines_of(self.old.text)), Counter(lines_of(self.new.text))
         return {line.rstrip(",") for line, count in old.items() if new[line] >= count}
 
-    def lost(self, parent: Entry, successor: Entry, owner: str) -> Iterator[str]:
+    def is_rewritten_elsewhere(self, lines: list[str]) -> bool:
+        """Most of their words stand as often as before, as when code is put into a function of its own."""
+        words = set(words_of(" ".join(lines)))
+        kept = sum(self.new_words[word] >= self.old_words[word] for word in words)
+        return self.is_vouched_for and kept * 3 > len(words) * 2
+
+    def _missing(self, parent: Entry, successor: Entry, owner: str) -> Iterator[str]:
         pairs = self._pairs(parent.children, successor.children)
         for entry in parent.children:
-            label = self.old.label(entry)
+            label = _joined(owner, entry, self.old.label(entry))
             if entry.role == "import":
                 if self._is_missed(entry, pairs.get(entry)):
                     yield self.old[entry].partition("\n")[0]
-            elif entry not in pairs:
-                if not self._has_moved(entry):
-                    yield f"{owner}{'.' if entry.name else ': '}{label}" if owner else label
-            elif entry.children and self.old[entry] != self.new[pairs[entry]]:
-                yield from self.lost(
-                    entry, pairs[entry], f"{owner}.{label}" if owner and entry.name else owner or label
-                )
+            elif entry in pairs:
+                if entry.children and self.old[entry] != self.new[pairs[entry]]:
+                    yield from self._missing(entry, pairs[entry], label if entry.name else owner or label)
+            elif self._is_retired(entry, parent):
+                self.retired.append(entry)
+            elif not self._has_moved(entry):
+                yield label
+
+    def _is_retired(self, entry: Entry, parent: Entry) -> bool:
+        """A name that is now imported; or a private one whose uses are all gone with it.
+
+        A part does neither: it leaves a definition out, and goes on using it.
+        """
+        name = entry.name or ""
+        if name == FOR_TYPES:
+            return all(each.role == "import" and not self._is_missed(each, None) for each in entry.children)
+        if not (self.old.program and self.is_vouched_for and name.isidentifier()) or parent.commas:
+            return False
+        if parent is self.old.root and name in self.newly_imported:
+            return True
+        was_used = self.old_words[name] > words_of(self.old[entry]).count(name)
+        return was_used and not self.new_words[name] and self._is_private(entry, parent)
+
+    def _is_private(self, entry: Entry, parent: Entry) -> bool:
+        has_a_private_name = any(_PRIVATE_NAME.match(each.name or "") for each in (entry, parent))
+        return has_a_private_name or parent.role == "function" or self.old[entry].startswith("private ")
 
     def _pairs(self, olds: Sequence[Entry], news: Sequence[Entry]) -> dict[Entry, Entry]:
         """Each old entry that is still there, with what it has become. The surest signs come first."""
@@ -110,21 +154,19 @@ class _Comparison:
     def _is_renamed(self, entry: Entry, other: Entry, kept_siblings: int) -> bool:
         """The same text under another name. For a plain value that is proof only among kept ones."""
         was, now = (words_of(each.name or "") for each in (entry, other))
-        dropped = set(was).difference(now)
-        if self.old.program and len(was) == 1 and any(self.new_words[word] for word in dropped):
-            return False
-        before = [token for token in _TOKEN.findall(self.old[entry]) if token not in was]
-        after = [token for token in _TOKEN.findall(self.new[other]) if token not in now]
+        is_the_same = _tokens(self.old[entry], but=was) == _tokens(self.new[other], but=now)
         if not self.old.program:
-            return (
-                before == after
-                and kept_siblings >= 2 - bool(entry.children)
-                and entry.name != self.old[entry]
-            )
-        lines = lines_of(self.old[entry])[1:]
-        is_alike = len(lines) > 2 and share_kept(lines, lines_of(self.new[other])) > 2 / 3
+            return is_the_same and kept_siblings >= 2 - bool(entry.children) and entry.name != self.old[entry]
+        if len(was) == 1 and was[0] not in now and self.new_words[was[0]]:
+            return False
         is_used = any(self.old_words[word] > 1 for word in was)
-        return (before == after or is_alike) and (entry.is_definition or is_used or kept_siblings > 1)
+        return (is_the_same or self._is_alike(entry, other)) and (
+            entry.is_definition or is_used or kept_siblings > 1
+        )
+
+    def _is_alike(self, entry: Entry, other: Entry) -> bool:
+        body = lines_of(self.old[entry])[1:]
+        return len(body) > 2 and share_kept(body, lines_of(self.new[other])) > 2 / 3
 
     def _has_moved(self, entry: Entry) -> bool:
         lines = (line.rstrip(",") for line in lines_of(self.old[entry]))
@@ -136,9 +178,22 @@ class _Comparison:
             return successor is None
         for each in entry.children or [entry]:
             *_, name = "*", *words_of(re.split(r" from | ?= ?", self.old[each])[0])
-            if name not in self.imported and (self.new_words[name] or self.old_words[name] < 2):
+            has_lost_a_use = self.new_words[name] < self.old_words[name] - 1
+            if name not in self.provided and (name in self.needed or not has_lost_a_use):
                 return successor is None or name != "*"
         return False
+
+
+def _tokens(text: str, *, but: list[str]) -> list[str]:
+    return [token for token in _TOKEN.findall(text) if token not in but]
+
+
+def _imported(file: Structure) -> set[str]:
+    return {word for each in file.root.walk() if each.role == "import" for word in words_of(file[each])}
+
+
+def _joined(owner: str, entry: Entry, label: str) -> str:
+    return f"{owner}{'.' if entry.name else ': '}{label}" if owner else label
 
 
 def _runs_between(entries: Sequence[Entry], paired: set[Entry]) -> Iterator[tuple[Entry | None, list[Entry]]]:
