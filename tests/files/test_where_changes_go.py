@@ -50,6 +50,7 @@ def test_a_heading_chooses_the_place(form, header):
     [
         f"@@ -3 +3 @@ def can_write(user):\n{HUNK}",
         f"@@ def can_list(user):\n{HUNK}",
+        "@@ def can_share(user):\n-    return True\n+    return False\n",
         "@@ def can_read():\n-    return True\n+    return False\n",
         "@@ -8 +8 @@ def can_write(user):\n-    return True\n+    return False\n",
         "@@ def can_read(user):\n-def can_read(user):\n+def may_read(user):\n"
@@ -87,6 +88,17 @@ def test_the_hunks_of_an_envelope_are_in_order():
 )
 def test_an_envelope_does_not_guess_either(body):
     assert read(envelope(body), {"r.py": RIGHTS}).error.kind == "ambiguous"
+
+
+def test_as_many_equal_hunks_as_places():
+    reply = envelope(f"@@\n{HUNK}@@\n{HUNK.replace('False', '0')}")
+    after = RIGHTS.replace("None", "False", 1).replace("None", "0")
+    assert read(reply, {"r.py": RIGHTS}).value == {"r.py": after}
+
+
+def test_a_choice_that_is_left_to_the_reader():
+    reply = f"{EDIT.format('a.py')}\n{EDIT.format('b.py')}\nApply only one of these."
+    assert "a choice" in read(reply, TWO_FILES).error.feedback
 
 
 def test_an_envelope_without_its_end_needs_a_finished_reply():
@@ -133,7 +145,14 @@ def test_an_edit_that_is_only_shown(form):
 
 @pytest.mark.parametrize("change", [EDIT.format("a.py"), "**a.py**\n```python\nx = 2\n```"])
 @pytest.mark.parametrize(
-    "above", ["In the `src` folder:", "In the src directory:", "Under src/:", "`src` 폴더에서:"]
+    "above",
+    [
+        "In the `src` folder:",
+        "In the src directory:",
+        "Under src/:",
+        "It goes in the `src` folder.",
+        "`src` 폴더에서:",
+    ],
 )
 def test_a_folder_that_is_named_apart(above, change):
     assert "a.py or src/a.py" in read(f"{above}\n\n{change}", TWO_FILES).error.feedback
@@ -149,7 +168,12 @@ def test_a_folder_that_is_only_spoken_of(above):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize(
-    "page", ["Run:\n\n```sh\nmake\n```\n\n## More\n", "Run:\n```\nmake\n```\nMore.\n```"]
+    "page",
+    [
+        "Run:\n\n```sh\nmake\n```\n\n## More\n",
+        "Run:\n```\nmake\n```\nMore.\n```",
+        "See:\n```\na.py\n```\nMore.\n```",
+    ],
 )
 def test_a_page_is_not_cut_at_its_own_fence(page, line_end):
     reply = f"**README.md**\n```markdown\n{page}".replace("\n", line_end)

@@ -435,7 +435,7 @@ def test_a_block_that_may_or_may_not_be_a_file_is_refused(block):
     assert read(f"a.py\n{CODE}\n{block}").error.kind == "ambiguous"
 
 
-HEAD = "import os\n\nLIMIT = 3\n\n\n"
+HEAD = "import os\n\nLIMIT = 3\nMODE = 1\n\n\n"
 HELPER = "def _clean(name):\n    name = name.strip()\n    name = name.lower()\n    return name\n\n\n"
 MAIN = "def main(path):\n    os.chdir(path)\n    return _clean(path)[:LIMIT]\n"
 
@@ -469,9 +469,30 @@ def test_what_may_still_be_needed_is_not_lost(before, after):
 def test_lines_may_move_into_a_function_but_not_vanish():
     checks = "    if not order.paid:\n        notify(order.buyer)\n        raise Unpaid(order.number)\n"
     before = f"def ship(order):\n    lock()\n{checks}    pack()\n    post()\n"
+    before += "    bill()\n"
     moved = "def check(it):\n" + checks.replace("order.", "it.") + "\n\n" + before.replace(checks, "")
     assert read(f"a.py\n```python\n{moved}```", {"a.py": before}).ok
     assert (
         "only a part"
         in read(f"a.py\n```python\n{before.replace(checks, '')}```", {"a.py": before}).error.feedback
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "old", "new"),
+    [
+        (
+            "urls.py",
+            "import views\nurls = [\n    admin,\n    %s,\n]\n",
+            "views.home",
+            "views.about",
+        ),
+        ("a.js", "const app = start();\n%s\n", "app.get('/a', () => 'a');", "app.get('/b', () => 'b');"),
+        ("pom.xml", "<project>\n<needs>\n%s\n</needs>\n</project>\n", "<id>junit</id>", "<id>guava</id>"),
+        ("a.html", "<html>\n<body>\n%s\n</body>\n</html>\n", "<nav>Home</nav>", "<footer>A shop</footer>"),
+        ("a.py", "def f(a):\n    %s\n", "x = load()\n    y = clean(x)\n    save(y)", "x = load(fast=True)"),
+        ("a.js", "function f() {\n  %s\n}\n", "load();\n  clean();\n  save();", "load();"),
+    ],
+)
+def test_the_frame_of_a_file_does_not_prove_a_block_whole(path, frame, old, new):
+    assert "only a part" in read(f"{path}\n```\n{frame % new}```", {path: frame % old}).error.feedback

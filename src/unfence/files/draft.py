@@ -135,7 +135,7 @@ class Draft:
         numbered = (
             self._place_at(edit.line, edit.old) if edit.line and edit.line <= self._lines_read else None
         )
-        if numbered and not self._is_under(edit.under, numbered):
+        if numbered and not self._is_under(edit, numbered):
             raise _not_under(edit.under)
         return numbered if numbered and not numbered.repair else self._only_place(edit, numbered)
 
@@ -153,13 +153,21 @@ class Draft:
         raise self._not_unique({place.ids[0] for place in places})
 
     def _pointed_at(self, edit: Edit, places: list[Place]) -> list[Place]:
-        if not (places := [place for place in places if self._is_under(edit.under, place)]):
+        if not (places := [place for place in places if self._is_under(edit, place)]):
             raise _not_under(edit.under)
         least = self._below_last_edit if edit.in_order else 0
-        return [place for place in places if self._numbers[place.ids[0]] >= least] or places
+        below = [place for place in places if self._numbers[place.ids[0]] >= least]
+        if len(below) == edit.times:
+            return [min(below, key=lambda place: self._numbers[place.ids[0]])]
+        return below or places
 
-    def _is_under(self, headings: Sequence[str], place: Place) -> bool:
+    def _is_under(self, edit: Edit, place: Place) -> bool:
+        """A heading among the new lines names what the edit makes. One that is the only sign must exist."""
         first, last = self._numbers[place.ids[0]], self._numbers[place.ids[-1]]
+        new = [line.strip() for line in edit.new if isinstance(line, str)] if edit.under else []
+        headings = [heading for heading in edit.under if heading not in new]
+        if edit.line is None and any(self._headings.is_made_up(heading) for heading in headings):
+            return False
         return all(self._headings.agree(heading, first, last) for heading in headings)
 
     @cached_property

@@ -6,11 +6,13 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 
-from unfence.files.text import indent_width
+from unfence.files.text import indent_width, words_of
 
 _SECTION = re.compile(r"#{1,6} |\[")
+_DEFINITION = re.compile(r"\b(?:def|class|function|func|fn|fun) (\w++) ?[(:{]")
 # `price` in `async def price(n):`, since a model may shorten the line.
 _NAME = re.compile(r"\b\w++(?= ?[(:={<]|$)")
 
@@ -35,6 +37,13 @@ class Headings:
         if heading not in self._reach:
             self._reach[heading] = list(accumulate(map(self._end_of, heads), max, initial=-1))
         return not heads or first <= self._reach[heading][bisect_right(heads, last)]
+
+    def is_made_up(self, heading: str) -> bool:
+        return bool((defined := _DEFINITION.search(heading)) and defined[1] not in self._words)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(words_of("\n".join(self._lines)))
 
     def _below(self, head: int) -> Iterator[tuple[int, str]]:
         return ((at, self._lines[at]) for at in range(head + 1, len(self._lines)) if self._lines[at].strip())

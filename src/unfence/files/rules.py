@@ -91,14 +91,14 @@ def has_lines_beside_an_edit(reply: FileCandidates) -> Faults:
 
 def ends_a_page_at_its_own_fence(reply: FileCandidates) -> Faults:
     """The fence that seems to end a page closes a block inside the page, or opens one."""
-    following = dict(pairwise(reply.blocks))
+    above_a_bare_fence = {block for block, following in pairwise(reply.blocks) if following.language is None}
     for block, path in _whole_files(reply):
         if is_prose(path) and not reply.text.endswith("````", 0, block.with_fences.end):
             inner = fenced_blocks(block.text)
             fence_end = block.with_fences.end
             below = reply.outline.line_after(fence_end + len(reply.outline.line_after(fence_end)) + 1)
-            goes_on = block in following and following[block].language is None and below.strip()
-            if (inner and not inner[-1].closed) or (goes_on and not file_names.label_in(below)):
+            goes_on = block.text.rstrip().endswith(":") or (below.strip() and not file_names.label_in(below))
+            if (inner and not inner[-1].closed) or (goes_on and block in above_a_bare_fence):
                 yield block.end, f"it is not clear where {path} ends; put it between lines of four backticks"
 
 
@@ -191,6 +191,14 @@ def offers_an_alternative(reply: FileCandidates) -> Faults:
             yield each.span.start, "this seems to be an alternative; send one"
 
 
+def leaves_a_choice(reply: FileCandidates) -> Faults:
+    """Apply only one of these."""
+    for prose in reply.outline.prose() if len(reply.changing) > 1 else ():
+        if choice := phrases.pattern("only_one_change").search(reply.outline.text, prose.start, prose.end):
+            if len({each.steps[0].path for each in reply.changing}) > 1 or not reply.changing[0].block:
+                yield choice.start(), "this offers a choice of changes; send one"
+
+
 def corrects_itself_in_words(reply: FileCandidates) -> Faults:
     end = reply.changing[-1].span.end if reply.changing else len(reply.text)
     for span, line in Prose(reply.outline.text, end, len(reply.text)).lines():
@@ -214,6 +222,7 @@ RULES: tuple[tuple[Kind, Callable[[FileCandidates], Faults]], ...] = (
     ("ambiguous", follows_a_made_up_turn),
     ("ambiguous", warns_against_a_change),
     ("ambiguous", offers_an_alternative),
+    ("ambiguous", leaves_a_choice),
     ("ambiguous", corrects_itself_in_words),
 )
 

@@ -20,6 +20,8 @@ class Edit:
     at_end: bool = False
     in_order: bool = False
     """It stands below the edit before it."""
+    times: int = 1
+    """How many edits in such an order, from this one on, have this old text."""
     final_newline: bool | None = None
     repairs: Sequence[str] = ()
 

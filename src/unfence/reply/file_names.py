@@ -168,19 +168,22 @@ def undecorated(line: str) -> str:
 
 
 def paths_in(line: str) -> list[str]:
-    paths = []
-    for mention in _MENTION.finditer(line := line[:LONGEST_LINE].replace("\\_", "_")):
-        quoted = mention[1] or mention[2]
-        path = (quoted or mention[3] or "").rstrip(".:")
-        if not (is_path(path) and _is_known(path)) or (_PRODUCT.fullmatch(path) and not mention[1]):
-            continue
-        # After a letter that is not ASCII, this is the end of a name; but Chinese puts no space before one.
-        letter = line[mention.start() - 1 : mention.start()]
-        if not quoted and _BEGUN_PATH.search(line, max(0, mention.start() - 40), mention.start()):
-            continue  # The end of a name with a space in it.
-        if quoted or not letter.isalpha() or (letter >= "\u2e80" and path[0].isalpha()):
-            paths.append(path)
-    return paths
+    return list(filter(None, map(_path_of, _MENTION.finditer(line[:LONGEST_LINE].replace("\\_", "_")))))
+
+
+def _path_of(mention: re.Match[str]) -> str | None:
+    path = (mention[mention.lastindex] if mention.lastindex else "").rstrip(".:")
+    if not (is_path(path) and _is_known(path)) or (_PRODUCT.fullmatch(path) and not mention[1]):
+        return None
+    return None if mention[3] and _ends_a_longer_name(path, mention.string[: mention.start()][-40:]) else path
+
+
+def _ends_a_longer_name(path: str, before: str) -> bool:
+    """One with a space, or with a letter that is not ASCII. But Chinese puts no space before a name."""
+    letter = before[-1:]
+    return bool(_BEGUN_PATH.search(before)) or (
+        letter.isalpha() and not (letter >= "\u2e80" and path[0].isalpha())
+    )
 
 
 def folders_beside(path: str, lines: Sequence[str]) -> Iterator[tuple[str, bool]]:
@@ -189,9 +192,8 @@ def folders_beside(path: str, lines: Sequence[str]) -> Iterator[tuple[str, bool]
     That is on the file's own line, or in a heading or an introduction right above it.
     """
     *_, above, last = "", "", *(line[:LONGEST_LINE] for line in lines if line.strip())
-    leads_to_it = path in last and (
-        above.startswith(("#", "**")) or above.rstrip("*_ \r").endswith((":", "："))
-    )
+    is_a_heading = above.startswith(("#", "**")) or above.rstrip("*_ \r").endswith((":", "："))
+    leads_to_it = path in last and (is_a_heading or phrases.says("in_folder", above))
     for line in (above, last) if leads_to_it else (last,):
         for folder in _folders_in(line):
             if folder.strip(".") and _PATH.fullmatch(folder) and f"/{folder}/" not in f"/{path}":
@@ -289,13 +291,11 @@ def _is_another_language(path: str, block: Block) -> bool:
     if tagged is None or tagged is named or tagged.kind == "text":
         return False
     if named is None:
-        extension = path.rpartition(".")[2]
-        is_like_a_shell = ".env" in path or extension in ("zsh", "fish") or extension.endswith("rc")
-        return (tagged.kind == "shell" and not is_like_a_shell) or (tagged.is_program and extension == "csv")
+        is_shell_like = ".env" in path or path.endswith((".zsh", ".fish", "rc"))
+        return not is_shell_like if tagged.kind == "shell" else tagged.is_program and path.endswith(".csv")
     are_kin = tagged.name == named.also_reads or named.name == tagged.also_reads
-    return not are_kin and not (
-        tagged.kind == "markup" and named.kind != "document" and named.name != "python"
-    )
+    is_a_template = tagged.kind == "markup" and named.kind != "document" and named.name != "python"
+    return not (are_kin or is_a_template)
 
 
 def _uses(code: str, path: str) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -84,7 +86,14 @@ def _edits(body: list[tuple[int, str]]) -> list[Edit]:
             headers = []
         hunk, start = [], at
         headers.append(line)
-    return edits
+    return list(_counted(edits))
+
+
+def _counted(edits: list[Edit]) -> Iterator[Edit]:
+    left = Counter((*edit.under, *edit.old) for edit in edits)
+    for edit in edits:
+        yield replace(edit, times=left[key := (*edit.under, *edit.old)])
+        left[key] -= 1
 
 
 def _is_appended(edit: Edit) -> bool:

@@ -27,6 +27,7 @@ _FACT = re.compile(
     r"|(?:rename|copy) (?:from|to)|Binary files|GIT binary) (.*)"
 )
 _NAME = re.compile(r'"[^"]++"|.+?(?=\t| +\d{4}-\d\d-\d\d| +\(\w+\)$| *$)')
+_OCTAL = re.compile(rb"\\([0-3][0-7]{2})")
 _NO_FILE = ("/dev/null", "dev/null", "a/dev/null", "b/dev/null")
 _CHANGE = re.compile(r"\+|-(?! [^ ]|--+\s*+$)")
 _LIST_ITEM = re.compile(r"- [*`]*+\w")
@@ -200,16 +201,20 @@ class _Reader:
 
 
 def _names(git_line: str, header: tuple[str, ...]) -> tuple[str | None, str | None]:
-    """Only Git's own line tells a prefix from a folder. Without it, `a/` and `b/` are taken for prefixes."""
     git = next(filter(None, (names.fullmatch(git_line) for names in _GIT_NAMES)), None)
     if not (written := header or (git and git.group("old", "new"))):
         return None, None
-    old, new = (_unquoted(name[0]) if (name := _NAME.match(each.strip()[:1100])) else "" for each in written)
-    prefixes = git.group("a", "b") if git and "path" in git.groupdict() else ("a/", "b/")
-    prefixes = () if git and git["old"] == git["new"] else prefixes
-    if old != new and all(name.startswith(prefixes) or name in _NO_FILE for name in (old, new)):
+    old, new = map(_unquoted, written)
+    if old != new and all(name.startswith(_prefixes(git)) or name in _NO_FILE for name in (old, new)):
         old, new = (name if name in _NO_FILE else name.partition("/")[2] for name in (old, new))
     return old, new
+
+
+def _prefixes(git: re.Match[str] | None) -> tuple[str, ...]:
+    """Only Git's own line tells a prefix from a folder."""
+    if git and git["old"] == git["new"]:
+        return ()
+    return git.group("a", "b") if git and "path" in git.groupdict() else ("a/", "b/")
 
 
 def _created(at: int, path: str | None, edits: list[Edit], diff: str) -> Step:
@@ -220,11 +225,10 @@ def _created(at: int, path: str | None, edits: list[Edit], diff: str) -> Step:
     return Step("create", at, path, applied_exactly(diff, "") or text)
 
 
-def _unquoted(name: str) -> str:
-    """Git quotes a name that is not ASCII, and writes its bytes in octal."""
+def _unquoted(written: str) -> str:
+    """A date may follow the name. Git quotes one that is not ASCII, and writes its bytes in octal."""
+    name = match[0] if (match := _NAME.match(written.strip()[:1100])) else ""
     if not (len(name) > 1 and name[0] == name[-1] == '"'):
         return name
-    written = name[1:-1].encode(errors="replace")
-    return re.sub(rb"\\([0-3][0-7]{2})", lambda byte: bytes([int(byte[1], 8)]), written).decode(
-        errors="surrogateescape"
-    )
+    data = _OCTAL.sub(lambda byte: bytes([int(byte[1], 8)]), name[1:-1].encode(errors="replace"))
+    return data.decode(errors="surrogateescape")

@@ -29,7 +29,8 @@ class Layout:
         bom = int(self._text.startswith("\ufeff"))
         returns = [each.start() - bom - number for number, each in enumerate(re.finditer("\r\n", self._text))]
         line_end = "\r\n" if len(returns) * 2 > self._text.count("\n") else "\n"
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for *span, new in sorted(self._changes, key=lambda change: change[:2]):
             start, end = (bom + offset + bisect_left(returns, offset) for offset in span)
             if start < position:

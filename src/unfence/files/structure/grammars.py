@@ -43,6 +43,7 @@ _GROUP = re.compile(
 )
 _FUNCTION = re.compile(r"function|method|constructor|destructor|modifier_definition|func_literal|lambda")
 _PARAMETERS = re.compile(r"\([^()]*+\)")
+_RECEIVER = re.compile(r"(\w+)(?:\[.*\])?\)?$")
 _ACCESSOR = ("get", "set")
 # `app.get("/users", ...)` and `it "adds" do` are known by their first argument.
 _CALL = re.compile(r"""[\w.$:>-]++[ (]\s*+(["'`])[^"'`\n]*+\1(?=\s*+(?:,|do\b))""")
@@ -94,8 +95,10 @@ class _Program:
             return self._import(node, start, end)
         if required := _REQUIRE.fullmatch(text):
             return Entry("import", required[1], start, end)
-        core = _core(node)
-        name = _name(core) if core.type != "export_statement" or "default" in text[:16] else None
+        return self._declaration(_core(node), start, end)
+
+    def _declaration(self, core: Node, start: int, end: int) -> Entry:
+        name = _name(core)
         value = core.child_by_field_name("value") or core.child_by_field_name("right") or core
         if value.type in ("object", "array"):
             return keyed(name, start, end, self.offsets[value.start_byte], self.text, self.bare)
@@ -137,27 +140,30 @@ def _name(node: Node) -> str | None:
     if node.type in ("call", "call_expression"):
         return call[0] if (call := _CALL.match(text_of(node))) else None
     if node.type == "export_statement":
-        return "export default"
+        return "export default" if any(each.type == "default" for each in node.children) else None
     if node.type == "preproc_ifdef" or not _DECLARES.fullmatch(node.type):
         return None
     if node.type in ("impl_item", "companion_object", "constructor_definition"):
         return re.split(r"[{(]", text_of(node))[0].strip()
-    named = field("name") or field("left") or field("declarator") or field("property")
+    if (named := _declared(node)) is None:
+        return None
+    receiver = field("receiver") or field("object")
+    owner = _RECEIVER.findall(text_of(receiver)) if receiver else []
+    return ".".join(
+        [*owner, text_of(named), *(each.type for each in node.children if each.type in _ACCESSOR)]
+    )
+
+
+def _declared(node: Node) -> Node | None:
+    named = next(
+        filter(None, map(node.child_by_field_name, ("name", "left", "declarator", "property"))), None
+    )
     # In C the name lies at the heart of its declarators: `*(*name)(int)`.
     while named is not None and named.type.endswith("_declarator") and named.named_children:
         named = named.child_by_field_name("declarator") or named.named_children[-1]
     if named is None and node.type in ("variable_declaration", "const_element"):
-        named = node.children[0] if node.children[0].type in ("identifier", "name") else None
-    if named is None:
-        return None
-    owner = (
-        re.findall(r"(\w+)(?:\[.*\])?\)?$", text_of(of))
-        if (of := field("receiver") or field("object"))
-        else []
-    )
-    return ".".join(
-        [*owner, text_of(named), *(each.type for each in node.children if each.type in _ACCESSOR)]
-    )
+        return node.children[0] if node.children[0].type in ("identifier", "name") else None
+    return named
 
 
 def _body(node: Node) -> Node | None:

@@ -8,9 +8,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 
 from unfence.files.structure.entry import Entry, Structure
-from unfence.languages import without_literals
 from unfence.files.structure.python import FOR_TYPES
 from unfence.files.text import lines_of, share_kept, words_of
+from unfence.languages import without_literals
 
 _TOKEN = re.compile(r"\w+|\S")
 # `flask>=2`, `DEBUG=1`, `actions/checkout@v4` and `name: build`, as items of a list.
@@ -24,7 +24,7 @@ _MOST_RIVALS = 12
 
 class EntryComparison:
     def __init__(self, old: Structure, new: Structure, is_vouched_for: bool) -> None:
-        """`is_vouched_for`: so much of the file is there that a new item in an old one's place is a change."""
+        """`is_vouched_for`: so much is kept that a new item in an old one's place is a change."""
         self.old, self.new, self.is_vouched_for = old, new, is_vouched_for
         self.retired: list[Entry] = []
         """What is gone, and was plainly meant to go."""
@@ -46,10 +46,8 @@ class EntryComparison:
 
     @cached_property
     def provided(self) -> set[str | None]:
-        return {
-            *_imported(self.new),
-            *(each.name for each in self.new.root.children if each.role != "import"),
-        }
+        defined = (each.name for each in self.new.root.children if each.role != "import")
+        return {*_imported(self.new), *defined}
 
     @cached_property
     def needed(self) -> set[str]:
@@ -114,7 +112,7 @@ class EntryComparison:
         pairs: dict[Entry, Entry] = {}
         for sign in signs:
             taken = set(pairs.values())
-            waiting = defaultdict(deque[Entry])
+            waiting: defaultdict[Hashable, deque[Entry]] = defaultdict(deque)
             for entry in news:
                 if entry not in taken:
                     waiting[sign(self.new, entry)].append(entry)
@@ -160,9 +158,8 @@ class EntryComparison:
         if len(was) == 1 and was[0] not in now and self.new_words[was[0]]:
             return False
         is_used = any(self.old_words[word] > 1 for word in was)
-        return (is_the_same or self._is_alike(entry, other)) and (
-            entry.is_definition or is_used or kept_siblings > 1
-        )
+        has_a_witness = entry.is_definition or is_used or kept_siblings > 1
+        return has_a_witness and (is_the_same or self._is_alike(entry, other))
 
     def _is_alike(self, entry: Entry, other: Entry) -> bool:
         body = lines_of(self.old[entry])[1:]
@@ -185,7 +182,11 @@ class EntryComparison:
 
 
 def _tokens(text: str, *, but: list[str]) -> list[str]:
-    return [token for token in _TOKEN.findall(text) if token not in but]
+    """The name's words are left out once: in the body they are what tells two such definitions apart."""
+    tokens = _TOKEN.findall(text)
+    for word in filter(tokens.__contains__, but):
+        tokens.remove(word)
+    return tokens
 
 
 def _imported(file: Structure) -> set[str]:
@@ -198,7 +199,8 @@ def _joined(owner: str, entry: Entry, label: str) -> str:
 
 def _runs_between(entries: Sequence[Entry], paired: set[Entry]) -> Iterator[tuple[Entry | None, list[Entry]]]:
     """The entries that have no pair, by the last one before them that has."""
-    neighbour, run = None, []
+    neighbour = None
+    run: list[Entry] = []
     for entry in entries:
         if entry in paired:
             yield neighbour, run

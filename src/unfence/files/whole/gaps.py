@@ -15,7 +15,8 @@ _DOTS = re.compile(
         (?:\.\.\.|…) (?![\w$(\[{.])""",
     re.VERBOSE,
 )
-_COMMENT_BESIDE = re.compile(r"(?<=\S)(?:  # | ++// ).*")
+# A comment beside code, or a closing tag: neither shows whether the line is kept.
+_LINE_TAIL = re.compile(r"(?<=\S)(?:(?:  # | ++// ).*|</\w++>$)")
 # `pass  # As before.` and `{ /* As before. */ }`
 _EMPTY_BODY = re.compile(r"(?:^|: )pass\b|\{ */\*.*\*/ *\}|>\s*+<!--.*-->\s*+</")
 
@@ -54,7 +55,7 @@ def _gap(gone: list[str], come: list[str], is_at_an_edge: bool, has_comments: bo
     comments, statements = _split(gone, is_comment) if has_comments else ([], gone)
     remarks, code = _split(come, _is_a_remark) if has_comments else ([], come)
     code, remarks = _split(code, set(dots).__contains__)[1], _unlike(remarks, comments)
-    lost_code = _unlike([_COMMENT_BESIDE.sub("", line) for line in statements], code)
+    lost_code = _unlike([_LINE_TAIL.sub("", line) for line in statements], code)
     ends_in_a_remark = bool(remarks) and remarks[-1] == come[-1]
     lost = [*lost_code, *_unlike(comments, come)]
     return Gap(lost, len(lost_code), _unlike(code, gone), dots, remarks, ends_in_a_remark, is_at_an_edge)

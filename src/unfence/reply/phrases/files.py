@@ -39,7 +39,7 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # A file is said to be in a folder.
     "in_folder": {
-        "en": r"\A\W*(?:(?:now|next|then),? )?(?:in|inside|under) ",
+        "en": r"\A\W*(?:(?:now|next|then),? )?(?:in|inside|under) |\b(?:go|goes|belongs?|navigate) (?:in|to)",
         "ko": r"(?:폴더|디렉[터토]리) ?(?:에|안|아래)",
         "zh": r"(?:文件夹|目[录錄])[中下里]",
         "ja": r"(?:フォルダ|ディレクトリ)ー?(?:に|内|の中)",
@@ -51,6 +51,12 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"(?:적용|병합)하지 ?마",
         "zh": r"(?:不要|切勿|请勿|請勿)(?:应用|應用|套用|合并)",
         "ja": r"(?:適用|マージ)しないで",
+    },
+    # The reader is to choose among the changes.
+    "only_one_change": {
+        "en": r"\b(?:apply|pick|choose) (?:only |just )?(?:one|either)(?: of (?:these|them|the two)|[.:,])"
+        r"|\b(?:use|need) (?:only|just) one of (?:these|them)|(?:,| but) not (?:in )?both[.:]",
+        "ko": r"중 하나만? ?(?:적용|선택)",
     },
     # A sentence that offers a change in the place of the one before it.
     "other_way": {
