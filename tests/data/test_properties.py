@@ -100,13 +100,16 @@ TRICKY = [
     "[1]",
     "x: 1\ny: 2",
     "...",
+    "Never send this:",
+    "Wait, no.",
+    "- x\n- y",
+    "| a | b |\n|-|-|\n| 1 | x |\n| 2 | y |",
 ]
 prose = st.one_of(st.sampled_from(PROSE * 8 + TRICKY), st.sampled_from(PROSE), st.sampled_from(PROSE), noise)
 layouts = st.sampled_from(["{}\n{}\n{}", "{}\n```json\n{}\n```\n{}", "{}\r\n```\r\n{}\r\n```\r\n{}"])
 
 
 def outcomes(reply, target):
-    """`try_parse` lists the repairs, so the fast path makes them only for `parse`."""
     try:
         value = repr(unfence.parse(reply, target))
     except unfence.ReplyError as error:
