@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
@@ -6,7 +8,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 import unfence
 from unfence import BackendError, Client, Reply
-from unfence.backends import Usage
+from unfence.backends import NativeCall, Usage
 from unfence.testing import Scripted
 
 
@@ -64,3 +66,19 @@ def test_a_stream_that_is_left_early_ends_its_spans(spans):
         ("chat scripted", True),
         ("ask scripted", True),
     ]
+
+
+def test_calls_and_results_are_in_the_spans(spans, monkeypatch):
+    monkeypatch.setenv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "true")
+    model = Scripted(Reply("", calls=(NativeCall("ping", '{"to": "Oslo"}', "c1"),)), "Up.")
+    tools = unfence.Tools([{"name": "ping", "parameters": {"properties": {"to": {"type": "string"}}}}])
+    turn = unfence.ask(model, "Up?", tools)
+    unfence.ask(model, [turn.message, turn.calls[0].result("Pong")], tools)
+    first, _, second, _ = (span.attributes for span in spans())
+    [call] = json.loads(first["gen_ai.output.messages"])[0]["parts"]
+    assert call == {"type": "tool_call", "id": "c1", "name": "ping", "arguments": '{"to": "Oslo"}'}
+    assert (first["unfence.tool_calls"], second["unfence.tool_calls"]) == (("ping",), ())
+    assert ("Oslo" in second["gen_ai.input.messages"], "Pong" in second["gen_ai.input.messages"]) == (
+        True,
+        True,
+    )

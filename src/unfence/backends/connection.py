@@ -25,7 +25,7 @@ from unfence.errors import BackendError
 from unfence.reply.reply import Reply
 from unfence.wire.decoder import BadResponse, ErrorEvent, is_error
 from unfence.wire.faults import ServiceFault, cleaned
-from unfence.wire.tool_names import ToolNames
+from unfence.wire.tool_names import NameStandIns
 
 _LEAST_CAP = 256
 TIME_TO_LIST = 30
@@ -147,7 +147,7 @@ class Remote(ABC):
     async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
         deadline = Deadline(request.timeout)
         with self._told(request):
-            names = ToolNames(None if self.takes_any_tool_name else request)
+            names = NameStandIns(None if self.takes_any_tool_name else request)
             thoughts = Thoughts(self.name, request := names.sent(request), bound=self.binds_thoughts)
             request = replace(
                 request, messages=thoughts.messages, max_tokens=request.max_tokens or self.cap_for_none

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from unfence.backends.choose import split_model
 from unfence.errors import Path
-from unfence.schema.dialects import ANTHROPIC as ANTHROPIC
-from unfence.schema.dialects import GRAMMAR as GRAMMAR
-from unfence.schema.dialects import LOOSE as LOOSE
-from unfence.schema.dialects import OPENAI as OPENAI
+from unfence.schema.dialects import ANTHROPIC, GRAMMAR, OPENAI
 from unfence.schema.nodes import ANNOTATIONS, DEFINITIONS, Node
 from unfence.schema.translate import translate
 

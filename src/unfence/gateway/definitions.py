@@ -1,4 +1,4 @@
-"""A request's target, as JSON text: it is the key of a cache, and a worker can be sent it."""
+"""The definition of a request's target, as JSON text: a cache can key on it, and a worker be sent it."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _MAY_BE_SLOW = re.compile(
 
 
 @dataclass(frozen=True)
-class Definition:
+class TargetText:
     kind: TargetKind
     text: str
     param: str = "tools"
@@ -45,13 +45,13 @@ class Definition:
         return _prepared(self)
 
 
-def tools_definition(offer: Offer) -> Definition:
+def tools_definition(offer: Offer) -> TargetText:
     tools = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in offer.tools]
     keywords = {"tools": tools, "required": offer.required, "parallel": offer.parallel}
     return definition_of("tools", keywords, "tools")
 
 
-def definition_of(kind: TargetKind, given: object, param: str) -> Definition:
+def definition_of(kind: TargetKind, given: object, param: str) -> TargetText:
     """`given` is a JSON Schema or None, or else the keywords of `Tools` or `Code`."""
     text = as_json(given)
     if len(text) > LARGEST_SCHEMA:
@@ -59,11 +59,11 @@ def definition_of(kind: TargetKind, given: object, param: str) -> Definition:
         raise HttpError(413, "schema_too_large", message, param)
     if _OUTSIDE_REFERENCE.search(text):  # The upstream might fetch it, even where it is never used.
         raise invalid(param, 'a $ref must point into its own schema, and so start with "#"')
-    return Definition(kind, text, param)
+    return TargetText(kind, text, param)
 
 
 @lru_cache(MOST_KEPT)
-def _prepared(definition: Definition) -> Any:
+def _prepared(definition: TargetText) -> Any:
     given = jiter.from_json(definition.text.encode())
     if definition.kind != "schema":
         given = (unfence.Tools if definition.kind == "tools" else unfence.Code)(**given)

@@ -10,7 +10,7 @@ from typing import Any
 from starlette.requests import Request
 
 from unfence import Result
-from unfence.gateway.definitions import Definition
+from unfence.gateway.definitions import TargetText
 from unfence.gateway.errors import http_error
 from unfence.gateway.exchange import Exchange
 from unfence.gateway.guard import json_body
@@ -104,5 +104,5 @@ class HealedRoutes:
         return result.to_dict() | exchange.encoder.error(http_error(result.error))
 
 
-def _record(log: RunLog, result: Result[Any], definition: Definition) -> None:
+def _record(log: RunLog, result: Result[Any], definition: TargetText) -> None:
     log.record(replace(result, target=definition.target))

@@ -10,7 +10,7 @@ from typing import Any
 from unfence import Attempt, BackendError, Done, Options, Partial, Reply, Result, Run, Turn
 from unfence.client.prompts import users_text
 from unfence.client.retrying import pause
-from unfence.gateway.definitions import Definition, definition_of, tools_definition
+from unfence.gateway.definitions import TargetText, definition_of, tools_definition
 from unfence.gateway.early_text import EarlyText
 from unfence.gateway.exchange import Exchange
 from unfence.gateway.parser import Parser
@@ -84,13 +84,13 @@ class Healing:
         self._usage, rest = reply.usage, (reply.text or "")[sum(map(len, self._said)) :]
         return self._finish(_REASONS.get(reply.ending, "length"), reply.reasoning, rest)
 
-    async def _json(self, schema: Definition) -> Finish:
+    async def _json(self, schema: TargetText) -> Finish:
         target = await self._parser.target(schema)
         options: Options = {"parse_with": partial(self._parse, schema), "on_attempt": self._note}
         run = await self._model.client.run(self._request.messages, target, **self._options | options)
         return self._finish("stop", self._reply.reasoning, as_json(run.value))
 
-    async def _turn(self, tools: Definition) -> Finish:
+    async def _turn(self, tools: TargetText) -> Finish:
         options: Options = {"max_tokens": self._model.usual_cap, **self._options}
         options |= {"parse_with": partial(self._parse, tools), "on_attempt": self._note_turn}
         if self._schema and not self._must_call:
@@ -126,11 +126,11 @@ class Healing:
                     early.see("", after_reasoning=False)
         return run
 
-    async def _parse(self, definition: Definition, reply: Reply, target: Any, **options: Any) -> Result[Any]:
+    async def _parse(self, definition: TargetText, reply: Reply, target: Any, **options: Any) -> Result[Any]:
         self._reply = reply
         return await self._parser.parse(definition, reply, target, **options)
 
-    async def _text_as_json(self, schema: Definition, turn: Turn) -> None:
+    async def _text_as_json(self, schema: TargetText, turn: Turn) -> None:
         """With tools and a format, a turn without calls is the answer."""
         if not turn.calls:
             source = users_text(self._request.messages)

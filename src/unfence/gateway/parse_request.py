@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from unfence import BackendError, Reply
-from unfence.gateway.definitions import Definition, definition_of
+from unfence.gateway.definitions import TargetText, definition_of
 from unfence.wire.fields import RequestFields
 from unfence.wire.http_error import invalid, unsupported
 
@@ -20,7 +20,7 @@ _CODE_OPTIONS = {
 @dataclass(frozen=True)
 class ParseRequest:
     reply: Reply
-    definition: Definition
+    definition: TargetText
     finish_reason: str | None
     source: str | None
 
@@ -40,7 +40,7 @@ def read_parse_request(given: dict[str, Any]) -> ParseRequest:
     return request
 
 
-def _definition(body: RequestFields) -> Definition:
+def _definition(body: RequestFields) -> TargetText:
     if len(body.rest.keys() & {"schema", "code", "tools"}) > 1:
         raise invalid(None, "give only one of schema, code and tools")
     if "tools" in body.rest:

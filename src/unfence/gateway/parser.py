@@ -15,9 +15,9 @@ from typing import Any
 
 import unfence
 from unfence import Problem, Reply, ReplyError, Result, TargetError
-from unfence.backends import dialects
-from unfence.gateway.definitions import MOST_KEPT, Definition
+from unfence.gateway.definitions import MOST_KEPT, TargetText
 from unfence.gateway.workers import GaveUp, Workers
+from unfence.schema import dialects
 from unfence.schema.describe import tell_shape
 from unfence.schema.translate import translate
 from unfence.targets.prepare import prepared
@@ -33,9 +33,9 @@ _MOST_QUICK_WORK = 2**20
 class Parser:
     def __init__(self) -> None:
         self._workers = Workers()
-        self._costs: OrderedDict[Definition, float] = OrderedDict()
+        self._costs: OrderedDict[TargetText, float] = OrderedDict()
 
-    async def target(self, definition: Definition) -> Any:
+    async def target(self, definition: TargetText) -> Any:
         """The target to ask a model for, once a worker has shown that preparing it is quick."""
         try:
             if not definition.is_simple and await self._cost_of(definition) > _SECONDS_TO_PREPARE:
@@ -45,7 +45,7 @@ class Parser:
             raise invalid(definition.param, str(error)) from None
 
     async def parse(
-        self, definition: Definition, reply: Reply, target: object = None, **options: Any
+        self, definition: TargetText, reply: Reply, target: object = None, **options: Any
     ) -> Result[Any]:
         """As `try_parse`. `target` is only named in the result."""
         if _is_quick(definition, reply, options.get("source") or ""):
@@ -61,7 +61,7 @@ class Parser:
     def close(self) -> None:
         self._workers.close()
 
-    async def _cost_of(self, definition: Definition) -> float:
+    async def _cost_of(self, definition: TargetText) -> float:
         if definition not in self._costs:
             try:
                 seconds = await self._workers.run(partial(_seconds_to_prepare, definition), SECONDS_TO_PARSE)
@@ -74,7 +74,7 @@ class Parser:
         return self._costs[definition]
 
 
-def _is_quick(definition: Definition, reply: Reply, source: str) -> bool:
+def _is_quick(definition: TargetText, reply: Reply, source: str) -> bool:
     size = len(reply.text or "") + sum(len(call.arguments) for call in reply.calls)
     return (
         size + len(source) // 8 <= _LONGEST_QUICK_REPLY
@@ -83,14 +83,14 @@ def _is_quick(definition: Definition, reply: Reply, source: str) -> bool:
     )
 
 
-def _seconds_to_prepare(definition: Definition) -> float:
-    _prepare_to_ask(Definition("tools", '{"tools":[{"name":"imports"}]}'))
+def _seconds_to_prepare(definition: TargetText) -> float:
+    _prepare_to_ask(TargetText("tools", '{"tools":[{"name":"imports"}]}'))
     began = time.process_time()
     _prepare_to_ask(definition)
     return time.process_time() - began
 
 
-def _prepare_to_ask(definition: Definition) -> None:
+def _prepare_to_ask(definition: TargetText) -> None:
     """What a client does with a target before it sends a request."""
     target = prepared(definition.target)
     for schema in [tool.parameters for tool in target.offer.tools] if target.offer else [target.schema or {}]:
@@ -99,5 +99,5 @@ def _prepare_to_ask(definition: Definition) -> None:
             translate(schema, dialect)
 
 
-def _parsed(definition: Definition, reply: Reply, options: dict[str, Any]) -> Result[Any]:
+def _parsed(definition: TargetText, reply: Reply, options: dict[str, Any]) -> Result[Any]:
     return replace(unfence.try_parse(reply, definition.target, **options), target=None, locate=None)

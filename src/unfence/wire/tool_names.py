@@ -17,7 +17,7 @@ _LONGEST = 64
 _REFUSED = re.compile(r"[^A-Za-z0-9_-]")
 
 
-class ToolNames:
+class NameStandIns:
     """The stand-ins for the names in one request."""
 
     def __init__(self, request: Request | None) -> None:

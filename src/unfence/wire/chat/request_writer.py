@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from unfence.backends.dialects import LOOSE, OPENAI
+from unfence.schema.dialects import LOOSE, OPENAI
 from unfence.schema.model import takes_only_objects
 from unfence.schema.offer import Offer
 from unfence.schema.translate import translate

@@ -6,8 +6,8 @@ import re
 from itertools import takewhile
 from typing import Any
 
-from unfence.backends.dialects import ANTHROPIC, LOOSE
 from unfence.errors import BackendError
+from unfence.schema.dialects import ANTHROPIC, LOOSE
 from unfence.schema.offer import Offer
 from unfence.schema.translate import translate
 from unfence.wire.envelope import TOOL, TOOL_DESCRIPTION, Envelope

@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import count
 from typing import Any
 
-from unfence.backends.dialects import GRAMMAR, LOOSE
 from unfence.errors import BackendError
+from unfence.schema.dialects import GRAMMAR, LOOSE
 from unfence.schema.model import takes_only_objects
 from unfence.schema.nodes import Node, map_children
 from unfence.schema.translate import translate
