@@ -55,7 +55,9 @@ class Service:
         self.process = self.outage = None
 
     def __call__(self, body):
-        n = int(re.search(r"Row (\d+)", str(body["messages"]))[1])
+        if not (row := re.search(r"Row (\d+)", str(body["messages"]))):  # Does the server answer at all?
+            return self.outage or ollama('{"n": 0}')
+        n = int(row[1])
         self.asked[n] += 1
         if n in self.stops:
             if isinstance(stop := self.stops.pop(n)[1], str):

@@ -82,6 +82,12 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_rows(saved):
     assert table(saved, COUNT) == table(CLEAN, COUNT)
 
 
+@pytest.mark.parametrize("reply", ["Sure:\n[1]", "[\n\t1,\n\t2\n]"])
+def test_a_cell_of_several_lines_among_tabs_is_one_cell(reply):
+    assert [row["reply"] for row in table(f'a\tb\treply\tc\n1\t2\t"{reply}"\t3\n')] == [reply]
+    assert [row["reply"] for row in table('a\treply\tc\n1\t"Sure:\n[1]"\t3\n')] == ["Sure:\n[1]"]
+
+
 def test_a_cell_that_holds_only_a_separator_is_no_empty_row():
     assert [row["reply"] for row in table('id,reply\n,;\n,"|"\n;;\n')] == [";", "|"]
 

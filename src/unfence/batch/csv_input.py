@@ -109,7 +109,8 @@ class CsvInput:
 
 def _are_rows_of_their_own(cells: list[str]) -> bool:
     """Many programs write tabs with no quoting, so there a quote that opens a cell may be its text."""
-    return all("\t" in line for line in _LINE_END.split("\t".join(cells)) if line.strip())
+    widths = {line.count("\t") for line in _LINE_END.split("\t".join(cells)) if line.strip()}
+    return len(widths) == 1 and any("\t" in cell for cell in cells)
 
 
 def with_plain_line_ends(line: InputLine) -> InputLine:

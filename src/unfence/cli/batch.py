@@ -88,12 +88,12 @@ def command(
     asking: dict[str, Any],
     **passed_on: Any,
 ) -> None:
-    """Parse or ask for each row of a CSV or JSON Lines file, or each document in a folder.
+    """Parse or ask for each row of a table, or file in a folder.
 
-    It parses each row's reply, or with --model asks each row's prompt. Each output row is its input row
-    with the result. A PATH is a column, or is dotted, such as choices.0.message.content. OpenAI's and
-    Anthropic's batch output need no --field. For a folder, --prompt is the task.
-    The exit status is 1 if any row failed.
+    IN is CSV, JSON Lines or a folder of documents. It parses each row's reply, or with --model asks each
+    row's prompt. Each output row is its input row with the result. A PATH is a column, or is dotted, such
+    as choices.0.message.content. OpenAI's and Anthropic's batch output need no --field. For a folder,
+    --prompt is the task. The exit status is 1 if any row failed.
     """
     named = [name for name in passed_on if name.endswith("_field")]
     fields = Fields(text=field, **{name.removesuffix("_field"): passed_on.pop(name) for name in named})
