@@ -45,6 +45,10 @@ def test_it_is_told_the_forms_that_the_text_lacks():
     assert "standard or express" in request.messages[-1]["content"]
 
 
+def test_a_long_text_may_hold_an_option_by_chance():
+    assert "standard or express" in first_request(INVOICE + " More." * 200).messages[-1]["content"]
+
+
 def test_nothing_is_invited_that_would_be_refused():
     request = first_request(INVOICE, repair=False)
     assert not allows_a_string(request)
@@ -60,7 +64,7 @@ def test_a_price_does_not_loosen_a_count():
 
 
 @pytest.mark.parametrize("kind", [float, Decimal])
-@pytest.mark.parametrize("slip", ["1910713", "19.10713", "191071.3"])
+@pytest.mark.parametrize("slip", ["1910713", "19.10713", "191071.3", "19107133"])
 def test_a_moved_point_is_asked_about(slip, kind):
     model = Scripted(f'{{"total": {slip}}}', '{"total": 19107.13}')
     assert str(unfence.ask(model, INVOICE, create_model("Sum", total=(kind, ...))).total) == "19107.13"
@@ -86,6 +90,7 @@ def test_a_number_that_is_given_again_is_meant():
         ("It cost $19.99.", '{"priceCents": 1999}'),
         ("The rate is 12.5%.", '{"rate": 0.125}'),
         ("Score it from 0 to 100.", '{"score": 10}'),
+        ("What follows 1234567?", '{"next": 1234568}'),
         ("Add 12.25 and 30.", '{"sum": 42.25}'),
     ],
 )

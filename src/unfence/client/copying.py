@@ -24,7 +24,8 @@ _NOT_AS_IN_JSON = {  # 1,250; and 12,5 or a price.
     "integer": re.compile(_GROUPED),
     "number": re.compile(rf"{_GROUPED}|[0-9],[0-9]|[0-9]\.[0-9]{{2}}(?![0-9])"),
 }
-_SHORTEST_OPTION = 3
+# A shorter option, or one in a longer text, may stand there by chance.
+_SHORTEST_OPTION, _LONGEST_TEXT = 3, 1000
 _FEWEST_DIGITS = 3
 _SCALED_FIELD = re.compile(r"(?:(?<![a-z])(?:cents|pence|minor|percent|pct)|Cents|Pence|Minor|Percent|Pct)")
 _PER_CENT = re.compile(r" ?(?:[%％]|per ?cent)", re.IGNORECASE)
@@ -47,7 +48,8 @@ def with_written_numbers(schema: Node, text: str) -> Node:
 def for_copying(note: Note, text: str, *, converts: bool) -> Note:
     """`note` without the words that would turn a model from a value that stands in the text."""
     names = [option.strip('"') for option in note.options if option.endswith('"')]
-    if any(len(name) >= _SHORTEST_OPTION and source_of(text).find(name) for name in names):
+    names = [name for name in names if len(name) >= _SHORTEST_OPTION]
+    if len(text) <= _LONGEST_TEXT and any(source_of(text).find(name) for name in names):
         note = replace(note, options=())
     if converts and ISO_DATE in note.rules and source_of(text).has_a_date:
         note = replace(note, rules=tuple("the date" if rule == ISO_DATE else rule for rule in note.rules))
@@ -91,7 +93,9 @@ def _written_otherwise(number: Decimal, task: Source) -> str | None:
         return None
     for start, end in task.with_the_digits_of(number):
         written = task.text[start:end]
-        digits = significant_digits(number) if written.isdigit() else re.findall(r"\d", written)
+        digits = re.sub(r"\D", "", written)
+        if digits == written:  # With no separator to stumble over, 1234568 is no slip for 1234567.
+            digits = significant_digits(number) if significant_digits(number) == written.strip("0") else ""
         if len(digits) >= _FEWEST_DIGITS:
             return written
     return None

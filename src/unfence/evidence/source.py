@@ -24,6 +24,7 @@ _Index = dict[Key, list[tuple[int, int]]]
 """Places in the folded text."""
 
 NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{1,99})?")
+_LEADING = 5
 _CODE = re.compile("0[0-9]{2,}")
 _ISO = re.compile(
     r"""(?P<date>[0-9]{4}-[0-9]{2}-[0-9]{2})?
@@ -50,8 +51,8 @@ class Source:
         return self._places[value]
 
     def with_the_digits_of(self, number: Decimal) -> list[Span]:
-        """The numbers that have these digits, wherever their point stands."""
-        return self._spans(self._by_digits.get(significant_digits(number), ()))
+        """The numbers that start with the same digits, wherever their point stands."""
+        return self._spans(self._by_digits.get(significant_digits(number)[:_LEADING], ()))
 
     @property
     def has_a_date(self) -> bool:
@@ -97,7 +98,7 @@ class Source:
     @cached_property
     def _by_digits(self) -> _Index[str]:
         return _indexed(
-            (significant_digits(number), *place)
+            (significant_digits(number)[:_LEADING], *place)
             for number, places in self._numbers.items()
             for place in places
         )
