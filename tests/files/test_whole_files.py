@@ -457,6 +457,7 @@ def test_a_helper_may_go_with_its_uses_or_become_an_import(after):
         (HEAD + HELPER + MAIN, HEAD + MAIN),
         (HEAD + HELPER + MAIN.replace("_clean", "str"), HEAD + MAIN.replace("_clean", "str")),
         ((HEAD + HELPER + MAIN).replace("_clean", "clean"), HEAD + MAIN.replace("_clean", "str")),
+        (HEAD + HELPER + MAIN, HEAD + MAIN.replace("_clean", "_tidy")),
         (HELPER + MAIN, MAIN.replace("_clean", "str")),
         (HEAD + HELPER + MAIN, HEAD.replace("import os\n", "") + HELPER + MAIN),
         (HEAD + HELPER + MAIN, HEAD + HELPER + MAIN.replace("return _clean(path)[:LIMIT]", "size = 0")),

@@ -18,11 +18,12 @@ def diff_of(path: str, before: str | None, after: str | None) -> str:
     if before is None or after is None:
         out.append(f"{'new' if before is None else 'deleted'} file mode 100644\n")
     if old or new:
-        end = "\t\n" if " " in path else "\n"
-        out.append("--- /dev/null\n" if before is None else f"--- a/{path}{end}")
-        out.append("+++ /dev/null\n" if after is None else f"+++ b/{path}{end}")
-        out += _hunks(old, new)
+        out += _header("--- ", f"a/{path}", before), _header("+++ ", f"b/{path}", after), *_hunks(old, new)
     return "".join(line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in out)
+
+
+def _header(mark: str, path: str, text: str | None) -> str:
+    return mark + ("/dev/null" if text is None else path + "\t" * (" " in path)) + "\n"
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:

@@ -45,20 +45,20 @@ class FileSearch:
             self._holders[line][path] = None
 
     def path_of(self, step: Step) -> str:
-        exists = self._workspace.exists
         if step.action == "edit" and step.path is None:
             return self._only_file_for(step.edits[0])
-        if step.other_path and exists(step.other_path):
-            if exists(step.path or "") and checked_path(step.path or "") != checked_path(step.other_path):
-                raise Refusal(
-                    f"this diff names both {step.path} and {step.other_path}; name one", "ambiguous"
-                )
-            return checked_path(step.other_path)
+        if step.other_path and self._workspace.exists(step.other_path):
+            return self._second_name(step.path or "", checked_path(step.other_path))
         path = checked_path(step.path or "")
         may_lack_folders = step.mentioned and step.edits and step.edits[0].old
         if may_lack_folders and not self._workspace.draft_of(path):
             return self._only_file_for(step.edits[0], f"/{path}")
         return path
+
+    def _second_name(self, first: str, second: str) -> str:
+        if self._workspace.exists(first) and checked_path(first) != second:
+            raise Refusal(f"this diff names both {first} and {second}; name one file", "ambiguous")
+        return second
 
     def _only_file_for(self, edit: Edit, ending: str = "") -> str:
         if any(map(str.strip, edit.old)) and len(self._paths) <= _MOST_FILES:

@@ -182,12 +182,11 @@ def warns_against_a_change(reply: FileCandidates) -> Faults:
 def offers_an_alternative(reply: FileCandidates) -> Faults:
     """Two versions of one file are left to `pick`. New files harm nothing, so only a heading parts them."""
     for earlier, each in pairwise(reply.changing):
-        paths = [step.path for one in (earlier, each) for step in one.steps if step.action == "write"]
-        if len(paths) == 2 and paths[0] == paths[1]:
-            continue
-        are_new = len(paths) == 2 and not any(reply.exists(path or "") for path in paths)
-        since = each.span.start if are_new else each.said.start
-        if any(_alternatives(reply, Prose(reply.outline.text, earlier.span.end, each.span.start), since)):
+        written = [one.steps[0].path or "" for one in (earlier, each) if one.steps[0].action == "write"]
+        are_files = len(written) == 2
+        since = each.span.start if are_files and not any(map(reply.exists, written)) else each.said.start
+        between = Prose(reply.outline.text, earlier.span.end, each.span.start)
+        if not (are_files and written[0] == written[1]) and any(_alternatives(reply, between, since)):
             yield each.span.start, "this seems to be an alternative; send one"
 
 

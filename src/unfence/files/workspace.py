@@ -93,11 +93,11 @@ class Workspace:
     def edit(self, path: str, edit: Edit, step: Step) -> None:
         draft = self.draft_of(path)
         if not any(map(str.strip, edit.old)) and (draft is None or draft.is_blank):
-            edit = replace(edit, old=[], new=[line if isinstance(line, str) else "" for line in edit.new])
+            edit = replace(edit, old=[], new=edit.new_lines)
             draft = self._drafts[path] = draft or Draft("")
         if draft is None:
             raise Refusal("there is no such file; to make it, send the whole file")
-        if path in self.last_steps and self.last_steps[path] is not step:
+        if self.last_steps.get(path, step) is not step:
             edit = replace(edit, line=None)  # It may count the lines before the earlier step, or after it.
         self.last_steps[path] = step
         edit = _without_fences(edit, draft)

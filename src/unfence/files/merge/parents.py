@@ -44,14 +44,18 @@ class _Search:
             return self._only(self._holders(entry) or self._holders_of_the_others, entry)
         if entry.name is None or entry.name in self.at_the_top:
             return self.old.root
+        return self._only(self._holders_of_its_head(entry) or self._top_unless_inner(entry), entry)
+
+    def _holders_of_its_head(self, entry: Entry) -> list[Entry]:
         head = self.new[entry].partition("\n")[0]
-        inner = self.namesakes[entry.name]
-        alike = [parent for parent, each in inner if self.old[each].partition("\n")[0] == head]
-        if alike and self.old.program:
-            return self._only(alike, entry)
-        is_inner = inner or (entry.role == "value" and entry.name in self._local_names)
-        is_inner = is_inner or (self._has_only_tables and entry.role == "value")
-        return self._only([] if is_inner and not self._is_surely_at_the_top else [self.old.root], entry)
+        inner = self.namesakes[entry.name] if self.old.program else []
+        return [parent for parent, each in inner if self.old[each].partition("\n")[0] == head]
+
+    def _top_unless_inner(self, entry: Entry) -> list[Entry]:
+        """A name that the file has further in, or a key beside only tables, may not be meant for the top."""
+        is_local = entry.role == "value" and (entry.name in self._local_names or self._has_only_tables)
+        is_inner = self.namesakes[entry.name] or is_local
+        return [] if is_inner and not self._is_surely_at_the_top else [self.old.root]
 
     def _is_a_member(self, entry: Entry) -> bool:
         is_indented = not self.new.root.commas and bool(indent_of(self.new.text, entry.start))

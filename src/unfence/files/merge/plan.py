@@ -74,29 +74,30 @@ class Plan:
         """A class's head that only lacks some words, such as its bases, is written short."""
         if self.old.program:
             was, now = _head(self.old, old), _head(self.new, entry)
-            if not set(words_of(self.new[now])) <= set(words_of(self.old[was])):
+            if not _words(self.new, now) <= _words(self.old, was):
                 self._update(old, was, now)
 
     def _join(self, entry: Entry, imports: list[Entry]) -> Entry | None:
         """The import of the file that has, or now gets, all that this one names."""
-        wanted = set(words_of(self.new[entry]))
-        for old in imports:
-            if wanted <= set(words_of(self.old[old])):
-                return old
+        wanted = _words(self.new, entry)
         have = {self.old[child] for old in imports for child in old.children}
         missing = [child for child in entry.children if self.new[child] not in have]
-        if imports and entry.children and not missing and len(imports) > 1:
+        if holder := next((old for old in imports if wanted <= _words(self.old, old)), None):
+            return holder
+        if entry.children and not missing and len(imports) > 1:
             return imports[0]
-        listed = {word for child in entry.children for word in words_of(self.new[child])}
-        for old in imports:
-            is_a_list = old.children and (old.commas or self.old[old].endswith(")"))
-            if is_a_list and missing and wanted - listed <= set(words_of(self.old[old])):
-                self.layout.add(self.old, old, len(old.children), self.new, missing)
-                return old
-            if set(words_of(self.old[old])) <= wanted:
-                self.layout.replace(self.old, old, self.new, entry)
-                return old
-        return None
+        return next((old for old in imports if self._extend(old, entry, missing)), None)
+
+    def _extend(self, old: Entry, entry: Entry, missing: list[Entry]) -> bool:
+        """Adds names to an import that lists some, or replaces one that says less."""
+        own, wanted = _words(self.old, old), _words(self.new, entry)
+        is_a_list = old.children and (old.commas or self.old[old].endswith(")"))
+        if is_a_list and missing and wanted - _words(self.new, *entry.children) <= own:
+            self.layout.add(self.old, old, len(old.children), self.new, missing)
+            return True
+        if own <= wanted:
+            self.layout.replace(self.old, old, self.new, entry)
+        return own <= wanted
 
     def _note(self, parent: Entry, entry: Entry) -> None:
         overloads = self.old.program and self.old.program.overloads
@@ -150,6 +151,10 @@ class _Places:
         needed = max((self.after_name.get(word, 0) for word in words_of(text)), default=0)
         usual = len(self.index) if _is_a_statement(entry) else max(needed, self.after_values)
         return usual if before is None else min(usual, before)
+
+
+def _words(file: Structure, *entries: Entry) -> set[str]:
+    return {word for entry in entries for word in words_of(file[entry])}
 
 
 def _is_a_statement(entry: Entry) -> bool:

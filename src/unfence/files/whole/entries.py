@@ -19,6 +19,8 @@ _FOR_ITS_EFFECT = re.compile(r"""#include|(?:import|require\w*)\W++["']""")
 _ATTRIBUTE = re.compile(r"(?<=[\w)\]])\.\w++")
 _CODE_IN_A_STRING = re.compile(r"""\{[^{}\n]*+|\$\w++|(?<=["'])[A-Z][\w.\[\], |]*+(?=["'])""")  # Or a type.
 _PRIVATE_NAME = re.compile(r"_[^\W_]")
+_PRIVATE_CALL = re.compile(r"(?:(?<![\w.])|(?<=self\.|this\.))(_[^\W_]\w*+)\(")
+_PRIVATE_VALUE = re.compile(r"\b(_\w++)(?: =|[:,])")
 _MOST_RIVALS = 12
 
 
@@ -50,11 +52,15 @@ class EntryComparison:
         return {*_imported(self.new), *defined}
 
     @cached_property
-    def needed(self) -> set[str]:
-        """The names that the new code uses: not attributes, and not the words of its comments and strings."""
-        text, program = self.new.text, self.new.program
-        code = [without_literals(text, program.name) if program else text, *_CODE_IN_A_STRING.findall(text)]
-        return set(words_of(_ATTRIBUTE.sub("", " ".join(code))))
+    def uses(self) -> tuple[Counter[str], Counter[str]]:
+        return _uses(self.old), _uses(self.new)
+
+    @cached_property
+    def stands_by_itself(self) -> bool:
+        """The new text has each private function that it newly calls."""
+        defined = {each.name for each in self.new.root.walk()} | self.provided
+        called = set(_PRIVATE_CALL.findall(self.new.text)).difference(_PRIVATE_VALUE.findall(self.new.text))
+        return all(name in defined or self.old_words[name] for name in called)
 
     @cached_property
     def kept_lines(self) -> set[str]:
@@ -93,14 +99,14 @@ class EntryComparison:
             return all(each.role == "import" and not self._is_missed(each, None) for each in entry.children)
         if not (self.old.program and self.is_vouched_for and name.isidentifier()) or parent.commas:
             return False
-        if parent is self.old.root and name in self.newly_imported:
-            return True
-        was_used = self.old_words[name] > words_of(self.old[entry]).count(name)
-        return was_used and not self.new_words[name] and self._is_private(entry, parent)
+        return (parent is self.old.root and name in self.newly_imported) or self._is_unused(entry, parent)
 
-    def _is_private(self, entry: Entry, parent: Entry) -> bool:
-        has_a_private_name = any(_PRIVATE_NAME.match(each.name or "") for each in (entry, parent))
-        return has_a_private_name or parent.role == "function" or self.old[entry].startswith("private ")
+    def _is_unused(self, entry: Entry, parent: Entry) -> bool:
+        name = entry.name or ""
+        has_a_private_name = _PRIVATE_NAME.match(name) or _PRIVATE_NAME.match(parent.name or "")
+        is_private = has_a_private_name or parent.role == "function" or self.old[entry].startswith("private ")
+        was_used = self.old_words[name] > words_of(self.old[entry]).count(name)
+        return bool(is_private) and was_used and not self.new_words[name] and self.stands_by_itself
 
     def _pairs(self, olds: Sequence[Entry], news: Sequence[Entry]) -> dict[Entry, Entry]:
         """Each old entry that is still there, with what it has become. The surest signs come first."""
@@ -173,10 +179,10 @@ class EntryComparison:
         """An import may go only together with the code that used it."""
         if _FOR_ITS_EFFECT.match(self.old[entry]) and not entry.children:
             return successor is None
+        was, now = self.uses
         for each in entry.children or [entry]:
             *_, name = "*", *words_of(re.split(r" from | ?= ?", self.old[each])[0])
-            has_lost_a_use = self.new_words[name] < self.old_words[name] - 1
-            if name not in self.provided and (name in self.needed or not has_lost_a_use):
+            if name not in self.provided and (now[name] or was[name] < 2):
                 return successor is None or name != "*"
         return False
 
@@ -187,6 +193,12 @@ def _tokens(text: str, *, but: list[str]) -> list[str]:
     for word in filter(tokens.__contains__, but):
         tokens.remove(word)
     return tokens
+
+
+def _uses(file: Structure) -> Counter[str]:
+    """The names in its code: not attributes, and not the words of comments and strings."""
+    code = without_literals(file.text, file.program.name) if file.program else file.text
+    return Counter(words_of(_ATTRIBUTE.sub("", " ".join([code, *_CODE_IN_A_STRING.findall(file.text)]))))
 
 
 def _imported(file: Structure) -> set[str]:
