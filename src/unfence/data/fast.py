@@ -55,13 +55,8 @@ def read_clean(reply: str, expected: Expected) -> tuple[Any, bytes, int, int, bo
     if not has_odd_escapes:
         try:
             text = body.encode()
-            return (
-                from_json(text, allow_inf_nan=False, catch_duplicate_keys=True),
-                text,
-                start,
-                end,
-                has_markers,
-            )
+            value = from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
+            return value, text, start, end, has_markers
         except ValueError:
             pass
     try:
@@ -82,8 +77,8 @@ def changes_in(reply: str, start: int, max_depth: int) -> Trail:
 
 def _repaired(body: str, has_odd_escapes: bool) -> str:
     """Repairs line breaks, escapes and tuples, taking every quote that is not escaped for a delimiter."""
-    if has_odd_escapes and (written := each_as_json(body)):
-        body, has_odd_escapes = written, False
+    if has_odd_escapes and (valid := each_as_json(body)):
+        body, has_odd_escapes = valid, False
     if has_escaped_quote := "\\" in body and _ESCAPED_QUOTE.search(body):
         if "\0" in body or "\1" in body:
             return body
@@ -137,7 +132,8 @@ def _only_value(reply: str, expected: Expected) -> tuple[int, int] | None:
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
     if (lead := _USUAL_LEAD.match(reply)) and (rest := _USUAL_END.fullmatch(reply, reply.rfind("}") + 1)):
-        return None if are_against(lead[1] or "", rest[1] or "") else (lead.end(), rest.start())
+        is_doubted = (lead[1] or rest[1]) and are_against(lead[1] or "", rest[1] or "")
+        return None if is_doubted else (lead.end(), rest.start())
     return _value_in_prose(reply, expected)
 
 

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from unfence.data.words.verdicts import VerdictReader
 
 _SAFE_DEPTH = 16
-_BOX_TOKEN = re.compile(BOX)
 
 
 class DataReader:
@@ -95,19 +94,19 @@ class DataReader:
         raise cue.refusal(outline, outline.said.start)
 
     def _in_any_form(self, outline: Outline, reading: Reading, trail: Trail) -> Candidate:
-        in_notation = partial(self._in_notation, outline, reading, trail)
-        return (
-            self._verdicts.choose(outline, reading.pick, trail, in_notation)
-            if self._verdicts
-            else in_notation()
+        if self._verdicts is None:
+            return self._in_notation(outline, reading, trail)
+        return self._verdicts.choose(
+            outline, reading.pick, trail, partial(self._in_notation, outline, reading, trail)
         )
 
     def _in_notation(self, outline: Outline, reading: Reading, trail: Trail) -> Candidate:
         if scalar := sole_scalar(outline, repair=reading.repair) or escaped_json(outline, self.shape):
             return scalar
-        outline = outline if self.expected.takes_scalar else _without_box(outline)
-        found = Search(outline, self.expected, reading).candidates(trail)
-        selection = choose(found, outline, self.expected, reading.pick, trail)
+        if "<" in outline.text and not self.expected.takes_scalar:
+            outline = _without_box(outline)
+        candidates = Search(outline, self.expected, reading).candidates(trail)
+        selection = choose(candidates, outline, self.expected, reading.pick, trail)
         trail.span = selection.chosen.span
         if not selection.chosen.fault:
             apply_rules(OF_THE_REPLY if reading.pick == "auto" else OF_A_PICKED_VALUE, selection)
@@ -131,7 +130,7 @@ class DataReader:
 
 def _without_box(outline: Outline) -> Outline:
     """Box tokens around whole lines are only a wrapper."""
-    tokens = [Aside(*token.span()) for token in _BOX_TOKEN.finditer(outline.text)]
+    tokens = [Aside(*token.span()) for token in re.finditer(BOX, outline.text)]
     if not (len(tokens) == 2 and outline.stands_alone(Span(tokens[0].start, tokens[1].end))):
         return outline
     return replace(

@@ -50,16 +50,16 @@ class Selection:
 
 
 def choose(
-    found: list[Candidate], outline: Outline, expected: Expected, pick: Pick, trail: Trail
+    everything: list[Candidate], outline: Outline, expected: Expected, pick: Pick, trail: Trail
 ) -> Selection:
     """Raises if nothing resembles the target."""
-    candidates = [each for each in found if not each.may_only_contradict]
+    candidates = [each for each in everything if not each.may_only_contradict]
     if pick == "auto" and len(candidates) > 1 and "array" in expected.shape.kinds:
         candidates = _with_runs_joined(candidates, outline, expected)
     alike, strangers = _by_likeness(candidates, outline, expected, trail)
     if not alike:
         raise no_answer(strangers or candidates[:1], outline, expected)
-    if len(found) == 1:
+    if len(everything) == 1:
         return Selection(outline, expected, alike[0])
     if pick == "auto" and "array" not in expected.shape.kinds:
         alike = _without_excerpts(alike, expected, trail)
@@ -67,7 +67,7 @@ def choose(
     chosen = _picked(best, alike, pick, outline.text, expected)
     losers = [each for each in alike if each is not chosen]
     trail.passed_over += (PassedOver(each.span, *_why_it_lost(each, chosen, best, pick)) for each in losers)
-    return _ranked(Selection(outline, expected, chosen, strangers=strangers), losers, best, found)
+    return _ranked(Selection(outline, expected, chosen, strangers=strangers), losers, best, everything)
 
 
 def no_answer(others: list[Candidate], outline: Outline, expected: Expected) -> ReplyError:
@@ -103,13 +103,13 @@ def _by_likeness(
 
 
 def _ranked(
-    selection: Selection, losers: list[Candidate], best: list[Candidate], found: list[Candidate]
+    selection: Selection, losers: list[Candidate], best: list[Candidate], everything: list[Candidate]
 ) -> Selection:
     """With the losers, and with what could never be the answer but may contradict it."""
     equals = set(map(id, best))
     for each in losers:
         (selection.equals if id(each) in equals else selection.lesser).append(each)
-    for each in found:
+    for each in everything:
         if each.may_only_contradict and each.resembles(selection.expected, selection.outline.text):
             is_set_apart = each.in_aside and (each.stands_alone or each.labelled)
             (selection.equals if is_set_apart else selection.lesser).append(each)

@@ -35,7 +35,7 @@ class Elements:
     ) -> None:
         self._outline, self._expected, self._max_depth = outline, expected, max_depth
         self._holds_one_value = holds_one_value
-        self._found: list[Candidate] = []
+        self._candidates: list[Candidate] = []
         self._asides = asides
         self._around: list[int] = []
         """The ends of the elements that the search is in."""
@@ -84,9 +84,11 @@ class Elements:
         is_label, children = expected.is_answer_label(name), self._tags.children(element) or []
         read = partial(self._tags.read, element, expected.wanted)
         if self._holds_fields(element, children):
-            found = self._add(element, element, read, {})
+            candidate = self._add(element, element, read, {})
             if not (is_label or expected.wanted.takes("array")) and phrases.says_only("not_an_answer", name):
-                found.fault = Unreadable(element.start, f"<{name}> is no answer; give the answer by itself")
+                candidate.fault = Unreadable(
+                    element.start, f"<{name}> is no answer; give the answer by itself"
+                )
         elif is_label and expected.takes_scalar and not (children or self._holds_one_value(element.content)):
             self._add(element, element, read, "")
         else:
@@ -109,21 +111,21 @@ class Elements:
         if fields := self._fields():
             first, last = fields[0], fields[-1]
             read = partial(self._tags.record, fields, Place(first.start, last.end), self._expected.outer)
-            found = self._add(first, last, read, {first.name: None})
-            found.open_ended = True
-            if lost := self._lost_field(fields):
-                message = f"<{lost['name']}> cannot be read as a field; write the answer as JSON"
-                found.fault = Unreadable(lost.start(), message)
-        if self._found:
-            last_found = self._found[-1]
-            if unclosed := self._unclosed or _UNFINISHED_TAG.match(self._outline.text, last_found.span.end):
-                last_found.fault = self._never_closed(unclosed.start())
+            record = self._add(first, last, read, {first.name: None})
+            record.open_ended = True
+            if missed := self._missed_field(fields):
+                message = f"<{missed['name']}> cannot be read as a field; write the answer as JSON"
+                record.fault = Unreadable(missed.start(), message)
+        if self._candidates:
+            latest = self._candidates[-1]
+            if unclosed := self._unclosed or _UNFINISHED_TAG.match(self._outline.text, latest.span.end):
+                latest.fault = self._never_closed(unclosed.start())
             elif stray := self._strays and self._stray_item():
                 message = f"this <{stray.name}> does not fit the others; write the answer as JSON"
-                last_found.fault = Unreadable(stray.start, message)
-        return self._found
+                latest.fault = Unreadable(stray.start, message)
+        return self._candidates
 
-    def _lost_field(self, fields: list[Element]) -> re.Match[str] | None:
+    def _missed_field(self, fields: list[Element]) -> re.Match[str] | None:
         """A tag for one more key that is broken, or was taken for prose."""
         expected, given = self._expected, {each.name for each in fields}
         for tag in _LOOSE_TAG.finditer(
@@ -139,7 +141,7 @@ class Elements:
 
     def _stray_item(self) -> Element | None:
         """An element outside the answers that is named like a part of one, and so may be a further item."""
-        spans = sorted(each.span for each in self._found)
+        spans = sorted(each.span for each in self._candidates)
         strays = set(self._strays)
 
         def is_part(element: Element) -> bool:
@@ -162,7 +164,9 @@ class Elements:
         if not self._expected.outer.names(name) or self._expected.is_answer_label(name):
             return tag.end()
         span = Span(tag.start(), len(text))
-        self._found.append(Candidate(span, {name: None}, Place(*span), fault=self._never_closed(span.start)))
+        self._candidates.append(
+            Candidate(span, {name: None}, Place(*span), fault=self._never_closed(span.start))
+        )
         return span.end
 
     def _never_closed(self, offset: int) -> Unreadable:
@@ -179,18 +183,18 @@ class Elements:
         names = self._expected.outer.names
         if not any(names(each.name) for each in self._siblings):
             return []
-        runs: list[list[Element]] = []
+        groups: list[list[Element]] = []
         for element in sorted([*self._siblings, *self._set_aside()], key=lambda each: each.start):
-            if runs and self._tags.after_space(runs[-1][-1].end) == element.start:
-                runs[-1].append(element)
+            if groups and self._tags.after_space(groups[-1][-1].end) == element.start:
+                groups[-1].append(element)
             else:
-                runs.append([element])
-        return [each for run in runs if any(names(each.name) for each in run) for each in run]
+                groups.append([element])
+        return [each for run in groups if any(names(each.name) for each in run) for each in run]
 
     def _set_aside(self) -> list[Element]:
         """Fields such as `<reasoning>`, which the scanner took for reasoning as a whole."""
         text = self._outline.text
-        found = []
+        fields = []
         end, reach = 0, self._siblings[-1].end
         for start in sorted(start for start in self._tags.at if text[start] == " "):
             if start >= end:
@@ -199,11 +203,11 @@ class Elements:
                 element = self._tags.at[start]
                 end, reach = element.end, max(reach, element.end)
                 if self._expected.outer.names(element.name) and start >= (self._outline.lone_closer_end or 0):
-                    found.append(element)
-        return found
+                    fields.append(element)
+        return fields
 
     def _add(self, first: Element, last: Element, read: Callable[[], Any], like: object) -> Candidate:
-        found = Candidate.read_as("tags", Span(first.start, last.end), read, like)
-        found.stands_alone = starts_line(self._outline, first.start)
-        self._found.append(found)
-        return found
+        candidate = Candidate.read_as("tags", Span(first.start, last.end), read, like)
+        candidate.stands_alone = starts_line(self._outline, first.start)
+        self._candidates.append(candidate)
+        return candidate

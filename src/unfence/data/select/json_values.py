@@ -55,10 +55,10 @@ _ONLY_A_BOX = re.compile(r"\s{0,200}+\[ \]\Z")
 
 def openers(text: str, pos: int = 0) -> list[re.Match[str]]:
     """The first place, of each kind, where a value may open."""
-    found = [pattern.search(text, pos) for bracket, pattern in OPENERS.items() if bracket in text]
+    firsts = [pattern.search(text, pos) for bracket, pattern in OPENERS.items() if bracket in text]
     if text.startswith("(") or "\n(" in text:
-        found.append(_TUPLE.search(text, pos))
-    return list(filter(None, found))
+        firsts.append(_TUPLE.search(text, pos))
+    return list(filter(None, firsts))
 
 
 class JsonValues:
@@ -79,23 +79,27 @@ class JsonValues:
         is_first, is_fenced = starts_line(self._outline, start), "```" in before[-20:]
         if _opens_prose(opener, before, is_first=is_first, is_fenced=is_fenced):
             return None, start + 1
-        found = self._read(opener, is_fenced)
-        end = max(start + 1, found.span.end)
-        ends_line = isinstance(found.fault, Cut) or _LINE_END.match(text, end) is not None
-        is_broken_data = found.fault is not None and opener.lastgroup == "data"
-        found.stands_alone = is_first and (ends_line or is_broken_data)
-        found.labelled = not found.stands_alone and ends_line and _AFTER_LABEL.search(before) is not None
-        if not found.fault and '"' in before and _AFTER_KEY.search(before):
-            found.fault = Unreadable(start, "the { that opens the object is missing")
-            found.stands_alone = True
-        found.like_prose = _is_like_prose(found, text)
-        return found if (is_fenced and found.stands_alone) or not _is_prose(found, opener) else None, end
+        candidate = self._read(opener, is_fenced)
+        end = max(start + 1, candidate.span.end)
+        ends_line = isinstance(candidate.fault, Cut) or _LINE_END.match(text, end) is not None
+        is_broken_data = candidate.fault is not None and opener.lastgroup == "data"
+        candidate.stands_alone = is_first and (ends_line or is_broken_data)
+        candidate.labelled = (
+            not candidate.stands_alone and ends_line and _AFTER_LABEL.search(before) is not None
+        )
+        if not candidate.fault and '"' in before and _AFTER_KEY.search(before):
+            candidate.fault = Unreadable(start, "the { that opens the object is missing")
+            candidate.stands_alone = True
+        candidate.like_prose = _is_like_prose(candidate, text)
+        return candidate if (is_fenced and candidate.stands_alone) or not _is_prose(
+            candidate, opener
+        ) else None, end
 
     def opening_before(self, offset: int) -> Iterator[Candidate]:
         """The values that open before an offset, whatever they stand in."""
-        found = (each.finditer(self.text, 0, offset + _LOOK_BACK) for each in OPENERS.values())
+        searches = (each.finditer(self.text, 0, offset + _LOOK_BACK) for each in OPENERS.values())
         pos = 0
-        for opener in merge(*found, key=re.Match.start):
+        for opener in merge(*searches, key=re.Match.start):
             if pos <= opener.start() < offset:
                 candidate, pos = self.candidate(opener)
                 if candidate and not candidate.like_prose:
@@ -180,20 +184,20 @@ def _opens_prose(opener: re.Match[str], before: str, *, is_first: bool, is_fence
     return before.endswith("\\") or (opener.lastgroup == "words" and not is_first)
 
 
-def _is_prose(found: Candidate, opener: re.Match[str]) -> bool:
+def _is_prose(candidate: Candidate, opener: re.Match[str]) -> bool:
     """`[see above]`, a checkbox, `[0, 1)` and a link."""
-    text, (start, end) = opener.string, found.span
+    text, (start, end) = opener.string, candidate.span
     if opener.lastgroup == "words":
-        is_list = found.stands_alone and len(found.value) >= (1 if found.fault else 2)
-        return not (is_list or isinstance(found.fault, Cut))
+        is_list = candidate.stands_alone and len(candidate.value) >= (1 if candidate.fault else 2)
+        return not (is_list or isinstance(candidate.fault, Cut))
     if text.startswith("[ ]", start) and not _ONLY_A_BOX.match(text):
         return True
-    if found.stands_alone or not isinstance(found.value, list):
+    if candidate.stands_alone or not isinstance(candidate.value, list):
         return False
-    return text[end - 1] == ")" if found.fault else text.startswith("](", end - 1)
+    return text[end - 1] == ")" if candidate.fault else text.startswith("](", end - 1)
 
 
-def _is_like_prose(found: Candidate, text: str) -> bool:
-    if found.stands_alone or found.fault:
+def _is_like_prose(candidate: Candidate, text: str) -> bool:
+    if candidate.stands_alone or candidate.fault:
         return False
-    return bool(_CITATION.fullmatch(text, *found.span)) or not (found.value or found.labelled)
+    return bool(_CITATION.fullmatch(text, *candidate.span)) or not (candidate.value or candidate.labelled)

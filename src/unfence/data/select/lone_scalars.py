@@ -40,10 +40,10 @@ def escaped_json(outline: Outline, shape: Shape) -> Candidate | None:
 
 
 def fenced_scalars(outline: Outline, *, repair: bool) -> list[Candidate]:
-    found = (
+    scalars = (
         _scalar(outline.text, Span(each.start, each.end), repair) for each in outline.blocks if each.closed
     )
-    return list(filter(None, found))
+    return list(filter(None, scalars))
 
 
 def whole_content(outline: Outline) -> Span:

@@ -18,24 +18,24 @@ _LANGUAGES = (None, "text", "markdown", "csv", "tsv")
 
 
 def with_markdown(
-    found: list[Candidate], covered: list[Span], outline: Outline, expected: Expected
+    others: list[Candidate], covered: list[Span], outline: Outline, expected: Expected
 ) -> list[Candidate]:
-    """`found`, and what is written in these notations. `covered`: what the search stepped over, in order."""
-    has_answer = any(_is_given_as_answer(each, outline, expected) for each in reversed(found))
+    """`others`, and what stands in these notations. `covered`: what the search stepped over, in order."""
+    has_answer = any(_is_given_as_answer(each, outline, expected) for each in reversed(others))
     if has_answer and "[[ ## " not in outline.text:
-        return found
+        return others
     own = [
         _checked(each, outline)
         for each in _candidates(outline, expected)
         if _is_outermost(each, covered, outline, expected)
         if not has_answer or each.is_written_as("field_markers")
     ]
-    return own + list(_beside(own, found)) if own else found
+    return own + list(_beside(own, others)) if own else others
 
 
-def _beside(own: list[Candidate], found: list[Candidate]) -> Iterator[Candidate]:
+def _beside(own: list[Candidate], others: list[Candidate]) -> Iterator[Candidate]:
     """Between cell borders or markers, a value is surely a part. In prose it may be the real answer."""
-    for each in found:
+    for each in others:
         holder = own[max(0, bisect_right(own, each.span.start, key=lambda one: one.span.start) - 1)]
         is_held = holder.span.start <= each.span.start < holder.span.end
         if not (is_held and holder.is_written_as("table", "csv", "field_markers")):
@@ -54,25 +54,25 @@ def _candidates(outline: Outline, expected: Expected) -> Iterator[Candidate]:
         yield from sections(outline, expected)
 
 
-def _is_given_as_answer(found: Candidate, outline: Outline, expected: Expected) -> bool:
-    is_in_point = found.labelled and POINT.match(outline.line_before(found.span.start))
-    is_set_apart = found.stands_alone or (found.labelled and not is_in_point)
-    return is_set_apart and not found.in_aside and found.resembles(expected, outline.text)
+def _is_given_as_answer(candidate: Candidate, outline: Outline, expected: Expected) -> bool:
+    is_in_point = candidate.labelled and POINT.match(outline.line_before(candidate.span.start))
+    is_set_apart = candidate.stands_alone or (candidate.labelled and not is_in_point)
+    return is_set_apart and not candidate.in_aside and candidate.resembles(expected, outline.text)
 
 
-def _is_outermost(found: Candidate, covered: list[Span], outline: Outline, expected: Expected) -> bool:
-    start = found.span.start
+def _is_outermost(candidate: Candidate, covered: list[Span], outline: Outline, expected: Expected) -> bool:
+    start = candidate.span.start
     block, element = outline.block_at(start), outline.element_at(start)
     if (block and block.language not in _LANGUAGES) or (element and not expected.is_answer_label(element)):
         return False
     return not is_inside(start, covered)
 
 
-def _checked(found: Candidate, outline: Outline) -> Candidate:
-    (start, end), block = found.span, outline.block_at(found.span.start)
+def _checked(candidate: Candidate, outline: Outline) -> Candidate:
+    (start, end), block = candidate.span, outline.block_at(candidate.span.start)
     if outline.reply[start:end] != outline.text[start:end]:
-        found.fault = Unreadable(start, "a template's marker stands in the answer; write it as JSON")
+        candidate.fault = Unreadable(start, "a template's marker stands in the answer; write it as JSON")
     elif block and not (block.closed or outline.finished):
-        found.fault = Cut(block.end)
-    found.open_ended &= not (block and block.closed)
-    return found
+        candidate.fault = Cut(block.end)
+    candidate.open_ended &= not (block and block.closed)
+    return candidate

@@ -74,6 +74,6 @@ def _read_items(text: str, spans: list[Span], wanted: Wanted) -> tuple[Any, Plac
 
 
 def _candidate(notation: str, span: Span, read: partial[tuple[Any, Place]]) -> Candidate:
-    found = Candidate.read_as(notation, span, read, [""])
-    found.open_ended = True
-    return found
+    candidate = Candidate.read_as(notation, span, read, [""])
+    candidate.open_ended = True
+    return candidate

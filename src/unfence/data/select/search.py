@@ -48,7 +48,7 @@ class Search:
         self._outline, self._expected, self._max_depth = outline, expected, reading.limits.depth
         self._repair = reading.repair
         self._json = JsonValues(outline, expected, reading)
-        self._found: list[Candidate] = []
+        self._candidates: list[Candidate] = []
         self._asides: list[Span] = []
         """Elements and records that are not the answer. A value in one may still contradict it."""
         self._covered: list[Span] = []
@@ -58,15 +58,15 @@ class Search:
     def candidates(self, trail: Trail) -> list[Candidate]:
         """In the order of the reply. Lists in `trail` what holds a value that is no candidate."""
         self._walk(trail)
-        found = self._found + (self._elements.candidates() if "<" in self._outline.text else [])
+        values = self._candidates + (self._elements.candidates() if "<" in self._outline.text else [])
         if self._expected.takes_scalar:
-            found += fenced_scalars(self._outline, repair=self._repair)
+            values += fenced_scalars(self._outline, repair=self._repair)
         for start, end in self._asides:
             for each in self._json.within(self._outline.text[start:end]).opening_before(end - start):
                 each.span, each.in_aside = Span(start + each.span.start, start + each.span.end), True
-                found.append(each)
-        found = with_markdown(found, self._covered, self._outline, self._expected)
-        return sorted(found, key=lambda each: each.span)
+                values.append(each)
+        values = with_markdown(values, self._covered, self._outline, self._expected)
+        return sorted(values, key=lambda each: each.span)
 
     def _walk(self, trail: Trail) -> None:
         text, pos = self._json.text, 0
@@ -86,7 +86,7 @@ class Search:
             elif opener:
                 candidate, pos = self._json.candidate(opener)
                 if candidate:
-                    self._found.append(candidate)
+                    self._candidates.append(candidate)
                     self._covered.append(candidate.span)
             else:
                 break
@@ -116,7 +116,7 @@ class Search:
         if self._json.within(code).is_one_value() or (block.language == "xml" and code.startswith("<")):
             return 0
         if block.language == "yaml" and self._expected.keys:
-            self._found.append(self._records.in_block(block))
+            self._candidates.append(self._records.in_block(block))
         return block.end
 
     def _over_record(self, start: int) -> int:
@@ -126,8 +126,8 @@ class Search:
         if not record.is_structure:
             self._prose_until = record.span.end
             return 0
-        if record.keys and (found := self._records.candidate(record)):
-            self._found.append(found)
+        if record.keys and (candidate := self._records.candidate(record)):
+            self._candidates.append(candidate)
         else:
             self._asides.append(record.span)
         self._covered.append(

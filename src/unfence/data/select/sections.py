@@ -43,10 +43,10 @@ def sections(outline: Outline, expected: Expected) -> Iterator[Candidate]:
         keys = [key for mark in marks if wanted.names(key := wanted.key_for(mark["key"]))]
         if not marks or (notation != "field_markers" and not (len(keys) > 1 and wanted.has_required(keys))):
             continue
-        found = _Sections(outline, wanted, notation, marks).candidate(keys)
+        candidate = _Sections(outline, wanted, notation, marks).candidate(keys)
         # Points with bold keys often explain what the keys mean.
-        if not marks[0]["form"].strip("# \t") or is_offered(found.span, outline, expected):
-            yield found
+        if not marks[0]["form"].strip("# \t") or is_offered(candidate.span, outline, expected):
+            yield candidate
             return
 
 
@@ -73,12 +73,14 @@ class _Sections:
             or not (all_keys.issubset(keys) or key == "completed" or self._outline.is_blank(mark.end(), end))
         ]
         span = stripped(self._outline.text, Span(kept[0][0].start(), kept[-1][1].end))
-        found = Candidate.read_as(self._notation, span, partial(self._read, kept, span), dict.fromkeys(keys))
-        found.span = Span(span.start, found.place.end)
-        found.open_ended = self._marks[-1]["key"] != "completed"
-        if not found.open_ended:
-            found.span = Span(span.start, self._marks[-1].end())
-        return found
+        candidate = Candidate.read_as(
+            self._notation, span, partial(self._read, kept, span), dict.fromkeys(keys)
+        )
+        candidate.span = Span(span.start, candidate.place.end)
+        candidate.open_ended = self._marks[-1]["key"] != "completed"
+        if not candidate.open_ended:
+            candidate.span = Span(span.start, self._marks[-1].end())
+        return candidate
 
     def _body(self, mark: re.Match[str], end: int) -> Span:
         """Up to the next key, or to a rule or a heading that is not below the key's own level."""

@@ -33,12 +33,12 @@ def tables(outline: Outline, row: Wanted, pos: int = 0) -> Iterator[Candidate]:
             pos = _end_of_rows(outline, table, header.end())
             span = stripped(text, Span(header.start(), pos))
             read = partial(_read, outline, table, span, Span(header.end(), pos))
-            found = Candidate.read_as(
+            records = Candidate.read_as(
                 "table" if is_markdown else "csv", span, read, [dict.fromkeys(table.keys)]
             )
-            found.open_ended = True
+            records.open_ended = True
             if is_markdown or pos > header.end():
-                yield found
+                yield records
 
 
 def _end_of_rows(outline: Outline, table: Table, pos: int) -> int:

@@ -82,34 +82,36 @@ class YamlRecords:
         if self._explains_keys(record):
             return None
         keys = dict.fromkeys(each["key"] for each in record.keys)
-        found = self._read(record.span, [keys] if record.is_list else keys)
+        candidate = self._read(record.span, [keys] if record.is_list else keys)
         is_one_line = "\n" not in outline.text[start:end]
         block = outline.block_at(start)
-        found.stands_alone = not self._expected.keys.isdisjoint(keys)
-        found.open_ended = not (_closes(block, outline, end) if block else following["text"].startswith("</"))
-        if found.fault:
-            return found if found.stands_alone and not is_one_line else None
-        if _is_markdown(found.value):
+        candidate.stands_alone = not self._expected.keys.isdisjoint(keys)
+        candidate.open_ended = not (
+            _closes(block, outline, end) if block else following["text"].startswith("</")
+        )
+        if candidate.fault:
+            return candidate if candidate.stands_alone and not is_one_line else None
+        if _is_markdown(candidate.value):
             return None
-        if is_one_line and not self._is_whole_answer(found.value):
-            found.in_aside = True
-            return None if record.is_list else found
-        if found.open_ended:
-            found.fault = self._doubt_of_end(record, found.value, is_fenced=block is not None)
-        return found
+        if is_one_line and not self._is_whole_answer(candidate.value):
+            candidate.in_aside = True
+            return None if record.is_list else candidate
+        if candidate.open_ended:
+            candidate.fault = self._doubt_of_end(record, candidate.value, is_fenced=block is not None)
+        return candidate
 
     def in_block(self, block: Block) -> Candidate:
         keys = dict.fromkeys(each["key"] for each in key_lines(self._outline.text[block.start : block.end]))
-        found = self._read(Span(block.start, block.end), {})
-        found.open_ended = not block.closed
+        candidate = self._read(Span(block.start, block.end), {})
+        candidate.open_ended = not block.closed
         if not (block.closed or self._outline.finished):
-            found.fault = Cut(block.end)
+            candidate.fault = Cut(block.end)
         # By its keys, a broken block may be a file that the reply talks about.
-        if found.fault and block.closed and keys and not any(map(self._expected.has_key, keys)):
-            found.value = keys
-        elif found.fault and self._expected.wanted.takes("array"):
-            found.value = []
-        return found
+        if candidate.fault and block.closed and keys and not any(map(self._expected.has_key, keys)):
+            candidate.value = keys
+        elif candidate.fault and self._expected.wanted.takes("array"):
+            candidate.value = []
+        return candidate
 
     def _starts_record(self, first: re.Match[str]) -> bool:
         if self._expected.has_key(first["key"]):
@@ -183,9 +185,9 @@ class YamlRecords:
             wanted, names = self._expected.wanted, self._expected.names
             return read_yaml(self._outline.reply, span.start, end, wanted, names, self._max_depth)
 
-        found = Candidate.read_as("yaml", span, read, like)
-        found.span = Span(found.place.start, found.place.end)
-        return found
+        candidate = Candidate.read_as("yaml", span, read, like)
+        candidate.span = Span(candidate.place.start, candidate.place.end)
+        return candidate
 
 
 def _line_at(text: str, pos: int) -> re.Match[str]:

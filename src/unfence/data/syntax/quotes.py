@@ -57,7 +57,7 @@ def next_quote(text: str, start: int, opener: str) -> int:
         if pattern is None:
             quote = text.find(CLOSERS[opener], start)
         else:
-            quote = found.start() if (found := pattern.search(text, start)) else -1
+            quote = closer.start() if (closer := pattern.search(text, start)) else -1
         before = quote
         while before > start and text[before - 1] == "\\":
             before -= 1

@@ -80,10 +80,10 @@ class Table:
         if self.separator == "|":
             value, place = read_text(text, cell, wanted)
             return value.replace("\\|", "|") if isinstance(value, str) else value, place
-        written = text[cell.start : cell.end]
-        refuse_placeholder(written, cell.start)
+        raw = text[cell.start : cell.end]
+        refuse_placeholder(raw, cell.start)
         is_quoted = text.endswith('"', 0, cell.start)
-        return wanted.typed(written.replace('""', '"') if is_quoted else written), Place(*cell)
+        return wanted.typed(raw.replace('""', '"') if is_quoted else raw), Place(*cell)
 
     def _cells(self, text: str, start: int) -> tuple[list[Span], int]:
         """Of the row that starts here, and where it ends."""

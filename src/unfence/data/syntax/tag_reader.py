@@ -52,15 +52,15 @@ class Tags:
 
     def children(self, element: Element) -> list[Element] | None:
         """None if it holds text too."""
-        found = []
+        children = []
         pos = element.content.start
         while (pos := self.after_space(pos)) < element.content.end:
             child = self.at.get(pos)
             if child is None or child.end > element.content.end:
                 return None
-            found.append(child)
+            children.append(child)
             pos = child.end
-        return found
+        return children
 
     def attributes(self, element: Element) -> list[re.Match[str]]:
         return list(_ATTRIBUTE.finditer(self.text, element.start, element.content.start))

@@ -39,11 +39,11 @@ def unmarked(text: str, span: Span) -> Span:
 def read_text(text: str, span: Span, wanted: Wanted) -> tuple[Any, Place]:
     """A cell, a point or a section of Markdown as a value. Raises `Unreadable`."""
     start, end = unmarked(text, span)
-    written = text[start:end].replace("\r\n", "\n")
-    refuse_placeholder(written, start)
-    if wanted.needs_parts(written) and not written.startswith("```"):
-        raise Unreadable(start, f"got {show(written)}; expected {wanted.shapes[0].wanted}")
-    return wanted.typed(written), Place(start, end)
+    raw = text[start:end].replace("\r\n", "\n")
+    refuse_placeholder(raw, start)
+    if wanted.needs_parts(raw) and not raw.startswith("```"):
+        raise Unreadable(start, f"got {show(raw)}; expected {wanted.shapes[0].wanted}")
+    return wanted.typed(raw), Place(start, end)
 
 
 def is_sentence(text: str) -> bool:
@@ -72,8 +72,8 @@ class Wanted:
 
     @staticmethod
     def of(*shapes: Shape | None) -> Wanted:
-        found = (each for shape in shapes if shape for each in shape.alternatives)
-        return Wanted(tuple(dict.fromkeys(found)) or (ANY,))
+        members = (each for shape in shapes if shape for each in shape.alternatives)
+        return Wanted(tuple(dict.fromkeys(members)) or (ANY,))
 
     def takes(self, *kinds: str) -> bool:
         return any(shape.kind in kinds for shape in self.shapes)
@@ -106,8 +106,8 @@ class Wanted:
         name = plain_name(key)
         shapes = self.shapes + Wanted.of(*(shape.items for shape in self.shapes)).shapes
         fields = (shape.by_key.get(key) or shape.by_plain_name.get(name) for shape in shapes)
-        found = [each.shape for each in fields if each] or [each.values for each in shapes if each.values]
-        return Wanted.of(*found or (ANY, *(each for each in self.shapes if each.kind in ("object", "array"))))
+        own = [each.shape for each in fields if each] or [each.values for each in shapes if each.values]
+        return Wanted.of(*own or (ANY, *(each for each in self.shapes if each.kind in ("object", "array"))))
 
     def item(self, index: int) -> Wanted:
         """A list may stand for an object that holds one."""

@@ -132,11 +132,11 @@ class _Builder:
                 raise Unreadable(self._read_to, "a value is missing")
             return None, Place(self._read_to, self._read_to)
         self._pass_comments(start)
-        written = self._text[start:end].rstrip()
-        self._read_to = end if event.style in ("|", ">") else start + len(written)
-        if event.style == '"' and (may_hold_latex(written) or _ODD_CHARACTER.search(text)):
+        raw = self._text[start:end].rstrip()
+        self._read_to = end if event.style in ("|", ">") else start + len(raw)
+        if event.style == '"' and (may_hold_latex(raw) or _ODD_CHARACTER.search(text)):
             raise Unreadable(start, "a backslash in this string must be doubled")
-        place = Place(start, start + len(written))
+        place = Place(start, start + len(raw))
         return text if event.style else self._plain(text, place, wanted), place
 
     def _plain(self, text: str, place: Place, wanted: Wanted) -> Any:

@@ -55,16 +55,16 @@ class Forms:
 
     def after_cue(self, cue: str) -> Iterator[Statement]:
         """`[RESULT] 4`"""
-        for found in re.finditer(cue_pattern(cue), self._text):
-            yield self._value_after("cue", found.start(), found.end())
+        for match in re.finditer(cue_pattern(cue), self._text):
+            yield self._value_after("cue", match.start(), match.end())
 
     def after_label(self, label: str) -> Iterator[Statement]:
         """`**Score:** 7`, `Score (1-10): 7`, a heading, or `<score>7</score>`"""
         as_tag = rf"<(?:{label})>(?=[^<]{{1,200}}+</)"
         as_key = rf"(?:{label})(?: ?\([^()\n]{{1,30}}\))?[* ]*+(?:[:：=]|(?=\r?\n))"
-        for found in re.finditer(f"(?i){as_tag}|{as_key}", self._text):
-            if self._follows_therefore(found.start()):
-                yield self._value_after("label", found.start(), found.end())
+        for match in re.finditer(f"(?i){as_tag}|{as_key}", self._text):
+            if self._follows_therefore(match.start()):
+                yield self._value_after("label", match.start(), match.end())
 
     def in_boxes(self) -> Iterator[Statement]:
         for box in _BOX.finditer(self._text):
@@ -80,10 +80,10 @@ class Forms:
 
     def in_conclusions(self) -> Iterator[Statement]:
         """`The answer is (C).` and `Therefore, Output (b) is better.`"""
-        for found in re.finditer(rf"(?i)(?:{_words('verdict_is')})\**+[:：]?", self._text):
-            before = sentence_before(self._outline, found.start()).rstrip(" *")
-            if before.endswith((*",;:，：—", " and")) or self._follows_therefore(found.start()):
-                yield self._value_after("conclusion", found.start(), found.end())
+        for match in re.finditer(rf"(?i)(?:{_words('verdict_is')})\**+[:：]?", self._text):
+            before = sentence_before(self._outline, match.start()).rstrip(" *")
+            if before.endswith((*",;:，：—", " and")) or self._follows_therefore(match.start()):
+                yield self._value_after("conclusion", match.start(), match.end())
         judged = re.compile(rf"(?i){_CLOSERS.pattern} ?(?:{_words('is_verdict')})(?![a-z])")
         for value in self._vocabulary.pattern.finditer(self._text):
             if (words := judged.match(self._text, value.end())) and self._follows_therefore(value.start()):
@@ -95,13 +95,13 @@ class Forms:
         for prose in self._outline.prose():
             for span, line in prose.lines():
                 mark = _LINE_MARK.match(line)
-                found = self.value_up_to_line_end(span.start, span.start + (mark.end() if mark else 0))
-                if found and found.value and found.value.start < span.end:
-                    yield found
+                statement = self.value_up_to_line_end(span.start, span.start + (mark.end() if mark else 0))
+                if statement and statement.value and statement.value.start < span.end:
+                    yield statement
 
     def value_up_to_line_end(self, start: int, position: int) -> Statement | None:
-        found = self._value_after("line", start, position)
-        return found if found.value and _LINE_END.match(self._text, found.span.end) else None
+        statement = self._value_after("line", start, position)
+        return statement if statement.value and _LINE_END.match(self._text, statement.span.end) else None
 
     def _value_after(self, form: Form, start: int, position: int) -> Statement:
         text, lead_end = self._text, position

@@ -49,44 +49,44 @@ class VerdictReader:
         """`in_notation` finds the answer as JSON, YAML or tags. What the words say must agree with it."""
         forms = Forms(outline, self._vocabulary)
         try:
-            written = in_notation()
+            as_data = in_notation()
         except ReplyError as error:
             if error.kind != "no_answer":
                 raise
-            written = None
-        if written and self._settles(written, outline):
-            if pick == "auto" and not written.fault:
-                self._refuse_rivals_of(written, outline, forms, trail)
-            return written
+            as_data = None
+        if as_data and self._settles(as_data, outline):
+            if pick == "auto" and not as_data.fault:
+                self._refuse_rivals_of(as_data, outline, forms, trail)
+            return as_data
         statements = self._statements(outline, forms, trail)
         if any(each.value for each in statements):
             return self._proven(statements, outline, forms, pick)
-        if found := written or self._whole_reply(outline):
-            return found
+        if candidate := as_data or self._whole_reply(outline):
+            return candidate
         raise self._refusal("no_answer", outline, outline.said.start, "the reply states no answer")
 
-    def _settles(self, written: Candidate, outline: Outline) -> bool:
+    def _settles(self, as_data: Candidate, outline: Outline) -> bool:
         """`Rating: [[6]]` and `<answer>\\boxed{6}</answer>` have the form of data, but are words."""
-        if isinstance(written.fault, Cut) or outline.text.startswith("{", written.span.start):
+        if isinstance(as_data.fault, Cut) or outline.text.startswith("{", as_data.span.start):
             return True
-        value = self._value_in(written)
-        return not written.fault and (value is None or self._vocabulary.is_value(str(value)))
+        value = self._value_in(as_data)
+        return not as_data.fault and (value is None or self._vocabulary.is_value(str(value)))
 
-    def _value_in(self, written: Candidate) -> object:
-        value = written.value
+    def _value_in(self, as_data: Candidate) -> object:
+        value = as_data.value
         return next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
 
-    def _refuse_rivals_of(self, written: Candidate, outline: Outline, forms: Forms, trail: Trail) -> None:
-        value = self._value_in(written)
-        if isinstance(value, dict | list) or (self._key and outline.text[written.span.start] == "{"):
+    def _refuse_rivals_of(self, as_data: Candidate, outline: Outline, forms: Forms, trail: Trail) -> None:
+        value = self._value_in(as_data)
+        if isinstance(value, dict | list) or (self._key and outline.text[as_data.span.start] == "{"):
             return
-        start, end = written.span
+        start, end = as_data.span
         others = [
             each for each in self._statements(outline, forms, trail) if not start <= each.span.start < end
         ]
-        statement = Statement("box", written.span, None)
+        statement = Statement("box", as_data.span, None)
         verdict = rules.Verdict(outline, self._vocabulary, forms, statement, str(value), others)
-        later = () if isinstance(written.value, dict) else (rules.is_followed_by_no_other_value,)
+        later = () if isinstance(as_data.value, dict) else (rules.is_followed_by_no_other_value,)
         self._apply((rules.agrees_with_the_others, *later), verdict)
 
     def _statements(self, outline: Outline, forms: Forms, trail: Trail) -> list[Statement]:
@@ -95,18 +95,18 @@ class VerdictReader:
             return []
         data = sorted(each.span for each in trail.passed_over if outline.text[each.span.start] in "{[")
 
-        def stated(found: Iterator[Statement]) -> list[Statement]:
-            return [each for each in found if self._is_outermost(each, outline, data)]
+        def stated(statements: Iterator[Statement]) -> list[Statement]:
+            return [each for each in statements if self._is_outermost(each, outline, data)]
 
-        found = stated(forms.after_cue(self._cue)) if self._cue else []
+        statements = stated(forms.after_cue(self._cue)) if self._cue else []
         if not self._cue:
             labelled = stated(forms.after_label(self._title))
             if not any(each.value for each in labelled):
                 labelled += stated(forms.after_label(phrases.pattern("verdict_label").pattern))
-            found = labelled + stated(forms.in_boxes()) + stated(forms.in_conclusions())
-        found += stated(each for each in forms.on_lines() if self._stands_as_answer(each, outline))
+            statements = labelled + stated(forms.in_boxes()) + stated(forms.in_conclusions())
+        statements += stated(each for each in forms.on_lines() if self._stands_as_answer(each, outline))
         # One value may be found in two forms, as in `Rating: [[6]]`. The plainer one counts.
-        by_value = {each.value or each.span: each for each in sorted(found, key=_plainness)}
+        by_value = {each.value or each.span: each for each in sorted(statements, key=_plainness)}
         return sorted(by_value.values(), key=lambda each: each.value or each.span)
 
     def _stands_as_answer(self, line: Statement, outline: Outline) -> bool:
@@ -159,8 +159,8 @@ class VerdictReader:
         """A few words may still be a value, such as an amount. If not, fitting says what is wrong."""
         start, end = whole_content(outline)
         is_short = not self._key and end - start <= _LONGEST_LABEL
-        found = _DECORATED.fullmatch(outline.text, start, end) if is_short else None
-        return found and self._candidate(Span(*found.span(1)), found[1])
+        match = _DECORATED.fullmatch(outline.text, start, end) if is_short else None
+        return match and self._candidate(Span(*match.span(1)), match[1])
 
     def _candidate(self, span: Span, spelt: str) -> Candidate:
         value, place = Wanted.of(self._shape).typed(plain_number(spelt)), Place(*span)

@@ -52,18 +52,18 @@ class Vocabulary:
 
     def mentions(self, text: str, start: int, end: int) -> Iterator[re.Match[str]]:
         """The values that a stretch of prose names, less the numbers and words that have another job."""
-        for found in self.pattern.finditer(text, start, end):
-            if is_number(found[0]):
-                line_start = max(0, found.start() - 8)
-                point = _POINT.search(text, line_start, found.end() + 5)
-                is_value = not (_COUNT.match(text, found.end()) or (point and point.start() <= found.start()))
+        for match in self.pattern.finditer(text, start, end):
+            if is_number(match[0]):
+                line_start = max(0, match.start() - 8)
+                point = _POINT.search(text, line_start, match.end() + 5)
+                is_value = not (_COUNT.match(text, match.end()) or (point and point.start() <= match.start()))
             else:
-                is_letter = len(found[0]) == 1
-                is_value = not _ORDINARY_WORD.match(text, found.start()) and (
-                    not is_letter or found[0] in self._letters
+                is_letter = len(match[0]) == 1
+                is_value = not _ORDINARY_WORD.match(text, match.start()) and (
+                    not is_letter or match[0] in self._letters
                 )
             if is_value:
-                yield found
+                yield match
 
 
 def _words_for(shape: Shape, options: list[Any]) -> list[str]:
