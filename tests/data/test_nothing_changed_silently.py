@@ -62,6 +62,8 @@ def test_one_kind_of_comma_has_one_reading(numbers):
         (f"```json\n{LAMP}\n```\nNo, that is wrong.", Lamp),
         (f"{LAMP}\n\nWait, the model is B.", Lamp),
         ("I cannot help with that.\n5", int),
+        ("No.\nI cannot open the file.", bool),
+        ("Answer: 3 (in millions)", int),
     ],
 )
 def test_a_value_that_known_words_speak_against_is_refused(reply, target):

@@ -18,15 +18,17 @@ from unfence.data.syntax.escapes import as_json, each_as_json, needs_repair
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.tokens import GROUPED_NUMBERS
+from unfence.reply.phrases import PHRASES
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
 from unfence.reply.scan import blanked, outline_of
 from unfence.result import Trail
 
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
-# One line of plain words, as in `Here is what you asked for:`, and a fence.
-_USUAL_LEAD = re.compile(r"([A-Z][A-Za-z ,.'!]*+:\n++)?``` ?json\n(?=\{)")
-_USUAL_END = re.compile(r"\n```(?:\n++([A-Z][A-Za-z ,.'!]*+(?<=[.!])))?")
+# A fence, with at most one line of harmless words on either side: `Here is what you asked for:`
+_NEGATIVE = re.compile(PHRASES["negative"]["en"])
+_USUAL_LEAD = re.compile(r"(?:[A-Z][A-Za-z ,.'!]*+:\n++)?``` ?json\n(?=\{)")
+_USUAL_END = re.compile(rf"\n```(?:\n++(?!(?i:{PHRASES['takes_back']['en']}))[A-Z][A-Za-z ,.'!]*+(?<=[.!]))?")
 _ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
 _APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _MAY_BE_EMPTY = re.compile(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
@@ -132,8 +134,8 @@ def _only_value(reply: str, expected: Expected) -> tuple[int, int] | None:
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
     if (lead := _USUAL_LEAD.match(reply)) and (rest := _USUAL_END.fullmatch(reply, reply.rfind("}") + 1)):
-        is_doubted = (lead[1] or rest[1]) and are_against(lead[1] or "", rest[1] or "")
-        return None if is_doubted else (lead.end(), rest.start())
+        if not _NEGATIVE.search(lead[0][:-8].lower()):
+            return lead.end(), rest.start()
     return _value_in_prose(reply, expected)
 
 

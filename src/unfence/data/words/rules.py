@@ -13,6 +13,7 @@ from unfence.errors import Kind
 from unfence.reply import phrases
 from unfence.reply.outline import Outline
 
+_NEAR = 16
 _SENTENCE_END = re.compile(r"(?<!\.)[.!](?=[\s*\"”)}$<\\]|\Z)|[。！]|</|\Z")
 _CLAUSE_END = re.compile(r"[,;，；、]")
 _REMARK = re.compile(r"[,:;，：]| ?[(（—–]| - ")
@@ -53,9 +54,9 @@ def ends_with_its_value(verdict: Verdict) -> Doubt | None:
     """Not `3/5`, `5 million` or `A matter of taste`. A remark may follow, and so may an option's text."""
     statement, rest = verdict.statement, rest_of_sentence(verdict.outline, verdict.statement)
     has_its_text = statement.marked_off and not is_number(verdict.spelt) and _OPTION_TEXT.match(rest)
-    if statement.form == "box" or not rest.strip(" ,") or _REMARK.match(rest) or has_its_text:
-        return None
-    return verdict.doubt("more follows the value")
+    ends = statement.form == "box" or not rest.strip(" ,") or _REMARK.match(rest) or has_its_text
+    is_scaled = is_number(verdict.spelt) and phrases.says("scale", rest[:_NEAR])
+    return None if ends and not is_scaled else verdict.doubt("more follows the value")
 
 
 def has_one_value(verdict: Verdict) -> Doubt | None:
@@ -126,7 +127,8 @@ def is_not_taken_back(verdict: Verdict) -> Doubt | None:
             ):
                 return Doubt(later.span.start, "this gives something else as the answer")
     after = outline.text[statement.span.end :]
-    if phrases.says("retraction", after) or phrases.says("refusal", after):
+    is_excuse = statement.form == "line" and phrases.says("failure", after.lstrip(".! \r\n")[:_NEAR])
+    if is_excuse or phrases.says("retraction", after) or phrases.says("refusal", after):
         return Doubt(statement.span.end, "the reply takes its answer back")
     return None
 

@@ -45,6 +45,13 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"分",
         "ja": r"点?(?:です|である|となります|だ)|点",
     },
+    # After a number, which then is not the value.
+    "scale": {
+        "en": r"\b(?:thousand|[mb]illion|trillion|percent)s?\b",
+        "ko": r"[천만억] ?(?:단위|원|명)",
+        "zh": r"[千万萬亿億][元人]",
+        "ja": r"[千万億][円人]",
+    },
     # The words that lead from reasons to a conclusion.
     "therefore": {
         "en": r"therefore|so|thus|hence|overall|consequently|in (?:conclusion|summary)|all in all"
