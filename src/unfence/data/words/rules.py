@@ -92,7 +92,7 @@ def is_no_point_of_a_list(verdict: Verdict) -> Doubt | None:
 
 def agrees_with_the_others(verdict: Verdict) -> Doubt | None:
     other = next(filter(verdict.differs, verdict.others), None)
-    return other and Doubt(other.span.start, "the reply also gives this value")
+    return Doubt(other.span.start, "the reply also gives this value") if other else None
 
 
 def is_not_one_line_of_many(verdict: Verdict) -> Doubt | None:
@@ -105,7 +105,7 @@ def is_not_one_line_of_many(verdict: Verdict) -> Doubt | None:
         keys = _KEY.finditer(outline.text, 0, statement.span.start)
         rivals += filter(None, (forms.value_up_to_line_end(*key.span()) for key in keys))
     other = next(filter(verdict.differs, rivals), None)
-    return other and Doubt(other.span.start, "the reply also gives this value")
+    return Doubt(other.span.start, "the reply also gives this value") if other else None
 
 
 def is_followed_by_no_other_value(verdict: Verdict) -> Doubt | None:
