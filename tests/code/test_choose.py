@@ -1,3 +1,4 @@
+import re
 import sysconfig
 import tokenize
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from unfence import Code, parse, try_parse
+from unfence.code.select.rules import AMONG_BLOCKS, AROUND_THE_ANSWER
 
 PYTHON = Code("python")
 ADD = "def add(a, b):\n    return a + b"
@@ -282,3 +284,9 @@ def test_real_source_files_come_back_unchanged(path):
     with tokenize.open(path) as file:
         source = file.read().strip("\n")
     assert parse(f"Here's the module:\n\n{fence(source)}\nIt's \"done\".", PYTHON) == source
+
+
+def test_the_manual_lists_the_rules_in_their_order():
+    page = (Path(__file__).parents[2] / "docs/code.md").read_text(encoding="utf-8")
+    listed = re.findall(r"(?m)^\| `(\w+)` \|", page.partition("### The rules")[2].partition("\n## ")[0])
+    assert listed == [rule[0].__name__ for rule in (*AMONG_BLOCKS, *AROUND_THE_ANSWER)]

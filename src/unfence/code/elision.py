@@ -35,13 +35,13 @@ def elisions(code: str, language: str) -> list[Flaw]:
     flaws = _dots_among_statements(code, language) if "..." in code else []
     # Nearly all code is cleared without being lexed.
     maybe = _HASH_COMMENT if language_named(language).hash_comments else _COMMENT
-    if not any(_elides(code, each) for each in maybe.finditer(code)):
+    if not any(map(_elides, maybe.finditer(code))):
         return flaws
     has_stubs = bool(_MEANT_TO_BE_EMPTY.search(code))
     return flaws + [
         Flaw(each.start(), _MESSAGE.format("comment"), "invalid")
         for each in literals(language).finditer(code)
-        if each.lastgroup == "comment" and _elides(code, each, has_stubs)
+        if each.lastgroup == "comment" and _elides(each, has_stubs)
     ]
 
 
@@ -57,8 +57,8 @@ def _dots_among_statements(code: str, language: str) -> list[Flaw]:
     ]
 
 
-def _elides(code: str, match: re.Match[str], has_stubs: bool = False) -> bool:
-    earlier, _, beside = code[max(0, match.start() - 200) : match.start()].rpartition("\n")
+def _elides(match: re.Match[str], has_stubs: bool = False) -> bool:
+    earlier, _, beside = match.string[max(0, match.start() - 200) : match.start()].rpartition("\n")
     beside = beside.strip()
     # Beside whole code, such words abbreviate a remark or a sample of output.
     if len(match[0]) > _LONGEST or (beside and not beside.endswith(("...", "pass", "{", "[", "(", ":"))):

@@ -18,6 +18,10 @@ _ARGUMENTS = r"\s*+" + r"\((?>(?:[^()]++|" * 3 + r"\([^()]*+\)" + r")*)\)" * 3
 _LIBRARY = r"_++[A-Z]{2,}+_[A-Z\d_]++|__(?:try|catch|extension__|restrict|attribute__)|va_arg|offsetof"
 _IN_A_BODY = re.compile(rf"\b({_LIBRARY}|container_of|\w+_entry)\b(?=({_ARGUMENTS})?)")
 _ELSEWHERE = re.compile(rf"\b({_LIBRARY}|[A-Z][A-Z\d_]{{2,}}+|_[_A-Z]\w++)\b(?=({_ARGUMENTS})?)")
+_A_PLAIN_NAME = re.compile(
+    rf"(?!(?:{_LIBRARY})\b)_\w*?[a-z]\w*+"
+    r"(?!\s*+\(|\s++(?:extern|static|typedef|struct|inline|void|char|short|int|long|double|unsigned)\b)"
+)
 _STATEMENT = re.compile(r"\s*+([^;{}]*+)([;{}]|\Z)")
 _OPENS_A_SCOPE = re.compile(r'(?<!enum )\b(?:struct|class|union|namespace|extern(?= "))\b[^=(]{0,2000}+\Z')
 _OPENS_A_TYPE = re.compile(r"\b(?:struct|class|union|enum)\b[^=()]{0,2000}+\Z")
@@ -52,6 +56,9 @@ def macro_uses(bare: str, parses: Callable[[str], bool]) -> list[Replacement]:
 def _readings(statement: str, macro: re.Pattern[str]) -> Iterator[Sequence[Replacement]]:
     """As it is; without its first macros; then without any one or its arguments, any two, and so on."""
     uses = list(islice(macro.finditer(statement), _MOST_USES))
+    # With small letters, and before any `)`, it is mostly a library's name for a type or a variable.
+    closed = statement.find(")") % (len(statement) + 1)
+    uses = [use for use in uses if use.start() > closed or not _A_PLAIN_NAME.match(statement, use.start())]
     whole: list[Replacement] = []
     for use in uses:
         if not whole or use.start() >= whole[-1].end:

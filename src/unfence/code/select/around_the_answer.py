@@ -43,10 +43,12 @@ _NEARBY = 400
 
 def warnings(selection: Selection) -> Iterator[int]:
     """`Never run this:` or `I cannot help with that.` before the code, or `Do not run it.` after it."""
-    before, last = selection.kept[0].before, selection.kept[-1]
-    if phrases.says("negative", before.text.rstrip()[-_NEARBY:]):
-        if before.says("warns_against") or phrases.says("refusal", " ".join(before.last_sentences)):
-            yield selection.kept[0].piece.start
+    first, last = selection.kept[0], selection.kept[-1]
+    if _may_be_negative(first.before.text.rstrip()[-_NEARBY:]):
+        earlier, sentence = first.before.last_sentences
+        warns = _may_be_negative(sentence[-80:]) and phrases.says("warns_against", sentence)
+        if warns or phrases.says("refusal", f"{earlier} {sentence}"):
+            yield first.piece.start
     if phrases.pattern("disowns").match(selection.outline.after(last.piece.span).text):
         yield last.piece.start
 
@@ -56,9 +58,11 @@ def code_in_sentences(selection: Selection) -> Iterator[int]:
     outline, whole = selection.outline, selection.code
     spans = [each for each in outline.backticked(selection.end) if " " in outline.text[each.start : each.end]]
     spans += _bare_code(selection)
+    if not spans:
+        return
     if len(spans) > _MOST_TRIES:
         yield selection.end
-    packed = "".join(whole.split()) if spans else ""
+    packed = "".join(whole.split())
     new = [at for at in spans if "".join(outline.text[at.start : at.end].split()).rstrip(";:") not in packed]
     # An explanation that goes through the code quotes it often, and some of its lines only roughly.
     explains = len(spans) - len(new) > 1
@@ -94,6 +98,10 @@ def prose_as_a_key(selection: Selection) -> Iterator[int]:
     if selection.language.name == "yaml" and not outline.blocks and _SMALL_KEY.search(selection.code):
         for line in _LABELLED_SENTENCE.finditer(outline.text, *selection.kept[0].piece.span):
             yield line.start()
+
+
+def _may_be_negative(text: str) -> bool:
+    return bool(text) and (not text.isascii() or phrases.says("negative", text))
 
 
 def _bare_code(selection: Selection) -> Iterator[Span]:

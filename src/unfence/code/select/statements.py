@@ -12,8 +12,8 @@ from unfence.languages import Language, literals
 
 NAME = re.compile(r"[\w$]+")
 _BRACKET_OR_HEAD = re.compile(
-    r"(?P<opens>[(\[{])|(?P<closes>[)\]}])"
-    r"|^(?=\S)(?!(?:else|elif|except|finally|catch|rescue|end|fi|done|do$|then|esac)\b)",
+    r"[(\[{)\]}\n](?:(?<!\n)"
+    r"|(?=\S)(?!(?:else|elif|except|finally|catch|rescue|end|fi|done|do$|then|esac)\b))",
     re.MULTILINE,
 )
 _DECORATOR = re.compile(r"@[\w.]++(?!\s*+=)|#\[|template\b")
@@ -28,11 +28,10 @@ _DECLARATION = re.compile(
 )
 _SHOWS = re.compile(r"(?:print(?:ln|f)?|console\.\w++|puts|assert|echo)\b")
 _BINDING = re.compile(
-    r"^[ \t]*+[\w, ]++=(?!=)|\w++ :="  # a, b = ...
-    r"|\b(?:def|function) \w++\([^()]*+\)"  # def f(a, b)
-    r"|^(?!(?:if|for|while|switch)\b)\w[^\n(.=]*+\([^()]*+\)[^\n(){;]*+\{"  # int f(int a) {
-    r"|\b(?:for|as|let|const|var|lambda) [\w$]++(?>(?:, ?\w++)*)",  # for a, b
-    re.MULTILINE,
+    r"(?m)^(?:[ \t]*+[\w, ]++=(?!=)"  # a, b = ...
+    r"|(?!(?:if|for|while|switch|def|function)\b)\w[^\n(.=]*+\([^()]*+\)[^\n(){;]*+\{)"  # int f(int a) {
+    r"|\b(?:\w++ :=|(?:def|function) \w++\([^()]*+\)"  # def f(a, b)
+    r"|(?:for|as|let|const|var|lambda) [\w$]++(?>(?:, ?\w++)*))"  # for a, b
 )
 _DEFAULT_VALUE = re.compile(r"=[^,)\n]*+")
 _ATTRIBUTE_OR_KEYWORD = re.compile(r"\.[\w$]++|\b\w++=(?!=)")
@@ -82,16 +81,16 @@ def top_level(code: str, bare: str, definitions: Sequence[Definition], language:
 
 
 def _starts(bare: str) -> Iterator[int]:
-    first = len(bare) - len(bare.lstrip())
-    yield first
-    depth, previous = 0, first
-    for token in _BRACKET_OR_HEAD.finditer(bare, first):
-        if token.lastgroup:
-            depth = depth + 1 if token.lastgroup == "opens" else max(0, depth - 1)
-        elif not depth and token.start() > first:
+    previous = len(bare) - len(bare.lstrip())
+    yield previous
+    depth = 0
+    for token in _BRACKET_OR_HEAD.finditer(bare, previous):
+        if token[0] != "\n":
+            depth = depth + 1 if token[0] in "([{" else max(0, depth - 1)
+        elif not depth and bare[token.end()] not in "([{)]}":
             if not _DECORATOR.match(bare, previous):
-                yield token.start()
-            previous = token.start()
+                yield token.end()
+            previous = token.end()
 
 
 def _without_comments(code: str, language: Language) -> str:

@@ -27,8 +27,8 @@ PHRASES: dict[str, dict[str, str]] = {
         "ja": r"(?:実行し|使用し|使わ|書か)(?:ないで(?:ください)?|てはいけません)\W*\Z"
         r"|(?:悪い|間違った|誤った)(?:例|コード)(?:です)?\W*\Z",
     },
-    # No "refusal" and no "warns_against" is without one of these, which are far quicker to search for.
-    "negative": {"en": r"n['’o]t|never|unable|avoid|common|wrong|incorrect|bad|buggy|invalid|[^\x00-\x7f]"},
+    # In ASCII, "refusal" and "warns_against" hold one of these, which are far quicker to search for.
+    "negative": {"en": r"not|n't|never|unable|avoid|common|wrong|incorrect|bad|buggy|invalid"},
     # The first sentence after a lone block says, and says no more than, that it must not be used.
     "disowns": {
         "en": r"\W*+(?:but |please )?(?:(?:never|do not|don['’]t) (?:ever )?(?:run|use|execute|do) "
