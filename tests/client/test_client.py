@@ -195,7 +195,7 @@ def test_a_function_loads_no_http_package():
 
 @pytest.mark.parametrize("mock", [Mock, MagicMock])
 def test_mocks_are_plain_functions(mock):
-    model, check, watcher = mock(side_effect=["No.", "[1]"]), mock(), mock()
+    model, check, watcher = mock(side_effect=["No.", "[1]"]), mock(return_value=None), mock()
     assert unfence.ask(model, "One?", list[int], check=check, on_attempt=watcher) == [1]
     assert (model.call_count, check.call_count, watcher.call_count) == (2, 1, 2)
 

@@ -31,7 +31,8 @@ def test_a_prepared_target_is_taken_wherever_its_target_is(target, reply):
         == unfence.parse(reply, pickle.loads(pickle.dumps(prepared)))
         == expected
     )
-    assert unfence.ask(Scripted(reply), "?", prepared) == expected
+    asked, as_given = (unfence.ask(Scripted(reply), "?", each) for each in (prepared, target))
+    assert asked == as_given
     stream = unfence.Stream(prepared)
     stream.feed(reply)
     assert stream.finish() == expected
