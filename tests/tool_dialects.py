@@ -317,7 +317,7 @@ def some_calls(random, pieces):
             "stars": random.randint(-5, 500),
             "pinned": random.random() < 0.5,
             "tags": [some_text(random, WORDS) for _ in range(random.randint(0, 2))],
-            "place": {"x": 1.5, "near": [None, {"y": some_text(random, WORDS)}]},
+            "place": {"x": 1.5, "near": [None, {"y": "y" + some_text(random, WORDS)}]},
         }
         return {
             "title": some_text(random, pieces),

@@ -92,6 +92,19 @@ def test_repairs_are_listed(reply, repair):
     assert not unfence.try_parse(reply, TOOLS, repair=False).ok
 
 
+def test_a_stop_token_after_a_closing_tag_in_an_argument_ends_nothing():
+    calls = [("save_note", {"title": "</function></s>{"})]
+    assert calls_of(unfence.parse(WRITERS["qwen xml"](calls), TOOLS)) == calls
+
+
+@pytest.mark.parametrize("dialect", WRITERS)
+def test_no_piece_of_a_call_is_shown_as_text(dialect):
+    stream = unfence.Stream(TOOLS)
+    for char in WRITERS[dialect]([("save_note", {"title": "a"})]):
+        stream.feed(char)
+        assert stream.snapshot()["text"] == ""
+
+
 def test_a_mention_before_a_call_is_no_second_call():
     call = '{"name": "ping", "arguments": {}}'
     turn = unfence.parse(f"I will send {call}\n<tool_call>{call}</tool_call>", TOOLS)

@@ -72,7 +72,8 @@ class ToolsQuestion(Question):
         # Ollama drops a call that it cannot parse, and sends an empty message in its place.
         if result.ok and not (result.value.calls or result.value.text):
             return self._failed(reply, "no_answer", "the reply holds neither a call nor an answer")
-        return self._with_new_ids(result) if result.ok and result.value.calls else result
+        is_later_turn = any(each["role"] in ("assistant", "tool") for each in self._conversation)
+        return self._with_new_ids(result) if result.ok and result.value.calls and is_later_turn else result
 
     def said(self, result: Result[Any]) -> Message:
         return dict(result.value.message)

@@ -300,7 +300,8 @@ UNESCAPED_ARGUMENT = rf"""
       (?<=[:,\[])\s*+<\|"\|>.*?(?:<\|"\|>|\Z) | (?<=[:,\[])<escape>.*?(?:<escape>|\Z)
     | (?<=>)\s*+<(?:[｜|]++DSML[｜|]++[ ]?)?
       (?:{_tag("param(?:eter)?")}[ =]|{_tag("arg_value")}>|\|open\|>argument[ ])
-      .*?(?:</(?:[｜|]++DSML[｜|]++[ ]?)?{_tag("param(?:eter)?|arg_value|function")}>
+      .*?(?:</(?:[｜|]++DSML[｜|]++[ ]?)?{_tag("param(?:eter)?|arg_value")}>
+           |</function>(?!(?:(?!<param|<function).){{0,2000}}?</param)
            |<\|close\|>argument<\|sep\|>|\Z)
     | {_MINIMAX}<(?!/|tool_call>).*?(?={_MINIMAX}|\Z)
 """

@@ -42,6 +42,7 @@ _NAME_BACKWARDS = re.compile(r"[\w.\\-]*+")
 _IN_A_SENTENCE = re.compile(r"[^\s.!?:。！？：*][\s*]*+\Z")
 _WORD_FOLLOWS = re.compile(r"[^<\[&\w\n]{0,200}+(\w)")
 _STOP_FOLLOWS = re.compile(r"[^<\[&\w\n]{0,200}?[.!?:,;。！？：，]")
+_UNFINISHED_ELEMENT = re.compile(r"<[^<>\s]*+>?\s*+(?:<[^<>\s]*+)?\Z")
 _LOOK_BACK = 200
 _MOST_BROKEN = 20
 """Pieces of broken JSON in the text, since each may cost a pass over the reply."""
@@ -146,6 +147,8 @@ class CallScanner:
         if self._broken > _MOST_BROKEN and text[start] in "{[":
             if not (_MARKER.match(text, start) or LIKE_A_CALL.match(text, start)):
                 return start + 1
+        if text.startswith("</", start) and (end := self._mentioned_marker(start)):
+            return end
         group = self._group(start)
         try:
             group.read(start)
@@ -168,14 +171,17 @@ class CallScanner:
             if end := self._mentioned_marker(start):
                 return end
             raise Unreadable(start, "this marker belongs to no call; put a mention in backticks")
-        is_cut = type(no_call.fault) is Cut
-        if is_cut and not (source.finished or self._line_before(start).strip()):
+        if type(no_call.fault) is Cut and not (source.finished or self._line_before(start).strip()):
             raise Cut(len(text), "the reply stops inside what may be a call")
         self._broken += no_call.fault is not None
-        if source.more_may_come and (is_cut or text.find("\n", no_call.end) < 0):
-            if text[start] != "<" or re.compile(r"<[^<>\s]*+>?\s*+(?:<[^<>\s]*+)?\Z").match(text, start):
-                raise _Undecided
+        if source.more_may_come and self._may_become_call(start, no_call):
+            raise _Undecided
         return no_call.end
+
+    def _may_become_call(self, start: int, no_call: NoCall) -> bool:
+        if self.text[start] == "<":
+            return _UNFINISHED_ELEMENT.match(self.text, start) is not None
+        return type(no_call.fault) is Cut or self.text.find("\n", no_call.end) < 0
 
     def _mentioned_marker(self, start: int) -> int | None:
         if (marker := _MARKER.match(self.text, start)) is None:
