@@ -25,10 +25,11 @@ from unfence.result import Trail
 
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
-# A fence, with at most one line of harmless words on either side: `Here is what you asked for:`
+# A fence among sentences, which are no points or rows. The one above it may end in a colon.
+_SENTENCE = r"""[A-Z][^{\[(<`~"“‘:：|\n]*+"""
+_USUAL_LEAD = re.compile(rf"(?>(?:{_SENTENCE}(?<=[.!?])\n\n)*)(?:{_SENTENCE}:\n++)?``` ?json\n(?=\{{)")
+_USUAL_END = re.compile(rf"\n```(?!\n++(?i:{PHRASES['takes_back']['en']}))(?>(?:\n\n{_SENTENCE}(?<=[.!?]))*)")
 _NEGATIVE = re.compile(PHRASES["negative"]["en"])
-_USUAL_LEAD = re.compile(r"(?:[A-Z][A-Za-z ,.'!]*+:\n++)?``` ?json\n(?=\{)")
-_USUAL_END = re.compile(rf"\n```(?:\n++(?!(?i:{PHRASES['takes_back']['en']}))[A-Z][A-Za-z ,.'!]*+(?<=[.!]))?")
 _ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
 _APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _MAY_BE_EMPTY = re.compile(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
