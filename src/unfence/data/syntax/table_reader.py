@@ -17,7 +17,8 @@ from unfence.result import Span
 _NAME = r'[ ]?"?\w[\w #%()./-]{0,60}+"?'
 HEADER = re.compile(
     rf"""^ (?: [^\n|]*+ \| [^\n]*+ (?P<ruler> \n (?=[^\n|]*+\|) [ \t|:]*+ - [-|: \t]*+ \r? $ )  # a | b, -|-
-          | [ ]*+ {_NAME} (?P<separator>[,;\t]) {_NAME} (?>(?: (?P=separator) {_NAME} )*) [ \r]*+ $ )  # a,b
+          | [ ]*+ {_NAME} (?P<separator>[,;\t]) {_NAME} (?>(?: (?P=separator) {_NAME} )*)  # a,b
+            (?<!\.) [ \r]*+ $ )
     """,
     re.MULTILINE | re.VERBOSE,
 )
