@@ -4,6 +4,7 @@ import pickle
 import random
 import re
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated, Literal
 
 import pytest
@@ -16,6 +17,8 @@ from unfence import (
     BackendError,
     Client,
     Code,
+    DateOrder,
+    DecimalMark,
     Document,
     DocumentFailed,
     DocumentStopped,
@@ -184,6 +187,20 @@ def test_any_kind_of_record_may_be_spread_over_parts(target):
 @pytest.mark.parametrize("target", [int, {"type": "integer"}])
 def test_a_lone_value_may_be_absent_from_a_part(target):
     assert run(lambda text: terms(text)["rent"], target, long(*LEASE)).value == 900
+
+
+class Payment(BaseModel):
+    day: Annotated[date, DateOrder("DMY"), Quoted()]
+    rate: Annotated[float, DecimalMark(","), Quoted()]
+    code: str
+
+
+def test_dates_and_amounts_as_people_write_them_are_read_once():
+    def payment(text):
+        return dict(re.findall(r"(day|rate|code) is (\S+)", text))
+
+    done = run(payment, Payment, long("The day is 03/04/2020", "The rate is 1,125", "The code is 1.125"))
+    assert done.value == Payment(day=date(2020, 4, 3), rate=1.125, code="1.125")
 
 
 def test_a_set_has_each_value_once():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -36,6 +35,7 @@ from unfence.documents.joining import (
     AnswerTree,
     Joined,
     PartAnswer,
+    as_text,
     at,
     leaves,
     plain,
@@ -253,7 +253,7 @@ class DocumentRun:
         return next((rival.tree for rival in rivals if spelling(rival.tree) == chosen), None)
 
     async def _validated(self, tree: AnswerTree) -> Result[Any]:
-        settings, text = self._settings, json.dumps(plain(tree), ensure_ascii=False)
+        settings, text = self._settings, as_text(tree)
         limits = replace(settings["limits"], size=len(text))
         source = self._document.text if prepared(self._target).needs_source else None
         result = try_parse(text, self._target, context=settings["context"], limits=limits, source=source)

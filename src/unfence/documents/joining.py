@@ -8,6 +8,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from unfence.result import Evidence, Result, Span
 from unfence.schema.model import Schema
 
 T = TypeVar("T")
+_STRING_OR_THOUSANDTHS = re.compile(r'"(?:[^"\\]|\\.)*"|(\.\d{3})\b')
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,12 @@ def plain(tree: AnswerTree) -> Any:
     if isinstance(tree, AnswerLeaf):
         return tree.value
     return [*map(plain, tree)] if isinstance(tree, list) else {key: plain(tree[key]) for key in tree}
+
+
+def as_text(tree: AnswerTree) -> str:
+    """JSON to parse again. 1.125 becomes 1.1250, which no `DecimalMark` can take for 1125."""
+    text = json.dumps(plain(tree), ensure_ascii=False)
+    return _STRING_OR_THOUSANDTHS.sub(lambda each: each[0] + "0" * bool(each[1]), text)
 
 
 def leaves(tree: AnswerTree, path: Path = ()) -> Iterator[tuple[Path, AnswerLeaf]]:
