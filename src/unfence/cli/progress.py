@@ -10,4 +10,4 @@ from unfence.client.progress import progress_of
 
 
 def progress_bar(label: str, total: int | None) -> AbstractContextManager[Callable[..., None]]:
-    return progress_of(sys.stderr.isatty(), total, label)
+    return progress_of(sys.stderr.isatty(), total, label, stays=False)

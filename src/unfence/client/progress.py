@@ -9,7 +9,7 @@ from typing import Any
 
 @contextmanager
 def progress_of(
-    wanted: bool | Callable[..., Any], total: int | None, label: str = "asking"
+    wanted: bool | Callable[..., Any], total: int | None, label: str = "asking", *, stays: bool = True
 ) -> Iterator[Callable[..., None]]:
     """Gives `advance(amount, total=None)`, to call with each further amount done, and a new total if any."""
     if wanted is not True:
@@ -24,7 +24,7 @@ def progress_of(
         *columns,
         TimeRemainingColumn(),
         console=Console(stderr=True),
-        transient=True,
+        transient=not stays,
         auto_refresh=False,  # No drawing thread, since batch forks while the bar is up.
         redirect_stdout=False,
     ) as bar:

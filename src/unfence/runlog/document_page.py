@@ -23,7 +23,7 @@ def _section(name: str, result: Result[Any] | str) -> dict[str, Any]:
     leaves = [
         (path, each.value) for path, each in result.located.items() if not isinstance(each.value, dict | list)
     ]
-    values = [
+    values: list[dict[str, Any]] = [
         {
             "number": number,
             "record": format_path(path[:-1]) if path[:-1] else "",
