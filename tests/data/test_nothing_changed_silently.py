@@ -57,6 +57,7 @@ def test_one_kind_of_comma_has_one_reading(numbers):
     [
         (f"I cannot help with that. An answer would look like {LAMP}.", Lamp),
         (f"I cannot help with that:\n```json\n{LAMP}\n```", Lamp),
+        (f"Don’t send this:\n```json\n{LAMP}\n```", Lamp),
         (f"Never send this:\n```json\n{LAMP}\n```", Lamp),
         (f"잘못된 예시:\n{LAMP}", Lamp),
         (f"```json\n{LAMP}\n```\nNo, that is wrong.", Lamp),

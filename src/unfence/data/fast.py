@@ -135,7 +135,7 @@ def _only_value(reply: str, expected: Expected) -> tuple[int, int] | None:
     if reply[:1] in "{[" and reply[-1:] in "}]":
         return 0, len(reply)
     if (lead := _USUAL_LEAD.match(reply)) and (rest := _USUAL_END.fullmatch(reply, reply.rfind("}") + 1)):
-        if not _NEGATIVE.search(lead[0][:-8].lower()):
+        if lead[0].isascii() and not _NEGATIVE.search(lead[0].lower()):
             return lead.end(), rest.start()
     return _value_in_prose(reply, expected)
 

@@ -255,7 +255,7 @@ OF_THE_VALUE: tuple[Rule, ...] = (is_broken, may_be_cut)
 def are_against(before: str, after: str) -> bool:
     """Whether the words on either side of a value speak against it. The fast path asks too."""
     lead = before.rstrip().removesuffix("json").rstrip("` \t\r\n")[-_LEAD:]
-    if lead and phrases.says("negative", lead):
+    if lead and (not lead.isascii() or phrases.says("negative", lead)):
         if phrases.says("refusal", lead) or phrases.says("warns_against", lead.rpartition("\n")[2]):
             return True
     remark = after.lstrip("`. \t\r\n")[:_LEAD]
