@@ -177,7 +177,9 @@ async def main():
         )
         serve = ["unfence", "serve", "--upstream", "openai", "--base-url", f"{direct}/v1", "--attempts", 1]
         url, process = stack.enter_context(serving(sys.executable, "-m", *serve, "--port"))
-        connector, headers = aiohttp.TCPConnector(limit=0), {"authorization": f"Bearer {KEY}"}
+        # LiteLLM closes a connection that was idle for five seconds.
+        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=1)
+        headers = {"authorization": f"Bearer {KEY}"}
         async with aiohttp.ClientSession(connector=connector, headers=headers) as session:
             if given.run == "speed":
                 # Under this name, LiteLLM too turns each protocol into chat completions.

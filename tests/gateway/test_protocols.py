@@ -70,9 +70,8 @@ def test_a_loop_with_two_calls(before, caller, upstream, stream, native):
     [
         (says("ollama", "Once upon", " a ti", cut=True), Answer("Once upon a ti", cut=True)),
         (says("ollama", thinks=["Let me s"], cut=True), Answer(reasoning="Let me s", cut=True)),
-        (says("ollama", "<think>", "Let me s", cut=True), Answer(reasoning="Let me s", cut=True)),
     ],
-    ids=["words", "reasoning", "reasoning in the text"],
+    ids=["words", "reasoning"],
 )
 def test_with_tools_cut_prose_is_written_once(before, caller, stream, reply, wanted):
     sent = before("ollama").script(reply)

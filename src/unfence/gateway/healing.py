@@ -15,7 +15,6 @@ from unfence.gateway.early_text import EarlyText
 from unfence.gateway.exchange import Exchange
 from unfence.gateway.parser import Parser
 from unfence.gateway.upstream import Model
-from unfence.reply.reasoning import find_unsaid, without_markers
 from unfence.result import as_json
 from unfence.wire.encoder import Finish, FinishReason
 from unfence.wire.ending import was_broken_off
@@ -152,10 +151,9 @@ class Healing:
     def _note_turn(self, attempt: Attempt) -> None:
         self._note(attempt)
         reply, self._reply = self._reply, Reply("")
-        if attempt.error and reply.ending == "cut" and not reply.calls and self._takes_words:
-            text = reply.text or ""
-            if not text[: find_unsaid(text).open_from].strip():
-                raise _CutInReasoning(reply.reasoning or without_markers(text))
+        has_answer = reply.calls or (reply.text or "").strip()
+        if reply.ending == "cut" and self._takes_words and not has_answer:
+            raise _CutInReasoning(reply.reasoning or "")
 
     def _dropped_effort(self, error: BackendError) -> bool:
         """Clients ask any model for an effort of reasoning, and Ollama refuses one that cannot reason."""
