@@ -135,11 +135,14 @@ def test_generate_with_a_format_is_healed(before, upstream, stream):
 @both_ways
 def test_generate_without_a_format_is_ollamas_own(before, stream):
     sent = before("ollama").script(loopback.lines({"response": "b)", "done": True, "context": [1, 2]}))
+    stops = {"stop": ["/src/"]}
     with ollama_sdk(before("ollama")) as sdk:
-        answer = sdk.generate("small", "f(a, ", suffix="\n", raw=True, context=[1], stream=stream)
+        answer = sdk.generate(
+            "small", "f(a, ", suffix="\n", raw=True, context=[1], options=stops, stream=stream
+        )
         [line] = answer if stream else [answer]
     assert (line.response, line.context) == ("b)", [1, 2])
-    assert (sent[0]["suffix"], sent[0]["raw"], sent[0]["context"]) == ("\n", True, [1])
+    assert [sent[0][name] for name in ("suffix", "raw", "context", "options")] == ["\n", True, [1], stops]
 
 
 @pytest.mark.parametrize(("upstream", "reason"), [("ollama", "unload"), ("openai", "load")])

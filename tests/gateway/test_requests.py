@@ -142,6 +142,7 @@ def test_a_value_of_the_wrong_type_anywhere_is_never_a_500(before, upstream):
             {},
             ["api_base", "logprobs", "lora"],
         ),
+        (CHAT, "ollama", {"options": {"stop": ["/src/"]}}, {"options": {"stop": ["/src/"]}}, []),
         (CHAT, "anthropic", {"temperature": 0.5, "seed": 1}, {}, ["seed", "temperature"]),
         (
             RESPONSES,

@@ -20,11 +20,11 @@ from unfence.backends.failures import foreign, lost, timed_out, unsendable_key
 from unfence.backends.http import LARGEST_BODY, BodyTooLarge, Events
 from unfence.backends.protocol import MODES, Mode, ModelFacts, Piece, Request
 from unfence.backends.reply_builder import ReplyBuilder
-from unfence.backends.thoughts import Thoughts
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
 from unfence.wire.decoder import BadResponse, ErrorEvent, is_error
 from unfence.wire.faults import ServiceFault, cleaned
+from unfence.wire.thoughts import Thoughts
 from unfence.wire.tool_names import NameStandIns
 
 _LEAST_CAP = 256

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +13,11 @@ from unfence.backends.sdk import SdkRemote
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
 from unfence.wire.chat.reply_reader import ChatDecoder
-from unfence.wire.chat.request_writer import chat_body
+from unfence.wire.chat.request_writer import HISTORY_FIXES, chat_body
 from unfence.wire.decoder import is_json
 from unfence.wire.ending import ending_of
 from unfence.wire.faults import ServiceFault
-from unfence.wire.history import REASONING_KEYS, Message, text_of, without
+from unfence.wire.history import text_of
 from unfence.wire.request import Request
 from unfence.wire.responses.reply_reader import ResponsesDecoder
 from unfence.wire.responses.request_writer import responses_body
@@ -51,9 +50,9 @@ class OpenAI(SdkRemote):
         body, envelope = chat_body(request, model, self._cap_name())
         if "stream_options" in self._refused and "stream_options" not in request.options:
             body.pop("stream_options", None)
-        for sign, mend in _HISTORY_MENDS.items():
+        for sign, fix in HISTORY_FIXES.items():
             if sign in self._refused:
-                body["messages"] = [*map(mend, body["messages"])]
+                body["messages"] = [*map(fix, body["messages"])]
         return body, _ChatReplyBuilder(ChatDecoder(), request, envelope)
 
     async def mended(
@@ -63,9 +62,9 @@ class OpenAI(SdkRemote):
         if "messages" in sent and fault.status in (400, 404) and _NEEDS_RESPONSES.search(said):
             self._refused |= {"tools in chat" if "tools" in sent and "tool" in said else "chat"}
             return request
-        for sign, mend in _HISTORY_MENDS.items():
+        for sign, fix in HISTORY_FIXES.items():
             turns = sent.get("messages", ())
-            if fault.rejected and re.search(sign, said) and any(mend(turn) != turn for turn in turns):
+            if fault.rejected and re.search(sign, said) and any(fix(turn) != turn for turn in turns):
                 self._refused |= {sign}
                 return request
         if fault.rejected and _NOT_TAKEN.search(said):
@@ -86,24 +85,6 @@ class OpenAI(SdkRemote):
         if self.client.base_url.host.endswith(".openai.com"):
             names.reverse()
         return names[1] if names[0] in self._refused else names[0]
-
-
-def _with_stand_in_signature(turn: Message) -> Message:
-    """Gemini's own word for a call that it did not sign, such as one from another process."""
-    if not turn.get("tool_calls"):
-        return turn
-    first, *rest = turn["tool_calls"]
-    stand_in = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
-    return turn | {"tool_calls": [stand_in | first, *rest]}
-
-
-# How a service complains of the history, and what each turn then needs.
-_HISTORY_MENDS: dict[str, Callable[[Message], Message]] = {
-    r"missing a thought.?signature": _with_stand_in_signature,
-    r"reasoning.*(?:is unsupported|not permitted)|not permitted.*reasoning": lambda turn: without(
-        turn, *REASONING_KEYS
-    ),
-}
 
 
 class _ChatReplyBuilder(ReplyBuilder):

@@ -21,6 +21,7 @@ from unfence.wire.incoming import Incoming, model_in
 from unfence.wire.messages.reply_writer import MessagesEncoder
 from unfence.wire.messages.request_reader import read_messages
 from unfence.wire.messages.request_writer import messages_body
+from unfence.wire.ollama.reply_writer import OllamaEncoder
 from unfence.wire.request import Request as ModelRequest
 from unfence.wire.token_count import usual_tokens
 
@@ -173,7 +174,9 @@ def _passable(given: Event, exchange: Exchange) -> Event:
         value = given.get(name)
         if any(isinstance(each, dict) for each in (value if isinstance(value, list) else [value])):
             raise invalid(name, "must be text or tokens")
-    known = (*_TEXT_FIELDS, "logprobs", "top_logprobs")
+    known = {*_TEXT_FIELDS, "logprobs", "top_logprobs"}
+    if isinstance(exchange.encoder, OllamaEncoder):
+        known.add("options")  # They only steer the model.
     body = {name: value for name, value in given.items() if name in known or may_pass(name, value)}
     exchange.name_left_out(name for name in given if name not in body)
     return body

@@ -19,6 +19,7 @@ ProtocolName = Literal["chat", "responses", "messages", "ollama"]
 _PENALTIES = ("presence_penalty", "frequency_penalty", "repeat_penalty")
 _SAMPLING = ("stop", "top_p", "top_k", "min_p", "seed", *_PENALTIES)
 _OLLAMAS_EFFORTS = {"none": False, "minimal": "low", "xhigh": "high"}
+_MAY_HOLD_STOPS = ("stop", "options")  # A stop such as "/src/" only looks like a path.
 _HOLD_OPTIONS = ("options", "output_config")
 # With these values a field asks for nothing, so leaving it out is not worth a word.
 _NEUTRAL: dict[str, object] = {
@@ -57,7 +58,7 @@ class Provider:
         theirs: dict[str, Any] = {}
         left_out = []
         for name, value in (rest | request.settings).items():
-            is_safe = may_pass(name, value) or name in _SAMPLING
+            is_safe = may_pass(name, value) or (name in _MAY_HOLD_STOPS and name in self.options)
             if value in ([], {}):
                 continue
             if is_safe and name in self.options:

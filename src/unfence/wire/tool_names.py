@@ -44,7 +44,7 @@ class NameStandIns:
 
     def restored(self, piece: T) -> T:
         if isinstance(piece, CallPiece | NativeCall) and piece.name in self._originals:
-            return replace(piece, name=self._originals[piece.name])  # type: ignore[return-value]
+            return replace(piece, name=self._originals[piece.name])
         return piece
 
     def _turn(self, message: Message) -> Message:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from unfence.schema.dialects import LOOSE, OPENAI
@@ -91,9 +92,29 @@ def _turn(message: Message) -> Message:
             calls = enumerate(turn["tool_calls"])
             turn["tool_calls"] = [signature | call if at == thought["call"] else call for at, call in calls]
         elif "type" not in thought:  # Not an item of the Responses API.
-            turn = without(turn, *REASONING_KEYS) | thought
+            turn = _without_reasoning(turn) | thought
     return turn
 
 
 def _picture(image: Image) -> dict[str, Any]:
     return {"type": "image_url", "image_url": {"url": image_url(image)}}
+
+
+def _with_stand_in_signature(turn: Message) -> Message:
+    """Gemini's own word for a call that it did not sign, such as one from another process."""
+    if not turn.get("tool_calls"):
+        return turn
+    first, *rest = turn["tool_calls"]
+    stand_in = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
+    return turn | {"tool_calls": [stand_in | first, *rest]}
+
+
+def _without_reasoning(turn: Message) -> Message:
+    return without(turn, *REASONING_KEYS)
+
+
+# How a service complains of the history, and what each turn then needs.
+HISTORY_FIXES: dict[str, Callable[[Message], Message]] = {
+    r"missing a thought.?signature": _with_stand_in_signature,
+    r"reasoning.*(?:is unsupported|not permitted)|not permitted.*reasoning": _without_reasoning,
+}

@@ -64,9 +64,8 @@ def _form(request: Request, name: str) -> tuple[dict[str, Any], Envelope]:
         if not strict.fits:
             raise BackendError(f"{name} cannot enforce {strict.obstacle}", kind="unsupported")
         wanted = {"type": "json_schema", "schema": strict.schema}
-        return {"output_config": {**request.options.get("output_config", {}), "format": wanted}}, Envelope(
-            None
-        )
+        config = {**request.options.get("output_config", {}), "format": wanted}
+        return {"output_config": config}, Envelope(None)
     envelope = Envelope(translate(request.schema, LOOSE).schema)
     tool = {"name": TOOL, "description": TOOL_DESCRIPTION, "input_schema": envelope.schema}
     return {"tools": [tool], "tool_choice": {"type": "tool", "name": TOOL}}, envelope

@@ -12,7 +12,8 @@ from unfence.wire.request import Request
 
 def responses_body(request: Request, model: str) -> tuple[dict[str, Any], Envelope]:
     chat, envelope = chat_body(request, model, "max_output_tokens")
-    body = {"store": False} | without(chat, "messages", "stream_options", "response_format")
+    body: dict[str, Any] = {"store": False}
+    body |= without(chat, "messages", "stream_options", "response_format")
     body["input"] = [item for message in noted(request) for item in _items(message)]
     if verbosity := body.pop("verbosity", None):
         body["text"] = {**body.get("text", {}), "verbosity": verbosity}
@@ -57,4 +58,4 @@ def _part(part: Any) -> dict[str, Any]:
         return {"type": "input_image", "image_url": url, "detail": detail or "auto"}
     if part["type"] == "file":
         return _flat(part) | {"type": "input_file"}
-    return part | {"type": "input_text"} if is_text(part) else part
+    return {**part, "type": "input_text" if is_text(part) else part["type"]}

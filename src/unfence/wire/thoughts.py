@@ -52,12 +52,10 @@ class Thoughts:
 
     def _keys(self, call: NativeCall) -> list[tuple[str, str, bytes]]:
         before = self._before.digest()
-        by_id = (
-            [(self._model, id, before if self._bound else b"")]
-            if _UNGUESSABLE.search(id := str(call.id))
-            else []
-        )
-        return [*by_id, (self._model, "".join(f"{call.name}{call.arguments}".split()), before)]
+        keys = [(self._model, "".join(f"{call.name}{call.arguments}".split()), before)]
+        if call.id and _UNGUESSABLE.search(call.id):
+            keys.insert(0, (self._model, call.id, before if self._bound else b""))
+        return keys
 
     def _note(self, *facts: object) -> None:
         self._before.update(ascii(facts).encode())
