@@ -9,11 +9,13 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from unfence.backends.messages import Message, text_of
 from unfence.errors import Path, Problem, ReplyError
-from unfence.evidence.source import NUMERAL, Source, significant_digits, source_of
+from unfence.evidence.currencies import CURRENCY, WITH_DECIMAL_POINT
+from unfence.evidence.source import NUMERAL, significant_digits, source_of
 from unfence.result import Result
 from unfence.schema.constraints import ISO_DATE
 from unfence.schema.nodes import Node, map_children
@@ -24,9 +26,12 @@ _NOT_AS_IN_JSON = {  # 1,250; and 12,5 or a price.
     "integer": re.compile(_GROUPED),
     "number": re.compile(rf"{_GROUPED}|[0-9],[0-9]|[0-9]\.[0-9]{{2}}(?![0-9])"),
 }
-# A shorter option, or one in a longer text, may stand there by chance.
-_SHORTEST_OPTION, _LONGEST_TEXT = 3, 1000
+_LONGEST_TEXT = 1000
+_MAY_BE_CHANCE = re.compile(r"(?i).{0,2}|all|any|new|none|other|yes")
 _FEWEST_DIGITS = 3
+_PRICE_WITH_POINT = re.compile(  # 1.250 €, Rp 15.000
+    rf"(?:({CURRENCY}) ?)?(?<![0-9.,])([1-9][0-9]{{0,2}}\.[0-9]{{3}})(?![.,]?[0-9])(?: ?({CURRENCY}))?"
+)
 _SCALED_FIELD = re.compile(r"(?:(?<![a-z])(?:cents|pence|minor|percent|pct)|Cents|Pence|Minor|Percent|Pct)")
 _PER_CENT = re.compile(r" ?(?:[%％]|per ?cent)", re.IGNORECASE)
 
@@ -47,13 +52,22 @@ def with_written_numbers(schema: Node, text: str) -> Node:
 
 def for_copying(note: Note, text: str, *, converts: bool) -> Note:
     """`note` without the words that would turn a model from a value that stands in the text."""
-    names = [option.strip('"') for option in note.options if option.endswith('"')]
-    names = [name for name in names if len(name) >= _SHORTEST_OPTION]
-    if len(text) <= _LONGEST_TEXT and any(source_of(text).find(name) for name in names):
+    if _names_the_choice(text, note):
         note = replace(note, options=())
     if converts and ISO_DATE in note.rules and source_of(text).has_a_date:
         note = replace(note, rules=tuple("the date" if rule == ISO_DATE else rule for rule in note.rules))
     return note
+
+
+def _names_the_choice(text: str, note: Note) -> bool:
+    """A grammar bends the word of a model that was not told the options, so in doubt they are told.
+
+    One word cannot speak for every item of a list, and a field with a description asks for a judgement.
+    """
+    if len(text) > _LONGEST_TEXT or note.description or "[" in note.path or "*" in note.path:
+        return False
+    named = [option.strip('"') for option in note.options if source_of(text).find(option.strip('"'))]
+    return len(named) == 1 and f'"{named[0]}"' in note.options and not _MAY_BE_CHANCE.fullmatch(named[0])
 
 
 class Doubts:
@@ -64,38 +78,53 @@ class Doubts:
     """
 
     def __init__(self, task: list[Message]) -> None:
-        self._task = task
+        self._text = "\n\n".join(map(text_of, task))
         self._raised: set[tuple[Path, Decimal]] = set()
         self.just_raised = False
 
     def checked(self, result: Result[Any]) -> Result[Any]:
         problems = []
         for path, evidence in result.evidence.items():
-            if evidence.source or not NUMERAL.fullmatch(str(evidence.value)):
+            if not NUMERAL.fullmatch(str(evidence.value)) or _SCALED_FIELD.search(str(path)):
                 continue
             number = Decimal(str(evidence.value))
-            if (path, number) in self._raised or _SCALED_FIELD.search(str(path)):
-                continue
-            if written := _written_otherwise(number, source_of("\n\n".join(map(text_of, self._task)))):
-                self._raised.add((path, number))
+            if written := self._thousands.get(number):
+                rule = f'the text has "{written}"; write {written.replace(".", "")} if it means thousands'
+            elif not evidence.source and (written := _written_otherwise(number, self._text)):
                 rule = f'the text has "{written}"; copy that, unless you mean another unit'
+            if written and (path, number) not in self._raised:
+                self._raised.add((path, number))
                 problems.append(Problem.breaking(rule, str(evidence.value), path))
         self.just_raised = bool(problems)
         if not problems:
             return result
         return replace(result, _value=None, error=ReplyError("invalid", problems, result.reply), evidence={})
 
+    @cached_property
+    def _thousands(self) -> dict[Decimal, str]:
+        """`1.250 €`, copied as it stands, is valid JSON for a thousandth of it."""
+        prices = _PRICE_WITH_POINT.findall(self._text) if re.search(r"\.[0-9]{3}", self._text) else []
+        return {
+            Decimal(digits): digits
+            for before, digits, after in prices
+            if (before or after) and not WITH_DECIMAL_POINT.search(before or after)
+        }
 
-def _written_otherwise(number: Decimal, task: Source) -> str | None:
-    """With fewer digits, as 10 beside 100, a likeness is chance. 0.125 for 12.5% is no slip."""
+
+def _written_otherwise(number: Decimal, text: str) -> str | None:
+    """With fewer digits, as 10 beside 100 or a score of 4 beside $400, a likeness is chance."""
+    task, own = source_of(text), significant_digits(number)
     in_per_cent = task.places(f"{(number * 100).normalize():f}")
-    if task.find(f"{number:f}") or any(_PER_CENT.match(task.text, place.end) for place in in_per_cent):
+    if task.find(f"{number:f}") or any(_PER_CENT.match(text, place.end) for place in in_per_cent):
         return None
     for start, end in task.with_the_digits_of(number):
-        written = task.text[start:end]
+        written = text[start:end]
+        if len(own) == 1 and abs(number) < 100 and not re.search(_GROUPED, written):
+            continue
         digits = re.sub(r"\D", "", written)
-        if digits == written:  # With no separator to stumble over, 1234568 is no slip for 1234567.
-            digits = significant_digits(number) if significant_digits(number) == written.strip("0") else ""
+        # With no separator to stumble over, 1234568 is no slip for 1234567.
+        if digits == written:
+            digits = own if own == written.strip("0") else ""
         if len(digits) >= _FEWEST_DIGITS:
             return written
     return None

@@ -60,18 +60,21 @@ _DATE_FORMS = (
     (None, _form(f"{_START} {_YEAR} {_GAP} {_NAME} {_GAP} {_DAY} {_END}")),  # 2014-May-20
     (None, _form(rf"{_START} {_ANY_YEAR} \s?(?:년|年)\s? {_MONTH} \s?(?:월|月)\s? {_DAY} \s?(?:일|日|号)")),
 )
-_BEFORE_NOON, _AFTER_NOON = "오전|午前|上午", "오후|午後|下午"
+_BEFORE_NOON = "오전|아침|새벽|午前|上午|早上|凌晨"
+_AFTER_NOON = r"오후|저녁|午後|下午|晚上(?=\s?(?:[5-9]|1[01]))"
+_HOUR = rf"""(?:(?P<early>{_BEFORE_NOON})\s?|(?P<late>{_AFTER_NOON})\s?)?
+    (?<![0-9])(?<![0-9][.:]) (?P<hour>[0-9]{{1,2}})"""
+_HALF_OF_DAY = r"\s?[ap](?:\.\ ?)?m\b"
 _TIME_FORMS = (
-    _form(  # 15:30:20, 3:30 p.m., 3pm, 오후 3:30
-        rf"""(?:(?P<early>{_BEFORE_NOON})\s?|(?P<late>{_AFTER_NOON})\s?)?
-        (?<![0-9])(?<![0-9][.:]) (?P<hour>[0-9]{{1,2}}) (?=:[0-9]{{2}}|\s?[ap]\.?m\b)
-        (?::(?P<minute>[0-9]{{2}}) (?::(?P<second>[0-9]{{2}}))?)? (?![0-9])
-        (?:\s?(?P<half>[ap])(?:m\b|\.m\b\.?))?"""
+    _form(  # 15:30:20, 3:30 p.m., 3.30pm, 3pm, 15.30 Uhr, 오후 3:30
+        rf"""{_HOUR} (?=:[0-9]{{2}} | (?:\.[0-9]{{2}})? (?:{_HALF_OF_DAY}|\ uhr\b))
+        (?:[:.](?P<minute>[0-9]{{2}}) (?::(?P<second>[0-9]{{2}}))?)? (?![0-9])
+        (?:(?P<half>{_HALF_OF_DAY})(?:(?<=[.\ ]m)\.)? | \ uhr\b)?"""
     ),
-    _form(  # 오후 3시 30분, 15時30分
-        rf"""(?:(?P<early>{_BEFORE_NOON})\s?|(?P<late>{_AFTER_NOON})\s?)?
-        (?<![0-9]) (?P<hour>[0-9]{{1,2}}) (?:시(?!간)|時(?!間)|点) (?!\s?(?:반|半))
-        (?:\s?(?P<minute>[0-9]{{1,2}})(?:분|分) (?:\s?(?P<second>[0-9]{{1,2}})(?:초|秒))?)?"""
+    _form(  # 오후 3시 30분, 15時30分, 3点半
+        rf"""{_HOUR} (?:시(?!간)|時(?!間)|点)
+        (?:\s?(?P<half_past>반(?![\u1161-\u11ff])|半) | \s?(?P<minute>[0-9]{{1,2}})(?:분|分)
+        (?:\s?(?P<second>[0-9]{{1,2}})(?:초|秒))? | (?![0-9]))"""
     ),
 )
 
@@ -90,26 +93,26 @@ def dates_in(text: str) -> Iterator[Stated[date]]:
             month = int(found["month"]) if found["month"].isdigit() else _MONTHS.get(found["month"], 0)
             for century in ("19", "20") if len(found["year"]) == 2 else ("",):
                 with suppress(ValueError):
-                    yield Stated(
-                        date(int(century + found["year"]), month, int(found["day"])), *found.span(), order
-                    )
+                    day = date(int(century + found["year"]), month, int(found["day"]))
+                    yield Stated(day, *found.span(), order)
 
 
 def times_in(text: str) -> Iterator[Stated[time]]:
     for form in _TIME_FORMS:
         for found in form.finditer(text):
+            minute = 30 if found.groupdict().get("half_past") else int(found["minute"] or 0)
             for hour in _hours(found):
                 with suppress(ValueError):
-                    yield Stated(
-                        time(hour, int(found["minute"] or 0), int(found["second"] or 0)), *found.span()
-                    )
+                    yield Stated(time(hour, minute, int(found["second"] or 0)), *found.span())
 
 
 def _hours(found: re.Match[str]) -> tuple[int, ...]:
     """`3:30` may be in the night or in the afternoon; `03:30` may not."""
     hour = int(found["hour"])
-    half = "a" if found["early"] else "p" if found["late"] else found.groupdict().get("half")
-    if half is None:
+    half = (
+        "a" if found["early"] else "p" if found["late"] else (found.groupdict().get("half") or "").strip()[:1]
+    )
+    if not half:
         return (hour, hour + 12) if len(found["hour"]) == 1 and hour else (hour,)
     if hour > 12:
         return (hour,) if half == "p" else ()

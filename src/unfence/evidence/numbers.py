@@ -38,7 +38,12 @@ _HANGUL = "|".join(unicodedata.normalize("NFD", sign) for sign in _KOREAN)
 _DIGITS = r"[0-9]+(?:[.,][0-9]+|'[0-9]{3}(?![0-9]))*"
 _NUMERAL = re.compile(rf"(?=[0-9.])(?:(?<![\w.])\.(?=[0-9]))?{_DIGITS}(?:e[-+]?[0-9]{{1,3}}(?!\w))?")
 _SPACED = re.compile(r"[1-9](?<![0-9.,].)[0-9]{0,2}(?: [0-9]{3}){1,6}(?:[.,][0-9]+)?(?![0-9])")
-_GROUPED = re.compile(r"([1-9][0-9]{0,2}(?:([.,'])[0-9]{2,3}(?=\2))*([.,'])[0-9]{3})(?:(?!\3)[.,]([0-9]+))?")
+_WHOLE = r"[0-9]*|[1-9][0-9]{0,2}(?P<by>[%s' ])[0-9]{3}(?:(?P=by)[0-9]{3})*"
+_IN_LAKHS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+_BY_MARK = {
+    ".": re.compile(rf"(?P<whole>{_WHOLE % ','}|{_IN_LAKHS})(?:\.(?P<fraction>[0-9]+))?"),
+    ",": re.compile(rf"(?P<whole>{_WHOLE % '.'})(?:,(?P<fraction>[0-9]+))?"),
+}
 _MINUS = re.compile(r"(?<![0-9a-z)%-])-[$€£¥₩]?\Z")
 _AFTER_UNIT = re.compile(r"[0-9] ?[°€£$¥₩] ?\Z")
 _DIGIT_BY_DIGIT = re.compile("[〇零一二三四五六七八九][〇零一二三四五六七八九]{2,20}")
@@ -52,10 +57,15 @@ _IN_WORDS = re.compile(
 )
 _PIECE = re.compile(rf"[0-9][0-9.,]*|(?:{_ENGLISH})\b|[{_HAN}]|{_HANGUL}")
 _LAST_WORD = re.compile(r"(?<![a-z])[a-z]{2,3}\Z")
-_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
+_SCALES = {
+    **dict.fromkeys(("k", "tsd"), 10**3),
+    **dict.fromkeys(("m", "mm", "mn", "mio", "millionen", "millones"), 10**6),
+    **dict.fromkeys(("b", "bn", "mrd", "milliarden"), 10**9),
+}
 _SCALE = re.compile(rf" ?({'|'.join(_SCALES)})\b")
 _SCALES_OF_ANYTHING = ("k", "K", "M", "B", "mn", "bn")
 _AFTER_CURRENCY = re.compile(rf"(?:[$€£¥₩₹]|\b(?:{'|'.join(sorted(LETTERS))})) ?\Z")
+_AFTER_POINT_SIGN = re.compile(r"(?<=[$£¥₩₹])(?<!r\$)")
 _LINE_WITH_COMMA = re.compile(r"^[^\n,]*+,.*", re.MULTILINE)
 _COMMA_BETWEEN_CELLS = re.compile(r",(?:(?<=[a-z'],)\S|(?<=\S,)[a-z'])")
 _CELL = re.compile(r"'[^']*+'|[^,\r]+")
@@ -90,17 +100,13 @@ def _ends_a_name(folded: Folded, start: int) -> bool:
 def _is_scale(folded: Folded, start: int, scale: re.Match[str]) -> bool:
     """`2.5M` and `$5m` are millions; `5m` is a length."""
     is_money = _AFTER_CURRENCY.search(folded.text, max(start - 4, 0), start)
-    return bool(is_money) or folded.written(*scale.span()) in _SCALES_OF_ANYTHING
+    return bool(is_money) or len(scale[1]) > 2 or folded.written(*scale.span()) in _SCALES_OF_ANYTHING
 
 
 def _in_digits(folded: Folded, found: re.Match[str]) -> Iterator[Stated]:
     start, end = found.span()
     minus = _MINUS.search(folded.text, max(start - 2, 0), start)
-    readings = (
-        [(found[0], start, end)]
-        if found[0].isdigit()
-        else [*_readings(found[0].replace(" ", "'"), start, end)]
-    )
+    readings = _readings(found[0], folded, start, end)
     if "," in found[0] and "，" in folded.written(start, end):  # Chinese puts no space after a comma.
         readings += _listed(found[0], start)
     for digits, first, last in readings:
@@ -131,13 +137,24 @@ def _in_cells(text: str) -> Iterator[Stated]:
             )
 
 
-def _readings(numeral: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
-    if grouped := _GROUPED.fullmatch(numeral):
-        yield re.sub("[.,']", "", grouped[1]) + f".{grouped[4] or 0}", start, end
-    if numeral.count(".") + numeral.count(",") <= 1 and "'" not in numeral:
-        yield numeral.replace(",", "."), start, end
-    elif not grouped:  # A list or a date: `1.5,2.5`, `24.12.2025`.
-        yield from _listed(numeral, start)
+def by_decimal_mark(digits: str) -> dict[str, str]:
+    """In plain digits, for each decimal mark that `digits` may have: `1,250` is 1250 or 1.250."""
+    return {
+        mark: ".".join(filter(None, (re.sub("[^0-9]", "", found["whole"]) or "0", found["fraction"])))
+        for mark, form in _BY_MARK.items()
+        if (found := form.fullmatch(digits))
+    }
+
+
+def _readings(numeral: str, folded: Folded, start: int, end: int) -> list[tuple[str, int, int]]:
+    if numeral.isdigit():
+        return [(numeral, start, end)]
+    digits, e, exponent = numeral.partition("e")
+    by_mark = by_decimal_mark(digits)
+    if "," in digits and "." in by_mark and _AFTER_POINT_SIGN.match(folded.text, start):
+        by_mark.pop(",", None)
+    # If no mark fits, it is a list or a date: `1.5,2.5`, `24.12.2025`.
+    return [(each + e + exponent, start, end) for each in by_mark.values()] or [*_listed(digits, start)]
 
 
 def _listed(numeral: str, start: int) -> Iterator[tuple[str, int, int]]:

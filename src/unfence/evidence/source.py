@@ -59,10 +59,10 @@ class Source:
         return bool(self._dates)
 
     def _string(self, value: str) -> list[Span]:
-        found = [*self._words.places(value), *self._date_or_time(value)]
         if NUMERAL.fullmatch(value):
             # As a string, 2134 is not the postcode 02134.
-            found += (each for each in self._number(value) if not _CODE.fullmatch(self.text, *each))
+            return [each for each in self._number(value) if not _CODE.fullmatch(self.text, *each)]
+        found = [*self._words.places(value), *self._date_or_time(value)]
         return found or list(self._plain_words.places(without_markup(value)))
 
     def _number(self, value: str | float) -> list[Span]:

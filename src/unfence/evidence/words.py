@@ -26,6 +26,7 @@ _INSIDE_A_NUMBER = re.compile(
 _AFTER_A_MINUS = re.compile(r"(?<=-)(?<![^\s(:=]-)[$€£¥₩]?[0-9]")
 _INSIDE_A_NAME = re.compile(r"(?<=[a-z])(?:\+\+|[+#](?![\w(]))|(?<=[a-z]\+)\+")  # C|++, C|#, C+|+
 _INSIDE_AN_ADDRESS = re.compile(r"(?<=[a-z0-9][.+-])[a-z0-9]|(?<=[a-z0-9])[.-]?[a-z0-9]")
+_INSIDE_A_CODE = re.compile(r"(?<=[0-9]-)[0-9]|(?<=[0-9])-[0-9]")  # 800-|555-1234, INV-2024|-001
 # How a Korean particle, copula or common suffix starts.
 _KOREAN_ENDINGS = (
     "은 는 이 가 을 를 의 에 엔 께 한 와 과 랑 로 으로 도 만 부터 까지 보다 처럼 마다"
@@ -55,17 +56,15 @@ class Words:
         tokens, _ = _tokens_of(Folded(value))
         if not tokens or not all(token in self._signs for token in tokens):
             return
-        is_address = "@" in tokens and len(value.split()) == 1
+        is_one_word = len(value.split()) == 1
+        cut = _INSIDE_AN_ADDRESS if "@" in tokens else _INSIDE_A_CODE if "-" in tokens else None
         for at in self._rows_of(tokens):
             start, end = self._starts[at], self._starts[at + len(tokens) - 1] + len(tokens[-1])
-            if is_address and any(_INSIDE_AN_ADDRESS.match(self._folded.text, each) for each in (start, end)):
+            if is_one_word and cut and any(cut.match(self._folded.text, each) for each in (start, end)):
                 continue
             # Past a million different tokens, signs are shared.
-            if (
-                self._may_open(start)
-                and self._may_close(end)
-                and self._tokens[at : at + len(tokens)] == tokens
-            ):
+            is_same = self._tokens[at : at + len(tokens)] == tokens
+            if is_same and self._may_open(start) and self._may_close(end):
                 yield self._folded.span(start, end)
 
     def _rows_of(self, tokens: list[str]) -> Iterator[int]:

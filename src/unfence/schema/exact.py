@@ -9,10 +9,9 @@ from typing import Any
 from pydantic_core import CoreSchema, SchemaValidator
 from pydantic_core import core_schema as core
 
-from unfence.schema.shape import Shape
+from unfence.schema.shape import ISO_FORMS, Shape
 
 _NEVER = core.is_instance_schema(type("Never", (), {}))
-_NOT_A_NUMERAL = r"^[-+]?P|[0-9][-:][0-9]"
 
 
 def exact_test(shape: Shape) -> Callable[[Any], bool]:
@@ -62,7 +61,8 @@ class _Builder:
             case "string":
                 return _NEVER if shape.code or shape.synonyms else core.str_schema()
             case "time":
-                return core.str_schema(pattern=_NOT_A_NUMERAL)
+                iso = "[-+]?P.*" if shape.time_format == "duration" else ISO_FORMS[shape.time_format]
+                return core.str_schema(pattern=f"^{iso}$")
             case "enum":
                 return _options(shape.options)
             case "array":
@@ -118,8 +118,7 @@ def _tag(objects: list[Shape]) -> str | None:
     """A key whose one allowed string differs in every member."""
     for key in objects[0].by_key:
         options = [member.by_key[key].shape.options if key in member.by_key else () for member in objects]
-        if all(len(each) == 1 and type(each[0]) is str for each in options) and len(set(options)) == len(
-            objects
-        ):
+        tags = {each[0] for each in options if len(each) == 1 and type(each[0]) is str}
+        if len(tags) == len(objects):
             return key
     return None

@@ -55,8 +55,8 @@ def model_of(target: object) -> Schema | None:
 
 def _refuse_example(schema: dict[str, Any]) -> None:
     """JSON Schema ignores keys that it does not know, so an example of the answer would accept any reply."""
-    strangers = [key for key, held in schema.items() if key not in _NO_RULES or held in ("str", "string")]
-    if strangers and _RULES.isdisjoint(strangers):
+    examples = {key for key, held in schema.items() if held in ("str", "string") and key != "type"}
+    if (examples or schema.keys() - _NO_RULES) and _RULES.isdisjoint(schema.keys() - examples - _NO_RULES):
         raise TargetError(
             'the dict has no "type" or "properties" at its top, so it would accept any JSON; a JSON '
             'Schema looks like {"type": "object", "properties": {"age": {"type": "integer"}}}'

@@ -178,11 +178,7 @@ class Schema:
         shared = [
             Schema(node, part.place, self.root)
             for part in self.parts
-            if (
-                node := {
-                    keyword: held for keyword, held in part.node.items() if keyword in _SHARED_BY_MEMBERS
-                }
-            )
+            if (node := {key: held for key, held in part.node.items() if key in _SHARED_BY_MEMBERS})
         ]
         members = [member for member in self.members if not member.forbidden]
         return [Schema(each.node, each.place, self.root, shared) for each in members] if shared else members
@@ -210,11 +206,8 @@ class Schema:
     def fields(self) -> dict[str, Schema]:
         """The properties that may be given, and the keys that are required without being described."""
         bare = {name: self._anything("properties", name) for name in self.required}
-        return {
-            name: each
-            for name, each in (self.properties | bare | self.properties).items()
-            if not each.forbidden
-        }
+        in_order = self.properties | bare | self.properties
+        return {name: each for name, each in in_order.items() if not each.forbidden}
 
     @property
     def patterns(self) -> dict[str, Schema]:

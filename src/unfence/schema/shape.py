@@ -36,6 +36,11 @@ _TIMES = {
     "date-time": "a date and time as YYYY-MM-DDTHH:MM:SS",
     "duration": "an ISO 8601 duration",
 }
+_CLOCK, _OFFSET = "[0-9]{2}:[0-9]{2}", "[0-9]{2}:?[0-9]{2}"
+# With no seconds and no T, `09:00-11:00` is a range.
+_ISO_TIME = rf"{_CLOCK}(?::[0-9]{{2}}(?:[.,][0-9]+)?(?:[-−]{_OFFSET})?)?(?:[Zz]|\+{_OFFSET})?"
+_ISO_DATE = f"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:[Tt_ ]{_ISO_TIME}|[Tt]{_CLOCK}[-−]{_OFFSET})?"
+ISO_FORMS = {"date": _ISO_DATE, "date-time": _ISO_DATE, "time": _ISO_TIME, "duration": ".*"}
 _WANTED = {
     "any": "a JSON object or array",
     "null": "null",

@@ -144,9 +144,8 @@ class _Builder:
             as_array = Shape("array", first_items=tuple(each.shape for each in by_name))
             return Shape("union", members=(as_array, Shape("object", fields=by_name, unknown_keys="refused")))
         if "values_schema" in node or kind == "dict":
-            keys, values = (
-                self._optional(node.get(part), config) for part in ("keys_schema", "values_schema")
-            )
+            keys = self._shape(node.get("keys_schema") or core_schema.any_schema(), config)
+            values = self._shape(node.get("values_schema") or core_schema.any_schema(), config)
             if keys.quoted:
                 raise TargetError("Quoted belongs on a value, not on a key")
             typed = keys.kind not in ("any", "string", "union") and not keys.custom
@@ -172,9 +171,6 @@ class _Builder:
     def _list(self, item: Any, config: Node, strict: bool) -> Shape:
         alone = self._alone(core_schema.list_schema(item), config)
         return Shape("array", strict=strict, items=self._shape(item, config), validate_items=alone)
-
-    def _optional(self, node: Node | None, config: Node) -> Shape:
-        return ANY if node is None else self._shape(node, config)
 
     def _union(self, node: Node, config: Node) -> Shape:
         if node["type"] == "nullable":
@@ -215,14 +211,8 @@ class _Builder:
         deep_paths = tuple(tuple(path) for path in paths if len(path) > 1)
         shape = self._unseen(node, ANY) if deep_paths else self._shape(node["schema"], config)
         required = node.get("required", True) and node["schema"]["type"] != "default"
-        return Field(
-            name,
-            tuple(dict.fromkeys(keys)),
-            shape,
-            required,
-            deep_paths,
-            node.get("serialization_alias") or name,
-        )
+        dumped_as = node.get("serialization_alias") or name
+        return Field(name, tuple(dict.fromkeys(keys)), shape, required, deep_paths, dumped_as)
 
     def _alone(self, node: Any, config: Any) -> Any:
         @cache

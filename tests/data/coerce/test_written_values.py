@@ -126,3 +126,50 @@ def test_an_example_is_no_schema(example):
 def test_a_decimal_that_was_read_reads_the_same_again():
     annotation = Annotated[Decimal, DecimalMark(",")]
     assert read(str(read("1,125", annotation).value.v), annotation).value.v == Decimal("1.125")
+
+
+@pytest.mark.parametrize(
+    ("written", "annotation", "value"),
+    [
+        ("Freitag, den 15. März 2024", date, date(2024, 3, 15)),
+        ("viernes, 15 de marzo de 2024", date, date(2024, 3, 15)),
+        ("15.03.2024 um 15.30 Uhr", datetime, datetime(2024, 3, 15, 15, 30)),
+        ("3:30 p. m.", time, time(15, 30)),
+        ("오후 3시 반", time, time(15, 30)),
+        ("晚上10点半", time, time(22, 30)),
+        ("12,- €", float, 12),
+        ("$.99", float, 0.99),
+        ("US$ 5", int, 5),
+    ],
+)
+def test_everyday_forms_in_other_languages(written, annotation, value):
+    assert read(written, annotation).value.v == value
+
+
+@pytest.mark.parametrize(
+    ("written", "annotation"),
+    [
+        ("09:00-11:00", time),
+        ("2024-03-15 09:00-11:00", datetime),
+        ("晚上12点", time),
+        ("Montag, 15. März 2024", date),
+        ("5 M$", float),
+    ],
+)
+def test_a_range_is_no_zone_and_a_scale_no_currency(written, annotation):
+    assert not read(written, annotation).ok
+
+
+@pytest.mark.parametrize("iso", ["2024-03-15T09:00-05:00", "2024-03-15 09:00:00-05:00"])
+def test_a_zone_west_of_greenwich(iso):
+    assert read(iso, datetime, repair=False).value.v == datetime(2024, 3, 15, 14, tzinfo=UTC)
+
+
+def test_a_whole_number_with_three_zeros_may_be_thousands():
+    assert "write 15000 for thousands, or 15" in unfence.try_parse("[15.000]", list[int]).error.feedback
+    assert unfence.parse("[15.0, 15.00]", list[int]) == [15, 15]
+
+
+def test_an_example_with_a_field_named_like_a_keyword_is_no_schema():
+    with pytest.raises(unfence.TargetError, match="would accept any JSON"):
+        unfence.parse("[1]", {"name": "str", "format": "str"})

@@ -12,11 +12,7 @@ from unfence.data.coerce.keys import has_respelt_key
 from unfence.data.coerce.locate import locate
 from unfence.data.coerce.outcome import Fitted
 from unfence.data.coerce.schema_echo import echoes_schema
-from unfence.data.coerce.validate import (
-    Invalid,
-    Validator,
-    validate_alone,
-)
+from unfence.data.coerce.validate import Invalid, Validator, validate_alone
 from unfence.data.syntax.escapes import SURROGATE
 from unfence.data.syntax.place import Place
 from unfence.errors import Kind, Problem, ReplyError
@@ -103,9 +99,8 @@ class Coercer:
         return wrapped.value, place.nearest(wrapped.path), wrapped.shape
 
     def _outcome(self, fitter: Fitter, value: Any, place: Place, shape: Shape, reading: Reading) -> _Outcome:
-        fitted = (
-            fitter.fit(value, place, shape) if self._needs_fitting(value, shape, reading) else Fitted(value)
-        )
+        needs_fitting = self._needs_fitting(value, shape, reading)
+        fitted = fitter.fit(value, place, shape) if needs_fitting else Fitted(value)
         outcome = self._checked(fitted, place, shape, reading)
         if outcome.problems and fitter.left_to_custom and reading.repair:
             # The user's validator did not take the value as it was; it may take it repaired.
@@ -137,15 +132,14 @@ class Coercer:
             ]
         result, problems = self._validated(fitted, shape, reading.context)
         told = {problem.path for problem in problems}
-        return _Outcome(
-            fitted, result, problems + [each for each in quotes.problems if each.path not in told]
-        )
+        unquoted = [each for each in quotes.problems if each.path not in told]
+        return _Outcome(fitted, result, problems + unquoted)
 
     def _worth_validating(self, fitted: Fitted) -> bool:
         """Whether to ask the validator for more problems than fitting found."""
-        if self.validator.plain:
-            return len(fitted.problems) <= _MOST_BEFORE_VALIDATING or self.validator.accepts(fitted.value)
-        return len(fitted.problems) <= _MOST_BEFORE_VALIDATING and not self._may_branch
+        if len(fitted.problems) > _MOST_BEFORE_VALIDATING:
+            return self.validator.plain and self.validator.accepts(fitted.value)
+        return not self._may_branch
 
     def _validated(self, fitted: Fitted, shape: Shape, context: Any) -> tuple[Any, list[Problem]]:
         if fitted.problems and not self._worth_validating(fitted):

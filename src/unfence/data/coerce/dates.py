@@ -12,20 +12,20 @@ from unfence.evidence.folding import Folded
 from unfence.schema.shape import Shape
 
 _WEEKDAY_NAMES = (
-    "monday mon 월요일 (월) 月曜日 (月) 星期一",
-    "tuesday tues tue 화요일 (화) 火曜日 (火) 星期二",
-    "wednesday wed 수요일 (수) 水曜日 (水) 星期三",
-    "thursday thurs thu 목요일 (목) 木曜日 (木) 星期四",
-    "friday fri 금요일 (금) 金曜日 (金) 星期五",
-    "saturday sat 토요일 (토) 土曜日 (土) 星期六",
-    "sunday sun 일요일 (일) 日曜日 (日) 星期日",
+    "monday mon montag lunes lundi 월요일 (월) 月曜日 (月) 星期一",
+    "tuesday tues tue dienstag martes mardi 화요일 (화) 火曜日 (火) 星期二",
+    "wednesday wed mittwoch miércoles mercredi 수요일 (수) 水曜日 (水) 星期三",
+    "thursday thurs thu donnerstag jueves jeudi 목요일 (목) 木曜日 (木) 星期四",
+    "friday fri freitag viernes vendredi 금요일 (금) 金曜日 (金) 星期五",
+    "saturday sat samstag sábado samedi 토요일 (토) 土曜日 (土) 星期六",
+    "sunday sun sonntag domingo dimanche 일요일 (일) 日曜日 (日) 星期日",
 )
 _WEEKDAYS = {
     unicodedata.normalize("NFD", name): number
     for number, names in enumerate(_WEEKDAY_NAMES)
     for name in names.split()
 }
-_FILLER = re.compile(r"\b(?:on|at|the)\b|[\s,.]+|(?<= )- ")
+_FILLER = re.compile(r"\b(?:on|at|the|den|um|le|el|a las)\b|[\s,.]+|(?<= )- ")
 # "utc", "z", " +09:00", "gmt-5". Other names, such as IST, stand for several zones; "9:00-11:00" is a range.
 _ZONE = re.compile(
     r"""(?: z | \s?(?:utc|gmt) | (?:\s?(?:utc|gmt)|\s?(?=\+)|\s(?=-[0-9]{4}))

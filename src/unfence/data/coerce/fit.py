@@ -64,7 +64,8 @@ class Fitter:
             return value
         if kind == "union":
             return self._union(value, place, shape, path, custom)
-        if shape.decimal_mark and type(value) is float and may_be_thousands(self._spelt(place), shape):
+        is_marked_or_whole = type(value) is float and (shape.decimal_mark or value.is_integer())
+        if is_marked_or_whole and may_be_thousands(self._spelt(place), shape):
             return self._out.take(two_readings(value, self._spelt(place), path))
         if not fits(value, shape):
             return self._misfit(value, place, shape, path, custom)
@@ -95,7 +96,7 @@ class Fitter:
         if text := _json_text_in(value, shape):
             return self._json_in_string(text, value, place, shape, path)
         if path and wrappers.repeats_key(value, path[-1], shape):
-            return self._out.take(self._unwrap_key(value, place, shape, path))
+            return self._out.take(self._inside(value[path[-1]], place.nearest(path[-1:]), place, shape, path))
         if _may_be_one_item(value, shape) and (place, shape) not in self._listing:
             return self._one_item_list(value, place, shape, path, custom)
         if isinstance(value, list) and not path and (only := wrappers.only_list(shape)):
@@ -198,38 +199,33 @@ class Fitter:
         if not isinstance(value, dict):
             return None
         if wrappers.repeats_key(value, path[-1], shape):
-            return self._unwrap_key(value, place, shape, path)
+            return self._inside(value[path[-1]], place.nearest(path[-1:]), place, shape, path)
         is_call = wrappers.is_call(value, shape)
         wrapped = wrappers.unwrap(value, shape) if is_call or len(value) == 1 else None
         if wrapped is None or not (is_call or wrapped.named):
             return Fitted(value, problems=[misfit(value, shape, path)], unions=[path]) if is_call else None
-        self._repair("wrapper", place, path)
         inner, inner_place = wrapped.value, place.nearest(wrapped.path)
-        self._out.moves.append((path, inner_place))
-        fitted = self.fit(inner, inner_place, wrapped.shape, path)
+        fitted = self._inside(inner, inner_place, place, wrapped.shape, path)
         if fitted.problems or not wrapped.named or shape.kind != "union":
             return fitted
-        return self._named_member(
-            value, wrapped, fitted, self._member(inner, inner_place, shape, path, False), path
-        )
+        unnamed = self._member(inner, inner_place, shape, path, False)
+        return self._named_member(value, wrapped, fitted, unnamed, path)
 
     def _named_member(
         self, value: Any, wrapped: wrappers.Wrapped, fitted: Fitted, unnamed: Fitted, path: Path
     ) -> Fitted:
         """The validator does not see the name, so it must come to the same member without it."""
         if wrapped.shape in unnamed.tied and len(path) == 1 and isinstance(path[0], int):
-            return replace(
-                fitted, named_items=[(path[0], unnamed.tied[wrapped.shape], [*unnamed.tied.values()])]
-            )
+            tie = path[0], unnamed.tied[wrapped.shape], [*unnamed.tied.values()]
+            return replace(fitted, named_items=[tie])
         if not unnamed.problems and unnamed is not fitted:
             return Fitted(value, problems=[misfit(wrapped.value, wrapped.shape, path)], unions=[path])
         return unnamed
 
-    def _unwrap_key(self, value: dict[str, Any], place: Place, shape: Shape, path: Path) -> Fitted:
-        [(key, inner)] = value.items()
-        self._repair("wrapper", place, path)
-        self._out.moves.append((path, place.parts[key]))
-        return self.fit(inner, place.parts[key], shape, path)
+    def _inside(self, inner: Any, place: Place, wrapper: Place, shape: Shape, path: Path) -> Fitted:
+        self._repair("wrapper", wrapper, path)
+        self._out.moves.append((path, place))
+        return self.fit(inner, place, shape, path)
 
     def _code(self, code: str, place: Place, target: Code, path: Path) -> str:
         if place.body:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import contextlib
 import copy
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache, reduce
 from operator import getitem
 from typing import Any
@@ -111,7 +110,10 @@ def _guard_defaults(value: dict[str, Any], shape: Shape, absent: list[Field], ma
     if min(len(unknown), len(defaulted)) > _MOST_COMPARED:
         matched.faults.append((unknown[0], no_such_key))
         return
-    for key in _holding_any(defaulted, unknown, value):
+    for key in unknown if defaulted else ():
+        parts = _all_parts(key, value[key])
+        if not any(_seems_to_hold(parts, each) for each in defaulted):
+            continue
         meant = _meant(key, absent) if len(matched.faults) < _MOST_COMPARED else None
         pointer = meant and f"is not a known key; if it is {show(meant.keys[0])}, use that name"
         matched.faults.append((key, pointer or no_such_key))
@@ -130,13 +132,6 @@ def _left_by_the_users_code(
         if len(absent) < len(shape.fields) - len(matched.fields):
             matched.unknown = [key for key in matched.unknown if key in prepared]
     return absent
-
-
-def _holding_any(fields: list[Field], keys: list[str], value: dict[str, Any]) -> Iterator[str]:
-    for key in keys if fields else ():
-        parts = _all_parts(key, value[key])
-        if any(_seems_to_hold(parts, each) for each in fields):
-            yield key
 
 
 def _meant(key: str, absent: list[Field]) -> Field | None:
@@ -218,8 +213,4 @@ def _like_names(first: str, second: str) -> bool:
         letters = iter(long)
         if all(letter in letters for letter in short):  # An abbreviation: `qty`, `desc`.
             return True
-    # The letters in common bound the ratio, and cost far less to count.
-    may_be_close = 2 * sum(map(long.__contains__, short)) >= 0.75 * (len(short) + len(long))
-    return _share_words(first, second) or (
-        may_be_close and SequenceMatcher(None, short, long).ratio() >= 0.75
-    )
+    return _share_words(first, second) or bool(get_close_matches(long, [short], cutoff=0.75))

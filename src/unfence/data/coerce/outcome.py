@@ -49,7 +49,8 @@ class Fitted:
 
 def two_readings(value: float, spelt: str, path: Path) -> Fitted:
     """`1.250` as a JSON number, in a text where a point parts thousands."""
-    rule = f'write {spelt.replace(".", "")} for thousands, or "{spelt.replace(".", ",")}" for a fraction'
+    other = int(value) if value.is_integer() else f'"{spelt.replace(".", ",")}" for a fraction'
+    rule = f"write {spelt.replace('.', '')} for thousands, or {other}"
     return Fitted(value, problems=[Problem.breaking(rule, spelt, path)], ambiguous=True)
 
 

@@ -57,18 +57,9 @@ class QuoteCheck:
     def _scalar(self, value: str | float, shapes: list[Shape], path: Path) -> Any:
         fitting = [shape for shape in shapes if fits(value, shape)] or shapes
         marked = [shape for shape in fitting if shape.quoted]
-        if not marked or _is_an_option(value, shapes) or self._has(value, marked[0]):
+        is_an_option = any(fits(value, shape) for shape in shapes if shape.kind == "enum")
+        if not marked or is_an_option or self._has(value, marked[0]):
             return value
-        return self._unsupported(value, marked, shapes, path)
-
-    def _has(self, value: str | float, shape: Shape) -> bool:
-        """Where the user has said how the source writes dates or numbers, only that reading counts."""
-        if not (shape.date_order or shape.decimal_mark):
-            return self._source.find(value) is not None
-        stated = (readings(self._source.text[slice(*each)], shape) for each in self._source.places(value))
-        return any(not found or any(_agrees(value, each, shape) for each in found) for found in stated)
-
-    def _unsupported(self, value: str | float, marked: list[Shape], shapes: list[Shape], path: Path) -> Any:
         nullable = any(shape.kind == "null" for shape in shapes)
         if all(shape.quoted and shape.quoted.or_null for shape in marked):
             self.nulled.append(path)
@@ -80,9 +71,12 @@ class QuoteCheck:
         self.problems.append(replace(Problem.breaking(rule, show(value), path), invented=True))
         return value
 
-
-def _is_an_option(value: str | float, shapes: list[Shape]) -> bool:
-    return any(fits(value, shape) for shape in shapes if shape.kind == "enum")
+    def _has(self, value: str | float, shape: Shape) -> bool:
+        """Where the user has said how the source writes dates or numbers, only that reading counts."""
+        if not (shape.date_order or shape.decimal_mark):
+            return self._source.find(value) is not None
+        stated = (readings(self._source.text[slice(*each)], shape) for each in self._source.places(value))
+        return any(not found or any(_agrees(value, each, shape) for each in found) for found in stated)
 
 
 def _agrees(value: str | float, reading: str, shape: Shape) -> bool:

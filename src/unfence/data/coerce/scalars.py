@@ -8,21 +8,13 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from unfence.schema.shape import Shape, plain_label
+from unfence.schema.shape import ISO_FORMS, Shape, plain_label
 
-_MOST_DIGITS = 400
+_MOST_DIGITS, _LARGEST = 400, sys.float_info.max
 _NUMBERS = ("integer", "number", "decimal")
 _NUMERAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
 _DOT_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
-_ISO_TIME = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?:[Zz]|[-+−][0-9]{2}:?[0-9]{2})?"
-_ISO_DATE = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:[Tt_ ]{_ISO_TIME})?")
-_ISO = {
-    "date": _ISO_DATE,
-    "date-time": _ISO_DATE,
-    "time": re.compile(_ISO_TIME),
-    "duration": re.compile("(?s).*"),
-}
 _UNIT = re.compile(r"[pnµμmkMGTP](?:[WVA]h?|Hz|Pa|Ω|[JNLgms]|[Bb](?:ps|/s)?|bit)")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -38,11 +30,7 @@ def is_number(value: object) -> bool:
 
 def is_numeral(value: object) -> bool:
     """A string of digits, which Pydantic would take for seconds since 1970 where a date may stand."""
-    return (
-        isinstance(value, str)
-        and len(value) <= _MOST_DIGITS
-        and _NUMERAL.fullmatch(value.strip()) is not None
-    )
+    return isinstance(value, str) and len(value) <= _MOST_DIGITS and bool(_NUMERAL.fullmatch(value.strip()))
 
 
 def is_guess(value: object, shape: Shape) -> bool:
@@ -58,16 +46,13 @@ def fits(value: object, shape: Shape) -> bool:
     return _FITS[shape.kind](value, shape)
 
 
-def _fits_number(value: Any, shape: Shape) -> bool:
-    return type(value) is float or (type(value) is int and abs(value) <= sys.float_info.max)
-
-
 def _fits_decimal(value: Any, shape: Shape) -> bool:
     return is_number(value) or (is_numeral(value) and not may_be_thousands(value, shape))
 
 
 def _fits_time(value: Any, shape: Shape) -> bool:
-    return isinstance(value, str) and not is_numeral(value) and bool(_ISO[shape.time_format].fullmatch(value))
+    is_text = isinstance(value, str) and not is_numeral(value)
+    return is_text and re.fullmatch(ISO_FORMS[shape.time_format], value) is not None
 
 
 def _fits_enum(value: Any, shape: Shape) -> bool:
@@ -82,7 +67,7 @@ _FITS: dict[str, Callable[[Any, Shape], bool]] = {
     "null": lambda value, shape: value is None,
     "boolean": lambda value, shape: isinstance(value, bool),
     "integer": lambda value, shape: type(value) is int,
-    "number": _fits_number,
+    "number": lambda value, shape: type(value) is float or (type(value) is int and abs(value) <= _LARGEST),
     "decimal": _fits_decimal,
     "string": lambda value, shape: isinstance(value, str),
     "time": _fits_time,
@@ -93,8 +78,9 @@ _FITS: dict[str, Callable[[Any, Shape], bool]] = {
 
 
 def may_be_thousands(spelt: str, shape: Shape) -> bool:
-    """`1.250`, where the user has said that the decimal mark is a comma."""
-    return shape.decimal_mark == "," and _DOT_GROUPED.fullmatch(spelt.strip()) is not None
+    """`1.250` where the user has said that the decimal mark is a comma, and `1.000` for a whole number."""
+    whole = shape.kind == "integer" and not shape.decimal_mark
+    return (whole or shape.decimal_mark == ",") and _DOT_GROUPED.fullmatch(spelt.strip()) is not None
 
 
 def convert(value: object, spelt: str, shape: Shape) -> Converted | None:
@@ -112,15 +98,11 @@ def readings(value: object, shape: Shape) -> list[str]:
     """All that a date, a time or an amount may mean, as people write those."""
     if not isinstance(value, str) or len(value) > _MOST_DIGITS:
         return []
-    if shape.kind in _NUMBERS:
-        from unfence.data.coerce import amounts
+    if shape.kind not in _NUMBERS and (shape.kind != "time" or shape.time_format == "duration"):
+        return []
+    from unfence.data.coerce import amounts, dates
 
-        return amounts.readings(value, shape)
-    if shape.kind == "time" and shape.time_format != "duration":
-        from unfence.data.coerce import dates
-
-        return dates.readings(value, shape)
-    return []
+    return dates.readings(value, shape) if shape.kind == "time" else amounts.readings(value, shape)
 
 
 def means_null(value: object, union: Shape) -> bool:
@@ -150,7 +132,7 @@ def _time(value: object, spelt: str, shape: Shape) -> Converted | None:
 
 def _number(value: object, spelt: str, shape: Shape) -> Converted | None:
     digits, name = _digits(value, spelt), "string_as_number" if isinstance(value, str) else "whole_number"
-    if digits is None or (isinstance(value, str) and _point_is_in_doubt(value, shape)):
+    if digits is None or may_be_thousands(spelt, shape):
         found = readings(value, shape)
         if len(found) != 1:
             return None
@@ -159,20 +141,13 @@ def _number(value: object, spelt: str, shape: Shape) -> Converted | None:
     return None if number is None else Converted(number, name)
 
 
-def _point_is_in_doubt(text: str, shape: Shape) -> bool:
-    """`"1.000"` may be a thousand, if a whole number is wanted."""
-    return may_be_thousands(text, shape) or (
-        shape.kind == "integer" and bool(_DOT_GROUPED.fullmatch(text.strip()))
-    )
-
-
 def _of_kind(digits: str, shape: Shape) -> str | float | None:
     if shape.kind == "decimal":  # What was read once must read the same a second time.
         return f"{digits}0" if may_be_thousands(digits, shape) else digits
     if shape.kind == "integer":
         return _whole(digits)
     number = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
-    return None if abs(number) > sys.float_info.max else number
+    return None if abs(number) > _LARGEST else number
 
 
 _CONVERSIONS = {"string": _string, "boolean": _boolean, "time": _time} | dict.fromkeys(_NUMBERS, _number)
@@ -201,10 +176,8 @@ def _synonyms(spelt: str, shape: Shape) -> list[Any]:
 
 
 def _respelt(value: object, spelt: str, shape: Shape) -> Iterator[Converted]:
-    # A bare `None` is the word; JSON's `null` is no label.
-    for option in (
-        shape.options_by_label.get(plain_label(spelt), ()) if (value, spelt) != (None, "null") else ()
-    ):
+    is_label = (value, spelt) != (None, "null")  # A bare `None` is the word; JSON's `null` is no label.
+    for option in shape.options_by_label.get(plain_label(spelt), ()) if is_label else ():
         if isinstance(option, str) and not _are_two_units(spelt.strip(), option):
             yield Converted(option, "number_as_string" if is_number(value) else "enum_spelling")
 

@@ -74,11 +74,8 @@ class TypeValidator:
         from unfence.schema.exact import exact_test
         from unfence.schema.shape_of_type import shape_of_type
 
-        if not isinstance(annotation, type) and type(annotation).__module__ not in (
-            "types",
-            "typing",
-            "typing_extensions",
-        ):
+        is_hint = type(annotation).__module__ in ("types", "typing", "typing_extensions")
+        if not (is_hint or isinstance(annotation, type)):
             raise TargetError(
                 f"a target is a type, a JSON Schema as a dict, Code or None; got {annotation!r:.80}"
             )
@@ -135,11 +132,8 @@ def _path_in(value: Any, location: Path, *, is_missing: bool) -> Path:
     """Pydantic's location without the names of union members, which are no part of the data."""
     path = []
     for step in location[:-1] if is_missing else location:
-        if (
-            step in value
-            if isinstance(value, dict)
-            else isinstance(value, list) and step in range(len(value))
-        ):
+        steps = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+        if step in steps:
             value = value[step]
             path.append(step)
     return (*path, *location[-1:]) if is_missing else tuple(path)

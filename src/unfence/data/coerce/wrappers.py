@@ -95,9 +95,10 @@ def unwrap(value: object, shape: Shape) -> Wrapped | None:
     named = _named(key, shape)
     if named and _is_members_own_name(key, inner, named, shape):
         return Wrapped(inner, (key,), named, True)
-    if is_whole(value, shape) or is_item(value, shape) or not (named or _holds_answer(key, inner, shape)):
+    if is_whole(value, shape) or is_item(value, shape):
         return None
-    return _wrapped(inner, (key,), named, shape)
+    is_shown = named or _says_answer(key) or _names_the_items(key, shape) or _holds_records(key, inner, shape)
+    return _wrapped(inner, (key,), named, shape) if is_shown else None
 
 
 def _in_call(name: str, path: Path, arguments: object, shape: Shape) -> Wrapped | None:
@@ -111,10 +112,6 @@ def _is_members_own_name(key: str, inner: object, member: Shape, shape: Shape) -
     """`{"Search": {"search": "a"}}` has the member's name, and not its field in another case."""
     has_fields = isinstance(inner, dict) and not member.by_key.keys().isdisjoint(inner)
     return has_fields and member.name == key and not any(key in each.by_key for each in shape.alternatives)
-
-
-def _holds_answer(key: str, inner: object, shape: Shape) -> bool:
-    return _says_answer(key) or _names_the_items(key, shape) or _holds_records(key, inner, shape)
 
 
 def repeats_key(value: object, key: object, shape: Shape) -> bool:
