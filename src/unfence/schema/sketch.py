@@ -6,7 +6,9 @@ informs the model; the reply is validated against the whole schema all the same.
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
+from functools import lru_cache
 
 from unfence.errors import Path
 from unfence.schema.constraints import as_json, rules_of
@@ -41,6 +43,18 @@ class Sketch:
 
 
 def sketch_of(schema: Node) -> Sketch:
+    try:
+        return _sketch_of_json(json.dumps(schema, default=str))
+    except RecursionError:  # Too deep to be a key. The walk has a limit of its own.
+        return _sketch(schema)
+
+
+@lru_cache(64)  # A gateway is asked for the same schemas again and again.
+def _sketch_of_json(text: str) -> Sketch:
+    return _sketch(json.loads(text))
+
+
+def _sketch(schema: Node) -> Sketch:
     walk = _Walk()
     line = walk.sketch(Schema(schema), "", {})
     return Sketch(line, tuple(dict.fromkeys(walk.notes)))

@@ -12,6 +12,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from unfence.errors import Path
@@ -44,7 +45,13 @@ class Translation:
 
 @within_stack()
 def translate(schema: Node, dialect: Dialect) -> Translation:
-    return _Translator(dialect).run(Schema(schema))
+    """The result is shared between callers, so none may change it."""
+    return _translation(json.dumps(schema, default=str), dialect)
+
+
+@lru_cache(128)  # A gateway is asked for the same schemas again and again.
+def _translation(text: str, dialect: Dialect) -> Translation:
+    return _Translator(dialect).run(Schema(json.loads(text)))
 
 
 class _Translator:
