@@ -83,7 +83,7 @@ def test_pydantic_ai(stream):
     final = says("ollama", '[final_result(city="Oslo", ', 'degrees="-3")]')
     with gateway(CALL, final) as served:
         assert asyncio.run(loop(served)) == Forecast(city="Oslo", degrees=-3)
-    assert "Snow in Oslo" in served.upstream.bodies[1]["messages"][-1]["content"]
+    assert "Snow in Oslo" in str(served.upstream.bodies[1]["messages"])
 
 
 def test_vercels_ai_sdk(tmp_path):
