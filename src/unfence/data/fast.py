@@ -5,7 +5,6 @@ It gives up on anything about which the long way could decide otherwise.
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from jiter import from_json
@@ -18,6 +17,7 @@ from unfence.data.syntax.escapes import as_json, each_as_json, needs_repair
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.tokens import GROUPED_NUMBERS
+from unfence.reply.patterns import lazy_regex
 from unfence.reply.phrases import PHRASES
 from unfence.reply.reasoning import find_unsaid, may_hold_markers
 from unfence.reply.scan import blanked, outline_of
@@ -27,13 +27,13 @@ _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
 # A fence among sentences, which are no points or rows. The one above it may end in a colon.
 _SENTENCE = r"""[A-Z][^{\[(<`~"“‘:：|\n]*+"""
-_USUAL_LEAD = re.compile(rf"(?>(?:{_SENTENCE}(?<=[.!?])\n\n)*)(?:{_SENTENCE}:\n++)?``` ?json\n(?=\{{)")
-_USUAL_END = re.compile(rf"\n```(?!\n++(?i:{PHRASES['takes_back']['en']}))(?>(?:\n\n{_SENTENCE}(?<=[.!?]))*)")
-_NEGATIVE = re.compile(PHRASES["negative"]["en"])
-_ONLY_TUPLES = re.compile(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
-_APART_FROM_REST = re.compile(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
-_MAY_BE_EMPTY = re.compile(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
-_ESCAPED_QUOTE = re.compile(r'\\"')
+_USUAL_LEAD = lazy_regex(rf"(?>(?:{_SENTENCE}(?<=[.!?])\n\n)*)(?:{_SENTENCE}:\n++)?``` ?json\n(?=\{{)")
+_USUAL_END = lazy_regex(rf"\n```(?!\n++(?i:{PHRASES['takes_back']['en']}))(?>(?:\n\n{_SENTENCE}(?<=[.!?]))*)")
+_NEGATIVE = lazy_regex(PHRASES["negative"]["en"])
+_ONLY_TUPLES = lazy_regex(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
+_APART_FROM_REST = lazy_regex(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
+_MAY_BE_EMPTY = lazy_regex(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
+_ESCAPED_QUOTE = lazy_regex(r'\\"')
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
 _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
 _LONGEST_REMARK = 1000

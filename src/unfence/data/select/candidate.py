@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,12 +13,13 @@ from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import INVISIBLE
 from unfence.data.values import is_part
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair, Span
 
 MOST_COMPARED = 20
 """Looking for a value among the parts of the answer costs a pass over it."""
-_OPENING_MARK = re.compile(rf"(?:\A|```[\w-]*+|<\w++>)[\s{INVISIBLE}]*+\Z")
-_KEY = re.compile(r"[\"'{\s](\w[\w -]{0,80}?)(?=\\?[\"']?\s?[:=])")
+_OPENING_MARK = lazy_regex(rf"(?:\A|```[\w-]*+|<\w++>)[\s{INVISIBLE}]*+\Z")
+_KEY = lazy_regex(r"[\"'{\s](\w[\w -]{0,80}?)(?=\\?[\"']?\s?[:=])")
 
 
 @dataclass(slots=True)

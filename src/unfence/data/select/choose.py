@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -14,9 +13,10 @@ from unfence.data.syntax.place import Place
 from unfence.data.values import is_part, same_value, show
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import PassedKind, PassedOver, Pick, Repair, Span, Trail
 
-_BETWEEN_ITEMS = re.compile(r"(?>(?:```\w*+|</?\w++>|[\s,;*-]|\d++[.)])*)")
+_BETWEEN_ITEMS = lazy_regex(r"(?>(?:```\w*+|</?\w++>|[\s,;*-]|\d++[.)])*)")
 _MOST_NAMED = 5
 
 

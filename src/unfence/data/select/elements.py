@@ -15,13 +15,14 @@ from unfence.data.syntax.place import Place
 from unfence.data.syntax.tag_reader import OPENING_TAG, Element, Tags
 from unfence.reply import phrases
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.reply.scan import blanked
 from unfence.result import Span
 
-_OPENING_TAG = re.compile(OPENING_TAG)
-_LOOSE_TAG = re.compile(r"<(?<!`<) ?(?P<name>[\w-]++)")
+_OPENING_TAG = lazy_regex(OPENING_TAG)
+_LOOSE_TAG = lazy_regex(r"<(?<!`<) ?(?P<name>[\w-]++)")
 _MOST_WRAPPERS = 8
-_UNFINISHED_TAG = re.compile(r"\s*+<[^<>]*+\Z")
+_UNFINISHED_TAG = lazy_regex(r"\s*+<[^<>]*+\Z")
 
 
 class Elements:

@@ -15,6 +15,7 @@ from unfence.data.syntax.tokens import INVISIBLE, SCALAR
 from unfence.data.syntax.valid_start import read_valid_start
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair, Span
 
 _LOOK_BACK = 200
@@ -26,17 +27,17 @@ _STARTS_OBJECT = rf"""{_QUOTE}|[}},]|{_BROKEN_START}|[\w$@][\w$ .-]{{0,60}}+"?\s
 _STARTS_ARRAY = rf"(?P<data>{_QUOTE}|[{{\[(\],]|{_BROKEN_START})|{SCALAR}(?![\w-])|(?P<words>\w)"
 # A pattern for each bracket, since one that starts with a single character is searched for much faster.
 OPENERS = {
-    "{": re.compile(rf"\{{(?={_SPACE}(?:\{{{_SPACE})?(?P<data>{_STARTS_OBJECT}))"),
+    "{": lazy_regex(rf"\{{(?={_SPACE}(?:\{{{_SPACE})?(?P<data>{_STARTS_OBJECT}))"),
     # A bracket after a word is a subscript, unless the word is a fence's tag. `[[ ## ` marks a field.
-    "[": re.compile(rf"\[(?:(?<![\w\\]\[)|(?<=json\[))(?!\[? ## )(?={_SPACE}(?:{_STARTS_ARRAY}))"),
+    "[": lazy_regex(rf"\[(?:(?<![\w\\]\[)|(?<=json\[))(?!\[? ## )(?={_SPACE}(?:{_STARTS_ARRAY}))"),
 }
-_TUPLE = re.compile(r"""\((?<![^\n]\()(?=\s*+(?:["'(\[{]|-?\d[\d.]*+\s*+,)(?P<words>))""")
-_LINE_END = re.compile(rf"(?>(?:[^\S\n]|[,;.{INVISIBLE}])*)(?:\n|\Z|```|</\w|/[/*]|\#)")
-_AFTER_LABEL = re.compile(r"[:：][\s*`]*+\Z")
-_AFTER_KEY = re.compile(r"(?:\A|[\n,])\s*+\"[^\"\n]*+\"\s*+:\s*+\Z")
-_CITATION = re.compile(r"\[\d++\]")
-_STRAY_CLOSERS = re.compile(r"(?>(?:\s*+[}\]])+)(?=[^\S\n]*+(?:[\n,`]|\Z))")
-_GOES_ON = re.compile(
+_TUPLE = lazy_regex(r"""\((?<![^\n]\()(?=\s*+(?:["'(\[{]|-?\d[\d.]*+\s*+,)(?P<words>))""")
+_LINE_END = lazy_regex(rf"(?>(?:[^\S\n]|[,;.{INVISIBLE}])*)(?:\n|\Z|```|</\w|/[/*]|\#)")
+_AFTER_LABEL = lazy_regex(r"[:：][\s*`]*+\Z")
+_AFTER_KEY = lazy_regex(r"(?:\A|[\n,])\s*+\"[^\"\n]*+\"\s*+:\s*+\Z")
+_CITATION = lazy_regex(r"\[\d++\]")
+_STRAY_CLOSERS = lazy_regex(r"(?>(?:\s*+[}\]])+)(?=[^\S\n]*+(?:[\n,`]|\Z))")
+_GOES_ON = lazy_regex(
     r"""
       \s*+ ,? \s*+ (?: "[^"\n]*+" | '[^'\n]*+' ) \s*+ :                                   # }, "b": 2
     | \s*+ , (?: \s*+ (?://|\#) [^\n]{0,500}+ )? \s*+ (?: "[^"\n]*+" | \w++ ) \s*+ :      # }, b: 2}
@@ -47,10 +48,10 @@ _GOES_ON = re.compile(
     """,
     re.VERBOSE,
 )
-_IN_BROKEN_VALUE = re.compile(r'"(?>(?:[^"\\\n]|\\.)*)"?|[{}\[\]()]|^[^\S\n]*+```', re.MULTILINE)
-_CLOSER_AND_FENCE = re.compile(r"[}\]]\s*+```[^\S\n]*+(?:\n|\Z)")
-_QUOTE_AND_CLOSER = re.compile(r'(?<!\\)"[^"\\{\[]*+\Z')
-_ONLY_A_BOX = re.compile(r"\s{0,200}+\[ \]\Z")
+_IN_BROKEN_VALUE = lazy_regex(r'"(?>(?:[^"\\\n]|\\.)*)"?|[{}\[\]()]|^[^\S\n]*+```', re.MULTILINE)
+_CLOSER_AND_FENCE = lazy_regex(r"[}\]]\s*+```[^\S\n]*+(?:\n|\Z)")
+_QUOTE_AND_CLOSER = lazy_regex(r'(?<!\\)"[^"\\{\[]*+\Z')
+_ONLY_A_BOX = lazy_regex(r"\s{0,200}+\[ \]\Z")
 
 
 def openers(text: str, pos: int = 0) -> list[re.Match[str]]:
@@ -179,7 +180,7 @@ def _end_of_broken(text: str, start: int, fault: int, like_data: bool) -> int:
 
 def _opens_prose(opener: re.Match[str], before: str, *, is_first: bool, is_fenced: bool) -> bool:
     r"""`\{`, and `[words]` in a sentence. A tuple must start the reply or a block."""
-    if opener.re is _TUPLE:
+    if opener[0] == "(":
         return bool(before.strip()) and not is_fenced
     return before.endswith("\\") or (opener.lastgroup == "words" and not is_first)
 

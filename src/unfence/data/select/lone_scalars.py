@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from unfence.data.select.candidate import Candidate
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Unreadable, cut_in_string
@@ -12,12 +10,13 @@ from unfence.data.syntax.quotes import next_quote
 from unfence.data.syntax.tokens import read_scalar
 from unfence.data.syntax.untyped import stripped
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair, Span
 from unfence.schema.shape import Shape
 
-_OPENS_CONTAINER = re.compile(r'(?:``` ?\w*+\s*+)?[{\[](?P<escaped>[\s\\nrt{\[]*\\")?')
-_ESCAPED_JSON = re.compile(r'(?>(?:[^"\\]++|\\.)*)(?<=[}\]])')
-_ONE_WORD = re.compile(r"[\w.+-]++")
+_OPENS_CONTAINER = lazy_regex(r'(?:``` ?\w*+\s*+)?[{\[](?P<escaped>[\s\\nrt{\[]*\\")?')
+_ESCAPED_JSON = lazy_regex(r'(?>(?:[^"\\]++|\\.)*)(?<=[}\]])')
+_ONE_WORD = lazy_regex(r"[\w.+-]++")
 
 
 def sole_scalar(outline: Outline, *, repair: bool) -> Candidate | None:

@@ -19,14 +19,15 @@ from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import Wanted, read_text, stripped
 from unfence.reply import phrases
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
-POINT = re.compile(
+POINT = lazy_regex(
     r"(?m)^(?P<indent>[ \t]*+)(?:(?P<bullet>[-*+•])|(?P<number>[0-9]{1,4})[.)])[ \t]++(?P<text>\S.*+)"
 )
-_MORE_OF_POINT = re.compile(r"\n(?:\s*\n)?[ \t]++\S|\n\S")
-_QUOTED = re.compile(r'"([^"\\\n]*+)"')
-_QUOTED_ITEMS = re.compile(rf"\s*+{_QUOTED.pattern}(?>(?:,\s*+{_QUOTED.pattern})+)\s*+")
+_MORE_OF_POINT = lazy_regex(r"\n(?:\s*\n)?[ \t]++\S|\n\S")
+_QUOTED = lazy_regex(r'"([^"\\\n]*+)"')
+_QUOTED_ITEMS = lazy_regex(rf"\s*+{_QUOTED.pattern}(?>(?:,\s*+{_QUOTED.pattern})+)\s*+")
 
 
 def points(outline: Outline, expected: Expected) -> Iterator[Candidate]:

@@ -22,6 +22,7 @@ from unfence.data.values import is_part, same_value
 from unfence.errors import ReplyError
 from unfence.reply import phrases
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.reply.scan import blanked
 from unfence.schema.shape import Field, plain_name
 
@@ -30,21 +31,21 @@ Rule = Callable[[Selection], ReplyError | None]
 _LEAD = 120
 """How many characters on either side of a value are right beside it."""
 _SECTIONS = ("bold_keys", "headings", "field_markers")
-_COMMA = re.compile(r"\s*+,\s*+")
-_SHORT_REMARK = re.compile(r"[\s,]*+(?:(?P<dots>\(?(?:\.\.\.|…|⋮))|.{1,50}+$)", re.MULTILINE)
-_ANSWER_TO_COME = re.compile(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
-_ASSIGNED = re.compile(r"""\n[ \t*"'-]*+(\w[\w -]{0,60}?)[ *"']*+[:：=]""")
-_POINT_OR_ROW = re.compile(rf"{POINT.pattern}|^[ \t]*+\|")
-_LOOSE_ROW = re.compile(r"\n[^|\n]*+\n[ \t]*+(?P<row>\|[^\n]*+)(?!\n[ \t|:]*+-)")
-_MEMBER = re.compile(
+_COMMA = lazy_regex(r"\s*+,\s*+")
+_SHORT_REMARK = lazy_regex(r"[\s,]*+(?:(?P<dots>\(?(?:\.\.\.|…|⋮))|.{1,50}+$)", re.MULTILINE)
+_ANSWER_TO_COME = lazy_regex(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
+_ASSIGNED = lazy_regex(r"""\n[ \t*"'-]*+(\w[\w -]{0,60}?)[ *"']*+[:：=]""")
+_POINT_OR_ROW = lazy_regex(rf"{POINT.pattern}|^[ \t]*+\|")
+_LOOSE_ROW = lazy_regex(r"\n[^|\n]*+\n[ \t]*+(?P<row>\|[^\n]*+)(?!\n[ \t|:]*+-)")
+_MEMBER = lazy_regex(
     r"""(?<![\w-]) (?P<key>\w[\w-]*+) ["'*`]*+ [:：]       # `town: Ely`, **town**: "Ely"
         (?= [ \t*]*+ (?: ["'`]*+ (?P<word>[\w-]++) | \S ) )""",
     re.VERBOSE,
 )
 _JSON_SCALAR = r'"[^"\\\x00-\x1f]*+"|-?(?:0|[1-9][0-9]{0,20})(?:\.[0-9]++)?|true|false|null'
-_JSON_MEMBER = re.compile(rf'"(?P<key>[^"\n]{{1,80}}+)": ?(?P<value>{_JSON_SCALAR})')
-_TOKEN_THAT_ENDS = re.compile(r"<[^<>]*+>[^\S\n]*+(?:[<\n]|\Z)|<\|im_start|\[")
-_WORD_BEFORE = re.compile(r"[^\W\d][^\w\n]*+\Z")
+_JSON_MEMBER = lazy_regex(rf'"(?P<key>[^"\n]{{1,80}}+)": ?(?P<value>{_JSON_SCALAR})')
+_TOKEN_THAT_ENDS = lazy_regex(r"<[^<>]*+>[^\S\n]*+(?:[<\n]|\Z)|<\|im_start|\[")
+_WORD_BEFORE = lazy_regex(r"[^\W\d][^\w\n]*+\Z")
 
 
 def goes_on(s: Selection) -> ReplyError | None:

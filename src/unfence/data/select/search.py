@@ -20,18 +20,19 @@ from unfence.data.select.tables import may_hold_table
 from unfence.data.select.yaml_records import KEY_LINE, YamlRecords
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import PassedOver, Span, Trail
 
 _NO_LANGUAGE = (None, "json", "markdown", "text")
 _TAGGED = r"[ \t]*+(?!json)[\w{]"
 # `<b`, `<!--`, a fence with a language, or a line with a key. A leading set is searched for much faster.
-_MARK = re.compile(
+_MARK = lazy_regex(
     rf"[<`~\n](?:(?<=<)(?P<tag>[^\W\d]|!--)|(?P<fence>(?<=`)``|(?<=~)~~){_TAGGED}|(?<=\n){KEY_LINE})"
 )
-_FIRST_MARK = re.compile(f"(?P<tag>(?!))?(?P<fence>(?!))?{KEY_LINE}")
-_TAGGED_FENCE = re.compile(f"```{_TAGGED}")
-_TAG = re.compile(r"<(?:[^\W\d]|!--)")
-_COMMENT_LINES = re.compile(r"\A(?>(?:\s*+(?:#|//)[^\n{\[]*+\n)*)")
+_FIRST_MARK = lazy_regex(f"(?P<tag>(?!))?(?P<fence>(?!))?{KEY_LINE}")
+_TAGGED_FENCE = lazy_regex(f"```{_TAGGED}")
+_TAG = lazy_regex(r"<(?:[^\W\d]|!--)")
+_COMMENT_LINES = lazy_regex(r"\A(?>(?:\s*+(?:#|//)[^\n{\[]*+\n)*)")
 
 
 def may_hold_structure(prose: str, expected: Expected) -> bool:

@@ -18,21 +18,22 @@ from unfence.data.syntax.place import Place
 from unfence.data.syntax.table_reader import HEADER
 from unfence.data.syntax.untyped import Wanted, add_member, is_sentence, read_text, stripped
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
 # Keys of one object have the same `form`: the level of a heading, or the indent and bullet of a bold key.
 _KEYS = {
-    "field_markers": re.compile(r"(?P<form>)\[\[ ## (?P<key>\w++) ## \]\]"),
-    "headings": re.compile(r"(?m)^(?P<form>#{1,6}) ++(?:\d++[.)] )?\**+(?P<key>[^\n:：*]{1,60}+)[:：*]*+"),
-    "bold_keys": re.compile(
+    "field_markers": lazy_regex(r"(?P<form>)\[\[ ## (?P<key>\w++) ## \]\]"),
+    "headings": lazy_regex(r"(?m)^(?P<form>#{1,6}) ++(?:\d++[.)] )?\**+(?P<key>[^\n:：*]{1,60}+)[:：*]*+"),
+    "bold_keys": lazy_regex(
         r"""^ (?P<form> [ \t]*+ (?:[-*][ ]++)? ) (?:\d++[.)][ ])?
             \*\* (?P<key> [^\n*:：]{1,60}+ ) (?: [:：]\*\* | \*\*[ ]?[:：] | \*\*(?=\r?$) )""",
         re.MULTILINE | re.VERBOSE,
     ),
 }
-_BOLD_IN_LINE = re.compile(r"\*\*(?P<key>[^\n*:：]{1,60}+)(?:[:：]\*\*|\*\*[:：])")
-_DIVIDER = re.compile(r"(?m)^(?:(?P<level>#{1,6}) |(?:-{3,}|\*{3,})\r?$)")
-_PARAGRAPH = re.compile(r"\n(?P<gap>[^\S\n]*+\n)?(?=[^\W\d]|\*\S|\()")
+_BOLD_IN_LINE = lazy_regex(r"\*\*(?P<key>[^\n*:：]{1,60}+)(?:[:：]\*\*|\*\*[:：])")
+_DIVIDER = lazy_regex(r"(?m)^(?:(?P<level>#{1,6}) |(?:-{3,}|\*{3,})\r?$)")
+_PARAGRAPH = lazy_regex(r"\n(?P<gap>[^\S\n]*+\n)?(?=[^\W\d]|\*\S|\()")
 
 
 def sections(outline: Outline, expected: Expected) -> Iterator[Candidate]:

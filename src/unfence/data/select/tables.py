@@ -14,9 +14,10 @@ from unfence.data.syntax.place import Place
 from unfence.data.syntax.table_reader import HEADER, Table
 from unfence.data.syntax.untyped import Wanted, stripped
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
-_NEXT_LINE = re.compile(r"\n(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<line>[^\n]++)")
+_NEXT_LINE = lazy_regex(r"\n(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<line>[^\n]++)")
 
 
 def may_hold_table(prose: str, expected: Expected) -> bool:

@@ -15,18 +15,19 @@ from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import is_sentence
 from unfence.reply.fences import Block
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
 _KEY = r"(?P<key>[^\W\d][\w-]*+(?>(?: [\w-]++){0,3}))"
 _COLON_IS_NEAR = r"(?=[^:]{1,100}+:)"  # Only for speed: it turns most lines of prose away at once.
 KEY_LINE = rf"(?P<indent>[ \t]*+){_COLON_IS_NEAR}(?P<dash>[-*] ++)?(?:\*\*)?{_KEY}(?:\*\*)?:(?:\*\*)?(?!\S)"
-_KEY_LINE = re.compile(f"\\n{KEY_LINE}")
-_FIRST_KEY = re.compile(KEY_LINE)
-_LINE = re.compile(r"(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<indent>[ \t]*+)(?P<text>[^\n]*+)\n?")
-_IDENTIFIER = re.compile(r"[a-z_][\w-]*+")
-_BLOCK_SCALAR = re.compile(r" [|>][-+\d]{0,2}[ \t\r]*+(?:\n|\Z)")
-_CONTAINER = re.compile(r"\s*+[{\[]")
-_CLASS_BODY = re.compile(r"(?m)^[ \t]*+class \w[^\n]*:\r?\n(?>(?:[ \t\r][^\n]*+\n|\n)*)[ \t]\Z")
+_KEY_LINE = lazy_regex(f"\\n{KEY_LINE}")
+_FIRST_KEY = lazy_regex(KEY_LINE)
+_LINE = lazy_regex(r"(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<indent>[ \t]*+)(?P<text>[^\n]*+)\n?")
+_IDENTIFIER = lazy_regex(r"[a-z_][\w-]*+")
+_BLOCK_SCALAR = lazy_regex(r" [|>][-+\d]{0,2}[ \t\r]*+(?:\n|\Z)")
+_CONTAINER = lazy_regex(r"\s*+[{\[]")
+_CLASS_BODY = lazy_regex(r"(?m)^[ \t]*+class \w[^\n]*:\r?\n(?>(?:[ \t\r][^\n]*+\n|\n)*)[ \t]\Z")
 
 
 @dataclass(slots=True)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.values import show
 from unfence.reply import phrases
+from unfence.reply.patterns import lazy_regex
 
-_DOTS = re.compile(r"\W{1,3}\s*+(?:\.\.\.|…)")
-_LINE_ENDS = re.compile(r"[^\S\n]*+\n")
+_DOTS = lazy_regex(r"\W{1,3}\s*+(?:\.\.\.|…)")
+_LINE_ENDS = lazy_regex(r"[^\S\n]*+\n")
 _LOOK_BACK = 200
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from unfence.data.syntax import latex
 from unfence.data.syntax.faults import Unreadable
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair
 
 # While a body is worked on, this stands for an escaped backslash: as long, and never in a valid string.
@@ -19,29 +20,29 @@ _KEPT = "\udc02"
 
 _HEX = "[0-9a-fA-F]"
 _NOT_JSON = rf"(?:[^\"/bfnrtu'_]|u(?!{_HEX}{{4}})|\Z)"
-_INVALID = re.compile(rf"\\(?={_NOT_JSON})")
+_INVALID = lazy_regex(rf"\\(?={_NOT_JSON})")
 # Beside an invalid escape, `\b` and `\f` are a pattern's or a formula's, not control characters.
-_INVALID_OR_RARE = re.compile(rf"\\(?![\"/nrt'_]|u{_HEX}{{4}})")
-_NEEDLESS = re.compile(r"\\(?=['_])")
-_PYTHON = re.compile(rf"\\(?:x[01789a-f]{_HEX}|U000{_HEX}{{5}})")
-_NO_BREAK_SPACE = re.compile(r"\\xa0")
-_UNUSUAL = re.compile(r'\\(?!["/]|[nt][^a-z])')
-_BROKEN_UNICODE = re.compile(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
-_TWO_FOLDERS = re.compile(r"\\[\w.-]{2,}+(?: [A-Z(]|\\\w)")
+_INVALID_OR_RARE = lazy_regex(rf"\\(?![\"/nrt'_]|u{_HEX}{{4}})")
+_NEEDLESS = lazy_regex(r"\\(?=['_])")
+_PYTHON = lazy_regex(rf"\\(?:x[01789a-f]{_HEX}|U000{_HEX}{{5}})")
+_NO_BREAK_SPACE = lazy_regex(r"\\xa0")
+_UNUSUAL = lazy_regex(r'\\(?!["/]|[nt][^a-z])')
+_BROKEN_UNICODE = lazy_regex(rf"\\u(?!{_HEX}{{4}}|[a-fA-F]{{0,3}}[g-zG-Z])")
+_TWO_FOLDERS = lazy_regex(r"\\[\w.-]{2,}+(?: [A-Z(]|\\\w)")
 # The search for a path is slow, since it can start anywhere. Every path holds one of these.
-_PATH_HINT = re.compile(r"\\(?:(?<=[C-Z]:\\|\w%\\)|(?<=[.~]\\)(?<![\w$)}]..)|[\w-]++\.[a-z])")
-_WINDOWS_PATH = re.compile(
+_PATH_HINT = lazy_regex(r"\\(?:(?<=[C-Z]:\\|\w%\\)|(?<=[.~]\\)(?<![\w$)}]..)|[\w-]++\.[a-z])")
+_WINDOWS_PATH = lazy_regex(
     r"(?<![^\s'\"(`])(?:(?:[C-Z]:|\.\.?|~|%\w++%)(?>(?:\\[\w.$~()-]++(?>(?: [A-Z(][\w.()-]*+)*))+)"
     r"|[\w-]++(?>(?:\\[\w-]++)+)\.[a-z]{1,4}\b)"
 )
-_CERTAIN_LATEX = re.compile(rf"\\(?={latex.CERTAIN})")
-_DOUBTFUL_LATEX = re.compile(rf"\\{latex.DOUBTFUL}")
-_LATEX = re.compile(rf"\\(?:{latex.CERTAIN}|{latex.DOUBTFUL})")
-_NOT_AS_IN_JSON = re.compile(rf"\\(?:[^\"/bfnrtu]|{latex.CERTAIN}|{latex.DOUBTFUL})")
-_ESCAPE = re.compile(rf"({_UNUSUAL.pattern}(?:[a-zA-Z]{{1,30}}+[{{(^]?+|[^a-zA-Z]))")
-_DEPENDS_ON_STRING = re.compile(rf"\\(?!{latex.CERTAIN}|{latex.APPLIED})(?:[bfu]|xa|{latex.DOUBTFUL})")
+_CERTAIN_LATEX = lazy_regex(rf"\\(?={latex.CERTAIN})")
+_DOUBTFUL_LATEX = lazy_regex(rf"\\{latex.DOUBTFUL}")
+_LATEX = lazy_regex(rf"\\(?:{latex.CERTAIN}|{latex.DOUBTFUL})")
+_NOT_AS_IN_JSON = lazy_regex(rf"\\(?:[^\"/bfnrtu]|{latex.CERTAIN}|{latex.DOUBTFUL})")
+_ESCAPE = lazy_regex(rf"({_UNUSUAL.pattern}(?:[a-zA-Z]{{1,30}}+[{{(^]?+|[^a-zA-Z]))")
+_DEPENDS_ON_STRING = lazy_regex(rf"\\(?!{latex.CERTAIN}|{latex.APPLIED})(?:[bfu]|xa|{latex.DOUBTFUL})")
 _NOT_CONTROL = bytes(range(0x20, 0x100))
-SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = lazy_regex("[\ud800-\udfff]")
 
 
 def may_hold_latex(text: str) -> bool:

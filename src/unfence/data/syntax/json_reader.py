@@ -25,6 +25,7 @@ from unfence.data.syntax.tokens import (
     read_scalar,
 )
 from unfence.data.values import same_value, show
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair
 
 _KEY, _COLON, _VALUE, _COMMA = range(4)
@@ -32,9 +33,9 @@ _CLOSER_OF = {"{": "}", "[": "]", "(": ")"}
 _ABSENT: Any = object()
 
 _STARTS_NO_GAP = frozenset(map(chr, range(ord("!"), ord("~") + 1))) - frozenset("/#`;")
-_SPACE = re.compile(r"[ \t\n\r]*+")
-_ODD_SPACE = re.compile(rf"[\s{INVISIBLE}]++")
-_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
+_SPACE = lazy_regex(r"[ \t\n\r]*+")
+_ODD_SPACE = lazy_regex(rf"[\s{INVISIBLE}]++")
+_PLAIN_KEY = lazy_regex(r'"([^"\\\x00-\x1f\ud800-\udfff]*+)":[ ]?')
 _LITERALS = {"true": True, "false": False, "null": None}
 _PLAIN_TEXT = r'[^"\\\x00-\x1f\ud800-\udfff”]*+'
 # After a space or an opening bracket, a quote could open a quotation.
@@ -42,18 +43,18 @@ _PLAIN_STRING = rf'"({_PLAIN_TEXT})(?<![ (\[{{=:,`])"'
 _PLAIN_SCALAR = r"(-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]++)?|true|false|null)"
 _PLAIN_COMMA = r'(,)(?:(?<=\d,)[ \n]*+(?=\d)|[ \n]*+(?=["{\[(]))'
 _PLAIN_PART = {
-    closer: re.compile(rf"{key}(?:{_PLAIN_STRING}|{_PLAIN_SCALAR})(?:{_PLAIN_COMMA}|[ \n]*+(?=\{closer}))")
+    closer: lazy_regex(rf"{key}(?:{_PLAIN_STRING}|{_PLAIN_SCALAR})(?:{_PLAIN_COMMA}|[ \n]*+(?=\{closer}))")
     for closer, key in (("}", rf'"({_PLAIN_TEXT})": ?'), ("]", "()"), (")", "()"))
 }
 # Only a word may lack its colon too: in `{"a": 2,000.50}` the digits after the comma are no key.
-_BARE_KEY = re.compile(
+_BARE_KEY = lazy_regex(
     r"([\w$@][\w$.-]*+(?>(?: [\w$.-]++){0,4})(?=\"?\s*+[:：]|[\"\s]*+\Z)|[^\W\d]\w*+(?=\s))(\"(?=\s*+:))?"
 )
-_NOTHING_MORE = re.compile(r'"?\s*+\Z')
-_COMMENT = re.compile(r"/\*.*?\*/|(?://|#)[^\n]*+", re.DOTALL)
-_LIST_IN_BRACES = re.compile(r"""\s*+(?:"([^"\n]++)"|'([^'\n]++)')\s*+,\s*+["']""")
-_CLOSING_FENCE = re.compile(r"```+[^\S\n]*+(?:\n|\Z)")
-_AFTER_CLOSER = re.compile(
+_NOTHING_MORE = lazy_regex(r'"?\s*+\Z')
+_COMMENT = lazy_regex(r"/\*.*?\*/|(?://|#)[^\n]*+", re.DOTALL)
+_LIST_IN_BRACES = lazy_regex(r"""\s*+(?:"([^"\n]++)"|'([^'\n]++)')\s*+,\s*+["']""")
+_CLOSING_FENCE = lazy_regex(r"```+[^\S\n]*+(?:\n|\Z)")
+_AFTER_CLOSER = lazy_regex(
     rf"{GAP}(?:,?{GAP}(?:(?P<closer>[}}\]])|(?P<key>(?:\"[^\"\n]*+\"|'[^'\n]*+'|(?<=[\s,])\w++)\s*+:))|(?P<item>,|\())?"
 )
 

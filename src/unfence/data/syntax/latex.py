@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from unfence.reply.patterns import lazy_regex
+
 _CERTAIN = """
     backslash bar barwedge because begin beta bf big bigcap bigcup bigg biggl biggr bigl bigodot bigoplus
     bigotimes bigr bigstar bigtriangleup bigvee bigwedge binom blacksquare blacktriangle bm bmod boldsymbol
@@ -34,11 +36,11 @@ APPLIED = r"(?:(?:text|tfrac|tbinom)\{|tanh?[(^])"
 """A doubtful command that its argument makes certain."""
 
 _ONLY_IN_FORMULAS = frozenset(_NEEDS_FORMULA.split())
-_FORMULA = re.compile(r"\$(?<!\$\$)[^\s$][^$]{0,300}+(?<=\S)\$(?![\w({$])|\\\((?>(?:(?!\\[()]).){1,300})\\\)")
-_MATHS = re.compile(rf"_\{{|\^[\w{{(]|\$\$|\\(?:[(\[]|[acdeghijklmopqsvw][a-z]|{CERTAIN})")
-_APPLIED = re.compile(rf"\\{APPLIED}")
-_OPERATOR = re.compile(r"(?<=\S )\\\w++ (?!=)")
-_OPERAND = re.compile(r" ?[\d\\]| (?:[^\W\d]|\(|-(?!=))")
+_FORMULA = lazy_regex(r"\$(?<!\$\$)[^\s$][^$]{0,300}+(?<=\S)\$(?![\w({$])|\\\((?>(?:(?!\\[()]).){1,300})\\\)")
+_MATHS = lazy_regex(rf"_\{{|\^[\w{{(]|\$\$|\\(?:[(\[]|[acdeghijklmopqsvw][a-z]|{CERTAIN})")
+_APPLIED = lazy_regex(rf"\\{APPLIED}")
+_OPERATOR = lazy_regex(r"(?<=\S )\\\w++ (?!=)")
+_OPERAND = lazy_regex(r" ?[\d\\]| (?:[^\W\d]|\(|-(?!=))")
 _LINE_MAY_END = (".", ":", ",", ";", "\\n")
 
 

@@ -13,41 +13,42 @@ from dataclasses import dataclass, field
 
 from unfence.data.syntax.faults import Unreadable, cut_in_string
 from unfence.data.syntax.tokens import GAP, SCALAR
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair
 
 CLOSERS = {'"': '"', "'": "'", "`": "`´", "“": '”“"', "”": '”"', "„": "“”", "‘": "’'", "’": "’"}
 """The quotes that may close a string, by the one that opened it."""
 
 _QUOTE = "[\"'`“”„‘’]"
-_ANY_CLOSER = {opener: re.compile(f"[{closers}]") for opener, closers in CLOSERS.items() if len(closers) > 1}
-_PLAINLY_NEXT = re.compile(r",(?P<word>(?=\s*+\w))?|\s*+[}\])]")
-_CURLY_END = re.compile(r'"[^"“”„\n]*+”(?=\s*+[,，}\]])')
-_CURLY_KEY_END = re.compile(r'"[^"“”„\n]++”(?=\s*+[:：])(?![^"\n]*+"\s*+:)')
+_ANY_CLOSER = {opener: lazy_regex(f"[{closers}]") for opener, closers in CLOSERS.items() if len(closers) > 1}
+_PLAINLY_NEXT = lazy_regex(r",(?P<word>(?=\s*+\w))?|\s*+[}\])]")
+_CURLY_END = lazy_regex(r'"[^"“”„\n]*+”(?=\s*+[,，}\]])')
+_CURLY_KEY_END = lazy_regex(r'"[^"“”„\n]++”(?=\s*+[:：])(?![^"\n]*+"\s*+:)')
 # A straight quote after these ends a typographic quotation, or gives the inches after the feet.
-_WANTS_A_QUOTE = re.compile(r"""(?:„[^"“”„]*+|“[^"“”]*+|\d['’] ?\d[\d.]*+)\Z""")
+_WANTS_A_QUOTE = lazy_regex(r"""(?:„[^"“”„]*+|“[^"“”]*+|\d['’] ?\d[\d.]*+)\Z""")
 _LONGEST_QUOTATION = 300
 _BEFORE_QUOTATION = frozenset(" \t\n([{=:,`")
 
 _KEY = rf"(?:\"(?P<key>(?>(?:[^\"\\]|\\.){{0,200}}))\"|{_QUOTE}(?>(?:[^\\\"'`”’]|\\.){{0,200}}){_QUOTE})"
-_NEXT_MEMBER = re.compile(rf"{GAP}(?>(?:[,，]{GAP})*)(?:{_KEY}|(?<=[\s,，])(?P<bare>[\w$-]++))\s*+[:：]")
-_NEXT_CLOSER = re.compile(
+_NEXT_MEMBER = lazy_regex(rf"{GAP}(?>(?:[,，]{GAP})*)(?:{_KEY}|(?<=[\s,，])(?P<bare>[\w$-]++))\s*+[:：]")
+_NEXT_CLOSER = lazy_regex(
     rf"{GAP}(?>(?:[,，]{GAP})*)(?P<closer>[}}\])])(?P<sound>{GAP}(?:[,，}}\])]|```|\Z)|\s*\n)?"
 )
-_NEXT_COMMA = re.compile(
+_NEXT_COMMA = lazy_regex(
     rf"{GAP}[,，]{GAP}(?![}}\])])(?:(?P<value>{_QUOTE}|[{{\[]|{SCALAR}\s*+[,\])])|(?P<word>[^\W_]))?"
 )
-_NEXT_WITHOUT_COMMA = re.compile(rf"(?=[\s/]){GAP}(?:{_QUOTE}|[{{\[]|{SCALAR}(?:\s*+[,\])\"\n]|\s++[-\d]))")
-_NEXT_END = re.compile(rf"{GAP},?{GAP}(?:\Z|```\s*?(?:\n|\Z))")
-_NEXT_ROW = re.compile(r",?[^\S\n]*+\n\s*+[(\[\]{]")
-_LINE_ENDS = re.compile(r"[^\S\n]*+\n")
-_NEXT_OPERATOR = re.compile(rf"\s*+\+(?:[\w.()]++\+)?\s*+{_QUOTE}|\s++[+*]\s")
-_NEXT_COMMENT = re.compile(r'(?:[ \t]*+//|[ \t]++#)(?>(?:[^"\n]*+"[^"\n]*+"){1,20})[^"\n]*+\n')
-_NEXT_AFTER_ODD_SEPARATOR = re.compile(r'\s*+[;；、|/&]\s*+"')
-_KEY_STARTS = re.compile(
+_NEXT_WITHOUT_COMMA = lazy_regex(rf"(?=[\s/]){GAP}(?:{_QUOTE}|[{{\[]|{SCALAR}(?:\s*+[,\])\"\n]|\s++[-\d]))")
+_NEXT_END = lazy_regex(rf"{GAP},?{GAP}(?:\Z|```\s*?(?:\n|\Z))")
+_NEXT_ROW = lazy_regex(r",?[^\S\n]*+\n\s*+[(\[\]{]")
+_LINE_ENDS = lazy_regex(r"[^\S\n]*+\n")
+_NEXT_OPERATOR = lazy_regex(rf"\s*+\+(?:[\w.()]++\+)?\s*+{_QUOTE}|\s++[+*]\s")
+_NEXT_COMMENT = lazy_regex(r'(?:[ \t]*+//|[ \t]++#)(?>(?:[^"\n]*+"[^"\n]*+"){1,20})[^"\n]*+\n')
+_NEXT_AFTER_ODD_SEPARATOR = lazy_regex(r'\s*+[;；、|/&]\s*+"')
+_KEY_STARTS = lazy_regex(
     rf"(?P<key>[\w$ -]{{1,80}}+){_QUOTE}\s*+[:：]"
     rf"(?P<member>\s*+(?:(?:\"[^\"\n]*+\"|{SCALAR})\s*+[,}}]|[{{\[]))?"
 )
-_APOSTROPHE = re.compile(r"(?<=[^\W\d_]).[^\W\d_]")
+_APOSTROPHE = lazy_regex(r"(?<=[^\W\d_]).[^\W\d_]")
 
 
 def next_quote(text: str, start: int, opener: str) -> int:
@@ -283,5 +284,5 @@ _BY_WHAT_FOLLOWS: tuple[tuple[re.Pattern[str], Callable[..., bool | None]], ...]
     (_NEXT_AFTER_ODD_SEPARATOR, _before_odd_separator),  # "a"; "b"
     (_NEXT_WITHOUT_COMMA, _before_value),  # "a" "b"
     (_LINE_ENDS, _before_line_end),
-    (re.compile(r"(?<=(.))\1"), _before_same_quote),  # "a""b"
+    (lazy_regex(r"(?<=(.))\1"), _before_same_quote),  # "a""b"
 )

@@ -12,23 +12,24 @@ from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import Wanted, add_member, read_text, refuse_placeholder, stripped, unmarked
 from unfence.data.values import show
 from unfence.reply import phrases
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
 _NAME = r'[ ]?"?\w[\w #%()./-]{0,60}+"?'
-HEADER = re.compile(
+HEADER = lazy_regex(
     rf"""^ (?: [^\n|]*+ \| [^\n]*+ (?P<ruler> \n (?=[^\n|]*+\|) [ \t|:]*+ - [-|: \t]*+ \r? $ )  # a | b, -|-
           | [ ]*+ {_NAME} (?P<separator>[,;\t]) {_NAME} (?>(?: (?P=separator) {_NAME} )*)  # a,b
             (?<!\.) [ \r]*+ $ )
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_PIPE = re.compile(r"(?<!\\)\|")
+_PIPE = lazy_regex(r"(?<!\\)\|")
 _QUOTED_CELL = r'[ ]*+"(?P<quoted>(?>(?:[^"]++|"")*))"[ \r]*+'
 _CSV_CELL = {
-    mark: re.compile(rf'(?:{_QUOTED_CELL}|(?![ ]*+")[^{mark}\n]*+)(?P<end>{mark}|(?=\n)|\Z)')
+    mark: lazy_regex(rf'(?:{_QUOTED_CELL}|(?![ ]*+")[^{mark}\n]*+)(?P<end>{mark}|(?=\n)|\Z)')
     for mark in ",;\t"
 }
-_SIGN_OF_DATA = re.compile(r"[^-:.\s⋮⋯…]")
+_SIGN_OF_DATA = lazy_regex(r"[^-:.\s⋮⋯…]")
 
 
 class Table:

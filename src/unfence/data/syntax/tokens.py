@@ -6,10 +6,10 @@ A repeated group is atomic, never possessive: Python before 3.11.5 misreads thos
 from __future__ import annotations
 
 import math
-import re
 
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.values import show
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair
 
 INVISIBLE = "\u180e\u200b\u200c\u200d\u2060\ufeff"
@@ -22,9 +22,9 @@ _NUMBER = r"[-+]?(?:[0-9]++(?>(?:_[0-9]++)*)\.?(?:[0-9]++(?>(?:_[0-9]++)*))?|\.[
 SCALAR = rf"(?:{_NUMBER}|(?ai:true|false|null|none))"
 
 _GROUPED = r"-?[0-9]++(?>(?:(?<![0-9]{4}),[0-9]{3}(?![0-9]))*)(?:\.[0-9]++)?"
-GROUPED_NUMBERS = re.compile(rf"\[(?=[-0-9.,\s]*?,[0-9])\s*+{_GROUPED}(?>(?:,\s++{_GROUPED})+),?\s*+\]")
+GROUPED_NUMBERS = lazy_regex(rf"\[(?=[-0-9.,\s]*?,[0-9])\s*+{_GROUPED}(?>(?:,\s++{_GROUPED})+),?\s*+\]")
 """`[1,250, 3,400]`: commas with a space, and commas that could stand between thousands."""
-_THOUSANDS = re.compile(r"(?<=[0-9]),[0-9]{3}(?![0-9])")
+_THOUSANDS = lazy_regex(r"(?<=[0-9]),[0-9]{3}(?![0-9])")
 TWO_KINDS_OF_COMMA = (
     "a comma may stand between thousands; write numbers without it, and a space between items"
 )
@@ -32,25 +32,25 @@ TWO_KINDS_OF_COMMA = (
 _MOST_DIGITS = 4300
 """Python's own limit: converting more takes quadratic time."""
 _LITERALS = {"true": True, "false": False, "null": None, "none": None}
-_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][-+]?[0-9]++)?")
-_WHOLE_SCALAR = re.compile(
+_JSON_NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][-+]?[0-9]++)?")
+_WHOLE_SCALAR = lazy_regex(
     rf"{SCALAR}(?=[^\S\n]*+(?:[,，#\]}})\n\"{{\[{INVISIBLE}]|/[/*]|```|\Z)"
     rf"|\s++(?:[#'“‘]|{SCALAR}(?![^\s,\])])|[\w$]++\s*+:))"
 )
-_LEADING_ZERO = re.compile(r"[-+]?0[0-9_]")
-_BARE_TEXT = re.compile(
+_LEADING_ZERO = lazy_regex(r"[-+]?0[0-9_]")
+_BARE_TEXT = lazy_regex(
     r"(?>(?:[^,，\[\]{}()\n\"“”/# \t]++|\([^,\[\]{}()\n\"]*+\)|[ \t]++(?![/#'])|/(?!\*)|#)+)"
 )
-_NO_VALUE = re.compile(
+_NO_VALUE = lazy_regex(
     r"(?i)[-+]?(?:nan|inf|infinity)|undefined|nil|etc\.?|<.*>|\W*|.*(?:\.\.\.|…).*|[-+.\d]+e[-+]?"
     r"|str|string|int|integer|number|float|bool|boolean"
 )
-_EXPRESSION = re.compile(
+_EXPRESSION = lazy_regex(
     r"(?!\d{4}-\d\d-\d\d\Z)(?=.+?[-+*/^×÷ ])[-+*/^×÷%().\d ]+\Z"
     r"|.*?(?: [+/=] |[\w)] ?(?:\*|\|\|?) ?[\w(])|(?:new )?[\w.]++\("
 )
-_MORE_AFTER_HASH = re.compile(r"[ \t]++#\S")
-_HOLDS_KEY = re.compile(r":(?:\s|\Z)|\s[^\W\d]\w*+(?::(?!//)|：)|[、；]\s?\w++[:：]")
+_MORE_AFTER_HASH = lazy_regex(r"[ \t]++#\S")
+_HOLDS_KEY = lazy_regex(r":(?:\s|\Z)|\s[^\W\d]\w*+(?::(?!//)|：)|[、；]\s?\w++[:：]")
 
 
 def read_scalar(text: str, pos: int, repairs: list[Repair]) -> tuple[object, int] | None:

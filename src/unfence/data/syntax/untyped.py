@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,14 +10,15 @@ from typing import Any
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.values import same_value, show
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 from unfence.schema.shape import ANY, Shape, plain_name
 
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w -]++>")
-_SENTENCE = re.compile(r"(?s).{40}|.*[.!?,:;。！？]\Z")
-_MARKED = re.compile(r"\*\*([^*\n]++)\*\*|`([^`\n]++)`")
-_NOT_A_LETTER = re.compile(r"[\W_]++")
+_NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_PLACEHOLDER = lazy_regex(r"\.\.\.|…|<[\w -]++>")
+_SENTENCE = lazy_regex(r"(?s).{40}|.*[.!?,:;。！？]\Z")
+_MARKED = lazy_regex(r"\*\*([^*\n]++)\*\*|`([^`\n]++)`")
+_NOT_A_LETTER = lazy_regex(r"[\W_]++")
 _NULLS = ("null", "Null", "NULL", "~")
 _TRUTHS = {"true": True, "false": False}
 
