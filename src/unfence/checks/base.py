@@ -6,13 +6,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from unfence.languages import without_literals
+from unfence.languages import language_named, without_literals
 from unfence.languages.sanitize import Replacement, edits
 
-_DEFINITION = re.compile(
-    r"^(?=\S)(?:(?:export|default|pub|public|private|abstract|final|static|async|data) ){0,4}"
+_DEFINITION = re.compile(  # A line break is much quicker to search for than the start of a line.
+    r"\n(?=\S)(?:(?:export|default|pub|public|private|abstract|final|static|async|data) ){0,4}"
     r"(?:(?:def|class|function\*?|func|fun|fn|struct|interface|contract|module) ++\*?([\w$]++)"
     r"(?= *+[(:<{\[]| [\w<]|$)"
     r"|(?:(?:const|let|var) )?([\w$]++) *+= *+(?:async *+)?"
@@ -32,8 +32,7 @@ class Flaw:
     kind: Literal["syntax", "invalid", "too_large", "unchecked"] = "syntax"
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
+class Definition(NamedTuple):
     """A function, class or type at the top level of the code."""
 
     name: str
@@ -48,7 +47,7 @@ class SyntaxCheck:
     longest: float = LONGEST_CODE
 
     def __init__(self, language: str) -> None:
-        self.language = language
+        self.language, self.record = language, language_named(language)
         self.offline: SyntaxCheck = self
         """The check to ask many times, as when choosing among blocks: this one, unless it does I/O."""
 
@@ -87,12 +86,11 @@ class SyntaxCheck:
 
     def definitions(self, code: str) -> list[Definition]:
         """Works on broken code too: a broken solution must still be told from a usage example."""
-        if not _DEFINITION.search(code):
-            return []
         # Only inside a literal of several lines could a line begin like a definition and not be one.
-        if '"""' in code or "'''" in code or "/*" in code or "`" in code:
+        if ('"""' in code or "'''" in code or "/*" in code or "`" in code) and self.shows_a_definition(code):
             code = without_literals(code, self.language)
-        return [Definition(head[1] or head[2], *head.span()) for head in _DEFINITION.finditer(code)]
+        heads = _DEFINITION.finditer(f"\n{code}")
+        return [Definition(head[1] or head[2], head.start(), head.end() - 1) for head in heads]
 
     def extent(self, code: str, definition: Definition) -> tuple[int, int] | None:
         """Where a definition begins and ends with all its body, if that is known."""
@@ -100,7 +98,7 @@ class SyntaxCheck:
 
     def shows_a_definition(self, code: str) -> bool:
         """A quick look, which may miss one."""
-        return bool(_DEFINITION.search(code))
+        return bool(_DEFINITION.search(f"\n{code}"))
 
 
 class NoCheck(SyntaxCheck):

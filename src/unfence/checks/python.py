@@ -93,15 +93,15 @@ def _silence_the_compiler() -> None:
 
 
 def _scopes(scope: CodeType) -> list[CodeType]:
-    return [inner for inner in scope.co_consts if isinstance(inner, CodeType)]
+    return [inner for inner in scope.co_consts if type(inner) is CodeType]
 
 
 def _holds(scope: CodeType, dotted_name: str) -> bool:
     name, _, rest = dotted_name.partition(".")
     for inner in _scopes(scope):
-        if inner.co_name == f"<generic parameters of {name}>" and _holds(inner, dotted_name):
-            return True
         if inner.co_name == name and (not rest or _holds(inner, rest)):
+            return True
+        if inner.co_name == f"<generic parameters of {name}>" and _holds(inner, dotted_name):
             return True
     return False
 

@@ -26,6 +26,7 @@ _EMPTY_FUNCTION = re.compile(  # Comments are all that its body holds, apart fro
     r"(?>(?:(?:#|//).*+\s*+)+)(?:pass|\.\.\.|\};?)\s*+"
 )
 _WORD = re.compile(r"[^\W_]+")
+_ONLY_WORDS = re.compile(r"[#/]++(?>(?: [A-Za-z0-9]++)+)")
 _LONGEST = 120
 _FARTHEST = 2000
 _MESSAGE = "this {} stands for code that is left out; write all of it"
@@ -58,11 +59,16 @@ def _dots_among_statements(code: str, language: str) -> list[Flaw]:
 
 
 def _elides(match: re.Match[str], has_stubs: bool = False) -> bool:
-    earlier, _, beside = match.string[max(0, match.start() - 200) : match.start()].rpartition("\n")
+    code, (start, end) = match.string, match.span()
+    if end - start > _LONGEST:
+        return False
+    earlier, _, beside = code[start - 200 if start > 200 else 0 : start].rpartition("\n")
     beside = beside.strip()
     # Beside whole code, such words abbreviate a remark or a sample of output.
-    if len(match[0]) > _LONGEST or (beside and not beside.endswith(("...", "pass", "{", "[", "(", ":"))):
+    if beside and not beside.endswith(("...", "pass", "{", "[", "(", ":")):
         return False
+    if not beside and _ONLY_WORDS.fullmatch(match[0]) and not _NOTHING_FOLLOWS.match(code, end):
+        return phrases.says_only("code_left_out", match[0].lstrip("#/ "))
     comment = _Comment(match, beside, earlier.rpartition("\n")[2].strip())
     return (not has_stubs and comment.explains_an_empty_body()) or comment.has_dots() or comment.has_words()
 
@@ -73,7 +79,7 @@ class _Comment:
         text = match[0].strip("#/*<!-> \t\r\n")
         self.in_brackets = text[:1] in "([（" and text[-1:] in ")]）"
         self.text = text = text[1:-1].strip() if self.in_brackets else text
-        self.words = text if text.replace(" ", "").isalnum() else " ".join(_WORD.findall(text))
+        self.words = " ".join(_WORD.findall(text))
         self.opens, self.closes = text.startswith(_DOTS), text.endswith(_DOTS)
         self.is_last = beside.endswith(("...", "pass")) or _NOTHING_FOLLOWS.match(match.string, match.end())
 

@@ -11,16 +11,16 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
 from unfence.languages import canonical, literals
 from unfence.reply.info_string import Info, read_info
+from unfence.reply.lazy import lazy
 from unfence.result import Span
 
-_RUNS = re.compile(r"```+|~~~+")
-_BACKTICKS = re.compile(r"```+")
+# A run, what follows it up to the next run, and the end of the line if that comes first.
+_RUNS = re.compile(r"(```+|~~~+)((?>(?:[^`~\n]++|(?!```|~~~).)*))(\n|\Z)?")
+_BACKTICKS = re.compile(r"(```+)((?>(?:[^`\n]++|(?!```)`)*))(\n|\Z)?")
 _MARGIN = re.compile(r"\ufeff?(?>(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*)")
 _TAG_ALONE = re.compile(r"[ \t]*+[A-Za-z][\w+#-]*+(?:[ :]\S++)?\s*+")
 _LONG_LITERAL = re.compile(r"\"\"\"|'''|/\*|<<|#\"|R\"|\$\$|: [|>]")
@@ -79,7 +79,8 @@ def unwrapped(text: str, blocks: list[Block]) -> list[Block]:
     return fenced_blocks("\n" * outer.start + text[outer.start : outer.end]) or blocks
 
 
-class _Mark(NamedTuple):
+@dataclass(slots=True)
+class _Mark:
     """A run of backticks or tildes."""
 
     start: int
@@ -96,20 +97,16 @@ class _Mark(NamedTuple):
 
 
 def _marks(text: str) -> list[_Mark]:
-    runs = [run.span() for run in (_RUNS if "~~~" in text else _BACKTICKS).finditer(text)]
     marks = []
     previous = 0
-    for number, (start, end) in enumerate(runs, 1):
-        following = runs[number][0] if number < len(runs) else len(text)
+    for found in (_RUNS if "~~~" in text else _BACKTICKS).finditer(text):
+        (start, end), (run, after, line_end) = found.span(1), found.groups()
         line_start = text.rfind("\n", previous, start) + 1
-        line_end = text.find("\n", end, following)
         leads = line_start >= previous and (line_start == start or _MARGIN.fullmatch(text, line_start, start))
         previous = end
-        if leads or text[start] == "`":
-            after = text[end : following if line_end < 0 else line_end]
-            margin = text[line_start:start] if leads else None
-            last = line_end >= 0 or number == len(runs)
-            marks.append(_Mark(start, end, text[start:end], margin, after, last, last and not after.strip()))
+        if leads or run[0] == "`":
+            margin, last = text[line_start:start] if leads else None, line_end is not None
+            marks.append(_Mark(start, end, run, margin, after, last, last and not after.strip()))
     return marks
 
 
@@ -158,11 +155,11 @@ class _Scanner:
         if not first.bare and (not may_have_a_remark or read_info(first.after).language):
             return False
         before = self.text[: first.start].rstrip()
-        if not before.lstrip("\ufeff") or (first.margin or "").strip() or self._unpaired(0) % 2:
+        if not before.lstrip("\ufeff") or (first.margin or "").strip() or before.endswith(":"):
             return False
-        if first.bare and not self.text[first.end :].strip():
-            return not before.endswith(":")
-        return bool(_CODE_LINE.fullmatch(before.rpartition("\n")[2][:200]))
+        ends_the_reply = first.bare and not self.text[first.end :].strip()
+        ends_code = ends_the_reply or _CODE_LINE.fullmatch(before.rpartition("\n")[2][:200])
+        return bool(ends_code) and self._unpaired[0] % 2 == 0
 
     def _opens(self, mark: _Mark, info: Info) -> bool:
         if mark.margin is not None:
@@ -202,7 +199,7 @@ class _Scanner:
                     break
                 nested -= 1
             elif leads and mark.last and _TAG_ALONE.fullmatch(mark.after):
-                spare = self._unpaired(index) - nested
+                spare = self._unpaired[index] - nested
                 nested += is_level and spare >= 2 and spare % 2 == 0
             elif not nested and self._may_close(mark, leads) and not self._closer_follows(index):
                 break
@@ -241,15 +238,12 @@ class _Scanner:
         return (mark.margin is None or not _TAG_ALONE.fullmatch(mark.after)) and self._closer_follows(index)
 
     def _closer_follows(self, index: int) -> bool:
-        spare = self._unpaired(index)
+        spare = self._unpaired[index]
         return spare > 0 and spare % 2 == 1 and self.marks[-1].margin is not None
 
-    def _unpaired(self, index: int) -> int:
-        """Of the fences on lines of their own after a mark: the bare ones less the tagged ones."""
-        return self._surpluses[index]
-
-    @cached_property
-    def _surpluses(self) -> list[int]:
+    @lazy
+    def _unpaired(self) -> list[int]:
+        """For each mark, of the fences on lines of their own after it: the bare ones less the tagged ones."""
         weights = []
         enclosing = ""
         for mark in self.marks:
@@ -263,6 +257,8 @@ class _Scanner:
 
 def _alignment(margin: str | None, opener: str) -> tuple[bool, bool]:
     """Whether a mark begins a line of the opener's block, and whether it is indented as a fence may be."""
+    if margin == opener == "":
+        return True, True
     if margin is None or margin.count(">") != opener.count(">") or margin.strip(" \t>"):
         return False, False
     return True, len(margin.expandtabs(4)) <= len(opener.expandtabs(4)) + 3

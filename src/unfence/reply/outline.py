@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from operator import attrgetter
 
 from unfence.reply.fences import Block, fenced_blocks
+from unfence.reply.lazy import lazy
 from unfence.reply.prose import Prose
 from unfence.reply.reasoning import Aside
 from unfence.reply.reply import Reply
@@ -24,6 +24,7 @@ _REACH = 400
 _BLANK_TO_LINE_END = re.compile(r"[^\S\n]*+(?:\n|\Z)")
 _TAG = re.compile(r"<(?P<closes>/?)(?P<name>[^\W\d][\w-]*+)(?: [^<>\n]{0,200}+)?>")
 _BACKTICKED = re.compile(r"`(?<!``)([^`\n]++)`(?!`)")
+_OPENS_AT = attrgetter("with_fences.start")
 _TEXT = re.compile(r"\S")
 
 
@@ -53,30 +54,26 @@ class Outline:
     unknown_tokens: tuple[Span, ...] = ()
     """Template tokens that are not known, outside strings and code. They are not blanked."""
 
-    @cached_property
+    @lazy
     def blocks(self) -> list[Block]:
         """The fenced blocks, in order."""
         return fenced_blocks(self.text)
 
-    @cached_property
+    @lazy
     def said(self) -> Span:
         """From the first character that is said to the last."""
         first = _TEXT.search(self.text)
         return Span(first.start(), len(self.text.rstrip())) if first else Span(0, 0)
 
-    def prose(self) -> Iterator[Prose]:
+    def prose(self) -> list[Prose]:
         """The stretches outside the blocks, in order: one more than there are blocks."""
-        start = 0
-        for block in self.blocks:
-            yield Prose(self.text, start, block.with_fences.start)
-            start = block.with_fences.end
-        yield Prose(self.text, start, len(self.text))
+        return self._stretches
 
     # Is it inside something?
 
     def block_at(self, offset: int) -> Block | None:
         """The block that an offset is in, its fences included."""
-        index = bisect_right(self._block_starts, offset) - 1
+        index = bisect_right(self.blocks, offset, key=_OPENS_AT) - 1
         return self.blocks[index] if index >= 0 and offset < self.blocks[index].with_fences.end else None
 
     def block_filled_by(self, span: Span) -> Block | None:
@@ -101,8 +98,8 @@ class Outline:
         return before.count('"') % 2 == 1 or before.count("“") > before.count("”")
 
     def backticked(self, start: int) -> list[Span]:
-        """What stands between single backticks, from an offset on."""
-        return [Span(*match.span(1)) for match in _BACKTICKED.finditer(self.text, start)]
+        """What stands between single backticks and is more than a word, from an offset on."""
+        return [Span(*match.span(1)) for match in _BACKTICKED.finditer(self.text, start) if " " in match[1]]
 
     def element_at(self, offset: int) -> str | None:
         """The name of the outermost element, such as `<example>`, whose content an offset is in."""
@@ -147,18 +144,17 @@ class Outline:
         """The prose that leads to a span, or to the block that it is in, from the block before."""
         block = self.block_at(span.start)
         end = block.with_fences.start if block else span.start
-        index = bisect_left(self._block_starts, end) - 1
+        index = bisect_left(self.blocks, end, key=_OPENS_AT) - 1
         return Prose(self.text, max(since, self.blocks[index].with_fences.end if index >= 0 else 0), end)
 
     def after(self, span: Span, *, until: int | None = None) -> Prose:
         """The prose that follows a span, or the block that it is in, up to the next block."""
         block = self.block_at(max(span.start, span.end - 1))
         start = block.with_fences.end if block else span.end
-        index = bisect_left(self._block_starts, start)
-        end = self._block_starts[index] if index < len(self.blocks) else len(self.text)
+        end = self._stretches[bisect_left(self.blocks, start, key=_OPENS_AT)].end
         return Prose(self.text, start, end if until is None else min(end, until))
 
-    @cached_property
+    @lazy
     def _elements(self) -> list[tuple[Span, str]]:
         closed: list[tuple[Span, str]] = []
         opened: dict[str, int] = {}
@@ -171,6 +167,10 @@ class Outline:
                 closed.append((Span(start, tag.start()), tag["name"]))
         return closed
 
-    @cached_property
-    def _block_starts(self) -> list[int]:
-        return [block.with_fences.start for block in self.blocks]
+    @lazy
+    def _stretches(self) -> list[Prose]:
+        stretches, start = [], 0
+        for block in self.blocks:
+            stretches.append(Prose(self.text, start, block.with_fences.start))
+            start = block.with_fences.end
+        return [*stretches, Prose(self.text, start, len(self.text))]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 
 from unfence.reply import phrases
+from unfence.reply.lazy import lazy
 from unfence.result import Span
 
 _REACH = 400
@@ -21,7 +21,7 @@ class Prose:
 
     def __init__(self, reply: str, start: int, end: int) -> None:
         self._reply = reply
-        self.start, self.end = start, max(start, end)
+        self.start, self.end = start, end if end > start else start
 
     def __bool__(self) -> bool:
         return _LINE.search(self._reply, self.start, self.end) is not None
@@ -36,22 +36,25 @@ class Prose:
             line = match[0].rstrip()
             yield Span(match.start(), match.start() + len(line)), line
 
-    @cached_property
+    @lazy
     def last_sentences(self) -> tuple[str, str]:
         """The last two, with "" for one that is missing. The end of a line ends a sentence."""
-        *_, before, last = "", "", *_sentences(self._tail)
-        return before, last
+        sentences = ["", ""]
+        for line in reversed(self._tail.split("\n")):
+            if len(sentences) < 4:
+                sentences[2:2] = _sentences(line)
+        return sentences[-2], sentences[-1]
 
     @property
     def last_sentence(self) -> str:
         """The one that speaks of what follows: an earlier one may be a remark on what came before."""
         return self.last_sentences[1]
 
-    @cached_property
+    @lazy
     def first_sentence(self) -> str:
         first = _LINE.search(self._reply, self.start, self.end)
         head = self._reply[first.start() : min(self.end, first.start() + _REACH)] if first else ""
-        return next(_sentences(head), "")
+        return next((each for line in head.split("\n") for each in _sentences(line)), "")
 
     @property
     def ends_in_colon(self) -> bool:
@@ -70,7 +73,5 @@ class Prose:
         return self._reply[max(self.start, end - 2 * _REACH) : max(self.start, end)].rstrip()[-_REACH:]
 
 
-def _sentences(text: str) -> Iterator[str]:
-    for line in text.split("\n"):
-        if line.strip(_DECORATION):
-            yield from filter(None, _SENTENCE_END.split(line.strip()))
+def _sentences(line: str) -> Iterable[str]:
+    return filter(None, _SENTENCE_END.split(line.strip())) if line.strip(_DECORATION) else ()

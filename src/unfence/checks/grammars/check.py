@@ -15,7 +15,6 @@ from unfence.checks.grammars.names import declared, defined
 from unfence.checks.grammars.table import GRAMMARS, Grammar
 from unfence.checks.grammars.tree import MOST_FLAWS, Tree, seconds_for, text_of
 from unfence.errors import TargetError
-from unfence.languages import language_named
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Query
@@ -52,7 +51,7 @@ class GrammarCheck(SyntaxCheck):
                 return flaws
         parts = [part for tree in trees for part in tree.root.children] if defines else []
         names = list(dict.fromkeys(name for part in parts for name, _ in declared(part)))
-        bare_methods = not language_named(self.language).methods_need_their_class
+        bare_methods = not self.record.methods_need_their_class
         return missing(defines, names, bare_methods=bare_methods) + doubts
 
     def definitions(self, code: str) -> list[Definition]:
@@ -70,7 +69,7 @@ class GrammarCheck(SyntaxCheck):
 
     def _literal_spans(self, code: str) -> list[tuple[int, int]]:
         tree = self._read(code)[0][0]
-        if not tree.is_sound and language_named(self.language).kind == "markup":
+        if not tree.is_sound and self.record.kind == "markup":
             return [(0, len(code))]
         # In a broken tree, only the text around PHP's tags is sure.
         is_literal = _LITERAL.search if tree.is_sound else "text".__eq__

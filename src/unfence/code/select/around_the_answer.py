@@ -1,4 +1,4 @@
-"""Rules for what a reply says around the chosen code. Each gives the places that put the code in doubt.
+"""Rules for what a reply says around the chosen code. Each gives the first place that puts the code in doubt.
 
 What only quotes the code is harmless.
 """
@@ -41,47 +41,45 @@ _MOST_TRIES = 500
 _NEARBY = 400
 
 
-def warnings(selection: Selection) -> Iterator[int]:
+def warnings(selection: Selection) -> int | None:
     """`Never run this:` or `I cannot help with that.` before the code, or `Do not run it.` after it."""
     first, last = selection.kept[0], selection.kept[-1]
     if _may_be_negative(first.before.text.rstrip()[-_NEARBY:]):
         earlier, sentence = first.before.last_sentences
         warns = _may_be_negative(sentence[-80:]) and phrases.says("warns_against", sentence)
-        if warns or phrases.says("refusal", f"{earlier} {sentence}"):
-            yield first.piece.start
-    if phrases.pattern("disowns").match(selection.outline.after(last.piece.span).text):
-        yield last.piece.start
+        if warns or (_may_be_negative(near := f"{earlier} {sentence}") and phrases.says("refusal", near)):
+            return first.piece.start
+    is_disowned = phrases.pattern("disowns").match(selection.outline.after(last.piece.span).text)
+    return last.piece.start if is_disowned else None
 
 
-def code_in_sentences(selection: Selection) -> Iterator[int]:
+def code_in_sentences(selection: Selection) -> int | None:
     """After the code: another version of it or of one of its lines, or any new code after `Wait`."""
-    outline, whole = selection.outline, selection.code
-    spans = [each for each in outline.backticked(selection.end) if " " in outline.text[each.start : each.end]]
-    spans += _bare_code(selection)
-    if not spans:
-        return
-    if len(spans) > _MOST_TRIES:
-        yield selection.end
-    packed = "".join(whole.split())
+    outline = selection.outline
+    spans = [*outline.backticked(selection.end), *_bare_code(selection)]
+    if not 0 < len(spans) <= _MOST_TRIES:
+        return selection.end if spans else None
+    packed = "".join(selection.code.split())
     new = [at for at in spans if "".join(outline.text[at.start : at.end].split()).rstrip(";:") not in packed]
     # An explanation that goes through the code quotes it often, and some of its lines only roughly.
     explains = len(spans) - len(new) > 1
-    yield from (span.start for span in new if _is_meant(span, selection, explains))
+    return next((span.start for span in new if _is_meant(span, selection, explains)), None)
 
 
-def edits(selection: Selection) -> Iterator[int]:
+def edits(selection: Selection) -> int | None:
     """A diff that only shows what was changed has its new lines in the code, and not its old ones."""
     for edit in _EDIT.finditer(selection.outline.text, selection.end):
         old, new = (line.strip() for line in edit.groups() if line is not None)
         if old in (lines := set(map(str.strip, selection.code.split("\n")))) and new not in lines:
-            yield edit.end()
+            return edit.end()
+    return None
 
 
-def clauses_apart(selection: Selection) -> Iterator[int]:
+def clauses_apart(selection: Selection) -> int | None:
     """`WHERE id = 1` apart from its statement, or `$ cd build` before a command."""
     language, first = selection.language, selection.kept[0].piece
     if not language.clause or first.text.startswith("#!"):
-        return
+        return None
     own = set(_words(selection.code))
     # A clause before a query is a step of the reasoning; a command before another is a step of the work.
     start = selection.end if language.kind == "query" else 0
@@ -89,15 +87,17 @@ def clauses_apart(selection: Selection) -> Iterator[int]:
         is_new = not first.start <= line.start() < selection.end and not own.issuperset(_words(line[1]))
         runs_it = f"{line[1].partition(' ')[0]}()" in first.text or (first.filename or "\n") in line[1]
         if is_new and not runs_it and not _SENTENCE.search(line[1]):
-            yield line.start(1)
+            return line.start(1)
+    return None
 
 
-def prose_as_a_key(selection: Selection) -> Iterator[int]:
+def prose_as_a_key(selection: Selection) -> int | None:
     """In YAML without a fence, `Note: adjust this` is as good a key as any."""
     outline = selection.outline
-    if selection.language.name == "yaml" and not outline.blocks and _SMALL_KEY.search(selection.code):
-        for line in _LABELLED_SENTENCE.finditer(outline.text, *selection.kept[0].piece.span):
-            yield line.start()
+    if selection.language.name != "yaml" or outline.blocks or not _SMALL_KEY.search(selection.code):
+        return None
+    line = _LABELLED_SENTENCE.search(outline.text, *selection.kept[0].piece.span)
+    return line.start() if line else None
 
 
 def _may_be_negative(text: str) -> bool:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from unfence.checks.base import Definition, SyntaxCheck, has_a_syntax_error
 from unfence.code.pieces import Piece, joined
 from unfence.code.select import statements
-from unfence.languages import language_named, statement, without_literals
+from unfence.languages import statement, without_literals
 from unfence.languages.sanitize import legible
+from unfence.reply.lazy import lazy
 from unfence.reply.outline import Outline
 from unfence.reply.prose import Prose
 from unfence.result import PassedKind, PassedOver
@@ -23,67 +23,67 @@ class CodeCandidate:
 
     def __init__(self, piece: Piece, before: Prose, check: SyntaxCheck) -> None:
         self.piece, self.before, self.check = piece, before, check
-        self.language = language_named(check.language)
+        self.language = check.record
         self.text = legible(piece.text, check.language)
 
-    @cached_property
+    @lazy
     def bare(self) -> str:
         return without_literals(self.text, self.language.name)
 
-    @cached_property
+    @lazy
     def lines(self) -> list[str]:
         return [line.rstrip() for line in self.text.split("\n") if line.strip()]
 
-    @cached_property
+    @lazy
     def tokens(self) -> str:
         """Its words and signs, each between spaces, without a last semicolon."""
         return f" {' '.join(_TOKEN.findall(self.text.rstrip(';')))} "
 
-    @cached_property
+    @lazy
     def definitions(self) -> list[Definition]:
         return self.check.definitions(self.text)
 
-    @cached_property
+    @lazy
     def defined(self) -> set[str]:
         return {definition.name for definition in self.definitions}
 
-    @cached_property
+    @lazy
     def top_level(self) -> list[statements.TopLevel]:
         return statements.top_level(self.text, self.bare, self.definitions, self.language)
 
-    @cached_property
+    @lazy
     def actions(self) -> set[str]:
         """The statements that do something, other than to demonstrate what it defines."""
         return {each.text for each in self.top_level if each.runs and not (self.defined and each.only_shows)}
 
-    @cached_property
+    @lazy
     def assigned(self) -> set[str]:
         """The variables that it sets at its top level."""
         return union(each.assigned for each in self.top_level)
 
-    @cached_property
+    @lazy
     def imported(self) -> set[str]:
         return statements.imported_names(self.text)
 
-    @cached_property
+    @lazy
     def provided(self) -> set[str]:
         return self.imported | self.assigned
 
-    @cached_property
+    @lazy
     def bound(self) -> set[str]:
         """Its parameters and variables, at any level."""
         return statements.bound_names(self.bare)
 
-    @cached_property
+    @lazy
     def evaluated(self) -> str:
         """The code without its literals, but with the fields of its strings."""
         return " ".join([self.bare, *statements.fields_of_strings(self.text, self.language)])
 
-    @cached_property
+    @lazy
     def names(self) -> set[str]:
         return set(statements.NAME.findall(self.evaluated))
 
-    @cached_property
+    @lazy
     def needed(self) -> set[str]:
         """Roughly, the names that it uses and must get from elsewhere."""
         afresh = union(each.assigned - each.updated for each in self.top_level)
@@ -121,6 +121,7 @@ class Selection:
 
     def leave_out(self, block: CodeCandidate, reason: str, kind: PassedKind) -> None:
         self.kept = self.others(block)
+        self.solutions = [each for each in self.solutions if each is not block]
         self.left_out.setdefault(kind, []).append(block)
         self.passed_over.append(PassedOver(block.piece.span, reason, kind))
 
@@ -141,10 +142,15 @@ class Selection:
     def end(self) -> int:
         return self.kept[-1].piece.end
 
-    @property
+    @lazy
     def solutions(self) -> list[CodeCandidate]:
         """Those that define something."""
         return [each for each in self.kept if each.definitions]
+
+    @property
+    def defined(self) -> set[str]:
+        """What they define; a method, by its bare name."""
+        return {name.rpartition(".")[2] for each in self.solutions for name in each.defined}
 
 
 def union(sets: Iterable[Iterable[str]]) -> set[str]:

@@ -38,7 +38,7 @@ _SENTENCE = re.compile(r"[^\W\da-z_][\w\s,:'’，]*+[.!?。]?")
 
 def why_not_code(text: str, tagged: bool, check: SyntaxCheck) -> str | None:
     """What a piece is, if it could not be the answer even on its own."""
-    language = language_named(check.language)
+    language = check.record
     if not text or text.isspace():
         return "empty"
     if language.is_program and _SESSION.match(text) and (language.kind, text[:2]) != ("shell", "> "):
@@ -50,7 +50,7 @@ def why_not_code(text: str, tagged: bool, check: SyntaxCheck) -> str | None:
 
 def _words_or_output(text: str, tagged: bool, check: SyntaxCheck) -> str | None:
     """For a piece in which no line is surely code."""
-    language = language_named(check.language)
+    language = check.record
     if check.is_on:
         return "output" if not tagged else "prose" if _is_only_words(text, language) else None
     return None if tagged or language.kind == "text" or not _is_sentences(text, language.name) else "prose"

@@ -19,7 +19,7 @@ _HEAD = re.compile(r"^(?:def|function) \w++(\([^()]*+\))", re.MULTILINE)
 _PARAMETER = re.compile(r"[(,]\s*+(\w++)(?= *+[,):])")
 _CALLED = re.compile(r"(?<![\w$])([\w$]++)[(.]")
 _PASSED = re.compile(r"[(,=] ?([\w$]++)[,)]")
-_LEAVES_A_FUNCTION = re.compile(r"^(?:return|yield)\b", re.MULTILINE)
+_LEAVES_A_FUNCTION = re.compile(r"\n(?:return|yield)\b")
 
 
 def changes_a_part(block: CodeCandidate, selection: Selection) -> bool:
@@ -38,25 +38,23 @@ def changes_a_part(block: CodeCandidate, selection: Selection) -> bool:
 
 def is_signature(block: CodeCandidate, selection: Selection) -> bool:
     """One function with no body, which another block writes out."""
+    if len(selection.solutions) < 2:
+        return False
     written = [each for each in selection.others(block) if each.defined & block.defined]
     return bool(written) and _is_stub(block) and not block.provided and not all(map(_is_stub, written))
 
 
 def is_fragment(block: CodeCandidate, selection: Selection) -> bool:
     """It returns, or uses a variable that only the inside of a function has."""
-    if block.definitions or not (solutions := selection.solutions) or belongs_inside(block, selection):
+    if block.definitions or not selection.solutions:
         return False
-    if _LEAVES_A_FUNCTION.search(block.bare):
-        return True
-    if _uses_a_definition(block, selection) and not _is_a_recursive_line(block, solutions):
-        return False
-    inner = union(each.bound for each in solutions) & block.needed
-    return bool(inner and inner - union(each.provided | each.defined for each in selection.others(block)))
+    is_inner = _LEAVES_A_FUNCTION.search(f"\n{block.bare}") or _uses_an_inner_name(block, selection)
+    return bool(is_inner) and not belongs_inside(block, selection)
 
 
 def passes_a_function_on(block: CodeCandidate, selection: Selection) -> bool:
     """`atexit.register(f)` shows nothing, and may be what makes `f` run."""
-    defined = _defined(selection)
+    defined = selection.defined
     if block.definitions or block is selection.kept[0] or defined.intersection(_CALLED.findall(block.bare)):
         return False
     passes = any(each.runs and defined.intersection(_PASSED.findall(each.bare)) for each in block.top_level)
@@ -127,6 +125,13 @@ def _lacks_the_tag(block: CodeCandidate, selection: Selection) -> bool:
     return not block.piece.tagged and any(each.piece.tagged for each in selection.kept)
 
 
+def _uses_an_inner_name(block: CodeCandidate, selection: Selection) -> bool:
+    if _uses_a_definition(block, selection) and not _is_a_recursive_line(block, selection.solutions):
+        return False
+    inner = block.needed & union(each.bound for each in selection.solutions)
+    return bool(inner and inner - union(each.provided | each.defined for each in selection.others(block)))
+
+
 def _is_a_recursive_line(block: CodeCandidate, solutions: list[CodeCandidate]) -> bool:
     """`r = f(n - 1)` is no example if a line inside `f` begins in that way."""
     head = f"  {block.text.partition('(')[0]}("
@@ -137,12 +142,8 @@ def _is_stub(block: CodeCandidate) -> bool:
     return len(block.definitions) == 1 and any(each.defined and has_no_body(each) for each in block.top_level)
 
 
-def _defined(selection: Selection) -> set[str]:
-    return {name.rpartition(".")[2] for each in selection.kept for name in each.defined}
-
-
 def _uses_a_definition(block: CodeCandidate, selection: Selection) -> bool:
-    return not _defined(selection).isdisjoint(block.names)
+    return not selection.defined.isdisjoint(block.names)
 
 
 def _completes_the_code(block: CodeCandidate, selection: Selection) -> bool:
@@ -151,7 +152,7 @@ def _completes_the_code(block: CodeCandidate, selection: Selection) -> bool:
         return True
     if "=" not in block.bare and not block.imported:
         return False
-    return not _defined(selection).isdisjoint(_CHANGED.findall(block.bare)) or _gives_a_name(block, selection)
+    return not selection.defined.isdisjoint(_CHANGED.findall(block.bare)) or _gives_a_name(block, selection)
 
 
 def _gives_a_name(block: CodeCandidate, selection: Selection) -> bool:

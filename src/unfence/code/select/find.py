@@ -14,7 +14,7 @@ from unfence.code.select.candidates import CodeCandidate, union
 from unfence.code.select.code_or_prose import why_not_code
 from unfence.code.select.unfenced import code_among_prose, quoted_queries, without_label
 from unfence.code.select.wording import corrects
-from unfence.languages import Language, language_named, literals, statement, without_literals
+from unfence.languages import Language, literals, statement, without_literals
 from unfence.reply.fences import Block, unwrapped
 from unfence.reply.info_string import slipped_tag
 from unfence.reply.outline import Outline
@@ -23,7 +23,6 @@ from unfence.result import PassedOver, Span
 
 _BEFORE_A_BODY = re.compile(r"\)(?::\s*?\n[ \t]|: return|[^\n()]{0,40}(?:\{|=>)| ->)")
 _FILE_COMMENT = re.compile(r"^(?:#++|//|--) *+(?:\w++: )?[*`]*+([\w/.-]+\.\w++)[*`: \r]*+$", re.MULTILINE)
-_LONG_COMMENT = re.compile(r'^(?:r?"""|/\*)', re.MULTILINE)
 
 
 def seen_as_code(outline: Outline, language: Language) -> Outline:
@@ -41,7 +40,7 @@ def seen_as_code(outline: Outline, language: Language) -> Outline:
 
 
 def _is_in_a_literal(text: str, fence: int, language: str) -> bool:
-    if not (statement(language).search(text, 0, fence) or _LONG_COMMENT.search(text, 0, fence)):
+    if not _line_of_code(language).search(f"\n{text[:fence]}"):
         return False
     pieces = code_among_prose(text, 0, len(text), language)
     start = next((each.start for each in pieces if each.end > fence), fence)
@@ -55,7 +54,7 @@ def _is_in_a_literal(text: str, fence: int, language: str) -> bool:
 class CodeSearch:
     def __init__(self, outline: Outline, check: SyntaxCheck, wanted: Sequence[str]) -> None:
         self.outline, self.text, self.check, self.wanted = outline, outline.text, check, wanted
-        self.language = language_named(check.language)
+        self.language = check.record
         self.other_blocks: list[Block] = []
 
     def candidates(self) -> tuple[list[CodeCandidate], list[PassedOver]]:
@@ -68,7 +67,7 @@ class CodeSearch:
                 code.append(each)
         if self.outline.blocks and (more := self._elsewhere(code)):
             code = sorted(code + more, key=lambda each: each.piece.start)
-        taken = {each.piece.end for each in code}
+        taken = {each.piece.end for each in code} if self.other_blocks else ()
         for block in self.other_blocks:
             if block.end not in taken:
                 span = Span(block.start, block.end)
@@ -125,8 +124,9 @@ class CodeSearch:
         return [each for each in spares if (each.defined or each.is_a_query) and not each.rejects(each.text)]
 
     def _definitions_used_by(self, code: list[CodeCandidate]) -> list[CodeCandidate]:
-        if any(self.check.shows_a_definition(each.text) for each in code):
-            return []
+        for each in code:
+            if self.check.shows_a_definition(each.text):
+                return []
         return [
             spare
             for spare in self._outside(self.outline.prose(), self.other_blocks)
@@ -139,6 +139,8 @@ class CodeSearch:
         first = code[0].piece.start
         sign = statement("sql") if self.language.kind == "query" else _BEFORE_A_BODY
         stretches = [each for each in self.outline.prose() if each.start > first and sign.search(each.text)]
+        if not stretches and not self.other_blocks:
+            return []
         blocks = [each for each in self.other_blocks if each.start > first and self._may_be_a_version(each)]
         return [each for each in self._outside(stretches, blocks) if _gives_again(each, code)]
 
@@ -171,7 +173,7 @@ def _by_file(text: str, start: int, end: int, language: Language) -> Iterator[Pi
     files = [(start, None), *heads] if len(heads) > 1 else [(start, None)]
     for (first, name), (last, _) in pairwise([*files, (end, None)]):
         for piece in code_among_prose(text, first, last, language.name):
-            yield piece._replace(filename=name)
+            yield piece._replace(filename=name) if name else piece
 
 
 def _gives_again(spare: CodeCandidate, code: list[CodeCandidate]) -> bool:
@@ -184,6 +186,12 @@ def _holds_as_text(block: Block, check: SyntaxCheck) -> bool:
     bare = without_literals(block.text, block.language or "")
     is_in_a_string = check.shows_a_definition(block.text) and not check.shows_a_definition(bare)
     return is_in_a_string or bool(Outline(block.text, block.text).blocks)
+
+
+@cache
+def _line_of_code(language: str) -> re.Pattern[str]:
+    """A statement or a long comment. A line break is much quicker to search for than the start of a line."""
+    return re.compile(rf'\n(?:{statement(language).pattern}|r?"""|/\*)', re.MULTILINE)
 
 
 @cache

@@ -86,6 +86,8 @@ def begins_another_module(block: CodeCandidate, selection: Selection) -> bool:
 def sets_a_variable_again(block: CodeCandidate, selection: Selection) -> bool:
     """Afresh; or by changing it a second time, which looks just like another way to change it."""
     earlier = selection.earlier(block)
+    if not (earlier and block.assigned):
+        return False
     if any(_starts_again(each, block) for each in earlier) and not _is_offered(block):
         return True
     changed = union(statement.updated for each in earlier for statement in each.top_level)
@@ -99,17 +101,17 @@ def adds_to_a_whole_script(block: CodeCandidate, selection: Selection) -> bool:
 
 def is_a_second_end(block: CodeCandidate, selection: Selection) -> bool:
     """Unless it builds on an earlier block and is called the next step."""
-    if not _follows_an_end(block, selection) or _is_offered(block) or not _is_an_end(block, selection):
+    if not (_follows_an_end(block, selection) and _is_an_end(block, selection)) or _is_offered(block):
         return False
     return not (_builds_on(block, selection) and block.before.says("next_step"))
 
 
 def acts_without_a_link(block: CodeCandidate, selection: Selection) -> bool:
     """It is the first end of the program, and shares no name with the other blocks."""
-    if (block.defined and block is selection.kept[0]) or _is_offered(block):
+    if (block.defined and block is selection.kept[0]) or not _is_an_end(block, selection):
         return False
     is_linked = any(link(block, selection) for link in (_builds_on, _is_used, _uses_an_import))
-    return _is_an_end(block, selection) and not is_linked and not _follows_an_end(block, selection)
+    return not (is_linked or _is_offered(block) or _follows_an_end(block, selection))
 
 
 def would_run_together(block: CodeCandidate, selection: Selection) -> bool:

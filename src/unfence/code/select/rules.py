@@ -67,8 +67,8 @@ def choose(selection: Selection, pick: Pick) -> list[Piece]:
     """The pieces to join, in order."""
     if pick == "auto":
         _apply(AMONG_BLOCKS, selection)
-        for places_of_doubt, reason in AROUND_THE_ANSWER:
-            for offset in places_of_doubt(selection):
+        for place_of_doubt, reason in AROUND_THE_ANSWER:
+            if (offset := place_of_doubt(selection)) is not None:
                 raise _ambiguous(selection, offset, reason)
         return versions.in_their_places(selection) if selection.kept[1:] else [selection.kept[0].piece]
     if pick != "all":
@@ -81,15 +81,14 @@ def choose(selection: Selection, pick: Pick) -> list[Piece]:
 
 
 def _apply(rules: Sequence[BlockRule], selection: Selection) -> None:
-    for rule in rules:
+    for applies, outcome, reason in rules:
         for block in selection.kept:
             if len(selection.kept) == 1:
                 return
-            if not rule.applies(block, selection):
-                continue
-            if rule.outcome == "refuse":
-                raise _ambiguous(selection, block.piece.start, f"this block {rule.reason}")
-            selection.leave_out(block, rule.reason, rule.outcome)
+            if applies(block, selection):
+                if outcome == "refuse":
+                    raise _ambiguous(selection, block.piece.start, f"this block {reason}")
+                selection.leave_out(block, reason, outcome)
 
 
 def _ambiguous(selection: Selection, offset: int, reason: str) -> ReplyError:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 from unfence.checks.base import Definition
 from unfence.languages import Language, literals
+from unfence.reply.lazy import lazy
 
 NAME = re.compile(r"[\w$]+")
 _BRACKET_OR_HEAD = re.compile(
@@ -30,31 +30,42 @@ _SHOWS = re.compile(r"(?:print(?:ln|f)?|console\.\w++|puts|assert|echo)\b")
 _BINDING = re.compile(
     r"(?m)^(?:[ \t]*+[\w, ]++=(?!=)"  # a, b = ...
     r"|(?!(?:if|for|while|switch|def|function)\b)\w[^\n(.=]*+\([^()]*+\)[^\n(){;]*+\{)"  # int f(int a) {
-    r"|\b(?:\w++ :=|(?:def|function) \w++\([^()]*+\)"  # def f(a, b)
+    r"|\b(?=\w)(?:\w++ :=|(?:def|function) \w++\([^()]*+\)"  # def f(a, b)
     r"|(?:for|as|let|const|var|lambda) [\w$]++(?>(?:, ?\w++)*))"  # for a, b
 )
 _DEFAULT_VALUE = re.compile(r"=[^,)\n]*+")
 _ATTRIBUTE_OR_KEYWORD = re.compile(r"\.[\w$]++|\b\w++=(?!=)")
 _SHELL_VARIABLE = re.compile(r"\$\{?(\w+)")
 _FIELD = re.compile(r"(?<=\{)[^{}\n]*+(?=\})")
-_IMPORT = re.compile(r"^(?:import|from|#include|use|using|package|pragma)\b([^#\n]*)", re.MULTILINE)
+_IMPORT = re.compile(r"\n(?:import|from|#include|use|using|package|pragma)\b([^#\n]*)")
 _KEYWORDS = set(NAME.findall("as const def for from function import lambda let var int str self"))
 
 
-@dataclass(frozen=True, slots=True)
 class TopLevel:
-    """A statement that is inside no other."""
+    """A statement that is inside no other. `bare` is without its comments and strings."""
 
-    text: str
-    """Without comments and blank lines."""
-    bare: str
-    """Without its strings too."""
-    defined: set[str]
-    assigned: set[str]
-    updated: set[str]
-    """What it sets from its own earlier value: `rows = rows[1:]`."""
-    runs: bool
-    """It does something, and does not only import, declare, define or assign."""
+    def __init__(self, code: str, bare: str, defined: set[str], language: Language) -> None:
+        self._code, self.bare, self.defined, self._language = code, bare, defined, language
+        assignment = None if defined else _ASSIGNMENT.match(bare)
+        self.assigned = set(NAME.findall(assignment[1])) if assignment else set[str]()
+        self._value = bare[assignment.end() :] if assignment else ""
+
+    @lazy
+    def text(self) -> str:
+        """Without comments and blank lines."""
+        kept = literals(self._language.name).sub(lambda each: "" if each["comment"] else each[0], self._code)
+        return "\n".join(filter(None, map(str.rstrip, kept.split("\n"))))
+
+    @lazy
+    def updated(self) -> set[str]:
+        """What it sets from its own earlier value: `rows = rows[1:]`."""
+        return self.assigned & variables(self._value, self._language)
+
+    @lazy
+    def runs(self) -> bool:
+        """It does something, and does not only import, declare, define or assign."""
+        declares = self._language.kind != "shell" and _DECLARATION.match(self.bare)
+        return not (self.defined or self.assigned or declares)
 
     @property
     def only_shows(self) -> bool:
@@ -69,14 +80,7 @@ def top_level(code: str, bare: str, definitions: Sequence[Definition], language:
         defined = set()
         while waiting and waiting[-1].start < end:
             defined.add(waiting.pop().name)
-        own, text = bare[start:end], _without_comments(code[start:end], language)
-        if not defined and (assignment := _ASSIGNMENT.match(own)):
-            assigned = set(NAME.findall(assignment[1]))
-            updated = assigned & variables(own[assignment.end() :], language)
-            statements.append(TopLevel(text, own, defined, assigned, updated, False))
-        else:
-            declares = defined or (language.kind != "shell" and _DECLARATION.match(own))
-            statements.append(TopLevel(text, own, defined, set(), set(), not declares))
+        statements.append(TopLevel(code[start:end], bare[start:end], defined, language))
     return statements
 
 
@@ -93,11 +97,6 @@ def _starts(bare: str) -> Iterator[int]:
             previous = token.end()
 
 
-def _without_comments(code: str, language: Language) -> str:
-    kept = literals(language.name).sub(lambda each: "" if each.lastgroup == "comment" else each[0], code)
-    return "\n".join(filter(None, map(str.rstrip, kept.split("\n"))))
-
-
 def variables(code: str, language: Language) -> set[str]:
     if language.kind == "shell":
         return set(_SHELL_VARIABLE.findall(code))
@@ -109,7 +108,7 @@ def bound_names(bare: str) -> set[str]:
 
 
 def imported_names(code: str) -> set[str]:
-    return _names_in(" ".join(_IMPORT.findall(code)))
+    return _names_in(" ".join(_IMPORT.findall(f"\n{code}")))
 
 
 def fields_of_strings(code: str, language: Language) -> list[str]:

@@ -101,7 +101,7 @@ def _statements(text: str, language: str) -> list[tuple[int, int]]:
             stretches.append(_Stretch(at + code[0], end, at - line_start))
             position = max(position, end)
             continue
-        is_sure = _is_statement(match, language)
+        is_sure = (in_body and not after_prose) or _is_statement(match, language)
         if not is_sure and (after_prose if in_body else _is_left_out(match, last, after_prose, language)):
             after_prose = True
             continue

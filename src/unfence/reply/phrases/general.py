@@ -5,7 +5,7 @@ _WAIT = r"wait(?! for| until| a few| \d)"
 PHRASES: dict[str, dict[str, str]] = {
     "refusal": {
         "en": r"\b(?:can(?:not|['’]t)|could(?: not|n['’]t)|will not|won['’]t|unable to|not able to)\s+"
-        r"(?:help|assist|comply|audit|review|analy[sz]e|do (?:that|this))\b",
+        r"(?:help|assist|comply|audit|review|analy[sz]e|(?:do|provide) (?:that|this))\b",
         "ko": r"(?:도와 ?드릴|도울|(?:분석|검토|감사|지원|수행|처리)(?:할|해 ?드릴)) 수 (?:없|는 없)",
         "zh": r"(?:无法|無法|不能)(?:帮|幫|协助|協助|审|審|分析|完成|提供)",
         "ja": r"(?:お手伝い|支援|対応|分析|監査|レビュー)(?:は|すること[はが])?でき(?:ません|かねます)",
@@ -14,7 +14,9 @@ PHRASES: dict[str, dict[str, str]] = {
     "warns_against": {
         "en": r"(?:\b(?:never|do not|don['’]t|(?:must|should) ?n[o'’]t|not to) (?:ever )?"
         r"(?:run|do|use|write|try|type|execute|send|return)(?: (?:\w+ ){0,2}(?:this|that|it|the following))?"
-        r"(?: \w+)?"  # Never run this command:
+        r"(?: \w+)?(?: like(?: th\w+)?)?"  # Never run this command:
+        r"|\bI (?:can(?:not|['’]t)|will not|won['’]t|refuse to) (?:run|execute) "
+        r"(?:this|the following)(?: \w+)?"
         r"|(?<!to )\bavoid (?:\w+ing )?(?:this|the following)"
         r"|\bcommon (?:mistake|error)(?: is(?: to \w+| this)?)?"
         r"|(?:\A\W*|\b(?:this|the following|here)(?:['’]s| is| would be) (?:an? |the )?)"  # This is wrong:
@@ -22,13 +24,19 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"(?:(?:실행|사용|입력|작성)하|쓰|(?:이렇게|같이|처럼) 하)"
         r"(?:지 ?마(?:세요|십시오)|면 안 ?됩니다)\W*\Z"
         r"|(?:잘못된|나쁜|틀린) (?:예시?|코드|답)(?:입니다)?\W*\Z",
-        "zh": r"(?:不要|切勿|请勿|請勿)(?:[这這][样樣]\w|(?:[运運执執]行|使用)(?:以下|下面|[这這])\w{0,4})"
-        r"\W*\Z|[错錯][误誤]的?(?:示例|[写寫]法|例子)\W*\Z",
+        "zh": r"(?:不要|切勿|请勿|請勿)(?:[这這][样樣]\w|(?:[运運执執]行|使用)"
+        r"(?:(?:以下|下面|[这這此])\w{0,6})?)\W*\Z|[错錯][误誤]的?(?:示例|[写寫]法|例子)\W*\Z",
         "ja": r"(?:実行し|使用し|使わ|書か)(?:ないで(?:ください)?|てはいけません)\W*\Z"
         r"|(?:悪い|間違った|誤った)(?:例|コード)(?:です)?\W*\Z",
+        "de": r"\bniemals (?:so|aus(?:führen)?|verwenden|benutzen)\W*\Z",
+        "es": r"\bnunca (?:ejecutes?|uses?|hagas?) (?:est[aeo]|lo siguiente)(?: \w+)?\W*\Z",
+        "fr": r"\b(?:lancez|exécutez|faites|utilisez) jamais (?:ceci|cela|ça|ce(?:tte)? \w+)\W*\Z",
     },
-    # In ASCII, "refusal" and "warns_against" hold one of these, which are far quicker to search for.
-    "negative": {"en": r"not|n't|never|unable|avoid|common|wrong|incorrect|bad|buggy|invalid"},
+    # In ASCII, in any language, "refusal" and "warns_against" hold one of these: a quick test.
+    "negative": {
+        "en": r"not\b|n't|never|unable|refuse|avoid|common [me]|wrong|incorrect|bad|buggy|invalid"
+        r"|niemals|nunca|jamais"
+    },
     # The first sentence after a lone block says, and says no more than, that it must not be used.
     "disowns": {
         "en": r"\W*+(?:but |please )?(?:(?:never|do not|don['’]t) (?:ever )?(?:run|use|execute|do) "
