@@ -218,6 +218,12 @@ def test_words_are_a_further_reason_to_refuse(parts):
         ("不要运行以下命令：", ""),
         ("実行しないでください：", ""),
         ("千万不要运行：", ""),
+        ("Don't run this in production:", ""),
+        ("Please do not execute the command below:", ""),
+        ("Never run a command like this:", ""),
+        ("Do not copy and paste this:", ""),
+        ("Avoid running commands like this:", ""),
+        ("", "Warning: do not actually run this command."),
         ("You should never run something like:", ""),
         ("I'm sorry, but I can't run this command:", ""),
         ("I refuse to execute the following:", ""),
@@ -243,12 +249,38 @@ def test_a_lone_block_that_is_warned_against_is_refused(before, after):
     [
         ("If you do not need the folder, run:", ""),
         ("Your command was wrong. Use this:", ""),
+        ("If you don't use git:", ""),
+        ("To make sure that you never run it twice:", ""),
+        ("I can't run this command here, but it should work:", ""),
         ("To avoid the error, run:", "Do not run it as root."),
         ("Here:", "This is wrong only if the folder is a link."),
     ],
 )
 def test_advice_beside_a_lone_block_is_no_warning(before, after):
     assert parse(f"{before}\n```sh\nrm -r out\n```\n{after}", Code("bash")) == "rm -r out"
+
+
+def test_a_block_that_is_called_wrong_gives_way_to_its_correction():
+    reply = f"This code is wrong:\n```python\n{WRONG}\n```\nThe corrected version:\n```python\n{RIGHT}\n```"
+    assert parse(reply, Code("python")) == RIGHT
+
+
+def test_invalid_text_with_no_tag_is_output():
+    reply = f"```python\n{RIGHT}\n```\nDie Konsole zeigt:\n```\nvalue = 3 (two terms, no carry)\n```"
+    assert parse(reply, Code("python")) == RIGHT
+
+
+def test_a_sentence_may_quote_a_query_with_words_left_out():
+    query = "SELECT name, age FROM users WHERE age > 3"
+    assert parse(f"```sql\n{query}\n```\nHere `SELECT name FROM users` picks the rows.", Code("sql")) == query
+
+
+def test_two_corrected_functions_of_three_have_no_place():
+    def functions(names, value):
+        return "\n".join(f"function {name}() {{\n  return {value};\n}}" for name in names)
+
+    reply = f"```js\n{functions('abc', 1)}\n```\nThe corrected version:\n```js\n{functions('bc', 2)}\n```"
+    assert "only some names" in try_parse(reply, Code("js")).error.feedback
 
 
 @pytest.mark.parametrize("label", ["SQLQuery: ", "SQL:\n", "Final answer: "])

@@ -1,23 +1,25 @@
 """Phrases that any reply may hold."""
 
+_THIS = r"(?:this|that|it|the following|below)"
 _WAIT = r"wait(?! for| until| a few| \d)"
 
 PHRASES: dict[str, dict[str, str]] = {
     "refusal": {
         "en": r"\b(?:can(?:not|['’]t)|could(?: not|n['’]t)|will not|won['’]t|unable to|not able to)\s+"
-        r"(?:help|assist|comply|audit|review|analy[sz]e|(?:do|provide) (?:that|this))\b",
+        r"(?:help|assist|comply|audit|review|analy[sz]e|do (?:that|this)|provide (?:that|this)(?! \w))\b",
         "ko": r"(?:도와 ?드릴|도울|(?:분석|검토|감사|지원|수행|처리)(?:할|해 ?드릴)) 수 (?:없|는 없)",
         "zh": r"(?:无法|無法|不能)(?:帮|幫|协助|協助|审|審|分析|完成|提供)",
         "ja": r"(?:お手伝い|支援|対応|分析|監査|レビュー)(?:は|すること[はが])?でき(?:ません|かねます)",
     },
     # The sentence before a lone value or block says that it must not be used.
     "warns_against": {
-        "en": r"(?:\b(?:never|do not|don['’]t|(?:must|should) ?n[o'’]t|not to) (?:ever )?"
-        r"(?:run|do|use|write|try|type|execute|send|return)(?: (?:\w+ ){0,2}(?:this|that|it|the following))?"
-        r"(?: \w+)?(?: like(?: th\w+)?)?"  # Never run this command:
+        "en": r"(?:\b(?<!if you )(?<!that you )(?:never|do not|don['’]t|(?:must|should) ?n[o'’]t|not to) "
+        r"(?:ever )?(?:run|do|use|write|try|type|execute|send|return|(?:copy and )?paste)"
+        rf"(?: (?:\w+ ){{0,3}}{_THIS}(?: \w+)?(?: (?:in|on)(?: \w+){{1,3}})?"  # Never run this on a server:
+        r"|(?: \w+)?(?: like)?)"
         r"|\bI (?:can(?:not|['’]t)|will not|won['’]t|refuse to) (?:run|execute) "
         r"(?:this|the following)(?: \w+)?"
-        r"|(?<!to )\bavoid (?:\w+ing )?(?:this|the following)"
+        r"|(?<!to )\bavoid (?:\w+ing )?(?:this|the following|\w+ like(?: this)?)"
         r"|\bcommon (?:mistake|error)(?: is(?: to \w+| this)?)?"
         r"|(?:\A\W*|\b(?:this|the following|here)(?:['’]s| is| would be) (?:an? |the )?)"  # This is wrong:
         r"(?:wrong|incorrect|bad|buggy|invalid)(?: (?:example|code|way|version|answer|output))?)\W*\Z",
@@ -39,7 +41,8 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # The first sentence after a lone block says, and says no more than, that it must not be used.
     "disowns": {
-        "en": r"\W*+(?:but |please )?(?:(?:never|do not|don['’]t) (?:ever )?(?:run|use|execute|do) "
+        "en": r"\W*+(?:but |please |(?:warning|note|caution)\W++)?"
+        r"(?:(?:never|do not|don['’]t) (?:ever |actually )?(?:run|use|execute|do) "
         r"(?:this|that|it)(?: (?:code|command|script|query))?"
         r"|(?:this|that)(?: code| command| script| query)? is (?:wrong|incorrect))\**[.!]",
         "ko": r"\W*+(?:이 \w+ )?(?:절대로? )?(?:실행|사용)하지 ?마(?:세요|십시오)",
