@@ -12,7 +12,6 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from unfence.backends.messages import Message, text_of
 from unfence.errors import Path, Problem, ReplyError
 from unfence.evidence.currencies import CURRENCY, WITH_DECIMAL_POINT
 from unfence.evidence.source import NUMERAL, significant_digits, source_of
@@ -20,6 +19,7 @@ from unfence.result import Result
 from unfence.schema.constraints import ISO_DATE
 from unfence.schema.nodes import Node, map_children
 from unfence.schema.sketch import Note
+from unfence.wire.history import Message, text_of
 
 _GROUPED = r"[0-9][,.'’ \u00a0\u202f][0-9]{3}(?![0-9])"
 _NOT_AS_IN_JSON = {  # 1,250; and 12,5 or a price.
@@ -28,7 +28,7 @@ _NOT_AS_IN_JSON = {  # 1,250; and 12,5 or a price.
 }
 _LONGEST_TEXT = 1000
 _MAY_BE_CHANCE = re.compile(r"(?i).{0,2}|all|any|new|none|other|yes")
-_FEWEST_DIGITS = 3
+_FEWEST_DIGITS, _THREE_DIGITS = 3, re.compile(r"\d\D?\d\D?\d")
 _PRICE_WITH_POINT = re.compile(  # 1.250 €, Rp 15.000
     rf"(?:({CURRENCY}) ?)?(?<![0-9.,])([1-9][0-9]{{0,2}}\.[0-9]{{3}})(?![.,]?[0-9])(?: ?({CURRENCY}))?"
 )
@@ -83,6 +83,8 @@ class Doubts:
         self.just_raised = False
 
     def checked(self, result: Result[Any]) -> Result[Any]:
+        if not _THREE_DIGITS.search(self._text):  # Then evidence, which is costly, is not worked out.
+            return result
         problems = []
         for path, evidence in result.evidence.items():
             if not NUMERAL.fullmatch(str(evidence.value)) or _SCALED_FIELD.search(str(path)):
