@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from unfence.backends.protocol import Mode
     from unfence.checks.command_check import CommandCheck
     from unfence.client.clients import AsyncClient, Client, ask
-    from unfence.client.many import Outcome
+    from unfence.client.outcome import Outcome
     from unfence.client.run import (
         Attempt,
         AttemptsExhausted,
@@ -44,7 +44,7 @@ _HOMES = {
     "backends": ("Image",),
     "backends.protocol": ("Mode",),
     "client.clients": ("AsyncClient", "Client", "ask"),
-    "client.many": ("Outcome",),
+    "client.outcome": ("Outcome",),
     "client.run": (
         "Attempt",
         "AttemptsExhausted",

@@ -200,3 +200,18 @@ def test_a_released_recipe_and_its_exploded_rows_are_read(tmp_path, name):
     summary = process_file(*files, {"type": "array", "items": COUNT}, explode=True, resume=True)
     assert (summary.resumed, summary.ok) == (2, 3)
     assert (tmp_path / name).read_bytes().startswith((FORMAT_2 / name).read_bytes())
+
+
+def test_a_filled_in_last_row_without_a_line_end_is_not_cut_off(tmp_path):
+    edited = output_of(b'{"reply": "no"}\n').replace(b'"value": null', b'"value": [7]').rstrip()
+    (output := tmp_path / "out.jsonl").write_bytes(edited)
+    with pytest.raises(UnfenceError, match="no line end"):
+        process_file(io.BytesIO(b'{"reply": "no"}\n'), output, retry_failed=True)
+    assert output.read_bytes() == edited
+
+
+def test_a_limit_holds_for_failed_rows_too(tmp_path):
+    rows, output = b'{"reply": "[1,]"}\n' * 3, tmp_path / "out.jsonl"
+    process_file(io.BytesIO(rows), output, repair=False)
+    summary = process_file(io.BytesIO(rows), output, retry_failed=True, limit=2)
+    assert (summary.ok, summary.failed) == (2, 1)

@@ -139,3 +139,14 @@ def test_an_entry_of_format_1_is_read(tmp_path):
     [entry] = tmp_path.glob("*/*")
     entry.write_bytes((Path(__file__).parents[1] / "documents" / "cache_format_1.json").read_bytes())
     assert run(tmp_path).value == [7, 8]
+
+
+def test_functions_around_two_objects_are_two_models(tmp_path):
+    class Chat:
+        def __init__(self, name):
+            self.name = name
+
+    def around(chat):
+        return lambda messages: chat.name
+
+    assert [Client(around(Chat(name)), cache=tmp_path).ask("?", int) for name in "12"] == [1, 2]

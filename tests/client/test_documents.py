@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 from typing_extensions import TypedDict
 
 from unfence import (
+    After,
     AsyncClient,
     AttemptsExhausted,
     BackendError,
@@ -239,13 +240,18 @@ def test_a_disagreement_that_is_not_settled_is_shown(verdict):
 
 
 def test_a_part_without_an_answer_fails_the_run_and_the_next_run_asks_only_that(tmp_path):
-    text = long("Firm A", "Firm B", "Firm C")
+    text, too_hard = long("Firm A", "Firm B", "Firm C"), {"Firm B"}
+
+    def answer(part):
+        return [[{}]] if too_hard & set(firms(part)) else firms(part)
+
     with pytest.raises(AttemptsExhausted, match=r"characters [\d,]+ to") as failure:
-        run(lambda part: [[{}]] if "Firm B" in part else firms(part), list[str], text, cache=tmp_path)
+        run(answer, list[str], text, cache=tmp_path)
     error = pickle.loads(pickle.dumps(failure.value))
     assert all("Firm B" in text[start:end] for start, end in error.missing)
     assert [firm for each in error.finished.values() for firm in each.value] == ["Firm A", "Firm C"]
-    client = Client(reader := Reader(firms), cache=tmp_path, part_size=500)
+    too_hard.clear()
+    client = Client(reader := Reader(answer), cache=tmp_path, part_size=500)
     assert client.ask("Read.", list[str], document=text) == firms(text)
     assert len(reader.shown) == len(error.missing)
 
@@ -316,3 +322,62 @@ def test_a_file_of_secrets_is_neither_cached_nor_logged(tmp_path):
 def test_the_callers_mistakes_cost_no_call(target, options, error):
     with pytest.raises(error):
         Client(pytest.fail).stream("Read.", target, **{"document": "a"} | options)
+
+
+def test_a_record_that_two_parts_label_differently_is_one():
+    text, labels = "\n".join(f"Firm A{number} signed." for number in range(90)), iter(range(999))
+    value = run(lambda part: [{"firm": each, "kind": f"k{next(labels)}"} for each in firms(part)], None, text)
+    assert [each["firm"] for each in value.value] == firms(text)
+
+
+@pytest.mark.parametrize(
+    ("form", "pattern"),
+    [("Dr. Ana Lee{} spoke. ", r"(?:Dr\. )?Ana \w+"), ("金额98700{}元", r"\d+"), ("98700{},", r"\d+")],
+)
+def test_a_value_that_a_cut_runs_through_is_given_whole_and_once(form, pattern):
+    text = "".join(map(form.format, range(100, 300)))
+    for size in (500, 777):
+        value = run(lambda part: re.findall(pattern, part), list[str], text, part_size=size).value
+        assert value == re.findall(pattern, text)
+
+
+def test_a_later_buyer_does_not_get_the_earlier_ones_city():
+    class Buyer(BaseModel):
+        name: str
+        city: str | None = None
+
+    class Sale(BaseModel):
+        buyer: Buyer
+
+    def answer(text):
+        return {
+            "buyer": {"name": "Bo"}
+            if "Bo" in text
+            else {"name": "Al", "city": "Oslo"}
+            if "Al" in text
+            else None
+        }
+
+    assert run(answer, Sale, long("Al of Oslo buys.", "Now Bo buys.")).value.buyer == Buyer(name="Bo")
+
+
+def test_a_pair_may_be_absent_from_a_part():
+    assert run(
+        lambda text: [3, 4] if "3" in text else None, tuple[int, int], long("3 by 4", "End")
+    ).value == (3, 4)
+
+
+def test_a_verdict_after_a_cue_is_about_the_whole_text():
+    text, grade = long("Start", "End"), Annotated[int, After("[RESULT]")]
+    client = Client(lambda messages: f"Fine. [RESULT] {4 if text in messages[0]['content'] else 1}")
+    assert client.ask("Grade.", grade, document=text, part_size=500) == 4
+
+
+def test_an_empty_object_settles_no_disagreement():
+    def answer(text):
+        names = re.findall("Al|Bo", text)
+        return {"buyer": {"name": names[0] if len(set(names)) == 1 else None}}
+
+    schema = {"properties": {"buyer": {"properties": {"name": {"type": "string"}}}}}
+    with pytest.raises(DocumentFailed, match="disagree"):
+        run(answer, schema, long("Al buys.", "No one.", "Bo buys."))

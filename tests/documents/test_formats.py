@@ -45,13 +45,17 @@ def test_word_gives_paragraphs_and_rows_without_deleted_text(read):
     changed = "<w:p><w:del><w:r><w:delText>800</w:delText></w:r></w:del>"
     changed += "<w:ins><w:r><w:t>900</w:t></w:r></w:ins></w:p>"
     text = read("a.docx", docx(f"{paragraph('A &amp; B')}{changed}<w:tbl><w:tr>{cells}</w:tr></w:tbl>")).text
-    assert [line.split() for line in text.splitlines() if line] == [["A", "&", "B"], ["900"], ["Bolt", "3"]]
+    assert [line.split() for line in text.splitlines() if line] == [
+        ["A", "&", "B"],
+        ["900"],
+        ["Bolt", "|", "3"],
+    ]
 
 
 def test_html_gives_what_a_reader_sees(read):
     page = "<style>p{}</style><script>a()</script><p>R<b>en</b>t &euro;9</p><table><tr><td>Bolt<td>3</table>"
     lines = read("a.html", page.encode()).text.splitlines()
-    assert [line.split() for line in lines if line] == [["Rent", "€9"], ["Bolt", "3"]]
+    assert [line.split() for line in lines if line] == [["Rent", "€9"], ["Bolt", "|", "3"]]
 
 
 @pytest.mark.parametrize(
@@ -87,3 +91,48 @@ def test_without_the_extra_the_error_names_it(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
     with pytest.raises(UnfenceError, match=r"unfence\[documents\]"):
         read("a.pdf", pdf("A"))
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<table><tr><td>Bolt<br>M8<td><td>5<tr><td colspan=2>Sum<td>5</table>", "Bolt M8 | | 5\nSum | | 5"),
+        ("<table><tr><td><p>One</p><p>Two</p></table>", "One\n\nTwo"),
+        ("<p>$500<sup>1</sup> on the 2<sup>nd</sup>", "$500^1 on the 2nd"),
+        ("<p><del>50</del>40<span hidden>9</span><template>8</template>", "40"),
+        ("<p>Name:<input value=Mira><input type=hidden value=7>", "Name: Mira"),
+        ("<ol start=4><li>Rent</ol>", "4. Rent"),
+        ("<font>" * 300 + "End", "End"),
+    ],
+    ids=range(7),
+)
+def test_html_keeps_what_its_layout_says(read, page, text):
+    assert read("a.html", page.encode()).text == text
+
+
+@pytest.mark.parametrize("encoding", ["windows-1252", "utf-8"])
+def test_html_may_name_its_encoding(read, encoding):
+    assert read("a.htm", '<meta charset="windows-1252"><p>Müller €5'.encode(encoding)).text == "Müller €5"
+
+
+@pytest.mark.parametrize(
+    ("page", "cause"), [("<div>" * 3000 + "End", "nested too deeply"), ("", "holds no text")], ids=range(2)
+)
+def test_html_that_cannot_be_read_whole_is_refused(read, page, cause):
+    with pytest.raises(UnfenceError, match=cause):
+        read("a.html", page.encode())
+
+
+def test_word_keeps_the_value_of_a_field(read):
+    field = '<w:p><w:fldSimple w:instr="MERGEFIELD name"><w:r><w:t>Mira</w:t></w:r></w:fldSimple></w:p>'
+    assert read("a.docx", docx(field)).text == "Mira"
+
+
+def test_a_hyphen_at_a_lines_end_stays_in_a_double_name(read):
+    assert read("a.pdf", pdf("The land-\nlord is Smith-\nJones")).text == "The landlord is Smith-Jones"
+
+
+def test_a_mail_is_decoded(read):
+    head = b"Subject: =?utf-8?b?5byg5LiJ?=\nContent-Type: text/plain; charset=iso-8859-1\n"
+    mail = head + b"Content-Transfer-Encoding: quoted-printable\n\nM=FCller owes 12=\n50"
+    assert read("a.eml", mail).text == "Subject: 张三\n\nMüller owes 1250"

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from unfence import BackendError
+from unfence import BackendError, Client
 from unfence.batch import cluster, pools
-from unfence.batch.asking import asked
 from unfence.batch.input_lines import InputLine
 from unfence.batch.output_file import create_like, merged, open_output, retry_path, skip_finished
 from unfence.batch.output_format import OutputRow
@@ -18,6 +19,7 @@ from unfence.batch.recipe import keep_recipe, recipe_of, refuse_another_recipe
 from unfence.batch.row_worker import RowWorker
 from unfence.batch.shards import Shard
 from unfence.batch.summary import Tally
+from unfence.client.scheduler import Scheduler
 
 _CALLS_AT_ONCE = 4
 
@@ -46,7 +48,7 @@ class BatchRun:
 
         def on_row(line: InputLine, row: OutputRow) -> None:
             number = next(numbers)
-            if retry_failed and row.may_be_retried:
+            if retry_failed and row.may_be_retried and number <= (self._limit or number):
                 failed[number] = line
             else:
                 self.tally.add(row)
@@ -87,8 +89,23 @@ class BatchRun:
 
     def _chunks_here(self, lines: Iterator[InputLine]) -> Generator[list[OutputRow]]:
         if self._worker.client:
-            return asked(self._worker, self._worker.client, lines, self._jobs or _CALLS_AT_ONCE)
+            return self._asked(self._worker.client, lines, self._jobs or _CALLS_AT_ONCE)
         return pools.in_processes(self._worker, lines, self._jobs)
+
+    def _asked(self, client: Client, lines: Iterator[InputLine], jobs: int) -> Generator[list[OutputRow]]:
+        """In order. If the asking stops, the `BackendError` is raised at the first row without a result."""
+        worker = self._worker
+        scheduler = Scheduler[InputLine, list[OutputRow]](
+            lambda line, **options: replace(worker, options=options)([line]),
+            partial(client.run, target=worker.target),
+            jobs=jobs,
+        )
+        # An answer that waits for an earlier one is paid for again after a kill, so few may wait.
+        with closing(scheduler.run(lines, ahead=2 * jobs - 1)) as outcomes:
+            for line, outcome in outcomes:
+                if outcome is scheduler.gave_up:
+                    raise outcome
+                yield worker([line], outcome) if isinstance(outcome, BackendError) else outcome
 
     def _write(
         self, chunks: Generator[list[OutputRow]], sink: BinaryIO, numbers: Iterator[int], *, is_empty: bool

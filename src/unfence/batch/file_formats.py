@@ -6,8 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -33,12 +32,6 @@ _BY_ENDING: dict[str, FileFormat] = {
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
-@dataclass(frozen=True)
-class Input:
-    lines: Callable[[], Iterator[InputLine]]
-    table: CsvInput | None = None
-
-
 def path_of(file: File) -> Path | None:
     return Path(file) if isinstance(file, str | os.PathLike) else None
 
@@ -50,33 +43,23 @@ def format_of(file: File, otherwise: FileFormat = "jsonl") -> FileFormat:
     return _BY_ENDING.get(ending, otherwise)
 
 
-@contextmanager
-def open_input(source: File, formats: tuple[FileFormat, FileFormat], worker: RowWorker) -> Iterator[Input]:
-    """`formats` are the input's and the output's. For a table, the input is read more than once."""
+def open_input(
+    source: File, formats: tuple[FileFormat, FileFormat], worker: RowWorker, stack: ExitStack
+) -> tuple[Callable[[], Iterator[InputLine]], CsvInput | None]:
+    """Its lines, and its table if it is one. `formats` are the input's and the output's."""
     if isinstance(worker.prompts, FolderInput):
-        yield Input(worker.prompts.lines)
-        return
-    with open(source, "rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as given:
-        if "csv" not in formats:
-            yield Input(lambda: numbered(given))
-            return
-        with _seekable(given) as file:
-            if formats[0] == "csv":
-                table = CsvInput(file, str(path_of(source) or "the input"), _needed_columns(worker))
-                yield Input(table.lines, table)
-            else:
-                yield Input(lambda: _from_the_start(file))
-
-
-@contextmanager
-def _seekable(file: BinaryIO) -> Iterator[BinaryIO]:
-    if file.seekable() and not file.tell():
-        yield file
-        return
-    with tempfile.TemporaryFile() as copy:
-        shutil.copyfileobj(file, copy)
-        copy.seek(0)
-        yield copy
+        return worker.prompts.lines, None
+    file = stack.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source  # noqa: SIM115
+    if "csv" not in formats:
+        return lambda: numbered(file), None
+    if not file.seekable() or file.tell():  # For a table, the input is read more than once.
+        shutil.copyfileobj(file, copy := stack.enter_context(tempfile.TemporaryFile()))  # noqa: SIM115
+        file = copy
+        file.seek(0)
+    if formats[0] == "jsonl":
+        return lambda: _from_the_start(file), None
+    table = CsvInput(file, str(path_of(source) or "the input"), _needed_columns(worker))
+    return table.lines, table
 
 
 def _from_the_start(file: BinaryIO) -> Iterator[InputLine]:
@@ -84,15 +67,22 @@ def _from_the_start(file: BinaryIO) -> Iterator[InputLine]:
     return numbered(file)
 
 
-def csv_output(given: Input, output: Path | None, worker: RowWorker, *, explode: bool) -> CsvOutput:
+def csv_output(
+    lines: Iterator[InputLine],
+    table: CsvInput | None,
+    output: Path | None,
+    worker: RowWorker,
+    *,
+    explode: bool,
+) -> CsvOutput:
     """A file keeps the input's separator and BOM, for the same spreadsheet. A stream is plain."""
-    table, delimiter = given.table, ","
+    delimiter = ","
     if output and output.suffix.lower() == ".tsv":
         delimiter = "\t"
     elif output and table and table.delimiter == ";":
         delimiter = ";"
     replies = () if worker.client else (worker.fields.text,)
-    inputs = table.columns if table else _all_fields(given.lines())
+    inputs = table.columns if table else _all_fields(lines)
     return CsvOutput(
         inputs=inputs,
         untouched=frozenset(table.columns if table else ()).difference(replies),

@@ -69,17 +69,22 @@ def skip_finished(
             if (line := next(lines, None)) is None:
                 raise UnfenceError(foreign)
             openings = (each for way in (line, with_plain_line_ends(line)) for each in form.openings(way))
-            if (
-                opening := next((each for each in openings if each.startswith(record[: len(each)])), None)
-            ) is None:
+            opening = next((each for each in openings if each.startswith(record[: len(each)])), None)
+            if opening is None:
                 raise UnfenceError(foreign)
+            try:
+                result = form.result_in(record[len(opening) :])
+                row = OutputRow.of(record, result)
+            except (ValueError, LookupError, TypeError, StopIteration):
+                if whole:
+                    raise UnfenceError(foreign) from None
+                result = {}
+            if not whole and result.get("value") is not None and (result["error"] or {}).get("message"):
+                # No run writes both, so a person has filled it in.
+                raise UnfenceError(f"cannot resume: the last row of {path} has no line end; add one")
             if not whole:
                 os.truncate(path, file.tell() - len(record))
                 return chain([line], lines)
-            try:
-                row = OutputRow.of(record, form.result_in(record[len(opening) :]))
-            except (ValueError, LookupError, TypeError):
-                raise UnfenceError(foreign) from None
             on_row(line, row)
     return lines
 

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
-from unfence import Limits, Pick, UnfenceError
+from unfence import Client, Limits, Pick, UnfenceError
 from unfence.batch import cluster
 from unfence.batch.batch_run import BatchRun
 from unfence.batch.exploded_output import ExplodedOutput
-from unfence.batch.file_formats import File, FileFormat, Input, csv_output, format_of, open_input, path_of
+from unfence.batch.file_formats import File, FileFormat, csv_output, format_of, open_input, path_of
 from unfence.batch.folder_input import FolderInput
+from unfence.batch.input_lines import InputLine
 from unfence.batch.jsonl_output import JsonLinesOutput
 from unfence.batch.output_file import refuse_shared_files
 from unfence.batch.output_format import OutputFormat
@@ -24,10 +25,7 @@ from unfence.batch.row_worker import OnResult, RowWorker
 from unfence.batch.shards import shards_of
 from unfence.batch.summary import Summary
 from unfence.batch.value_fields import value_fields
-
-if TYPE_CHECKING:
-    from unfence import Client
-    from unfence.runlog import RunLog
+from unfence.runlog import RunLog
 
 
 def process_file(
@@ -69,30 +67,26 @@ def process_file(
     output_format = output_format or format_of(output, input_format)
     path = path_of(source)
     folder = path if path and path.is_dir() and engine != "ray" else None
-    _refuse(
-        (
-            "with a model, the finish reason comes from the model, not from a field",
-            client and fields.finish_reason,
-        ),
-        ("--prompt goes with --model", prompt is not None and not client),
-        ("--html (on_result) goes with --model", on_result and not client),
-        ("give only one of --prompt and --field", prompt is not None and fields.text != Fields.text),
-        ("--explode does not go with --schema-field", explode and fields.schema),
-        (
-            "the Ray engine takes no model, no log, and no stream or CSV as its input",
-            engine == "ray" and (client or log or not path or input_format == "csv"),
-        ),
-        (
-            f"{path} is a folder: for its documents give --model and --prompt, for Parquet --engine ray",
-            folder and not prompt,
-        ),
-        ("a folder's rows have no fields to name", folder and fields != Fields(result=fields.result)),
-        (
-            f"{path} is not a JSON Lines file; Parquet is read by --engine ray",
-            engine != "ray" and path and path.suffix == ".parquet",
-        ),
-        ("only an output file (-o) can be resumed", (resume or retry_failed) and not path_of(output)),
-    )
+    if client and fields.finish_reason:
+        raise UnfenceError("with a model, the finish reason comes from the model, not from a field")
+    if not client and (prompt is not None or on_result):
+        raise UnfenceError(f"{'--html (on_result)' if prompt is None else '--prompt'} goes with --model")
+    if prompt is not None and fields.text != Fields.text:
+        raise UnfenceError("give only one of --prompt and --field")
+    if explode and fields.schema:
+        raise UnfenceError("--explode does not go with --schema-field")
+    if engine == "ray" and (client or log or not path or input_format == "csv"):
+        raise UnfenceError("the Ray engine takes no model, no log, and no stream or CSV as its input")
+    if folder and not prompt:
+        raise UnfenceError(
+            f"{path} is a folder: for its documents give --model and --prompt, for Parquet --engine ray"
+        )
+    if folder and fields != Fields(result=fields.result):
+        raise UnfenceError("a folder's rows have no fields to name")
+    if engine != "ray" and path and path.suffix == ".parquet":
+        raise UnfenceError(f"{path} is not a JSON Lines file; Parquet is read by --engine ray")
+    if (resume or retry_failed) and not path_of(output):
+        raise UnfenceError("only an output file (-o) can be resumed")
     refuse_shared_files(source, output, log.path if log else None)
     if client and not fields.schema:
         # It asks nothing, but refuses a target that does not go with its options.
@@ -101,37 +95,29 @@ def process_file(
         value_fields(target, of_items=True)
 
     prompts: FolderInput | PromptTemplate | None = None
-    if prompt is not None:
-        prompts = (
-            FolderInput(folder, prompt, path_of(output), skip_scans=skip_scans)
-            if folder
-            else PromptTemplate(prompt)
-        )
+    if folder and prompt:
+        prompts = FolderInput(folder, prompt, path_of(output), skip_scans=skip_scans)
+    elif prompt is not None:
+        prompts = PromptTemplate(prompt)
     reading = {"pick": pick, "repair": repair, "limits": limits}
     evidence = evidence or bool(fields.source or folder)
     form: OutputFormat = JsonLinesOutput(fields.result)
     worker = RowWorker(target, fields, form, reading, evidence, log, client, prompts, on_result)
     with ExitStack() as stack:
         shards = None
+        lines: Callable[[], Iterator[InputLine]]
         if engine == "ray" and path:
             stack.enter_context(cluster.connected())
             shards = shards_of(path)
-            given = Input(lambda: (line for shard in shards for line in shard.lines()))
+            lines, table = lambda: (line for shard in shards for line in shard.lines()), None
         else:
-            given = stack.enter_context(open_input(source, (input_format, output_format), worker))
+            lines, table = open_input(source, (input_format, output_format), worker, stack)
         if output_format == "csv":
-            form = csv_output(given, path_of(output), worker, explode=explode)
+            form = csv_output(lines(), table, path_of(output), worker, explode=explode)
         worker = replace(worker, form=ExplodedOutput(form) if explode else form)
         run = BatchRun(worker, jobs, limit, shards, on_progress)
         if isinstance(output, str | os.PathLike):
-            run.to_file(given.lines(), Path(output), resume=resume, retry_failed=retry_failed)
+            run.to_file(lines(), Path(output), resume=resume, retry_failed=retry_failed)
         else:
-            run.to_stream(given.lines(), output)
+            run.to_stream(lines(), output)
     return run.tally.summary()
-
-
-def _refuse(*mistakes: tuple[str, object]) -> None:
-    """Each is a message, and whether it applies."""
-    for message, applies in mistakes:
-        if applies:
-            raise UnfenceError(message)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from unfence import AttemptsExhausted, BackendError, DocumentFailed, Result, TargetError, try_parse
+from unfence import AttemptsExhausted, BackendError, Client, DocumentFailed, Result, TargetError, try_parse
 from unfence.backends import Usage
 from unfence.batch.folder_input import FolderInput
 from unfence.batch.input_lines import BadRow, InputLine
@@ -14,10 +14,8 @@ from unfence.batch.output_format import OutputFormat, OutputRow, RowResult
 from unfence.batch.prompt_template import PromptTemplate
 from unfence.batch.providers import model_of
 from unfence.batch.row_fields import Fields, reply_of, required, source_of, target_of
+from unfence.client.scheduler import may_be_the_servers
 from unfence.runlog import Entry, RunLog
-
-if TYPE_CHECKING:
-    from unfence import Client
 
 OnResult = Callable[[int, dict[str, Any], Result[Any] | str], object]
 """Called with a row's number, the row, and its result or why it has none."""
@@ -66,8 +64,7 @@ class RowWorker:
         except (BadRow, TargetError) as fault:
             return _failure("bad_row", fault)
         except BackendError as error:
-            # What a server does not support is mostly the target, which every row shares.
-            if self.client and (error.blame != "request" or error.kind == "unsupported"):
+            if self.client and may_be_the_servers(error):
                 raise
             return _failure("rejected", error)
         except Exception as error:  # A user's validator may raise anything. No resume would get past it.

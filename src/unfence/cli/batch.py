@@ -101,7 +101,11 @@ def command(
         raise click.UsageError("give only one of --prompt and --prompt-file")
     passed_on["prompt"] = read_text(prompt_file).strip("\n") if prompt_file else prompt
     check_page(html, source, output, log)
-    page = _RowsForPage(is_of_files=Path(source).is_dir())
+    for_page: dict[int, tuple[str, Result[Any] | str]] = {}
+
+    def keep(number: int, row: dict[str, Any], result: Result[Any] | str) -> None:
+        for_page[number] = row["file"] if Path(source).is_dir() else f"Row {number}", result
+
     rows = sys.stdin.buffer if source == "-" else source
     refuse_shared_files(rows, sys.stdout if output == "-" else output, RunLog(log).path if log else None)
     started = time.monotonic()
@@ -115,7 +119,7 @@ def command(
             total = _rows_for_bar(Path(source), passed_on["input_format"] or format_of(source))
             total = total and min(total, passed_on["limit"] or total)
             options["on_progress"] = stack.enter_context(progress_bar("rows", total))
-        options["on_result"] = page.add if html else None
+        options["on_result"] = keep if html else None
         try:
             summary = process_file(
                 rows, stdout if output == "-" else output, target, fields=fields, **options, **passed_on
@@ -127,8 +131,8 @@ def command(
                 tell(f"The rows done so far are kept. To go on, run the command again with {flag}.")
             raise
     _tell_summary(summary, time.monotonic() - started)
-    if html and (answers := page.answers()):
-        write_page(html, answers)
+    if html and for_page:
+        write_page(html, dict(for_page[number] for number in sorted(for_page)))
     elif html:
         tell(f"No row was asked in this run, so {html} was not written.")
     if summary.failed:
@@ -138,20 +142,6 @@ def command(
         elif model and output != "-":
             tell("To ask only the failed rows again, run the command with --retry-failed.")
         sys.exit(REFUSED)
-
-
-class _RowsForPage:
-    """Collects this run's rows for --html. They end in any order."""
-
-    def __init__(self, *, is_of_files: bool) -> None:
-        self._is_of_files = is_of_files
-        self._rows: dict[int, tuple[str, Result[Any] | str]] = {}
-
-    def add(self, number: int, row: dict[str, Any], result: Result[Any] | str) -> None:
-        self._rows[number] = row["file"] if self._is_of_files else f"Row {number}", result
-
-    def answers(self) -> dict[str, Result[Any] | str]:
-        return dict(self._rows[number] for number in sorted(self._rows))
 
 
 class _Screen(io.BytesIO):

@@ -7,7 +7,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from types import FunctionType, MethodType
+from types import FunctionType, MethodType, ModuleType
 
 from unfence.backends.protocol import MODES, Mode
 from unfence.reply.reply import NativeCall, Reply, Token
@@ -68,22 +68,26 @@ def _plain(value: object) -> object:
     return sorted(map(repr, value)) if isinstance(value, set | frozenset) else repr(value)
 
 
-def signature_of(model: object) -> list[object]:
-    """What tells two models of the user's apart that share a name, as all lambdas do: the strings in each."""
+def signature_of(model: object, depth: int = 4) -> list[object]:
+    """What tells two models of the user's apart that share a name, as all lambdas do.
+
+    That is the strings and floats in each, and in what it uses. A whole number is mostly a count of calls.
+    """
+    if isinstance(model, str | float):
+        return [model]
+    if not depth or isinstance(model, type | ModuleType):
+        return []
     if isinstance(model, partial):
-        return [*signature_of(model.func), *_strings(*model.args, *model.keywords.values())]
-    if isinstance(model, MethodType):
-        return [*signature_of(model.__self__), *signature_of(model.__func__)]
-    if not isinstance(model, FunctionType):
-        return [type(model).__qualname__, *_strings(*getattr(model, "__dict__", {}).values())]
-    code = model.__code__
-    outer = [*(model.__defaults__ or ())]
-    for cell in model.__closure__ or ():
-        with suppress(ValueError):  # A variable that has no value yet.
-            outer.append(cell.cell_contents)
-    named = [model.__globals__.get(name) for name in code.co_names]
-    return [model.__qualname__, *code.co_names, *_strings(*code.co_consts, *outer, *named)]
-
-
-def _strings(*values: object) -> list[str]:
-    return [value for value in values if isinstance(value, str)]
+        held = [model.func, *model.args, *model.keywords.values()]
+    elif isinstance(model, MethodType):
+        held = [model.__self__, model.__func__]
+    elif isinstance(model, FunctionType):
+        code = model.__code__
+        held = [model.__qualname__, *code.co_names, *code.co_consts, *(model.__defaults__ or ())]
+        held += [*(model.__kwdefaults__ or {}).values(), *map(model.__globals__.get, code.co_names)]
+        for cell in model.__closure__ or ():
+            with suppress(ValueError):  # A variable that has no value yet.
+                held.append(cell.cell_contents)
+    else:
+        held = [type(model).__qualname__, *getattr(model, "__dict__", {}).values()]
+    return [each for value in held for each in signature_of(value, depth - 1)]

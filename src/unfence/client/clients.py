@@ -12,7 +12,7 @@ from unfence.backends.messages import Prompt
 from unfence.backends.protocol import Request
 from unfence.client.cached_replies import key_of, signature_of
 from unfence.client.driver import Driver, RunEvent, run_of
-from unfence.client.many import Outcome, outcome_of
+from unfence.client.outcome import Outcome, outcome_of
 from unfence.client.progress import progress_of
 from unfence.client.prompts import task_of
 from unfence.client.run import Done, Partial, Retry, Run

@@ -37,9 +37,9 @@ from unfence.documents.joining import (
     PartAnswer,
     as_text,
     at,
+    facts,
     leaves,
     plain,
-    spelling,
     tree_of,
 )
 from unfence.documents.part_target import part_target
@@ -72,7 +72,7 @@ class DocumentRun:
         if is_secret(document.name.replace("\\", "/"), document.text):
             settings |= {"log": False, "cache": False}
         self._question = Question(target, settings | {"source": ""})
-        self._driver, self._target = driver, target
+        self._driver, self._target, self._schema = driver, target, Schema(prepared(target).schema or True)
         self._finished: dict[Span, Run[Any]] = {}
         self._answers: list[PartAnswer] = []
         self._attempts: list[Attempt] = []
@@ -81,7 +81,9 @@ class DocumentRun:
     async def events(self, *, stream: bool, items: bool) -> AsyncGenerator[RunEvent]:
         text, began = self._document.text, time.perf_counter()
         whole, size = Span(0, len(text)), await self._part_size()
-        parts = list(split(text, size))
+        # What follows a cue is a verdict on the whole text. No part's grade could stand for it.
+        has_a_cue = not prepared(self._target).is_json
+        parts = [whole] if has_a_cue else list(split(text, size))
         if parts == [whole]:
             try:
                 async with aclosing(self._asked(whole, self._settings, stream=stream, items=items)) as events:
@@ -89,7 +91,7 @@ class DocumentRun:
                         yield event
                 return
             except BackendError as error:
-                if error.kind != "too_long" or not (parts := smaller(text, whole)):
+                if error.kind != "too_long" or has_a_cue or not (parts := smaller(text, whole)):
                     raise
         async with aclosing(self._ask_parts(parts, stream=stream)) as partials:
             async for partial in partials:
@@ -111,17 +113,12 @@ class DocumentRun:
         pinned = (self._settings["options"] or {}).get("num_ctx")
         context = pinned if isinstance(pinned, int) else (await self._driver.service.facts()).context
         # Half of the context is for the part, and in Chinese a character takes about a token.
-        return (
-            min(max(context // 2, SMALLEST_PART), _LARGEST_DEFAULT_PART) if context else _LARGEST_DEFAULT_PART
-        )
+        half = context // 2 if context else _LARGEST_DEFAULT_PART
+        return min(max(half, SMALLEST_PART), _LARGEST_DEFAULT_PART)
 
     @cached_property
     def _part_target(self) -> Any:
         return part_target(as_given(self._target))
-
-    @cached_property
-    def _schema(self) -> Schema:
-        return Schema(prepared(self._target).schema or True)
 
     async def _asked(
         self, part: Span, settings: Options, *, stream: bool = False, items: bool = False
@@ -223,8 +220,7 @@ class DocumentRun:
         joined = Joined(self._answers, self._schema, {})
         if not joined.disputes:
             return joined.tree
-        choices = {path: await self._choice(path, rivals) for path, rivals in joined.disputes.items()}
-        settled = {path: tree for path, tree in choices.items() if tree is not None}
+        settled = {path: await self._choice(path, rivals) for path, rivals in joined.disputes.items()}
         joined = Joined(self._answers, self._schema, settled)
         if problems := [
             Problem(prompts.disagreement(self._document, rivals[:_MOST_RIVALS]), path)
@@ -233,7 +229,7 @@ class DocumentRun:
             raise DocumentFailed(ReplyError("ambiguous", problems), self._attempts, self._finished, {})
         return joined.tree
 
-    async def _choice(self, path: Path, rivals: list[PartAnswer]) -> AnswerTree | None:
+    async def _choice(self, path: Path, rivals: list[PartAnswer]) -> PartAnswer | None:
         """The rival that the model names when it sees their passages side by side."""
         if len(rivals) > _MOST_RIVALS:
             return None
@@ -249,8 +245,8 @@ class DocumentRun:
             if error.kind != "too_long":
                 raise
             return None
-        chosen = spelling(at(tree_of(self._counted(run).result, set()), path))
-        return next((rival.tree for rival in rivals if spelling(rival.tree) == chosen), None)
+        chosen = facts(at(tree_of(self._counted(run).result, {}), path))
+        return next((rival for rival in rivals if facts(rival.tree) == chosen), None)
 
     async def _validated(self, tree: AnswerTree) -> Result[Any]:
         settings, text = self._settings, as_text(tree)

@@ -64,10 +64,8 @@ class Driver:
     ) -> AsyncGenerator[RunEvent]:
         """The caller's mistakes are raised here, before any event is asked for."""
         if self.blocking:
-            not_async(settings["check"], "check")
-            not_async(settings["on_attempt"], "on_attempt function")
-            not_async(settings["on_reasoning"], "on_reasoning function")
-            not_async(settings["parse_with"], "parse_with function")
+            for name in ("check", "on_attempt", "on_reasoning", "parse_with"):
+                not_async(settings.get(name), name if name == "check" else f"{name} function")
         task = task_of(prompt, settings["system"])
         if settings["source"] is None:
             settings = settings | {"source": users_text(task)}

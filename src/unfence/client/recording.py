@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from unfence.client.dialogue import Call
@@ -41,12 +42,7 @@ class Recorder:
         }
         outcome: Any = end.result if isinstance(end, Attempt) else end.outcome
         if isinstance(end, Attempt):
-            usage = end.usage
-            details |= {
-                "input_tokens": usage.input_tokens,
-                "output_tokens": usage.output_tokens,
-                "seconds": end.seconds,
-            }
+            details |= {**asdict(end.usage), "seconds": end.seconds}
         if self._blocking:
             log.record(outcome, **details)
         else:

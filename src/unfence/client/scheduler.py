@@ -89,14 +89,13 @@ class Scheduler(Generic[T, R]):
 
     async def _done(self, task: T) -> list[tuple[T, R | BackendError]]:
         outcome = await self._tried(task)
-        if isinstance(outcome, BackendError) and not self.gave_up and _may_be_the_servers(outcome):
+        if isinstance(outcome, BackendError) and not self.gave_up and may_be_the_servers(outcome):
             outcome = await self._second_try(task, outcome)
-        if isinstance(outcome, BackendError) and outcome.kind == "too_long":
-            if pieces := list(self._smaller(task)):
-                return [each for piece in pieces for each in await self._done(piece)]
-        if isinstance(outcome, BackendError) and _may_be_the_servers(outcome):
-            return [(task, self.gave_up or outcome)]
-        return [(task, outcome)]
+        if not isinstance(outcome, BackendError):
+            return [(task, outcome)]
+        if outcome.kind == "too_long" and (pieces := list(self._smaller(task))):
+            return [each for piece in pieces for each in await self._done(piece)]
+        return [(task, self.gave_up if self.gave_up and may_be_the_servers(outcome) else outcome)]
 
     async def _tried(self, task: T, **options: object) -> R | BackendError:
         if self.gave_up:
@@ -118,7 +117,7 @@ class Scheduler(Generic[T, R]):
         return await self._tried(task, **({"busy_retries": 0} if error.blame == "unclear" else {}))
 
 
-def _may_be_the_servers(error: BackendError) -> bool:
+def may_be_the_servers(error: BackendError) -> bool:
     """What a server does not support is mostly the target, which every task shares."""
     return error.blame != "request" or error.kind == "unsupported"
 

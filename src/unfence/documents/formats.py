@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import email
+import email.policy
 import io
 import re
 import threading
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ _SCANNED = (
     "has a scan or a picture as page {}, with no text to read; add text with an OCR program, "
     "or leave such pages out with --skip-scans (skip_scans=True)"
 )
+_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
+_HYPHEN_AT_A_LINES_END = re.compile("[\x02\ufffe](?=(.?))")  # PDFium's mark: land-lord, but Smith-Jones.
 _PDFIUM = threading.Lock()  # It is not safe for threads, even with different files.
 
 
@@ -38,6 +42,8 @@ def content_of(path: Path, *, skip_scans: bool) -> str | list[str]:
             raise _BadDocument("holds no text")
     except _BadDocument as fault:
         raise UnfenceError(f"{path} {fault}") from None
+    except RecursionError:
+        raise UnfenceError(f"{path} is nested too deeply; save it as PDF or as text") from None
     except ImportError:
         raise UnfenceError(f"to read {path}, install unfence with the extra unfence[documents]") from None
     return content
@@ -48,15 +54,32 @@ def _converted(data: bytes, ending: str, skip_scans: bool) -> str | list[str]:
         raise _BadDocument("has a format that unfence does not read; save it as .docx or PDF")
     if ending == ".pdf" or data.startswith(b"%PDF-"):
         return _pages_of_pdf(data, skip_scans)
+    if ending == ".eml":
+        return _text_of_mail(data)
     if ending == ".docx":
         return _text_of_html(_html_of_word(data))
-    try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise _BadDocument("is not a PDF, a Word file or UTF-8 text; if it is text, save it as UTF-8")
-    return _text_of_html(text) if ending in (".html", ".htm") else text
+    if ending in (".html", ".htm"):
+        return _text_of_html(_decoded(data, *map(bytes.decode, _CHARSET.findall(data)[:1])))
+    return _decoded(data)
+
+
+def _decoded(data: bytes, declared: str = "utf-8") -> str:
+    for encoding in ("utf-8-sig", declared):
+        with suppress(UnicodeError, LookupError):
+            if "\0" not in (text := io.TextIOWrapper(io.BytesIO(data), encoding).read()):
+                return text
+    raise _BadDocument("is not a PDF, a Word file or UTF-8 text; if it is text, save it as UTF-8")
+
+
+def _text_of_mail(data: bytes) -> str:
+    mail = email.message_from_bytes(data, policy=email.policy.default)
+    lines = [f"{name}: {mail[name]}" for name in ("From", "To", "Cc", "Date", "Subject") if name in mail]
+    lines += [f"Attachment: {name}" for part in mail.walk() if (name := part.get_filename())]
+    if (body := mail.get_body(("plain", "html"))) is None:
+        raise _BadDocument("holds no text")
+    content: Any = body.get_payload(decode=True)
+    text = _decoded(content, body.get_content_charset("utf-8"))
+    return "\n".join([*lines, "", _text_of_html(text) if body.get_content_subtype() == "html" else text])
 
 
 def _check_size(size: int) -> None:
@@ -70,12 +93,14 @@ def _pages_of_pdf(data: bytes, skip_scans: bool) -> list[str]:
     pages: list[str] = []
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
-            for page in pdf:
-                with closing(page):
-                    # PDFium marks where it has joined a word that was hyphenated at a line's end.
-                    text = re.sub("[\r\x02\ufffe]", "", page.get_textpage().get_text_range()).strip()
+            for number in range(len(pdf)):
+                with closing(pdf[number]) as page:  # What was typed into a form becomes part of the page.
+                    pypdfium2.raw.FPDFPage_Flatten(page, pypdfium2.raw.FLAT_NORMALDISPLAY)
+                with closing(pdf[number]) as page:
+                    text = page.get_textpage().get_text_range().replace("\r", "").strip()
+                    text = _HYPHEN_AT_A_LINES_END.sub(lambda each: "-" * (not each[1].islower()), text)
                     if len(text) <= _MOST_CHARACTERS_OF_A_STAMP and not skip_scans and _is_a_picture(page):
-                        raise _BadDocument(_SCANNED.format(len(pages) + 1))
+                        raise _BadDocument(_SCANNED.format(number + 1))
                 pages.append(text)
     except pypdfium2.PdfiumError as error:
         if "password" in str(error) or "security" in str(error):
@@ -98,9 +123,12 @@ def _html_of_word(data: bytes) -> str:
     if data.startswith(_OLE_FILE):
         raise _BadDocument("is encrypted, or an old .doc file; save a copy as .docx, without a password")
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy := io.BytesIO(), "w") as new:
             _check_size(sum(each.file_size for each in archive.infolist()))
-        return str(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda image: []).value)
+            for name in archive.namelist():  # The converter drops a field, such as a date, but not a tag.
+                new.writestr(name, archive.read(name).replace(b"w:fldSimple", b"w:smartTag"))
+        html = str(mammoth.convert_to_html(copy, convert_image=lambda image: []).value)
+        return re.sub("<(/?)ol>", r"<\1ul>", html)  # It would start each run of numbered clauses at 1.
     except _BadDocument:
         raise
     except Exception as error:  # The converter has no error of its own.
@@ -108,11 +136,6 @@ def _html_of_word(data: bytes) -> str:
 
 
 def _text_of_html(html: str) -> str:
-    from inscriptis import get_text
-    from inscriptis.css_profiles import CSS_PROFILES
-    from inscriptis.model.config import ParserConfig
+    from unfence.documents.html_text import text_of_html
 
-    text = get_text(html, ParserConfig(css=CSS_PROFILES["strict"]))
-    # A table's cells are padded to line up, which only costs tokens.
-    lines = (re.sub("  +", "  ", line.rstrip()) for line in text.strip().split("\n"))
-    return "\n".join(lines)
+    return text_of_html(html)

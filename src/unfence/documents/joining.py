@@ -2,6 +2,7 @@
 
 - Lists are joined in the document's order. The same item at the same place is one; at two places it is two.
 - An object is joined key by key. Null, and an empty string, say nothing.
+- An inner object of plain values, such as a person, is one value once parts disagree on any of them.
 - Any other value must be the same in all parts that give it. If it is not, it is disputed.
 """
 
@@ -9,15 +10,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from unfence.errors import Path
 from unfence.result import Evidence, Result, Span
 from unfence.schema.model import Schema
 
-T = TypeVar("T")
 _STRING_OR_THOUSANDTHS = re.compile(r'"(?:[^"\\]|\\.)*"|(\.\d{3})\b')
 
 
@@ -25,8 +25,8 @@ _STRING_OR_THOUSANDTHS = re.compile(r'"(?:[^"\\]|\\.)*"|(\.\d{3})\b')
 class AnswerLeaf:
     value: Any
     evidence: Evidence | None = None
-    is_anchor: bool = False
-    """Its record was found by it."""
+    as_anchor: int = 0
+    """If its record was found by it: how many places it has in its part."""
 
     @property
     def place(self) -> Span | None:
@@ -45,7 +45,7 @@ class PartAnswer:
     tree: AnswerTree
 
 
-def tree_of(result: Result[Any], anchors: set[Path]) -> AnswerTree:
+def tree_of(result: Result[Any], anchors: Mapping[Path, int]) -> AnswerTree:
     # In the same order as the value, but under the names that its type writes, not those that it reads.
     paths = iter(result.located)
 
@@ -55,7 +55,7 @@ def tree_of(result: Result[Any], anchors: set[Path]) -> AnswerTree:
             return {key: grown(each) for key, each in value.items()}
         if isinstance(value, list):
             return [grown(each) for each in value]
-        return AnswerLeaf(value, result.evidence.get(path), path in anchors)
+        return AnswerLeaf(value, result.evidence.get(path), anchors.get(path, 0))
 
     return grown(result.located[()].value)
 
@@ -86,20 +86,20 @@ def at(tree: AnswerTree, path: Path) -> AnswerTree:
     return tree
 
 
-def spelling(tree: AnswerTree) -> str:
-    """The same for equal values, as 5 and 5.0 are, and not for 1 and true."""
-    return json.dumps(json.loads(json.dumps(plain(tree)), parse_float=_number), sort_keys=True)
+def facts(tree: AnswerTree) -> frozenset[tuple[Path, bool, object]]:
+    """The same for trees that say the same, as 5 and 5.0 do, and not for 1 and true."""
+    return frozenset((path, isinstance(leaf.value, bool), leaf.value) for path, leaf in _said(tree).items())
 
 
-def _number(digits: str) -> float:
-    return int(number) if (number := float(digits)).is_integer() else number
+def _said(tree: AnswerTree) -> dict[Path, AnswerLeaf]:
+    return {path: leaf for path, leaf in leaves(tree) if not _says_nothing(leaf)}
 
 
 class Joined:
-    """`settled` has the value for a path that was disputed. In `tree`, one that still is, is null."""
+    """`settled` has the chosen answer for a path that was disputed. In `tree`, one that still is, is null."""
 
     def __init__(
-        self, answers: Sequence[PartAnswer], schema: Schema, settled: Mapping[Path, AnswerTree]
+        self, answers: Sequence[PartAnswer], schema: Schema, settled: Mapping[Path, PartAnswer | None]
     ) -> None:
         self._settled = settled
         self.disputes: dict[Path, list[PartAnswer]] = {}
@@ -114,14 +114,15 @@ class Joined:
             return next((each.tree for each in answers if plain(each.tree) == ""), _NULL)
         if kinds == {list} and not schema.first_items:
             items = _joined_lists(given)
-            return _distinct(items, lambda each: each) if schema.keywords.get("uniqueItems") else items
-        if kinds == {dict} and not schema.members:
+            return [each.tree for each in (_distinct(items) if schema.keywords.get("uniqueItems") else items)]
+        is_object = kinds == {dict} and not schema.members
+        if is_object and not (path and schema.fields and _are_rival_things(given)):
             return self._joined_objects(given, schema, path)
-        rivals = _distinct(given, lambda each: each.tree)
-        if len(rivals) > 1 and path not in self._settled:
+        rivals = _distinct([each for each in given if facts(each.tree)] or given)
+        if (chosen := self._settled.get(path) if len(rivals) > 1 else rivals[0]) is None:
             self.disputes[path] = rivals
             return _NULL
-        return self._settled.get(path, given[0].tree)
+        return self._joined_objects([chosen], schema, path) if is_object else chosen.tree
 
     def _joined_objects(self, answers: Sequence[PartAnswer], schema: Schema, path: Path) -> AnswerTree:
         by_key: dict[str, list[PartAnswer]] = {key: [] for key in schema.fields}
@@ -144,25 +145,32 @@ def _says_nothing(tree: AnswerTree) -> bool:
     return isinstance(tree, AnswerLeaf) and tree.value in (None, "")
 
 
-def _distinct(things: Sequence[T], tree_in: Callable[[T], AnswerTree]) -> list[T]:
+def _are_rival_things(objects: Sequence[PartAnswer]) -> bool:
+    """Key by key, the name of a new buyer would get the address of the old one."""
+    paths = [path for path, _, _ in frozenset().union(*(facts(each.tree) for each in objects))]
+    return all(len(path) == 1 for path in paths) and len(set(paths)) < len(paths)
+
+
+def _distinct(answers: Sequence[PartAnswer]) -> list[PartAnswer]:
     """The first of each value."""
-    firsts: dict[str, T] = {}
-    for each in things:
-        firsts.setdefault(spelling(tree_in(each)), each)
+    firsts: dict[object, PartAnswer] = {}
+    for each in answers:
+        firsts.setdefault(facts(each.tree), each)
     return list(firsts.values())
 
 
 class _ListItem:
     def __init__(self, tree: AnswerTree, part: Span, after: int) -> None:
-        said = [(path, leaf) for path, leaf in leaves(tree) if not _says_nothing(leaf)]
         self.tree, self.part = tree, part
-        self.facts = frozenset((path, leaf.value) for path, leaf in said)
-        self.places = {leaf.place for _, leaf in said}
-        self.anchor = next((leaf.place for _, leaf in said if leaf.is_anchor), None)
+        self.facts, self.said = facts(tree), _said(tree)
+        self.places = {leaf.place for leaf in self.said.values() if leaf.place}
+        anchor = next((leaf for leaf in self.said.values() if leaf.as_anchor), _NULL)
+        self.anchor, self.is_surely_placed = anchor.place, anchor.as_anchor == 1 or len(self.places) > 1
         self.position = self.anchor.start if self.anchor else after
+        self.fullness = len(self.facts), sum(end - start for start, end in self.places)
 
     def may_stand_in(self, part: Span) -> bool:
-        return self.anchor is None or any(place and place.start >= part.start for place in self.places)
+        return self.anchor is None or any(place.end > part.start for place in self.places)
 
     def is_also(self, other: _ListItem) -> bool:
         """A part may show only some of a record. Items with no place are one if they are equal."""
@@ -171,10 +179,27 @@ class _ListItem:
                 return self.anchor == other.anchor
             return self.anchor in other.places and other.anchor in self.places
         less, more = sorted((self, other), key=lambda each: len(each.facts))
-        return less.facts < more.facts and less.anchor is not None and less.anchor in more.places
+        return less.facts < more.facts and less.anchor in more.places
+
+    def is_reworded(self, other: _ListItem) -> bool:
+        """They differ only in the model's own words, such as a label, or where a part's end cut a value."""
+        less, more = sorted((self.said, other.said), key=len)
+        if not less.keys() <= more.keys():
+            return False
+        pairs = [(self.said[path].place, other.said[path].place) for path in less]
+        placed = [(one, two) for one, two in pairs if one and two]
+        cut = [_is_cut_from(one, two, self.part) or _is_cut_from(two, one, other.part) for one, two in placed]
+        is_sure = any(cut) or (self.is_surely_placed and other.is_surely_placed)
+        agree = all(is_cut or one == two for is_cut, (one, two) in zip(cut, placed, strict=True))
+        return is_sure and agree and any(self.anchor in pair for pair in placed)
 
 
-def _joined_lists(answers: Sequence[PartAnswer]) -> list[AnswerTree]:
+def _is_cut_from(piece: Span, whole: Span, part: Span) -> bool:
+    holds_it = whole.start <= piece.start and piece.end <= whole.end
+    return holds_it and (whole.start < part.start or whole.end > part.end)
+
+
+def _joined_lists(answers: Sequence[PartAnswer]) -> list[PartAnswer]:
     items: list[_ListItem] = []
     recent: list[int] = []
     for answer in answers:
@@ -182,16 +207,17 @@ def _joined_lists(answers: Sequence[PartAnswer]) -> list[AnswerTree]:
         # An earlier item may be given again only if it stands in this part too, and only once.
         recent = [number for number in recent if items[number].part.end > answer.part.start]
         unpaired = [number for number in recent if items[number].may_stand_in(answer.part)]
-        position = answer.part.start
+        new: list[_ListItem] = []
         for tree in answer.tree:
-            item = _ListItem(tree, answer.part, position)
-            position = item.position
-            twin = next((number for number in unpaired if item.is_also(items[number])), None)
-            if twin is None:
-                recent.append(len(items))
-                items.append(item)
-                continue
-            unpaired.remove(twin)
-            items[twin] = max(items[twin], item, key=lambda each: len(each.facts))
-            items[twin].part = answer.part
-    return [item.tree for item in sorted(items, key=lambda each: each.position)]
+            new.append(_ListItem(tree, answer.part, new[-1].position if new else answer.part.start))
+        for is_twin in (_ListItem.is_also, _ListItem.is_reworded):
+            for item in new.copy():
+                twin = next((each for each in unpaired if is_twin(item, items[each])), None)
+                if twin is not None:
+                    new.remove(item)
+                    unpaired.remove(twin)
+                    items[twin] = max(items[twin], item, key=lambda each: each.fullness)
+                    items[twin].part = answer.part
+        recent += range(len(items), len(items) + len(new))
+        items += new
+    return [PartAnswer(item.part, item.tree) for item in sorted(items, key=lambda each: each.position)]

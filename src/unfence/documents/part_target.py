@@ -28,13 +28,13 @@ def part_target(target: Any) -> Any:
     if (node := json_schema_of(target)) is None:
         return target
     root = Schema(node)
-    holds_several = root.without_null.types & {"array", "object"} and not root.names_null
+    may_be_empty = root.without_null.types & {"array", "object"} and not (root.names_null or root.first_items)
     if not isinstance(target, dict):
         loose = _loose_type(target, ())
-        return loose if holds_several else loose | None
+        return loose if may_be_empty else loose | None
     loose = _loose_schema(root, ())
     shared = {keyword: held for keyword, held in node.items() if keyword in DEFINITIONS | {"$schema"}}
-    return _with_references_to(node, (loose if holds_several else _or_null(loose)) | shared)
+    return _with_references_to(node, (loose if may_be_empty else _or_null(loose)) | shared)
 
 
 def _loose_schema(schema: Schema, above: tuple[object, ...]) -> Node:

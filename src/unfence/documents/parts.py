@@ -21,6 +21,7 @@ _CUTS = (
     re.compile(r"\n"),
     re.compile(_SENTENCE_END),
     re.compile(r"[\s，、；]"),
+    re.compile(r"[^\w.]"),
 )
 
 

@@ -38,7 +38,8 @@ class OwnPlaces:
 
     def __init__(self, values: Mapping[Path, str | float], source: str) -> None:
         self.spans: dict[Path, Span] = {}
-        self.anchors: set[Path] = set()
+        self.anchors: dict[Path, int] = {}
+        """For each, how many places its value has."""
         self._values, self._text = values, source
         self._all = {value: source_of(source).places(value) for value in set(values.values())}
         self._free = {_alike(value): list(places) for value, places in self._all.items()}
@@ -99,7 +100,7 @@ class OwnPlaces:
         onwards = bisect_left(places, (after,))
         weighed = places[onwards : onwards + _PLACES_WEIGHED] or places[:_PLACES_WEIGHED]
         self._take(anchor, min(weighed, key=misfit))
-        self.anchors.add(anchor)
+        self.anchors[anchor] = len(self._all[value])
         return anchor
 
     def _nearest(self, value: str | float, near: Span, *, follows: bool = True) -> Span:
