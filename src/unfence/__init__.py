@@ -7,7 +7,6 @@ from unfence.errors import BackendError, Problem, ReplyError, TargetError, Unfen
 
 if TYPE_CHECKING:
     from unfence.backends import Image
-    from unfence.backends.protocol import Mode
     from unfence.checks.command_check import CommandCheck
     from unfence.client.clients import AsyncClient, Client, ask
     from unfence.client.outcome import Outcome
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
     from unfence.streaming import Item, Stream
     from unfence.targets.prepare import prepare
     from unfence.tools import ToolCall, Tools, Turn
+    from unfence.wire.request import Mode
 
 # Loaded on first use, so that a program pays only for the packages that it uses.
 _HOMES = {

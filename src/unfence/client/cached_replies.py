@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from types import FunctionType, MethodType, ModuleType
 
-from unfence.backends.protocol import MODES, Mode
 from unfence.reply.reply import NativeCall, Reply, Token
+from unfence.wire.request import MODES, Mode
 
 _FORMAT = 1
 

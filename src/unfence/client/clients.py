@@ -8,19 +8,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack, overload
 
 from unfence.backends.blocking import finish, pull
 from unfence.backends.choose import Model, service_for
-from unfence.backends.messages import Prompt
-from unfence.backends.protocol import Request
 from unfence.client.cached_replies import key_of, signature_of
 from unfence.client.driver import Driver, RunEvent, run_of
 from unfence.client.outcome import Outcome, outcome_of
 from unfence.client.progress import progress_of
-from unfence.client.prompts import task_of
+from unfence.client.prompts import Prompt, task_of
 from unfence.client.run import Done, Partial, Retry, Run
 from unfence.client.scheduler import Scheduler
 from unfence.client.settings import DEFAULTS, Options, changed
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
 from unfence.streaming import Item
+from unfence.wire.request import Request
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm

@@ -9,13 +9,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack
 
-from unfence.backends.messages import Prompt
 from unfence.client import document_prompts as prompts
 from unfence.client.cache import Cache
 from unfence.client.cached_replies import key_of
 from unfence.client.driver import Driver, RunEvent, run_of
 from unfence.client.progress import progress_of
-from unfence.client.prompts import task_of
+from unfence.client.prompts import Prompt, task_of
 from unfence.client.question import Question
 from unfence.client.run import (
     Attempt,

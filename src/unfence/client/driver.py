@@ -9,13 +9,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from unfence.backends.blocking import not_async, settled
-from unfence.backends.messages import Message, Prompt
-from unfence.backends.protocol import Mode, Request, Service
+from unfence.backends.protocol import Service
 from unfence.checks.users_check import failed_check, heed
 from unfence.client.cached_replies import CachedReply, key_of
 from unfence.client.confidence import by_votes
 from unfence.client.dialogue import Call, Dialogue, Failed, Read, RunCheck, Wait
-from unfence.client.prompts import task_of, users_text
+from unfence.client.prompts import Prompt, task_of, users_text
 from unfence.client.question import Question
 from unfence.client.recording import Recorder
 from unfence.client.run import Attempt, AttemptsExhausted, Done, Partial, Retry, Run
@@ -28,7 +27,9 @@ from unfence.reply.reply import Reply, Usage
 from unfence.result import Result
 from unfence.streaming import Item
 from unfence.targets.prepare import prepared
+from unfence.wire.history import Message
 from unfence.wire.parts import CallPiece, ReasoningPiece
+from unfence.wire.request import Mode, Request
 
 RunEvent = Partial | Item | Retry | Done[Any]
 

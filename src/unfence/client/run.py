@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from unfence.backends.messages import Message
-from unfence.backends.protocol import Mode
 from unfence.errors import BackendError, Path, ReplyError
 from unfence.reply.reply import Usage
 from unfence.result import Evidence, Result, Span
+from unfence.wire.history import Message
+from unfence.wire.request import Mode
 
 T_co = TypeVar("T_co", covariant=True)
 

@@ -6,12 +6,12 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from unfence.backends.protocol import MODES, Mode
 from unfence.client.run import Attempt
 from unfence.documents.document import Document
 from unfence.documents.parts import SMALLEST_PART
 from unfence.reply.options import Reading, ReadOptions
 from unfence.result import Pick
+from unfence.wire.request import MODES, Mode
 
 if TYPE_CHECKING:
     from unfence.runlog import RunLog
