@@ -587,3 +587,8 @@ def test_prose_after_a_page_is_no_part_of_it():
 @pytest.mark.parametrize("sentence", ["Use print(x) for that.", "I cannot; try x = 1 instead."])
 def test_a_sentence_that_quotes_code_is_no_code_without_a_syntax_check(sentence):
     assert try_parse(sentence, Code("lua", gate=False)).error.kind == "no_answer"
+
+
+def test_waiting_takes_nothing_back():
+    reply = f"```python\n{RIGHT}\n```\nWaiting for `git status` takes a moment."
+    assert parse(reply, Code("python")) == RIGHT

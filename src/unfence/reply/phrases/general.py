@@ -1,7 +1,7 @@
 """Phrases that any reply may hold."""
 
 _THIS = r"(?:this|that|it|the following|below)"
-_WAIT = r"wait(?! for| until| a few| \d)"
+_WAIT = r"wait\b(?! for| until| a few| \d)"
 
 PHRASES: dict[str, dict[str, str]] = {
     "refusal": {
