@@ -1,10 +1,10 @@
 from datetime import date
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
 import jsonschema_rs
 import pytest
-from pydantic import BaseModel, StrictFloat, create_model
+from pydantic import BaseModel, Field, StrictFloat, create_model
 
 import unfence
 from unfence.testing import Scripted
@@ -49,6 +49,34 @@ def test_a_long_text_may_hold_an_option_by_chance():
     assert "standard or express" in first_request(INVOICE + " More." * 200).messages[-1]["content"]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "annotation", "reply"),
+    [
+        ("log.info(x)", list[Literal["high", "info"]], '["high"]'),
+        ("log.info(x)", Annotated[Literal["high", "info"], Field(description="The harm")], '"high"'),
+        ("A low battery, a high bill.", Literal["high", "medium", "low"], '"high"'),
+        ("The other lamp is broken.", Literal["defect", "other"], '"defect"'),
+    ],
+)
+def test_the_options_are_told_if_one_may_be_in_the_text_by_chance(prompt, annotation, reply):
+    request = first_request(prompt, create_model("Row", v=(annotation, ...)), f'{{"v": {reply}}}')
+    assert "closest match" in request.messages[-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "slip", "right"),
+    [
+        ("Summe: 1.250 €", "1.250", 1250),
+        ("Total Rp 15.000", "15.000", 15000),
+        ("Summe: 32.234,76 EUR", "32.234", 32234.76),
+        ("We paid $1,250.", "1.25", 1250),
+        ("We paid $5,000.", "5", 5000),
+    ],
+)
+def test_thousands_that_became_a_fraction_are_asked_about(prompt, slip, right):
+    assert unfence.ask(Scripted(f"[{slip}]", f"[{right}]"), prompt, list[float]) == [right]
+
+
 def test_nothing_is_invited_that_would_be_refused():
     request = first_request(INVOICE, repair=False)
     assert not allows_a_string(request)
@@ -90,6 +118,9 @@ def test_a_number_that_is_given_again_is_meant():
         ("It cost $19.99.", '{"priceCents": 1999}'),
         ("The rate is 12.5%.", '{"rate": 0.125}'),
         ("Score it from 0 to 100.", '{"score": 10}'),
+        ("Rate this $400 lamp.", '{"stars": 4}'),
+        ("It cost $9.00.", '{"confidence": 0.9}'),
+        ("Fuel is $3.459 a gallon.", '{"price": 3.459}'),
         ("What follows 1234567?", '{"next": 1234568}'),
         ("Add 12.25 and 30.", '{"sum": 42.25}'),
     ],
