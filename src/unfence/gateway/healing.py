@@ -16,6 +16,7 @@ from unfence.gateway.exchange import Exchange
 from unfence.gateway.parser import Parser
 from unfence.gateway.upstream import Model
 from unfence.result import as_json
+from unfence.tools.turn import WordsCut
 from unfence.wire.encoder import Finish, FinishReason
 from unfence.wire.ending import was_broken_off
 from unfence.wire.incoming import Incoming
@@ -26,8 +27,11 @@ _REASONS: dict[str | None, FinishReason] = {"finished": "stop", None: "stop", "r
 _JSON_OR_CALLS = "When you call no tool, answer in JSON with this schema: "
 
 
-class _CutInReasoning(Exception):
-    """The model used up its tokens before its answer. Asked again, it would do the same."""
+class _OutOfTokens(Exception):
+    """The model used up its tokens before any call. Asked again, it would do the same."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
 
 
 class Healing:
@@ -99,16 +103,15 @@ class Healing:
         early = EarlyText(self._model, self._say)
         try:
             run = await self._run(await self._parser.target(tools), options, early)
-        except _CutInReasoning as cut:
-            return self._finish("length", str(cut), early.rest_of(Turn()))
+        except _OutOfTokens as cut:
+            return self._finish("length", cut.turn.reasoning, early.rest_of(cut.turn))
         finally:
             early.stop()
         early.learn_from(run)
         turn = run.value
         text = as_json(self._json_in_text.value) if self._json_in_text else early.rest_of(turn)
         calls = [NativeCall(call.name, as_json(call.arguments), call.id) for call in turn.calls]
-        reason: FinishReason = "tool_calls" if calls else "length" if turn.cut else "stop"
-        return self._finish(reason, turn.reasoning, text, *calls)
+        return self._finish("tool_calls" if calls else "stop", turn.reasoning, text, *calls)
 
     async def _run(self, target: Any, options: Options, early: EarlyText) -> Run[Turn]:
         if not self._request.stream:
@@ -133,8 +136,7 @@ class Healing:
         """With tools and a format, a turn without calls is the answer."""
         if not turn.calls:
             source = users_text(self._request.messages)
-            reply = Reply(turn.text, "length" if turn.cut else None)
-            result = await self._parser.parse(schema, reply, source=source)
+            result = await self._parser.parse(schema, Reply(turn.text), source=source)
             if result.error:
                 raise ValueError(result.error.feedback)
             self._json_in_text = result
@@ -152,8 +154,10 @@ class Healing:
         self._note(attempt)
         reply, self._reply = self._reply, Reply("")
         has_answer = reply.calls or (reply.text or "").strip()
-        if reply.ending == "cut" and self._takes_words and not has_answer:
-            raise _CutInReasoning(reply.reasoning or "")
+        if self._takes_words and isinstance(attempt.error, WordsCut):
+            raise _OutOfTokens(attempt.error.turn)
+        if self._takes_words and reply.ending == "cut" and not has_answer:
+            raise _OutOfTokens(Turn(reasoning=reply.reasoning or ""))
 
     def _dropped_effort(self, error: BackendError) -> bool:
         """Clients ask any model for an effort of reasoning, and Ollama refuses one that cannot reason."""

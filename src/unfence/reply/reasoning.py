@@ -37,12 +37,10 @@ _NOT_AMONG_WORDS = r"(?=[^\w ]|(?<=[:,\[>\n])|\A)"
 _NOT_QUOTED = r"""(?!`(?!``)|['"](?:[\s.,]|\Z))"""
 _UNFINISHED_HEAD = r"""(?x)(?: <\|(?:start|channel)\|>(?>(?:(?!<\|message\|>)[^\n{]){0,240})
     | <\|(?:begin|message_model)\|>[\w.-]*+(?:<[^<>\n]*+)? )\Z"""
-_BRACKETED = re.compile(r"\[(?:/?THINK|/?INST|TOOL_RESULTS)\]")
-_HINT = re.compile(
-    r"""(?x)<(?: /?(?:[|｜] | \w{1,30}+[|｜] | [a-zA-Z]\w{0,24}+:(?=\w)) [^<>\n]{0,200}+>?
-        | /?(?i:(?:[a-z]{1,12}+_)?think|thought|reasoning|scratch|s>|eos)
-        | \w+_of_turn | start_function_r | unused\d )"""
-)
+_BRACKETED = r"\[(?:/?THINK|/?INST|TOOL_RESULTS|(?:unused|control_)\d++)\]"
+_HINT = r"""(?x)<(?: /?(?:[|｜] | \w{1,30}+[|｜] | [a-zA-Z]\w{0,24}+:(?=\w)) [^<>\n]{0,200}+>?
+    | /?(?i:(?:[a-z]{1,12}+_)?think|thought|reasoning|scratch|s>|eos)
+    | \w+_of_turn | start_function_r | (?:unused|SPECIAL_)\d )"""
 
 
 class Aside(NamedTuple):
@@ -70,11 +68,9 @@ class Unsaid:
 
 def may_hold_markers(text: str) -> bool:
     """A quick test that errs towards yes. The markers of calls do not count."""
-    if "<" in text:
-        for hint in _HINT.finditer(text):
-            if not _is_of_a_call(hint[0]):
-                return True
-    if "[" in text and _BRACKETED.search(text):
+    if "<" in text and not all(map(_is_of_a_call, _compiled(_HINT).findall(text))):
+        return True
+    if "[" in text and _compiled(_BRACKETED).search(text):
         return True
     return "◁" in text or text.lstrip().startswith(OPENING_WORDS)
 
@@ -138,7 +134,7 @@ class _MarkerScan:
 
     def _markers(self, pos: int) -> None:
         text, end = self._text, self._end
-        tokens, hints = _tokens(self._more_may_come), _compiled(rf"{_HINT.pattern}|{_BRACKETED.pattern}|◁")
+        tokens, hints = _tokens(self._more_may_come), _compiled(rf"{_HINT}|{_BRACKETED}|◁")
         hint = -1
         while pos < end:
             if hint < pos:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from unfence.reply.outline import Outline
 
 UNKNOWN_TOKEN = r"""
-      </?[|｜](?=[/|｜]?\w)[^\s<>]{1,60}+> | <\w{1,30}+[|｜]> | <unused\d++>     # <|x|>, <x|>, <unused9>
+      </?[|｜](?=[/|｜]?\w)[^\s<>]{1,60}+> | <\w{1,30}+[|｜]>                     # <|x|>, <x|>
+    | <(?:unused|SPECIAL_)\d++> | \[(?:unused|control_)\d++\]                   # spare tokens, put to use
     | </[a-zA-Z]\w{0,24}+[:|][\w-]{1,40}+>                                      # </ns:x>
     | (?<![^\n>])<[a-zA-Z]\w{0,24}+[:|][\w-]{1,40}+>                            # <ns:x>, but no <host:port>
 """

@@ -122,7 +122,9 @@ class CallScanner:
         text, start, inside = self.text, opener.start(), end_of(GAP_IN_CODE, self.text, opener.end())
         first_line = text[inside : inside + _LOOK_BACK].partition("\n")[0]
         if opener[0] == "<tool_response>" and (_MARKER.match(text, inside) or '"arguments"' in first_line):
-            return self._leave_out(start, inside)  # Some models take it for the marker of a call.
+            # Some models take it for the marker of a call. One that quotes a result goes on in words.
+            if self.groups or self._source.more_may_come or text[-_LOOK_BACK:].rstrip().endswith((">", "}")):
+                return self._leave_out(start, inside)
         if self.groups:
             self.passed_over.append(PassedOver(Span(start, len(text)), "a made-up result", "other_turn"))
             return self._leave_out(start, len(text))

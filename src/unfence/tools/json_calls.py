@@ -96,12 +96,18 @@ class Placer:
         return reader.value, place
 
 
-def valid_json(source: CallSource, body: str, start: int) -> tuple[Any, Place]:
+def strict_json(body: str, max_depth: int) -> Any:
     """Raises `ValueError` if there is anything in it to repair or to refuse."""
     value = from_json(data := body.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
-    if (source.keep_latex and may_hold_latex(body)) or not is_within_bounds(value, data, source.max_depth):
+    if not is_within_bounds(value, data, max_depth):
         raise ValueError
-    return value, _Unread(start, start + len(body))
+    return value
+
+
+def valid_json(source: CallSource, body: str, start: int) -> tuple[Any, Place]:
+    if source.keep_latex and may_hold_latex(body):
+        raise ValueError
+    return strict_json(body, source.max_depth), _Unread(start, start + len(body))
 
 
 def read_json(source: CallSource, start: int, *, marked: bool) -> tuple[Any, Place]:

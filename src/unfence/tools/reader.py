@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,15 +15,16 @@ from unfence.data.values import show
 from unfence.errors import Path, Problem, ReplyError
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
+from unfence.reply.reply import Reply
 from unfence.result import Locate, Located, Repair, Trail
 from unfence.schema.offer import Offer
 from unfence.tools.definitions import Tool
 from unfence.tools.json_calls import Placer
 from unfence.tools.preview import TurnPreview
 from unfence.tools.raw_call import RawCall, ToolNames, without_namespace
-from unfence.tools.shortcuts import plain_words, valid_calls
+from unfence.tools.shortcuts import may_quote_a_result, plain_words, service_calls, written_calls
 from unfence.tools.split import SplitReply
-from unfence.tools.turn import ToolCall, Turn, made_id
+from unfence.tools.turn import ToolCall, Turn, WordsCut, made_id
 
 _MOST_BAD_CALLS = 20
 _MOST_NAMES_TOLD = 40
@@ -47,31 +48,38 @@ class TurnReader:
             self._respell(named, reply, split.repairs)
         split.accept(trail)
         if not calls:
-            self._refuse_no_call(outline, reading)
-            return Turn((), split.text, split.reasoning, outline.cut)
+            self._refuse_no_call(outline, reading, turn := Turn((), split.text, split.reasoning))
+            return turn
         if len(calls) > 1 and not self._offer.parallel:
             message = f"got {len(calls)} calls; make one call, and wait for its result"
             raise ReplyError("invalid", [Problem(message, ("calls",))], reply)
         return Turn(self._validated(calls, reply, reading, trail), split.text, split.reasoning)
 
-    def read_quickly(self, reply: str, max_depth: int) -> Turn | None:
+    def read_quickly(self, reply: str, response: Reply | None, max_depth: int) -> Turn | None:
         """What `read` would give, for a finished reply with nothing to judge or repair."""
-        if (text := plain_words(reply, self._tools)) is not None:
-            return None if self._offer.required else Turn((), text)
-        valid = None if self.names.forced else valid_calls(reply, max_depth)
-        if not valid or (len(valid) > 1 and not self._offer.parallel):
+        text = plain_words(reply if response is None else response.text or "", self._tools)
+        reasoning = response.reasoning.strip() if response and response.reasoning else ""
+        if response and response.calls:
+            plain = None if text is None else service_calls(response, max_depth)
+        elif text is not None:
+            return None if self._offer.required else Turn((), text, reasoning)
+        elif self.names.forced or (response and may_quote_a_result(response)):
             return None
-        number = crc32(reply.encode(errors="replace"))
-        calls: list[ToolCall] = []
-        for name, arguments in valid:
-            if not (
-                name in self._plain and type(arguments) is dict and self._plain[name].is_exact(arguments)
-            ):
+        else:
+            plain = written_calls(reply if response is None else response.text or "", max_depth)
+        if not plain or (len(plain) > 1 and not self._offer.parallel):
+            return None
+        calls = []
+        for call_id, (_, name, arguments) in zip(_ids([each[0] for each in plain], reply), plain, strict=True):
+            if not self._is_exact(name, arguments):
                 return None
-            calls.append(ToolCall(made_id(number + len(calls)), name, arguments, arguments))
-        return Turn(tuple(calls))
+            calls.append(ToolCall(call_id, name, arguments, arguments))
+        return Turn(tuple(calls), text or "", reasoning)
 
-    def _refuse_no_call(self, outline: Outline, reading: Reading) -> None:
+    def _is_exact(self, name: str, arguments: object) -> bool:
+        return name in self._plain and type(arguments) is dict and self._plain[name].is_exact(arguments)
+
+    def _refuse_no_call(self, outline: Outline, reading: Reading, turn: Turn) -> None:
         if self._offer.required:
             raise ReplyError("no_answer", [Problem(f"a call is required; {self._choice()}")])
         if outline.ends_in_calls:
@@ -79,8 +87,9 @@ class TurnReader:
         if outline.cut:
             preview = TurnPreview(self.names, reading.limits)
             preview.feed(outline.reply[: len(outline.text)])
-            if preview.value["calls"] or not preview.value["text"]:
+            if preview.value["calls"] or not preview.value["text"] or outline.unknown_tokens:
                 raise ReplyError("truncated", [Problem("the reply stops inside what may be a call")])
+            raise WordsCut(turn)
 
     def _respell(self, calls: list[RawCall], reply: str, repairs: list[Repair]) -> None:
         """Gives each call the name of its tool. Raises if there is no such tool."""
@@ -109,10 +118,10 @@ class TurnReader:
         calls: list[ToolCall] = []
         parts: list[Locate | tuple[Any, Place]] = []
         errors: list[ReplyError] = []
-        for index, call_id in enumerate(_ids(raw, reply)):
+        for index, call_id in enumerate(_ids([call.id for call in raw], reply)):
             call = raw[index]
             tool, coercer = self._tools[call.name]
-            if call.name in self._plain and coercer.is_exact(arguments := call.arguments):
+            if self._is_exact(call.name, arguments := call.arguments):
                 refuse_half_characters(reply, call.place)
                 calls.append(ToolCall(call_id, call.name, arguments, arguments))
                 parts.append((arguments, call.place))
@@ -159,12 +168,11 @@ def _fitted(
     return value, own.locate
 
 
-def _ids(calls: list[RawCall], reply: str) -> dict[str, None]:
+def _ids(given: Iterable[str | None], reply: str) -> dict[str, None]:
     """The model's own where they are distinct."""
     number = crc32(reply.encode(errors="replace"))
     ids: dict[str, None] = {}
-    for call in calls:
-        call_id = call.id
+    for call_id in given:
         while not call_id or call_id in ids:
             call_id, number = made_id(number), number + 1
         ids[call_id] = None

@@ -24,13 +24,14 @@ _FRAMES = ("output", "json", "code", "tool_use")
 _IDLE = re.compile(rf"(?>(?:[\s.,;\]\\]++|```\w*+|</\w++>|<(?:{'|'.join(_FRAMES)})>|<\?xml[^<>]*+>)*)")
 _QUESTION = re.compile(r"[?؟](?!\w)|？")
 _NUMBERED = re.compile(r"(?im)^\W*+(?:step )?\d{1,3}[.):]")
+_ENDS_OPEN = re.compile(r"[\w,，、:：\]-][*_`\s]*+\Z")
 _AFTER_WORDS = re.compile(r"""(?:[^\s.!?:。！？：*]\**+[ ]|["'“‘「(]|[\u3040-\ud7a3])\Z""")
 # The name of a tool after a label or a tag, and then arguments: `Tool: f`, `Input: ...`, or `<f>...`.
 _UNKNOWN_FORM = re.compile(
-    rf"""(?x) (?: :(?<!"name":) | <\w++(?:>|[ ]\w++=) ) [* `"']*+
-        (?P<labelled>{NAME}) [*`"' \r]*+ (?:[,\n>]|</\w++>) [\s*<"'-]*+
+    rf"""(?x) (?: :(?<!"name":) | [>\]] | <\w++[ ]\w++= ) [* `"']*+
+        (?P<labelled>{NAME}) [*`"' \r]*+ (?:[,\n>\]]|</\w++>)?+ [\s*<"'-]*+
         (?: (?:[A-Za-z]++[ _])?(?i:{"|".join(ARGUMENT_KEYS)})[*"']*+[:>]
-          | (?:\w++["']?:\s*+)?(?:```\w*+\s*+)?\{{ )
+          | (?:\W?\w++\W?[:=]['\s]*+)?(?:```\w*+\s*+)?\{{(?=\s*+(?:["'}}]|\w++:)) )
     | (?:\A|\n) (?=[ ]*+ (?:<|Action:[ ]*+) (?P<leading>{NAME}))"""
 )
 
@@ -53,11 +54,17 @@ class CallInProse:
     def line_before(self) -> str:
         return self.outline.line_before(self.group.start)
 
-    def leads_on(self, prose: Prose) -> bool:
-        """Whether the prose between two calls makes the second a further step."""
-        words = prose.text[-2000:].strip()
-        is_next = _NUMBERED.search(words) or phrases.says("further_call", words)
-        return bool(is_next) and not phrases.says("alternative", words)
+    @property
+    def is_introduced(self) -> bool:
+        """The words before it end in a colon, or in the midst of a sentence."""
+        return bool(self.before and _ENDS_OPEN.search(self.before.last_sentence))
+
+
+def _leads_on(prose: Prose) -> bool:
+    """Whether the prose between two calls makes the second a further step."""
+    words = prose.text[-2000:].strip()
+    is_next = _NUMBERED.search(words) or phrases.says("further_call", words)
+    return bool(is_next) and not phrases.says("alternative", _NUMBERED.sub("", words))
 
 
 def has_no_markers_and_no_intent(call: CallInProse) -> bool:
@@ -83,26 +90,28 @@ def is_quoted(call: CallInProse) -> bool:
 
 
 def is_introduced_and_talked_about(call: CallInProse) -> bool:
-    if not (call.before and call.before.ends_in_colon and call.after):
-        return False
-    return call.is_last or not call.leads_on(call.after)
+    return call.is_introduced and call.after is not None and (call.is_last or not _leads_on(call.after))
 
 
-def is_followed_by_a_question(call: CallInProse) -> bool:
+def is_asked_about(call: CallInProse) -> bool:
+    if call.before and call.before.last_sentence.rstrip("*_").endswith(("?", "؟", "？")):
+        return True
     return bool(call.after and _QUESTION.search(call.outline.text, call.after.start, call.after.end))
 
 
 def is_introduced_as_not_made(call: CallInProse) -> bool:
     if not call.before:
         return False
-    introduces = call.before.ends_in_colon or not call.group.marked
+    if not call.is_last and phrases.says("choice", call.before.text[-2000:]):
+        return True
+    introduces = call.is_introduced or not call.group.marked
     return call.before.says("declined") or (introduces and call.before.says("not_made"))
 
 
 def is_taken_back(call: CallInProse) -> bool:
     words = call.after.first_sentence if call.after else ""
-    is_second_thought = phrases.pattern("second_thought").match(words)
-    return bool(is_second_thought) or phrases.says("retraction", words) or phrases.says("declined", words)
+    is_second_thought = bool(phrases.pattern("second_thought").match(words))
+    return is_second_thought or any(phrases.says(each, words) for each in ("retraction", "declined", "withdrawn"))
 
 
 def may_replace_an_earlier_call(call: CallInProse) -> bool:
@@ -110,7 +119,7 @@ def may_replace_an_earlier_call(call: CallInProse) -> bool:
         return False
     if call.tools.isdisjoint(call.earlier):
         return call.before.says("alternative")
-    return not call.leads_on(call.before)
+    return not _leads_on(call.before)
 
 
 Rule = tuple[Callable[[CallInProse], bool], str]
@@ -123,7 +132,7 @@ RULES: tuple[Rule, ...] = (
     (has_no_markers_and_no_intent, "this may be a call or only be shown, since other text stands beside it"),
     (is_fenced_among_prose, "this call stands in a block among other text"),
     (is_introduced_and_talked_about, "this call is introduced, and then talked about"),
-    (is_followed_by_a_question, "a question follows this call"),
+    (is_asked_about, "a question stands beside this call"),
     (is_introduced_as_not_made, "the words before this call say that it is not made"),
     (may_replace_an_earlier_call, "this call may replace the one before it"),
     *RULES_FOR_WRAPPERS,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from unfence.errors import Problem, ReplyError
 from unfence.result import HasPlainForm, as_json
 
 
@@ -36,8 +37,6 @@ class Turn(HasPlainForm):
     text: str = ""
     """What the model said to its reader, without calls, markers and reasoning."""
     reasoning: str = ""
-    cut: bool = False
-    """The token limit ended the text. Such a turn has no calls."""
 
     @property
     def message(self) -> dict[str, Any]:
@@ -56,9 +55,15 @@ class Turn(HasPlainForm):
 
     def to_dict(self) -> dict[str, Any]:
         calls = [call.to_dict() for call in self.calls]
-        return {"calls": calls, "text": self.text, "reasoning": self.reasoning} | (
-            {"cut": True} if self.cut else {}
-        )
+        return {"calls": calls, "text": self.text, "reasoning": self.reasoning}
+
+
+class WordsCut(ReplyError):
+    """The token limit ended a reply that had begun no call. The gateway hands its words on, as cut."""
+
+    def __init__(self, turn: Turn) -> None:
+        super().__init__("truncated", [Problem("the token limit ended the text, perhaps before a call")])
+        self.turn = turn
 
 
 def made_id(number: int) -> str:
