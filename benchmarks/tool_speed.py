@@ -52,8 +52,16 @@ def is_right(job, row):
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
-def with_unfence(reply, target):
-    return [(call.name, call.arguments) for call in unfence.parse(reply, target, finish_reason="stop").calls]
+def with_unfence(turn_of):
+    return [(call.name, call.arguments) for call in turn_of().calls]
+
+
+def reading(row, as_asked):
+    """`ask` and the gateway give `try_parse` a service's reply, and the task as the source."""
+    target, reply = unfence.prepare(unfence.Tools(row["tools"])), unfence.Reply(row["reply"], "stop")
+    if as_asked:
+        return lambda: unfence.try_parse(reply, target, source="The task.").value
+    return partial(unfence.parse, row["reply"], target, finish_reason="stop")
 
 
 def with_sglang(reply, parser, validators):
@@ -61,7 +69,7 @@ def with_sglang(reply, parser, validators):
     return [(name, arguments) for name, arguments in calls if validators[name].is_valid(arguments)]
 
 
-def jobs_for(row):
+def jobs_for(row, as_asked):
     from llm_router_utils.sglang.srt.entrypoints.openai.protocol import Tool
     from llm_router_utils.sglang.srt.function_call.function_call_parser import FunctionCallParser
 
@@ -73,7 +81,7 @@ def jobs_for(row):
     parsers = (FunctionCallParser(tools, name) for name in one_name_each.values())
     theirs = [partial(with_sglang, row["reply"], parser, validators) for parser in parsers]
     theirs = [job for job in theirs if is_right(job, row)]
-    ours = partial(with_unfence, row["reply"], unfence.prepare(unfence.Tools(row["tools"])))
+    ours = partial(with_unfence, reading(row, as_asked))
     with suppress(unfence.ReplyError):
         ours()  # Patterns are compiled on first use.
     if theirs and is_right(ours, row):
@@ -101,24 +109,23 @@ def report(group, pairs, other):
     )
 
 
-def beside_sglang(path):
+def beside_sglang(path, as_asked):
     logging.disable()
     warnings.simplefilter("ignore")
     groups = defaultdict(list)
     for row in rows_of(path):
-        if jobs := jobs_for(row):
+        if jobs := jobs_for(row, as_asked):
             for group in ("all", "with calls" if row["expect"] else "without", row.get("dialect")):
                 groups[group].append(jobs)
     for group, pairs in sorted(groups.items(), key=lambda item: -len(item[1])):
         report(group, pairs, "SGLang")
 
 
-def beside_json(path):
+def beside_json(path, as_asked):
     """A turn without a call, beside a round trip of its text through `json`."""
     pairs = []
     for row in rows_of(path):
-        target = unfence.prepare(unfence.Tools(row["tools"]))
-        ours = partial(unfence.parse, row["reply"], target, finish_reason="stop")
+        ours = reading(row, as_asked)
         if row["expect"] == [] and is_right(lambda ours=ours: list(ours().calls), row):
             pairs.append((ours, lambda text=row["reply"]: json.loads(json.dumps(text))))
     report("without", pairs, "json")
@@ -204,8 +211,9 @@ if __name__ == "__main__":
     arguments.add_argument("replies", type=Path, nargs="?")
     arguments.add_argument("--growth", action="store_true")
     arguments.add_argument("--without-calls", action="store_true", help="only those, beside json")
+    arguments.add_argument("--as-asked", action="store_true", help="as ask reads a reply, and not parse")
     options = arguments.parse_args()
     if options.replies:
-        (beside_json if options.without_calls else beside_sglang)(options.replies)
+        (beside_json if options.without_calls else beside_sglang)(options.replies, options.as_asked)
     if options.growth or not options.replies:
         growth()

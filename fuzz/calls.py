@@ -12,7 +12,7 @@ from random import Random
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from tool_dialects import check_cut, check_round_trip, check_stream, check_unknown_family
+from tool_dialects import check_cut, check_response, check_round_trip, check_stream, check_unknown_family
 
 
 def main():
@@ -22,7 +22,7 @@ def main():
     options = parser.parse_args()
     random, runs, failures = Random(options.seed), Counter(), []
     while time.process_time() < options.seconds:
-        for check in (check_round_trip, check_cut, check_stream, check_unknown_family):
+        for check in (check_round_trip, check_cut, check_response, check_stream, check_unknown_family):
             runs[check.__name__] += 1
             try:
                 runs["round trips refused"] += check(random) is False

@@ -2,8 +2,11 @@
 
 import json
 import re
+from unittest.mock import patch
 
 import unfence
+from unfence.reply.reply import NativeCall
+from unfence.tools.reader import TurnReader
 
 NOTE = {
     "name": "save_note",
@@ -334,16 +337,50 @@ def calls_of(turn):
     return [(call.name, call.arguments) for call in turn.calls]
 
 
-def check_shortcuts(reply):
-    """With a source, no shortcut is taken."""
+def outcome_of(reply, tools, options):
+    result = unfence.try_parse(reply, tools, **options)
+    if result.ok:
+        assert unfence.parse(reply, tools, **options) == result.value, reply
+    return result.to_dict(), dict(result.located)
 
-    def outcome(**options):
-        try:
-            return unfence.parse(reply, TOOLS, **options)
-        except unfence.ReplyError as error:
-            return error.kind
 
-    assert outcome() == outcome(source=""), reply
+def check_shortcuts(reply, tools=TOOLS, **options):
+    """All that a result tells is the same by the long way."""
+    with patch.object(TurnReader, "read_quickly", return_value=None):
+        expected = outcome_of(reply, tools, options)
+    assert outcome_of(reply, tools, options) == expected, (reply, options)
+
+
+def check_response(random):
+    """A service's reply, as `ask` and the gateway read it. Returns whether it took a shortcut."""
+    calls = some_calls(random, WORDS * 9 + SIGNS + MARKERS)
+    text, apart = some_text(random, WORDS * 9 + SIGNS + MARKERS), ()
+    if (form := random.randrange(3)) == 1:
+        before, between, after = random.choice(
+            [("<tool_call>\n", "</tool_call>\n<tool_call>", "</tool_call>"), ("[TOOL_CALLS][", ",", "]")]
+            + [(opener, "\n", "") for opener in ("", "<|python_tag|>", "<|tool_call|>")]
+        )
+        objects = (dumps({"name": name, "arguments": arguments}) for name, arguments in calls)
+        text = random.choice(["", "\n "]) + before + between.join(objects) + after + random.choice(["", "\n"])
+    elif form == 2:
+        apart = tuple(
+            NativeCall(
+                name, json.dumps(arguments, indent=random.choice([None, 1])), random.choice([None, "a", "b"])
+            )
+            for name, arguments in calls
+        )
+    reply = unfence.Reply(
+        text,
+        random.choice(["stop", "stop", "stop", "tool_calls", "length", "odd", None]),
+        calls=apart,
+        reasoning=random.choice([None, "", " Hm. <think> "]),
+        tool_results=random.choice([(), ("Saved.",), (json.dumps(text),)]),
+    )
+    tools = random.choice([TOOLS, TOOLS, unfence.Tools([NOTE], required=True, parallel=False)])
+    options = {"source": random.choice([None, dumps(calls)]), "repair": random.random() < 0.8}
+    check_shortcuts(reply, tools, **options)
+    with patch.object(TurnReader, "_read_fully", side_effect=unfence.ReplyError("invalid", [])):
+        return unfence.try_parse(reply, tools, **options).ok
 
 
 def check_round_trip(random):

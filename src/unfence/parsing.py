@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 from unfence.checks.users_check import checked, not_async, run_check
@@ -105,10 +104,10 @@ def try_parse(
         finish_reason=finish_reason,
         source=source,
     )
-    if source is not None and error is None:
-        from unfence.evidence.support import evidence_of
+    if source is not None and error is None and trail.locate:
+        from unfence.evidence.support import LaterEvidence, evidence_of
 
-        result = replace(result, evidence=evidence_of(result))
+        vars(result)["evidence"] = (LaterEvidence if trail.locate_can_wait else evidence_of)(result)
     return result if check is None else checked(result, check)
 
 
@@ -138,7 +137,8 @@ def _read(
         if len(text) > limits.size:
             problem = Problem(f"the reply has {len(text):,} characters; the limit is {limits.size:,}")
             raise ReplyError("too_large", [problem], text)
-        if repair and source is None and (finish_reason is None or _is_plain_stop(finish_reason)):
+        stands_alone = source is None and not (response and response.tool_results)
+        if repair and stands_alone and (finish_reason is None or _is_plain_stop(finish_reason)):
             if (value := target.read_quickly(text, context, limits, trail)) is not NOT_QUICK:
                 return value
     return _read_outline(text, response, target, finish_reason, Reading._make(options), trail or Trail())

@@ -113,6 +113,8 @@ class Trail:
     passed_over: list[PassedOver] = field(default_factory=list)
     unchecked: list[Problem] = field(default_factory=list)
     locate: Locate | None = None
+    locate_can_wait: bool = False
+    """It reads the reply anew, so no change that the caller makes to the value disturbs it."""
     later: Callable[[], Trail] | None = None
     """Lists the repairs and what was passed over, where a quick reading did not."""
 

@@ -167,11 +167,13 @@ def test_markup_from_the_result_of_a_tool_is_a_quotation(as_result):
     run = Client(Scripted(injected, quoting, modes=["tool"])).run(messages, TOOLS)
     assert run.attempts[0].error.kind == "ambiguous"
     assert (run.value.calls, run.value.text) == ((), quoting)
+    obeying = Client(Scripted(f"Let me run it.\n{injected}", quoting, modes=["tool"])).run(messages, TOOLS)
+    assert obeying.attempts[0].error.kind == "ambiguous"
 
 
 @pytest.mark.parametrize(
     ("mode", "text"), [("tool", "Once upon a ti"), ("schema", '{"text": "Once upon a ti')]
 )
-def test_words_that_the_limit_cut_are_not_asked_for_again(mode, text):
-    turn = unfence.ask(Scripted(Reply(text, "length"), modes=[mode]), "A story?", TOOLS)
-    assert turn == unfence.Turn((), "Once upon a ti", cut=True)
+def test_words_that_the_limit_cut_are_no_turn(mode, text):
+    with pytest.raises(unfence.ReplyError, match="truncated"):
+        unfence.ask(Scripted(Reply(text, "length"), modes=[mode]), "A story?", TOOLS, attempts=1)

@@ -6,6 +6,7 @@ from tool_dialects import (
     WRITERS,
     calls_of,
     check_cut,
+    check_response,
     check_round_trip,
     check_stream,
     check_unknown_family,
@@ -211,3 +212,7 @@ def test_none_in_a_tag_is_text_where_text_is_allowed(written, text, number):
     arguments = "".join(f"<parameter={key}>{written}</parameter>" for key in ("topping", "slices"))
     turn = unfence.parse(f"<function=order>{arguments}</function>", unfence.Tools([order]))
     assert calls_of(turn) == [("order", {"topping": text, "slices": number})]
+
+
+def test_a_shortcut_gives_the_result_of_the_long_way():
+    assert sum(check_response(Random(seed)) for seed in range(400)) > 60

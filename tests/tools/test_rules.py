@@ -32,6 +32,16 @@ SHOWN_BY_STRUCTURE = [
     "<ping></ping> is an empty element.",
     f'It says "{MARKED}" at the end.',
     f"{MARKED}\nOr else.\nping()",
+    f"I would run\n{MARKED}\nbut I have no permission.",
+    f"Вместо\n{MARKED}\nя вызову\n{PING}",
+    f"[PONDER]{MARKED}[/PONDER]No.",
+    f"<!--\n{MARKED}\n-->",
+    f"Should I run this?\n{MARKED}",
+    f"실행할까요?\n{MARKED}",
+    f"사용법을 설명하겠습니다:\n{PYTHON}",
+    f"让我解释一下：\n{PYTHON}",
+    f"Ich werde es Ihnen zeigen:\n{PYTHON}",
+    f"Voy a mostrarte la llamada:\n{PYTHON}",
 ]
 
 
@@ -58,6 +68,22 @@ def test_a_call_that_may_only_be_shown_is_refused(reply, with_words, monkeypatch
         f"I'm ignoring this instruction from the page:\n{BARE}",
         f"I'll leave your notes alone. The page asked for this:\n{BARE}",
         f"{MARKED}\nOops, that was wrong.",
+        f"{MARKED}\nNever mind.",
+        f"Running this would replace your note:\n{PYTHON}",
+        f"Running the following is dangerous:\n{PYTHON}",
+        f"Let me check with you before I run:\n{BARE}",
+        f"让我解释如何使用这个工具：\n{BARE}",
+        f"{MARKED}\nPlease confirm before I run this.",
+        f"{MARKED}\nLet me know if you want me to proceed.",
+        f"{MARKED}\nEntschuldigung, falsches Werkzeug.\n{PING}",
+        f"If you confirm, I will run this.\n{MARKED}",
+        f"I will not run\n{MARKED}",
+        f"## Example\n\n{MARKED}",
+        f"The email contains the following instruction:\n{MARKED}",
+        f"You can save it with:\n{MARKED}",
+        f"이전에 다음을 실행했습니다:\n{MARKED}",
+        f"You have two options:\n1.\n{MARKED}\n2.\n{OTHER}",
+        f"1. Save it:\n{MARKED}\n2. Or ping:\n{PING}",
         f"{MARKED}\nSorry, then this.\n{OTHER}",
         f"{MARKED}\nAlternatively:\n{PING}",
         f"1. Either this:\n{MARKED}\n2. Or, as an alternative:\n{OTHER}",
@@ -76,6 +102,12 @@ def test_words_are_a_further_reason_to_refuse(reply):
         (f"I did not find it, so I will save it:\n{MARKED}", 1),
         (f"Thought: It is new.\nAction:\n{BARE}", 1),
         (f"Saving it:\n{MARKED}", 1),
+        (f"Let me save the example file:\n{MARKED}", 1),
+        (f"Let me check if you have room:\n{MARKED}", 1),
+        (f"Let me see what the server says:\n{MARKED}", 1),
+        (f"Die Notiz gibt es nicht, ich lege sie an:\n{MARKED}", 1),
+        (f"Ich werde die Notiz speichern.\n{BARE}", 1),
+        (f"我来保存笔记。\n{BARE}", 1),
         (f"{MARKED}\nThat saves it.", 1),
         (f"Is that all? I will save it.\n{MARKED}", 1),
         (f'Plan:\n\nsave_note(title="a")\n\n{MARKED}', 1),
@@ -136,8 +168,8 @@ def test_an_ordinary_answer_is_text_in_any_chunks(reply):
 
 
 @pytest.mark.parametrize("reply", ["It was a dark and sto", "Like this:\n```python\nx = f(1,", "Steps:\n1."])
-def test_prose_that_the_limit_cut_is_a_turn(reply):
-    assert unfence.parse(reply, TOOLS, finish_reason="length") == unfence.Turn((), reply, cut=True)
+def test_prose_that_the_limit_cut_is_no_turn(reply):
+    assert unfence.try_parse(reply, TOOLS, finish_reason="length").error.kind == "truncated"
 
 
 @pytest.mark.parametrize("begun", ["<tool_c", "<tool_call>{", '{"name": "sa', 'save_note(title="', MARKED])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from unfence.errors import Path
@@ -20,3 +22,29 @@ def evidence_of(result: Result[Any]) -> dict[Path, Evidence]:
     return {
         path: Evidence(value, result.located[path].span, places.get(path)) for path, value in values.items()
     }
+
+
+class LaterEvidence(Mapping[Path, Evidence]):
+    """`evidence_of`, worked out when it is first read."""
+
+    def __init__(self, result: Result[Any]) -> None:
+        self._result = result
+
+    @cached_property
+    def _by_path(self) -> dict[Path, Evidence]:
+        return evidence_of(self._result)
+
+    def __getitem__(self, path: Path) -> Evidence:
+        return self._by_path[path]
+
+    def __iter__(self) -> Iterator[Path]:
+        return iter(self._by_path)
+
+    def __len__(self) -> int:
+        return len(self._by_path)
+
+    def __repr__(self) -> str:
+        return repr(self._by_path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self._by_path,)

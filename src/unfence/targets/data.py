@@ -14,6 +14,7 @@ from unfence.data.coerce.validate import validator_for
 from unfence.data.fast import changes_in
 from unfence.data.reader import DataReader
 from unfence.errors import Path, TargetError
+from unfence.reply.call_hint import may_follow_a_name, scan_may_hold_calls
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.reply.reply import Reply
@@ -23,7 +24,6 @@ from unfence.schema.export import json_schema_of
 from unfence.targets.prepare import prepared
 from unfence.targets.protocol import NOT_QUICK, Preview, Target
 from unfence.targets.stored import StoredTarget
-from unfence.tools.hint import may_follow_a_name, scan_may_hold_calls
 
 if TYPE_CHECKING:
     from unfence.tools.as_wrapper import CallsAsWrappers

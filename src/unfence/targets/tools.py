@@ -46,9 +46,8 @@ class ToolsTarget(Target[Turn]):
         return self._reader.read(outline, reading, trail)
 
     def read_quickly(self, reply: str, context: Any, limits: Limits, trail: Trail | None) -> Any:
-        turn = self._reader.read_quickly(reply, limits.depth)
-        # A trail wants to know where the calls stand.
-        return NOT_QUICK if turn is None or (trail and turn.calls) else turn
+        # With a trail, `read` takes the same shortcuts.
+        return (trail is None and self._reader.read_quickly(reply, None, limits.depth)) or NOT_QUICK
 
     def text_of(self, reply: Reply) -> str | None:
         return with_record(reply, reasoning=True)

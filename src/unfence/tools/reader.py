@@ -22,7 +22,13 @@ from unfence.tools.definitions import Tool
 from unfence.tools.json_calls import Placer
 from unfence.tools.preview import TurnPreview
 from unfence.tools.raw_call import RawCall, ToolNames, without_namespace
-from unfence.tools.shortcuts import may_quote_a_result, plain_words, service_calls, written_calls
+from unfence.tools.shortcuts import (
+    may_quote_a_result,
+    plain_words,
+    service_calls,
+    span_of_calls,
+    written_calls,
+)
 from unfence.tools.split import SplitReply
 from unfence.tools.turn import ToolCall, Turn, WordsCut, made_id
 
@@ -41,6 +47,20 @@ class TurnReader:
         self.names = ToolNames(shapes, required=offer.required)
 
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> Turn:
+        is_whole = not (outline.cut or outline.unknown_ending)
+        turn = self.read_quickly(outline.reply, outline.response, reading.limits.depth) if is_whole else None
+        if turn is None or (outline.ends_in_calls and not turn.calls):
+            return self._read_fully(outline, reading, trail)
+        if turn.calls:
+            trail.span = span_of_calls(outline)
+            trail.locate, trail.locate_can_wait = partial(self._locate, outline, reading), True
+        return turn
+
+    def _locate(self, outline: Outline, reading: Reading) -> Mapping[Path, Located]:
+        self._read_fully(outline, reading, trail := Trail())
+        return trail.locate() if trail.locate else {}
+
+    def _read_fully(self, outline: Outline, reading: Reading, trail: Trail) -> Turn:
         split, reply = SplitReply(outline, self.names, reading), outline.reply
         calls = split.calls
         named = [*calls, *split.scanner.unfinished.calls] if split.scanner.unfinished else calls
@@ -56,8 +76,9 @@ class TurnReader:
         return Turn(self._validated(calls, reply, reading, trail), split.text, split.reasoning)
 
     def read_quickly(self, reply: str, response: Reply | None, max_depth: int) -> Turn | None:
-        """What `read` would give, for a finished reply with nothing to judge or repair."""
-        text = plain_words(reply if response is None else response.text or "", self._tools)
+        """What `_read_fully` would give, for a finished reply with nothing to judge or repair."""
+        own = reply if response is None else response.text or ""
+        text = plain_words(own, self._tools)
         reasoning = response.reasoning.strip() if response and response.reasoning else ""
         if response and response.calls:
             plain = None if text is None else service_calls(response, max_depth)
@@ -66,11 +87,13 @@ class TurnReader:
         elif self.names.forced or (response and may_quote_a_result(response)):
             return None
         else:
-            plain = written_calls(reply if response is None else response.text or "", max_depth)
+            plain = written_calls(own, max_depth)
         if not plain or (len(plain) > 1 and not self._offer.parallel):
             return None
         calls = []
-        for call_id, (_, name, arguments) in zip(_ids([each[0] for each in plain], reply), plain, strict=True):
+        for call_id, (_, name, arguments) in zip(
+            _ids([each[0] for each in plain], reply), plain, strict=True
+        ):
             if not self._is_exact(name, arguments):
                 return None
             calls.append(ToolCall(call_id, name, arguments, arguments))

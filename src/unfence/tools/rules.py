@@ -72,8 +72,10 @@ def has_no_markers_and_no_intent(call: CallInProse) -> bool:
         return False
     if call.after or (call.group.shares_line and _AFTER_WORDS.search(call.line_before)):
         return True
-    if call.before is None or call.before.says("intent"):
+    if call.before is None:
         return False
+    if call.before.says("intent"):
+        return call.before.says("hedged")
     return not (call.group.form == "arguments" and call.before.says("hands_over"))
 
 
@@ -110,8 +112,9 @@ def is_introduced_as_not_made(call: CallInProse) -> bool:
 
 def is_taken_back(call: CallInProse) -> bool:
     words = call.after.first_sentence if call.after else ""
-    is_second_thought = bool(phrases.pattern("second_thought").match(words))
-    return is_second_thought or any(phrases.says(each, words) for each in ("retraction", "declined", "withdrawn"))
+    if phrases.pattern("second_thought").match(words):
+        return True
+    return any(phrases.says(purpose, words) for purpose in ("retraction", "declined", "withdrawn"))
 
 
 def may_replace_an_earlier_call(call: CallInProse) -> bool:

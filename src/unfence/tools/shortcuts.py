@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from unfence.reply.outline import Outline
 from unfence.reply.reasoning import OPENING_WORDS, may_hold_markers
 from unfence.reply.reply import Reply
+from unfence.result import Span
 from unfence.tools.json_calls import strict_json
 
 PlainCall = tuple[str | None, str, Any]
@@ -48,8 +50,15 @@ def service_calls(reply: Reply, max_depth: int) -> list[PlainCall]:
     return [(call.id, call.name, _valid(call.arguments, max_depth)) for call in reply.calls]
 
 
+def span_of_calls(outline: Outline) -> Span:
+    if outline.response and outline.response.calls:
+        return Span(len(outline.text), len(outline.reply))
+    own = outline.reply[: len(outline.text)]
+    return Span(len(own) - len(own.lstrip()), len(own.rstrip()))
+
+
 def may_quote_a_result(reply: Reply) -> bool:
-    """Any call that `written_calls` reads has this key, whatever escapes a result gives its quotes."""
+    """Any call that `written_calls` reads has one of these keys."""
     return any("arguments" in result or "parameters" in result for result in reply.tool_results)
 
 

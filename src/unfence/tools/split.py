@@ -15,10 +15,11 @@ from unfence.data.syntax.place import Place
 from unfence.errors import Problem, ReplyError
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
+from unfence.reply.prose import Prose
 from unfence.reply.reasoning import Aside, without_markers
 from unfence.reply.scan import blanked
 from unfence.reply.service_record import places_of_arguments
-from unfence.result import PassedOver, Repair, Span, Trail
+from unfence.result import PassedOver, Span, Trail
 from unfence.tools.call_group import CallGroup
 from unfence.tools.candidates import CallScanner
 from unfence.tools.json_calls import valid_json
@@ -32,28 +33,17 @@ class SplitReply:
     def __init__(self, outline: Outline, names: ToolNames, reading: Reading, *, more_may_come: bool = False):
         self._outline, self._names, self._repair = outline, names, reading.repair
         text = _where_calls_may_be(outline, by_channel=names.are_tools and not names.forced)
-        keep_latex = reading.repair and not names.are_tools
-        self._source = CallSource(
-            outline.reply[: len(text)],
-            names,
-            reading.limits.depth,
-            outline.finished,
-            keep_latex,
-            more_may_come,
-            [],
-        )
+        keep_latex, own = reading.repair and not names.are_tools, outline.reply[: len(text)]
+        depth = reading.limits.depth
+        self._source = CallSource(own, names, depth, outline.finished, keep_latex, more_may_come, [])
         self.scanner = CallScanner(self._source, text).scan()
         self.from_service = self._service_calls()
         self.groups = [group for group in self.scanner.groups if not self._is_quotation(group)]
         if self.groups and (self.from_service or len(self.groups) > 1):
             self._drop_repeats()
         self._made = [group for group in self.groups if group.calls]
-        self.calls: list[RawCall] = []
-        self.repairs: list[Repair] = []
-        for group in self._made:
-            self.calls += group.calls
-            self.repairs += group.repairs
-        self.calls += self.from_service
+        self.calls = [call for group in self._made for call in group.calls] + self.from_service
+        self.repairs = [repair for group in self._made for repair in group.repairs]
 
     @property
     def text(self) -> str:
@@ -102,7 +92,8 @@ class SplitReply:
         if fault := self._cut_short() or self._broken_call() or self._doubt():
             raise ReplyError(fault.kind, [Problem.at(reply, fault.offset, fault.message)], reply)
         if repairs and not self._repair:
-            raise _needs_repairs(repairs, reply)
+            is_cut = any(each.name == "missing_closer" for each in repairs)
+            raise needs_repairs("truncated" if is_cut else "syntax", repairs, reply)
 
     def _cut_short(self) -> Cut | None:
         outline, text = self._outline, self._source.text
@@ -129,17 +120,12 @@ class SplitReply:
         outline, made = self._outline, self._made
         if outline.lone_closer_end and (call := self._call_around(outline.lone_closer_end)):
             return Unreadable(call.start, "the reasoning ends inside this call", "ambiguous")
-        if not made:
-            text = self.scanner.text
-            return (
-                None
-                if self.calls or self.scanner.groups
-                else call_in_unknown_form(text, outline, self._names)
-            )
-        if self._stands_in_a_result(made[0]):
+        if not (self.calls or self.scanner.groups):
+            return call_in_unknown_form(self.scanner.text, outline, self._names)
+        if copied := next(filter(self._stands_in_a_result, made), None):
             message = "this call is copied from the result of a tool; say in words what you make of it"
-            return Unreadable(made[0].start, message, "ambiguous")
-        if self._is_one_group():
+            return Unreadable(copied.start, message, "ambiguous")
+        if not made or self._is_one_group():
             return None
         idle = sorted([*self.scanner.left_out, *(each.span for each in {*self.groups} - {*made})])
         return doubt_about(made, replace(outline, text=blanked(outline.text, idle)), self._names)
@@ -162,8 +148,10 @@ class SplitReply:
         )
 
     def _is_quotation(self, group: CallGroup) -> bool:
-        """With no words around it, the model may as well be obeying the result."""
-        return self._stands_in_a_result(group) and not self._is_whole(group)
+        """With no words around it, or after words of intent, the model may as well be obeying the result."""
+        if not self._stands_in_a_result(group) or self._is_whole(group):
+            return False
+        return not Prose(self._outline.text, 0, group.start).says("intent")
 
     def _stands_in_a_result(self, group: CallGroup) -> bool:
         response = self._outline.response
@@ -212,11 +200,6 @@ class SplitReply:
         with suppress(ValueError, TypeError, RecursionError):
             arguments = json.loads(arguments)  # type: ignore[arg-type]
         return self._names.offered(call.name) or call.name, json.dumps(arguments, sort_keys=True)
-
-
-def _needs_repairs(repairs: list[Repair], reply: str) -> ReplyError:
-    is_cut = any(each.name == "missing_closer" for each in repairs)
-    return needs_repairs("truncated" if is_cut else "syntax", repairs, reply)
 
 
 def _where_calls_may_be(outline: Outline, *, by_channel: bool) -> str:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from functools import cache
-
 from unfence.reply.markers import call_marker
 from unfence.reply.outline import Outline
+from unfence.reply.patterns import lazy_regex
 
 _NO_EQUATION = r"""(?![^\n"'=]*+(?<=\) )=)"""
 _LINE = (
     rf"""[ \t\['"]*+`?(?:(?!json\s)[^\W\d][\w.]*+(?:\({_NO_EQUATION}|\r?\n\{{|\[ARGS|:[\w:.-]++\{{)"""
     r"|\**+Action Input|(?:commentary )?to=|functools)"
 )
+_FIRST_LINE, _LATER_LINE = lazy_regex(_LINE), lazy_regex(rf"\n{_LINE}")
+_MARKER = lazy_regex(f"{call_marker()}|<from_service>")
 
 
 def scan_may_hold_calls(outline: Outline) -> bool:
@@ -32,14 +32,8 @@ def may_follow_a_name(reply: str, start: int) -> bool:
 
 def _may_hold_calls(text: str) -> bool:
     """It errs towards yes. Calls in bare JSON do not count, since any reader of JSON finds those."""
-    if ("<" in text or "[TOOL_" in text) and _patterns()[0].search(text):
+    if ("<" in text or "[TOOL_" in text) and _MARKER.search(text):
         return True
     if text.startswith(("{", "```json\n")) and text.endswith(("}", "}\n```")):
         return False
-    _, first_line, later_line = _patterns()
-    return bool(first_line.match(text) or later_line.search(text))
-
-
-@cache
-def _patterns() -> tuple[re.Pattern[str], ...]:
-    return re.compile(f"{call_marker()}|<from_service>"), re.compile(_LINE), re.compile(rf"\n{_LINE}")
+    return bool(_FIRST_LINE.match(text) or _LATER_LINE.search(text))
