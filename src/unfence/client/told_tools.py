@@ -9,11 +9,10 @@ from typing import Any
 
 from jiter import from_json
 
-from unfence.backends.messages import Message, attachments_of, text_of, with_note
 from unfence.client.prompts import with_system
 from unfence.reply.reply import NativeCall
 from unfence.schema.offer import Offer, ToolDefinition
-from unfence.wire.history import calls_in
+from unfence.wire.history import Message, attachments_of, calls_in, text_of, with_note
 
 _CALL_FORM = '{"tool_calls": [{"name": "<tool>", "arguments": {...}}]}'
 _TEXT_FORM = '{"text": "<your answer>"}'

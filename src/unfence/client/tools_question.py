@@ -9,8 +9,7 @@ from typing import Any
 from zlib import crc32
 
 from unfence.backends.function import UsersModel
-from unfence.backends.messages import Message
-from unfence.backends.protocol import Mode, Request, Service
+from unfence.backends.protocol import Service
 from unfence.client import told_tools
 from unfence.client.question import Question
 from unfence.client.settings import Options
@@ -20,7 +19,8 @@ from unfence.result import Result
 from unfence.schema.offer import Offer
 from unfence.streaming import Stream
 from unfence.tools.turn import made_id
-from unfence.wire.history import calls_in, text_of, with_note
+from unfence.wire.history import Message, calls_in, text_of, with_note
+from unfence.wire.request import Mode, Request
 
 _MODES: tuple[Mode, ...] = ("tool", "schema", "text")
 

@@ -16,23 +16,24 @@ from itertools import accumulate
 from unfence.languages import canonical, literals
 from unfence.reply.info_string import Info, read_info
 from unfence.reply.lazy import lazy
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
 # A run, what follows it up to the next run, and the end of the line if that comes first.
-_RUNS = re.compile(r"(```+|~~~+)((?>(?:[^`~\n]++|(?!```|~~~).)*))(\n|\Z)?")
-_BACKTICKS = re.compile(r"(```+)((?>(?:[^`\n]++|(?!```)`)*))(\n|\Z)?")
-_MARGIN = re.compile(r"\ufeff?(?>(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*)")
-_TAG_ALONE = re.compile(r"[ \t]*+[A-Za-z][\w+#-]*+(?:[ :]\S++)?\s*+")
-_LONG_LITERAL = re.compile(r"\"\"\"|'''|/\*|<<|#\"|R\"|\$\$|: [|>]")
-_CODE_LINE = re.compile(r"(?:[ \t].*|.*[=(].*|.*[;}\]])(?<![:.!?])")
-_CODE_TAG = re.compile(
+_RUNS = lazy_regex(r"(```+|~~~+)((?>(?:[^`~\n]++|(?!```|~~~).)*))(\n|\Z)?")
+_BACKTICKS = lazy_regex(r"(```+)((?>(?:[^`\n]++|(?!```)`)*))(\n|\Z)?")
+_MARGIN = lazy_regex(r"\ufeff?(?>(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*)")
+_TAG_ALONE = lazy_regex(r"[ \t]*+[A-Za-z][\w+#-]*+(?:[ :]\S++)?\s*+")
+_LONG_LITERAL = lazy_regex(r"\"\"\"|'''|/\*|<<|#\"|R\"|\$\$|: [|>]")
+_CODE_LINE = lazy_regex(r"(?:[ \t].*|.*[=(].*|.*[;}\]])(?<![:.!?])")
+_CODE_TAG = lazy_regex(
     r"(?:^|(?<=:))[ \t]*+(?:<pre>\s*+)?<code(?: [^<>]*?(?:language-|lang=\"|language=\")([\w+#]+))?[^<>]*+>"
     r"(?:[ \t]*+\r?\n)?",
     re.MULTILINE,
 )
-_CLOSING_TAG = re.compile(r"^</code>\s*+\Z", re.MULTILINE)
-_HERE_DOCUMENT = re.compile(r"<<-? ?['\"]?[A-Z]{2}")
-_INLINE = re.compile(r"[\s\ufeff]*+(``?)(?!`)(?:(\w++)\r?\n)?((?>(?:[^`]++|(?!\1)`)+))\1\s*+")
+_CLOSING_TAG = lazy_regex(r"^</code>\s*+\Z", re.MULTILINE)
+_HERE_DOCUMENT = lazy_regex(r"<<-? ?['\"]?[A-Z]{2}")
+_INLINE = lazy_regex(r"[\s\ufeff]*+(``?)(?!`)(?:(\w++)\r?\n)?((?>(?:[^`]++|(?!\1)`)+))\1\s*+")
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,14 +6,15 @@ import re
 from dataclasses import dataclass
 
 from unfence.languages import NAMES, canonical
+from unfence.reply.patterns import lazy_regex
 
 _FOLDERS = r"(?:(?:[\w.@$+-]++|\[[\w.\[\]-]++|\([\w.-]++\))/){0,20}"
 _FILE = (
     rf"{_FOLDERS}(?:(?:(?<=/)[\w.$+\[\]-]{{1,80}}|[\w./\\-]{{0,200}})\.[A-Za-z]\w{{0,9}}|(?:Docker|Make)file)"
 )
-_DOTTED = re.compile(r"[ \t]*+\.([a-z]++)(?:\.[a-z]++)?\s*+")
-_TAG = re.compile(r"[ \t]*+(?:\{\.?(?=[A-Za-z]+[ ,}]))?(?:language-)?(?P<tag>[A-Za-z][\w+#./-]*+)")
-_ATTRIBUTES = re.compile(
+_DOTTED = lazy_regex(r"[ \t]*+\.([a-z]++)(?:\.[a-z]++)?\s*+")
+_TAG = lazy_regex(r"[ \t]*+(?:\{\.?(?=[A-Za-z]+[ ,}]))?(?:language-)?(?P<tag>[A-Za-z][\w+#./-]*+)")
+_ATTRIBUTES = lazy_regex(
     r"""(?>(?:[ ,]++[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s()]++)"""  # title="a.py"
     r"|\ *+\{[\d, -]++\}|\ *+\{[\w.#-]++(?:=[^{}]*+)?\}"  # {1,3-5}
     rf"|[ :]++\[?(?P<file>{_FILE})\]?(?!\S)"
@@ -21,8 +22,8 @@ _ATTRIBUTES = re.compile(
     r"|\ ++showLineNumbers"
     r"|,[\w-]++|\ ++[\w-]++(?=\s*+$)(?<![\w-]{40})|[:}])*)\s*+"
 )
-_TITLE = re.compile(r"""\b(?:title|file|filename|name|path)=(?:"([^"]+)"|'([^']+)'|([^\s,}]+))""")
-_SLIPPED = re.compile(r"([\w+#]{1,19})\n(?:Copy(?: code|\nEdit)?\n)?")
+_TITLE = lazy_regex(r"""\b(?:title|file|filename|name|path)=(?:"([^"]+)"|'([^']+)'|([^\s,}]+))""")
+_SLIPPED = lazy_regex(r"([\w+#]{1,19})\n(?:Copy(?: code|\nEdit)?\n)?")
 _LONGEST = 400
 
 

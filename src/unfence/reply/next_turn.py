@@ -7,12 +7,13 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 from unfence.reply import phrases
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
 # The markers of prompt templates are the same whatever language is spoken.
-_USER = re.compile(r"(?:#+|@@) ?(?:Instruction|Human|User|Question):?|(?:Human|User|USER|Q):")
-_MODEL = re.compile(r"(?:#+|@@) ?(?:Response|Assistant|Answer):?|(?:Assistant|ASSISTANT|AI|A):")
-_LABEL = re.compile(r"\n *+(?![a-z])((?:##++|@@) ?(\w++)(?:[:：]|(?= *+\r?\n))|(\w++)[:：])")
+_USER = lazy_regex(r"(?:#+|@@) ?(?:Instruction|Human|User|Question):?|(?:Human|User|USER|Q):")
+_MODEL = lazy_regex(r"(?:#+|@@) ?(?:Response|Assistant|Answer):?|(?:Assistant|ASSISTANT|AI|A):")
+_LABEL = lazy_regex(r"\n *+(?![a-z])((?:##++|@@) ?(\w++)(?:[:：]|(?= *+\r?\n))|(\w++)[:：])")
 
 
 def next_turn(reply: str, spans: Iterable[Span]) -> int | None:

@@ -7,13 +7,13 @@ the reply, so a reader may ask about every candidate.
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from operator import attrgetter
 
 from unfence.reply.fences import Block, fenced_blocks
 from unfence.reply.lazy import lazy
+from unfence.reply.patterns import lazy_regex
 from unfence.reply.prose import Prose
 from unfence.reply.reasoning import Aside
 from unfence.reply.reply import Reply
@@ -21,11 +21,11 @@ from unfence.result import Span
 
 _REACH = 400
 """How far along a line a question looks. A longer line is prose, whatever it holds."""
-_BLANK_TO_LINE_END = re.compile(r"[^\S\n]*+(?:\n|\Z)")
-_TAG = re.compile(r"<(?P<closes>/?)(?P<name>[^\W\d][\w-]*+)(?: [^<>\n]{0,200}+)?>")
-_BACKTICKED = re.compile(r"`(?<!``)([^`\n]++)`(?!`)")
+_BLANK_TO_LINE_END = lazy_regex(r"[^\S\n]*+(?:\n|\Z)")
+_TAG = lazy_regex(r"<(?P<closes>/?)(?P<name>[^\W\d][\w-]*+)(?: [^<>\n]{0,200}+)?>")
+_BACKTICKED = lazy_regex(r"`(?<!``)([^`\n]++)`(?!`)")
 _OPENS_AT = attrgetter("with_fences.start")
-_TEXT = re.compile(r"\S")
+_TEXT = lazy_regex(r"\S")
 
 
 @dataclass  # Never changed, but a frozen one is slow to make.

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from unfence.reply import phrases
 from unfence.reply.lazy import lazy
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
 _REACH = 400
 """How much of either end speaks of what stands there."""
-_SENTENCE_END = re.compile(r"\s(?<=[^\d\s][.!?]\s)\s*+|(?<=[。！？])")
-_LINE = re.compile(r"\S[^\n]*+")
+_SENTENCE_END = lazy_regex(r"\s(?<=[^\d\s][.!?]\s)\s*+|(?<=[。！？])")
+_LINE = lazy_regex(r"\S[^\n]*+")
 _DECORATION = "-*_>` \t\r\n"
 
 
