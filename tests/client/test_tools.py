@@ -177,3 +177,15 @@ def test_markup_from_the_result_of_a_tool_is_a_quotation(as_result):
 def test_words_that_the_limit_cut_are_no_turn(mode, text):
     with pytest.raises(unfence.ReplyError, match="truncated"):
         unfence.ask(Scripted(Reply(text, "length"), modes=[mode]), "A story?", TOOLS, attempts=1)
+
+
+def test_a_plain_turn_needs_no_scan_until_its_evidence_is_read(monkeypatch):
+    tools = unfence.Tools([{"name": "greet", "parameters": {"properties": {"who": {"type": "string"}}}}])
+    call = Reply("One moment.", "tool_calls", calls=(NativeCall("greet", '{"who": "Ada"}'),))
+    client = Client(Scripted(call, "Done.", modes=["tool"]))
+    with monkeypatch.context() as without_scan:
+        without_scan.delattr("unfence.tools.reader.SplitReply")
+        run = client.run("Greet Ada.", tools)
+        assert client.run("Thanks.", tools).value.text == "Done."
+    run.value.calls[0].arguments.clear()
+    assert run.evidence["calls", 0, "arguments", "who"].source == (6, 9)

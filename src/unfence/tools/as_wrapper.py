@@ -89,11 +89,8 @@ class CallsAsWrappers:
         if not all(call.in_json for call in calls):
             string = whole_scalar(outline.text, self._reader.shape, repair=False)
             return string is not None and not string.repairs
-        if (
-            outline.cut
-            or "object" not in self._one.kinds
-            or not any(each.marked and each.calls for each in split.groups)
-        ):
+        is_marked = any(each.marked and each.calls for each in split.groups)
+        if outline.cut or "object" not in self._one.kinds or not is_marked:
             return True
         return not wrappers.is_call({"name": calls[0].name, "arguments": {}}, self._one)
 
@@ -114,12 +111,9 @@ class CallsAsWrappers:
         return None
 
     def _refuse_other_tools(self, calls: list[RawCall], reply: str) -> None:
-        if len(self._names.shapes) > 1:
-            for call in calls:
-                if not self._names.offered(call.name) and not wrappers.unwrap(
-                    self._wrapped(call)[0], self._one
-                ):
-                    raise self._no_tool(call.name, call.start, reply)
+        for call in calls if len(self._names.shapes) > 1 else ():
+            if not (self._names.offered(call.name) or wrappers.unwrap(self._wrapped(call)[0], self._one)):
+                raise self._no_tool(call.name, call.start, reply)
 
     def _refuse_other_name(self, outline: Outline, trail: Trail) -> None:
         """In a form of call that is not known, the arguments of another tool may fit a member."""

@@ -109,11 +109,7 @@ class CallScanner:
             return self._fenced(fence) if (fence := _FENCE.match(text, start)) else self._backtick(start)
         if char == "(":
             return self._parenthesis(start)
-        if (
-            char == "<"
-            and (spoken := _SPOKEN.match(text, start))
-            and spoken[0][1:-1] not in self._source.names.shapes
-        ):
+        if (spoken := _SPOKEN.match(text, start)) and spoken[0][1:-1] not in self._source.names.shapes:
             return self._leave_out(*spoken.span())
         return self._group_or_text(start)
 
@@ -135,11 +131,8 @@ class CallScanner:
     def _parenthesis(self, start: int) -> int:
         """A Python call that does not start its line."""
         begin = start - end_of(_NAME_BACKWARDS, self._line_before(start)[::-1], 0)
-        if (
-            begin == self._tried
-            or self._broken > _MOST_BROKEN
-            or not self._source.names.offered(self.text[begin:start])
-        ):
+        is_tool = self._source.names.offered(self.text[begin:start])
+        if begin == self._tried or self._broken > _MOST_BROKEN or not is_tool:
             return start + 1
         self.read_to = begin
         return max(self._group_or_text(begin), start + 1)
@@ -226,17 +219,11 @@ class CallScanner:
 
     def _marked(self, group: CallGroup) -> int:
         """In "between <tool_call> and </tool_call>", the word is no tool."""
-        if (
-            group.start
-            and not self._source.names.offered(group.calls[0].name)
-            and not group.calls[0].arguments
-        ):
-            return self._mentioned_marker(group.start) or self._take(group)
-        return self._take(group)
+        call = group.calls[0]
+        may_be_a_word = group.start and not (self._source.names.offered(call.name) or call.arguments)
+        return (may_be_a_word and self._mentioned_marker(group.start)) or self._take(group)
 
     def _unmarked(self, group: CallGroup) -> int:
-        if group.start == 0 and group.end == len(self.text):
-            return self._take(group)
         before = self._line_before(group.start)
         item = _ITEM.fullmatch(before)
         if self._is_mention(group, "" if item else before):
@@ -315,9 +302,7 @@ class CallScanner:
             self.unfinished = group
             raise
         if (closer := _CLOSING_FENCE.match(self.text, end_of(GAP_IN_CODE, self.text, group.end))) is None:
-            raise Unreadable(
-                group.end, "this block holds calls and other code; write only calls", "ambiguous"
-            )
+            raise Unreadable(group.end, "this block holds other code too; write only calls", "ambiguous")
         # Such a fence is the marker, and shows nothing.
         group.end, group.fenced = closer.end(), language not in CALL_FENCES
         return group

@@ -159,8 +159,6 @@ def read_part(source: CallSource, start: int, end: int, *, finished: bool) -> tu
 def end_of_json(source: CallSource, end: int) -> int:
     """Where reading goes on after the JSON of a call."""
     text = source.text
-    if end == len(text) or text[end] == "<":
-        return end
     while stray := _STRAY_BRACE.match(text, end):
         end = stray.end()
         source.repairs.append(Repair("stray_closer", end - 1))
@@ -306,9 +304,7 @@ def _refuse_other_keys(value: dict[str, Any], place: Place, known: set[str]) -> 
     """Such a key may be an argument in the wrong place."""
     for key, each in value.items():
         if key not in known and key not in IDLE_KEYS and each is not None:
-            message = (
-                f'{show(key)} is no key of a call; write "name", and put every argument under "arguments"'
-            )
+            message = f'{show(key)} is no key of a call; put every argument under "arguments"'
             raise Unreadable(place.nearest((key,)).start, message)
 
 

@@ -20,9 +20,6 @@ _SPACE = re.compile(_GAP)
 _KEYWORD = re.compile(rf"{_GAP}((?>(?:[\w-]|\\_)+))\s*+(?:=(?!=)|:)\s*+")
 _BARE_KEY = re.compile(r"([^\s:,{}\[\]\"'<][^:,{}\[\]\"'<\n]*+)")
 _AFTER_VALUE = re.compile(rf"{_GAP}(,?){_GAP}")
-_PLAIN = re.compile(
-    r"""(?:"([^"\\\n\ud800-\udfff]*+)"|'([^'\\\n\ud800-\udfff]*+)'|(0|-?[1-9][0-9]{0,17}+))(?=[,)\]}:])"""
-)
 # A quote between two letters is an apostrophe.
 _STRING = re.compile(
     r"""(?s)(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|["'])"""
@@ -129,14 +126,10 @@ class _Literals:
 
     def _value(self, container: Any, parent: Place, key: str | None, pos: int, depth: int) -> int:
         text = self._text
-        if text[pos : pos + 1].isspace():
-            pos += len(text[pos : pos + 200]) - len(text[pos : pos + 200].lstrip())
+        pos += len(text[pos : pos + 200]) - len(text[pos : pos + 200].lstrip())
         opener = text[pos : pos + 1]
         value: Any
-        if plain := _PLAIN.match(text, pos):
-            value, end = int(plain[3]) if plain[3] else plain[plain.lastindex or 0], plain.end()
-            place = Place(pos, end)
-        elif opener in _CLOSER_OF:
+        if opener in _CLOSER_OF:
             value, end = {} if opener == "{" else [], -1
             place = Place(pos, pos, type(value)())
         else:
@@ -187,8 +180,6 @@ class _Literals:
         return read_bare_text(text, pos)
 
     def _after_value(self, end: int, closer: str) -> int:
-        if self._text.startswith(closer, end):
-            return end
         after = _AFTER_VALUE.match(self._text, end)
         assert after is not None
         if not (after[1] or self._text.startswith(closer, after.end())):

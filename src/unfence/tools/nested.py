@@ -52,11 +52,8 @@ class _NestedElements:
     ) -> int:
         key = tag["key"]
         is_list = re.compile(r"\s*+(?:\[|<item>|</)").match(self._source.text, tag.end())
-        if (
-            "array" in shape.kinds
-            and not (self._prefix or is_list)
-            and type(into.setdefault(key, [])) is list
-        ):
+        is_item = "array" in shape.kinds and not (self._prefix or is_list)
+        if is_item and type(into.setdefault(key, [])) is list:
             items = place.parts.setdefault(key, Place(tag.end(), tag.end(), []))
             items.end = end = self._item(into[key], items, shape, tag, depth)
             return end
@@ -94,11 +91,8 @@ class _NestedElements:
 
     def _leaf(self, start: int, end: int, shape: Shape) -> tuple[Any, Place]:
         text = self._source.text
-        if (
-            not text[start:end].strip()
-            and "string" not in shape.kinds
-            and {"array", "object"} & {*shape.kinds}
-        ):
+        is_container = "string" not in shape.kinds and {"array", "object"} & {*shape.kinds}
+        if is_container and not text[start:end].strip():
             empty = list if "array" in shape.kinds else dict
             return empty(), Place(start, end, empty())
         if not self._prefix:

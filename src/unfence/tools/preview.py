@@ -85,12 +85,9 @@ class TurnPreview:
         shown, held = self._parted(last)
         text = "\n".join(filter(None, [before, shown.lstrip()]))
         # Only a closing tag with no opening one takes text back, since all before it was reasoning.
-        if (
-            self.value["text"].startswith(text)
-            and outline.lone_closer_end is None
-            and text != self.value["text"]
-        ):
-            text = self.value["text"]
+        earlier = self.value["text"]
+        if earlier.startswith(text) and text != earlier and outline.lone_closer_end is None:
+            text = earlier
         elif split.scanner.read_to == len(reply) and shown.strip() and reply.endswith(last[-_LONGEST_HELD:]):
             self._growing, self._held = None if outline.finished else "text", held
         self.value = {"text": text, "calls": self._calls(split)}

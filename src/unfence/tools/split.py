@@ -48,8 +48,6 @@ class SplitReply:
     @property
     def text(self) -> str:
         """Where calls stood in it, there is a line break."""
-        if self._is_one_group():
-            return self.groups[0].said.strip()
         before, last = self.prose()
         return f"{before}\n{last.strip()}".strip()
 
@@ -73,8 +71,6 @@ class SplitReply:
     @property
     def reasoning(self) -> str:
         outline, thought = self._outline, self.scanner.thought
-        if not (outline.asides or thought or outline.response):
-            return ""
         spans = [*(each[:2] for each in outline.asides if each.kind == "reasoning"), *filter(None, [thought])]
         parts = [without_markers(outline.reply[start:end]) for start, end in spans]
         apart = outline.response.reasoning if outline.response else None
@@ -125,13 +121,10 @@ class SplitReply:
         if copied := next(filter(self._stands_in_a_result, made), None):
             message = "this call is copied from the result of a tool; say in words what you make of it"
             return Unreadable(copied.start, message, "ambiguous")
-        if not made or self._is_one_group():
+        if not made or (len(self.groups) == 1 and self._is_whole(made[0])):
             return None
         idle = sorted([*self.scanner.left_out, *(each.span for each in {*self.groups} - {*made})])
         return doubt_about(made, replace(outline, text=blanked(outline.text, idle)), self._names)
-
-    def _is_one_group(self) -> bool:
-        return len(self.groups) == 1 and self._is_whole(self.groups[0])
 
     def _is_whole(self, group: CallGroup) -> bool:
         return not (self._outline.text[: group.start].strip() or self._outline.text[group.end :].strip())
@@ -143,9 +136,8 @@ class SplitReply:
         if (cut := scanner.unfinished) and isinstance(scanner.fault, Cut):
             cut.end = len(source.text)
             scanner.groups.append(cut)
-        return next(
-            (each for each in scanner.groups if each.calls and each.start < closer_end <= each.end), None
-        )
+        around = (each for each in scanner.groups if each.calls and each.start < closer_end <= each.end)
+        return next(around, None)
 
     def _is_quotation(self, group: CallGroup) -> bool:
         """With no words around it, or after words of intent, the model may as well be obeying the result."""

@@ -64,9 +64,8 @@ def read_tagged_arguments(source: CallSource, call: RawCall, start: int, family:
         if patterns.tags.cdata and (section := _CDATA.fullmatch(text, begin, end)):
             begin, end = section.span(1)
         else:
-            _refuse_unclear_end(
-                text, opener, begin, end, patterns, is_closed=end < pos and text[pos - 1] == ">"
-            )
+            is_closed = end < pos and text[pos - 1] == ">"
+            _refuse_unclear_end(text, opener, begin, end, patterns, is_closed=is_closed)
         value, place = _value(source, opener.groupdict(), begin, end, shape_at(shape, key))
         if key in call.arguments:
             refuse_second_value(source, key, call.arguments[key], value, begin)
