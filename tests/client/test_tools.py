@@ -4,9 +4,9 @@ from pydantic import BaseModel
 
 import unfence
 from unfence import BackendError, Client, Reply, Tools
-from unfence.backends.protocol import CallPiece
 from unfence.reply.reply import NativeCall
 from unfence.testing import Scripted
+from unfence.wire.parts import CallPiece
 
 
 def get_weather(city: str) -> str:
