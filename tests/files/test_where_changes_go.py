@@ -131,6 +131,38 @@ def test_alternatives_in_two_files(between, second):
     assert "alternative" in read(f"{EDIT.format('a.py')}\n{between}\n\n{second}", TWO_FILES).error.feedback
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("## Vaihtoehto 1: raja", "## Vaihtoehto 2: asetus"),
+        ("Seçenek A", "Seçenek B"),
+        ("### ✅ Opção 1", "### ✅ Opção 2"),
+        ("**方案一**", "**方案二**"),
+        ("**1안**", "**2안**"),
+        ("Tee näin:", "Tai:"),
+    ],
+)
+def test_alternatives_in_an_unknown_language(first, second):
+    reply = f"{first}\n\n{EDIT.format('a.py')}\n{second}\n\n{EDIT.format('b.py')}"
+    assert "alternative" in read(reply, TWO_FILES).error.feedback
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Step 1", "Step 2"),
+        ("### 1단계", "### 2단계"),
+        ("### 1. Raja", "### 2. Asetus"),
+        ("Backend:", "Frontend:"),
+        ("Hier ist es:", "Erklärung:\n- Der Wert steigt."),
+        ("好的，如下所示：", "接下来修改配置文件："),
+    ],
+)
+def test_steps_and_titles_are_no_alternatives(first, second):
+    reply = f"{first}\n\n{EDIT.format('a.py')}\n{second}\n\n{EDIT.format('b.py')}"
+    assert list(read(reply, TWO_FILES).value) == ["a.py", "b.py"]
+
+
 def test_an_alternative_command_is_no_alternative_edit():
     reply = f"{EDIT.format('a.py')}Or run:\n```sh\nmake\n```\nThen:\n\n{EDIT.format('b.py')}"
     assert list(read(reply, TWO_FILES).value) == ["a.py", "b.py"]

@@ -447,8 +447,10 @@ MAIN = "def main(path):\n    os.chdir(path)\n    return _clean(path)[:LIMIT]\n"
         HEAD.replace("os\n", "os\nfrom names import _clean\n") + MAIN,
     ],
 )
-def test_a_helper_may_go_with_its_uses_or_become_an_import(after):
-    assert read(f"a.py\n```python\n{after}```", {"a.py": HEAD + HELPER + MAIN}).value == {"a.py": after}
+def test_a_helper_goes_only_on_request(after):
+    reply, existing = f"a.py\n```python\n{after}```", {"a.py": HEAD + HELPER + MAIN}
+    assert "lacks _clean" in read(reply, existing).error.feedback
+    assert read(reply, existing, allow_removal=True).value == {"a.py": after}
 
 
 @pytest.mark.parametrize(

@@ -119,12 +119,9 @@ class Draft:
         return len(self._texts) - 1
 
     def _in_order(self) -> Iterator[int]:
-        return self._from(self._next[_EDGE])
-
-    def _from(self, first: int) -> Iterator[int]:
-        while first != _EDGE:
-            yield first
-            first = self._next[first]
+        each = _EDGE
+        while (each := self._next[each]) != _EDGE:
+            yield each
 
     def _place_of(self, edit: Edit) -> Place:
         """The line number, the headings and the old text must not point at different places."""
@@ -132,9 +129,8 @@ class Draft:
             if edit.at_end or self.is_blank:
                 return Place([])
             raise Refusal(_NO_OLD_TEXT, "ambiguous")
-        numbered = (
-            self._place_at(edit.line, edit.old) if edit.line and edit.line <= self._lines_read else None
-        )
+        line = edit.line or 0
+        numbered = self._place_at(line, edit.old) if 0 < line <= self._lines_read else None
         if numbered and not self._is_under(edit, numbered):
             raise _not_under(edit.under)
         return numbered if numbered and not numbered.repair else self._only_place(edit, numbered)

@@ -122,9 +122,8 @@ class _Reading:
         for number, edit in enumerate(() if self.workspace.apply_exactly(path, step) else step.edits, 1):
             with self._about(edit.at, f"{path}, hunk {number}" if len(step.edits) > 1 else path):
                 self.workspace.edit(path, edit, step)
-        self.search.note(
-            path, "\n".join([step.text, *(line for edit in step.edits for line in edit.new_lines)])
-        )
+        new_lines = (line for edit in step.edits for line in edit.new_lines)
+        self.search.note(path, "\n".join([step.text, *new_lines]))
         if step.action in ("write", "create"):
             with self._about(step.at, path):
                 self._write(path, step)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from unfence.errors import Kind, Problem, ReplyError
-from unfence.files.candidates import MASK, FileCandidates, lines_beside_edits
+from unfence.files.candidates import MASK, FileCandidate, FileCandidates, lines_beside_edits
 from unfence.files.commands import is_like_a_diff, looks_like_code, may_be_either
 from unfence.files.text import is_prose
 from unfence.reply import file_names, phrases
@@ -28,7 +28,16 @@ _UNREAD_TAG = re.compile(
     rf"(?:(?<=/)>|>(?!(?:\s++|<[\w-]++>)*+(?:{MASK}|```)))",
     re.MULTILINE | re.IGNORECASE,
 )
+_FARTHEST_LABEL = 50_000
+_MARKS = "#*_-> \t\r"
 _OPENS_AN_EDIT = re.compile(r"<(?:source|code|pre|diff|edit|patch)>\w*+")
+# The second of a series, in any language: `Option B`, `Vaihtoehto 2`, `方案二`, `2안`.
+_SECOND = re.compile(
+    r"""\W*+ (?P<before>(?:[^\W\d]{1,20}?[ ]?){0,2}?) (?:2|(?<=[ ])B\b|二)
+        (?P<after>[\u2e80-\ud7ff]{0,3}) (?![\w/]|\.\w)""",
+    re.VERBOSE,
+)
+_LONE_WORD = re.compile(r"(?:[^\W\d\u2e80-\ud7ff]++|[\u2e80-\ud7ff]{1,4})[*_]*+ ?[:：][*_]*+")
 
 
 def check_rules(reply: FileCandidates) -> None:
@@ -106,20 +115,16 @@ def names_two_files(reply: FileCandidates) -> Faults:
     for each in reply.all:
         if len(each.names.paths) > 1:
             first, second, *_ = each.names.paths
-            yield (
-                each.span.start,
-                f"this block is named both {first} and {second}; give each file its own block",
-            )
+            message = f"this block is named both {first} and {second}; give each file its own block"
+            yield each.span.start, message
 
 
 def may_be_a_file_or_not(reply: FileCandidates) -> Faults:
     for each in reply.all:
         paths, mentioned = each.names
         if each.block and mentioned and may_be_either(paths[0], each.block, each.above[-1], each.said):
-            yield (
-                each.span.start,
-                f"this block may or may not be {paths[0]}; write a file's path alone above it",
-            )
+            message = f"this block may or may not be {paths[0]}; write a file's path alone above it"
+            yield each.span.start, message
 
 
 def names_a_folder_apart(reply: FileCandidates) -> Faults:
@@ -183,11 +188,19 @@ def offers_an_alternative(reply: FileCandidates) -> Faults:
     """Two versions of one file are left to `pick`. New files harm nothing, so only a heading parts them."""
     for earlier, each in pairwise(reply.changing):
         written = [one.steps[0].path or "" for one in (earlier, each) if one.steps[0].action == "write"]
-        are_files = len(written) == 2
-        since = each.span.start if are_files and not any(map(reply.exists, written)) else each.said.start
-        between = Prose(reply.outline.text, earlier.span.end, each.span.start)
-        if not (are_files and written[0] == written[1]) and any(_alternatives(reply, between, since)):
-            yield each.span.start, "this seems to be an alternative; send one"
+        if len(written) == 2 and written[0] == written[1]:
+            continue
+        are_new = len(written) == 2 and not any(map(reply.exists, written))
+        labels = [] if _lone_word_above(earlier) else [_lone_word_above(each)]
+        for span, line in Prose(reply.outline.text, earlier.span.end, each.span.start).lines():
+            is_near = line.startswith(("#", "**")) or (span.start >= each.said.start and not are_new)
+            words = "" if reply.outline.block_at(span.start) else line.lstrip(_MARKS)
+            if is_near and any(map(_says_alternative, re.split(r"[.!] |。", words))):
+                yield each.span.start, "this seems to be an alternative; send one"
+            labels.append(_second_label(words, reply.text, earlier.span.start))
+        # A label of this shape may offer a choice in any language, so its words must be known to offer none.
+        if not are_new and any(label and not phrases.says("further_change", label) for label in labels):
+            yield each.span.start, "this may be an alternative; send one, or label the changes Step 1, Step 2"
 
 
 def leaves_a_choice(reply: FileCandidates) -> Faults:
@@ -235,10 +248,20 @@ def _label(line: str) -> str | None:
     return None if line.startswith(("- ", "* ")) else file_names.label_in(line)
 
 
-def _alternatives(reply: FileCandidates, prose: Prose, since: int) -> Iterator[str]:
-    """The sentences that offer one: in any heading, and in the lines from an offset on."""
-    for span, line in prose.lines():
-        if (span.start >= since or line.startswith(("#", "**"))) and not reply.outline.block_at(span.start):
-            for sentence in re.split(r"[.!] |。", line.lstrip("#*_-> ")):
-                if phrases.pattern("alternative").match(sentence) or phrases.says("other_way", sentence):
-                    yield sentence
+def _says_alternative(sentence: str) -> bool:
+    return bool(phrases.pattern("alternative").match(sentence)) or phrases.says("other_way", sentence)
+
+
+def _second_label(line: str, text: str, end: int) -> str:
+    """`Vaihtoehto 2`, if `Vaihtoehto 1` stands in the text before `end`."""
+    label = _SECOND.match(line[:100])
+    firsts = [f"{label['before']}{first}{label['after']}" for first in "1A一"] if label else []
+    is_second = any(len(first) > 1 and first in text[max(end - _FARTHEST_LABEL, 0) : end] for first in firsts)
+    return label[0] if label and is_second else ""
+
+
+def _lone_word_above(change: FileCandidate) -> str:
+    """Such as `Tai:`, which is Finnish for `Or:`. It may stand above the file's name."""
+    lines = (line for line in reversed(change.above) if line.strip() and not file_names.label_in(line))
+    word = next(lines, "").strip(_MARKS)
+    return word if _LONE_WORD.fullmatch(word) else ""

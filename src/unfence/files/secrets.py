@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from fnmatch import translate
-from functools import cache
 
 from unfence.errors import Problem, ReplyError
 
@@ -22,6 +21,7 @@ _NAMES = """
     secrets.json secrets.toml secrets.y*ml secrets.ini secrets.properties client_secret*.json
     service[-_]account*.json serviceaccount*.json *-adminsdk-*.json
 """
+_NAME = "|".join(map(translate, _NAMES.split()))
 # A key inside a program is a flaw to report, so only a file that is there to hold one counts.
 _SECRET_TEXT = re.compile(
     r"""\s*+ (?: (?:-----BEGIN\ |Bag\ Attributes) .*? \n )? -----BEGIN\ [A-Z\ ]*PRIVATE\ KEY  # A key file.
@@ -38,14 +38,9 @@ def is_secret(path: str, text: str | None = None) -> bool:
     *folders, name = path.lower().split("/")
     return (
         not _FOLDERS.isdisjoint(folders)
-        or _secret_name().match(name) is not None
+        or re.match(_NAME, name) is not None
         or _SECRET_TEXT.match((text or "").removeprefix("\ufeff")) is not None
     )
-
-
-@cache
-def _secret_name() -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, _NAMES.split())))
 
 
 @dataclass(frozen=True, slots=True)

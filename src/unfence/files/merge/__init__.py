@@ -50,7 +50,7 @@ def merged(path: str, before: str, part: str, *, may_remove: bool) -> Merged:
         raise omission
     if structure_of(path, plain(text)) is None:
         raise Refusal("this block does not fit into the file; send an edit instead")
-    if not may_remove and (lost := losses(path, old.text, plain(text), is_merged=True)[:MOST_LOSSES_NAMED]):
+    if not may_remove and (lost := losses(path, old.text, plain(text), part)[:MOST_LOSSES_NAMED]):
         raise Refusal(f"merging would lose {', '.join(lost)}; send an edit instead", "ambiguous", lost)
     dropped = set(filter(is_comment, lines_of(part))).difference(lines_of(text))
     return Merged(text, plan.changed, bool(dropped))

@@ -50,14 +50,9 @@ class Layout:
             start = _start_of_comments(file.text, old.start)
             self._comment(start, end, above)
         here, there = _REST_OF_LINE.match(file.text, old.end), _REST_OF_LINE.match(part.text, entry.end)
-        if (
-            here
-            and there
-            and there["comment"]
-            and entry.role != "group"
-            and _says_something(there["comment"])
-        ):
-            self._comment(*here.span("comment"), there["comment"])
+        if here and there and there["comment"] and entry.role != "group":
+            if _says_something(there["comment"]):
+                self._comment(*here.span("comment"), there["comment"])
 
     def _comment(self, start: int, end: int, new: str) -> None:
         old = self.plain[start:end]
@@ -70,8 +65,8 @@ class Layout:
         self, file: Structure, parent: Entry, index: int, part: Structure, entries: Sequence[Entry]
     ) -> None:
         """So that `index` of the parent's children stand above them."""
-        if not parent.children:
-            self._add_to_an_empty_file(file, part)
+        if not parent.children:  # The file is empty, but for comments.
+            self._insert(len(file.text), ("" if file.text[-1:] in "\n" else "\n") + part.text)
             return
         neighbour = parent.children[max(index - 1, 0)]
         indent = indent_of(file.text, neighbour.start)
@@ -95,11 +90,6 @@ class Layout:
             start = _start_of_comments(file.text, neighbour.start) or neighbour.start - len(indent)
             pairs = zip(entries, [*entries[1:], neighbour], texts, strict=True)
             self._insert(start, "".join(text + _gap(file, parent, a, b) for a, b, text in pairs))
-
-    def _add_to_an_empty_file(self, file: Structure, part: Structure) -> None:
-        """It may have comments."""
-        lead = "\n" if file.text[-1:] not in "\n" else ""
-        self._insert(len(file.text), lead + part.text)
 
     def _insert(self, offset: int, text: str) -> None:
         self._changes.append((offset, offset, text))

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from unfence.files.structure import grammars, python, settings
+from unfence.files.structure import brackets, grammars, python, settings
 from unfence.files.structure.entry import Entry, Structure
 from unfence.languages import language_of_path
 
@@ -17,14 +17,14 @@ Reader = Callable[[str], list[Entry]]
 
 _BY_LANGUAGE: dict[str, Reader] = {
     "python": python.entries,
-    "json": settings.json_entries,
+    "json": brackets.json_entries,
     "yaml": settings.yaml_entries,
     "toml": settings.toml_entries,
 }
 _BY_NAME: tuple[tuple[str, Reader], ...] = (
     (r"\.env(?:[._-].+)?|.+\.env|.+\.properties", settings.env_entries),
     (r".+\.(?:ini|cfg)|\.(?:editorconfig|flake8|pylintrc|coveragerc)", settings.ini_entries),
-    (r".+\.jsonc", settings.json_entries),
+    (r".+\.jsonc", brackets.json_entries),
     (r"(?:.+[._-])?requirements.*\.(?:txt|in)", settings.requirement_entries),
     (r"\.\w+ignore", settings.pattern_entries),
 )
@@ -45,4 +45,4 @@ def structure_of(path: str, text: str, *, parsed_as: str | None = None) -> Struc
     except (ValueError, RecursionError):
         return None
     program = language if language and language.is_program else None
-    return Structure(text, Entry("group", "", 0, len(text), entries, read is settings.json_entries), program)
+    return Structure(text, Entry("group", "", 0, len(text), entries, read is brackets.json_entries), program)

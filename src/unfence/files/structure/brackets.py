@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from unfence.files.structure.entry import Entry
+from unfence.languages import without_literals
 
 _MARK = re.compile(r"[][(){},]")
 _KEY = re.compile(r"""(?:"((?>(?:[^"\\\n]|\\.)*))"|'([^'\n]*+)'|([\w$.-]++))\s*+[:=]\s*+""")
@@ -16,8 +17,11 @@ def keyed(name: str | None, start: int, end: int, value: int, text: str, bare: s
     return Entry("value", name, start, end, children, commas=True)
 
 
-def members(text: str, bare: str, opener: int) -> list[Entry]:
-    entries, end = _items(text, bare, opener)
+def json_entries(text: str) -> list[Entry]:
+    bare = without_literals(text, "json")
+    if not bare.lstrip().startswith(("{", "[")):
+        raise ValueError("it is neither an object nor a list")
+    entries, end = _items(text, bare, len(bare) - len(bare.lstrip()))
     if bare[end:].strip():
         raise ValueError("more follows the closing bracket")
     return entries

@@ -16,7 +16,6 @@ from unfence.languages import without_literals
 from unfence.schema.annotations import Code
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-FOR_TYPES = "if TYPE_CHECKING"
 _ACCESSORS = ("setter", "deleter")
 # What `ast` leaves out of a function: the comments below its last statement.
 _LAST_COMMENTS = r"(?:[ \t]*+#.*)?(?:(?:\n[ \t]*+(?=\n))*\n[ \t]{%d,}+#.*)*"
@@ -70,9 +69,8 @@ class _Module:
                     return keyed(name, start, end, self._span(value)[0], self.text, self.bare)
                 return Entry("value", name, start, end)
             case ast.If(ast.Name("TYPE_CHECKING"), body, []):
-                return Entry(
-                    "value", FOR_TYPES, start, end, [self._statement(one, *self._span(one)) for one in body]
-                )
+                inner = [self._statement(one, *self._span(one)) for one in body]
+                return Entry("value", "if TYPE_CHECKING", start, end, inner)
             case ast.If(ast.Compare(ast.Name("__name__"))):
                 return Entry("value", "if __name__", start, end, list(self._inner(node)))
         return Entry("value", None, start, end, list(self._inner(node)))

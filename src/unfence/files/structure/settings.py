@@ -1,4 +1,4 @@
-"""The entries of files of settings: JSON, YAML, TOML, INI, .env, requirements and lists of patterns."""
+"""The entries of files of settings: YAML, TOML, INI, .env, requirements and lists of patterns."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from unfence.checks.base import LONGEST_CODE
-from unfence.files.structure.brackets import keyed, members
+from unfence.files.structure.brackets import keyed
 from unfence.files.structure.entry import Entry
 from unfence.languages import without_literals
 
@@ -31,13 +31,6 @@ _ENV_LINE = re.compile(
 )
 _REQUIREMENT = re.compile(r"[A-Za-z\d][\w.-]*+(?=\s*+(?:[\[<>=!~;@]|\Z))")
 _PINNED = re.compile(r"#.*|(?P<entry>(?>(?:\\\n|[ \t]*+(?<![ \t](?=#))\S)+))")
-
-
-def json_entries(text: str) -> list[Entry]:
-    bare = without_literals(text, "json")
-    if not bare.lstrip().startswith(("{", "[")):
-        raise ValueError("it is neither an object nor a list")
-    return members(text, bare, len(bare) - len(bare.lstrip()))
 
 
 def yaml_entries(text: str) -> list[Entry]:

@@ -9,17 +9,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from unfence.files.secrets import is_secret
 from unfence.files.structure import structure_of
-from unfence.files.structure.entry import Entry, Structure
-from unfence.files.text import is_prose, lines_of
+from unfence.files.structure.entry import Structure
+from unfence.files.text import is_prose, lines_of, words_of
 from unfence.files.whole.entries import EntryComparison
 from unfence.files.whole.gaps import Gap, gaps
 
 _FEWEST_LINES_THAT_VOUCH = 3
-_SHORTEST_RUN = 3
 _LONGEST_PLACEHOLDER = 100
+_LONGEST_PLAIN_SETTING = len("development")
 # What a part repeats too, to show where it belongs: imports, lines that open or close something, bare tags.
 _FRAME = re.compile(r"(?:import|from|use|using|package|#include)\b.*|.*[{(\[:]|\W*+|end|(?:<[^<>]*+>)++")
+_SETTING = re.compile(r"""(?<![\w.-])([\w.-]++)["']? *+[=:] *+(["']?)([^\s"']++)""")
+_CREDENTIAL = re.compile(r"(?:pass(?:word|wd)?|pwd|secret|token|[_.-]key|apikey)$", re.IGNORECASE)
 _HEAD = re.compile(r"^(?:#|<h|\[|def |function )|[{(:]$")
 # What a line names, in a file that has no parser.
 _NAME = re.compile(
@@ -37,19 +40,23 @@ _NAME = re.compile(
 )
 
 
-def losses(path: str, before: str, after: str, *, is_merged: bool = False) -> list[str]:
-    """What the first rule that fails gives. The texts have `\\n` line ends and no BOM."""
-    versions = _Versions(path, before, after, is_merged)
+def losses(path: str, before: str, after: str, part: str | None = None) -> list[str]:
+    """What the first rule that fails gives. `part` is the block, if `after` is what merging it makes.
+
+    The texts have `\\n` line ends and no BOM.
+    """
+    versions = _Versions(path, before, after, part or after)
     return next(filter(None, (list(dict.fromkeys(rule(versions))) for rule in RULES)), [])
 
 
 class _Versions:
-    def __init__(self, path: str, before: str, after: str, is_merged: bool) -> None:
-        self.before, self.after, self.is_merged, self.is_prose = before, after, is_merged, is_prose(path)
-        kept = set(lines_of(before)).intersection(lines_of(after))
+    def __init__(self, path: str, before: str, after: str, block: str) -> None:
+        self.path, self.before, self.after, self.is_prose = path, before, after, is_prose(path)
+        kept = set(lines_of(before)).intersection(lines_of(block))
         content = [line for line in kept if not _FRAME.fullmatch(line[:1000])]
-        self.is_vouched_for = len(content) >= _FEWEST_LINES_THAT_VOUCH and not is_merged
-        """The model repeated so much of the file that it can hardly have meant a part."""
+        self.is_vouched_for = len(content) >= _FEWEST_LINES_THAT_VOUCH
+        """The model repeated so much that it can hardly have meant to show only what is new."""
+        self.last_line = next(filter(words_of, reversed(lines_of(block))), "")
         old = structure_of(path, before)
         new = old and structure_of(path, after)
         self.parsed = EntryComparison(old, new, self.is_vouched_for) if old and new else None
@@ -65,8 +72,8 @@ class _Versions:
 
 def _entries_are_kept(versions: _Versions) -> Iterator[str]:
     """With a parser: each definition, key, item, statement and import is there, or is plainly renamed."""
-    if versions.parsed:
-        yield from versions.parsed.missing
+    if parsed := versions.parsed:
+        yield from parsed.missing(parsed.old.root, parsed.new.root)
 
 
 def _names_are_kept(versions: _Versions) -> Iterator[str]:
@@ -88,48 +95,64 @@ def _neighbours(lines: list[str], at: int) -> tuple[str, ...]:
     return lines[at - 1], *lines[at + 1 : at + 3]
 
 
-def _no_code_is_gone(versions: _Versions) -> Iterator[str]:
-    """With a parser: old lines may be rewritten or moved. They may not simply be missing."""
-    if parsed := versions.parsed:
-        for gap in gaps(_own_code(parsed.old, parsed.retired), _own_code(parsed.new, [])):
-            if not _is_changed(gap, parsed, is_trusted=versions.is_vouched_for or versions.is_merged):
-                yield from (line[:60] for line in gap.gone)
+def _lines_are_kept(versions: _Versions) -> Iterator[str]:
+    """Each old line is there, is changed or moved, or has new text in its place."""
+    parsed = versions.parsed
+    texts = map(_without_imports, (parsed.old, parsed.new)) if parsed else (versions.before, versions.after)
+    for gap in gaps(*texts, has_comments=not versions.is_prose):
+        # A new comment may stand for them, whatever it says.
+        may_be_left_out = gap.remarks and (gap.code_lines > 1 or len(gap.gone) > 2 * len(gap.remarks))
+        lost = gap.gone if may_be_left_out else (_lost_code if parsed else _lost_text)(gap, versions)
+        yield from (line[:60] for line in lost)
 
 
-def _is_changed(gap: Gap, parsed: EntryComparison, *, is_trusted: bool) -> bool:
-    """A last function that has lost its `return` is cut short, whatever else is new in it."""
-    if gap.gone[-1].startswith("return ") and (gap.is_at_an_edge or not is_trusted):
-        return any(line.startswith(("return", "raise", "throw")) for line in gap.instead)
-    if not is_trusted:
-        return len(gap.instead) >= len(gap.gone)
-    if gap.instead or gap.remarks or gap.is_at_an_edge:
-        return bool(gap.instead or gap.remarks)
-    return len(gap.gone) < _SHORTEST_RUN or parsed.is_rewritten_elsewhere(gap.gone)
+def _lost_code(gap: Gap, versions: _Versions) -> list[str]:
+    """Fewer lines may replace old ones, but not where the block ends: it may stop after what is new."""
+    new = len(gap.instead) + (0 if gap.code_lines else len(gap.remarks))
+    is_the_end = gap.is_at_an_edge or versions.last_line in gap.instead
+    if versions.parsed and versions.is_vouched_for and not is_the_end:
+        is_replaced = new * 2 >= len(gap.gone) or versions.parsed.is_rewritten_elsewhere(gap.gone)
+    else:
+        had_a_return = any(line.startswith("return ") for line in gap.gone[-1:])
+        returns = any(line.startswith(("return", "raise", "throw")) for line in gap.instead)
+        is_replaced = new >= len(gap.gone) and (returns or not had_a_return)
+    return [] if is_replaced else gap.gone
 
 
-def _own_code(file: Structure, retired: list[Entry]) -> str:
-    """Without the imports and what is retired, which the first rule has judged."""
-    imports = [entry for entry in file.root.children if entry.role == "import"]
-    left_out = sorted([*imports, *retired], key=lambda entry: entry.start)
-    starts, ends = [0, *(entry.end for entry in left_out)], [*(entry.start for entry in left_out), None]
+def _lost_text(gap: Gap, versions: _Versions) -> list[str]:
+    """No parser tells a new row from a changed one, so new text counts only between kept lines."""
+    gone = [line for line in gap.gone if not versions.name_in(line)]
+    if gap.is_at_an_edge or not versions.is_vouched_for:
+        reworded = [] if versions.is_prose and versions.is_vouched_for else gap.reworded
+        return gone or [line for line in reworded if not versions.name_in(line)]
+    old, new = (sum(map(len, lines)) for lines in (gone, [*gap.instead, *gap.remarks]))
+    return gone if new * 2 < old or (versions.is_prose and new < _LONGEST_PLACEHOLDER) else []
+
+
+def _without_imports(file: Structure) -> str:
+    """The first rule has judged them."""
+    imports = [entry for entry in file.root.walk() if entry.role == "import"]
+    starts, ends = [0, *(entry.end for entry in imports)], [*(entry.start for entry in imports), None]
     return "".join(file.text[start:end] for start, end in zip(starts, ends, strict=True))
 
 
-def _no_text_is_gone(versions: _Versions) -> Iterator[str]:
-    """Without one: old lines may only be rewritten, between lines that are kept."""
-    for gap in (
-        () if versions.parsed else gaps(versions.before, versions.after, has_comments=not versions.is_prose)
-    ):
-        gone = [line for line in gap.gone if not versions.name_in(line)]
-        old, new = (sum(map(len, lines)) for lines in (gone, [*gap.instead, *gap.remarks]))
-        may_be_a_placeholder = versions.is_prose and len(gap.instead) == 1 and new < _LONGEST_PLACEHOLDER
-        if not versions.is_vouched_for or new * 2 < old or gap.is_at_an_edge or may_be_a_placeholder:
-            yield from (line[:60] for line in gone)
+def _secrets_are_kept(versions: _Versions) -> Iterator[str]:
+    """A model that has not seen a password writes `your-password` for it."""
+    needs_quotes = versions.parsed and versions.parsed.old.program
+    old, new = (
+        [(key, value) for key, quote, value in _SETTING.findall(text) if quote or not needs_quotes]
+        for text in (versions.before, versions.after)
+    )
+    keys, kept, holds_secrets = dict(new), set(new), is_secret(versions.path, versions.before)
+    for key, value in old:
+        is_long = holds_secrets and len(value) > _LONGEST_PLAIN_SETTING
+        if (is_long or _CREDENTIAL.search(key)) and key in keys and (key, value) not in kept:
+            yield f"the value of {key}"
 
 
 RULES: tuple[Callable[[_Versions], Iterator[str]], ...] = (
     _entries_are_kept,
     _names_are_kept,
-    _no_code_is_gone,
-    _no_text_is_gone,
+    _lines_are_kept,
+    _secrets_are_kept,
 )

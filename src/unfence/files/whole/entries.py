@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 
 from unfence.files.structure.entry import Entry, Structure
-from unfence.files.structure.python import FOR_TYPES
 from unfence.files.text import lines_of, share_kept, words_of
 from unfence.languages import without_literals
 
@@ -18,49 +17,23 @@ _ITEM_NAME = re.compile(r"""\W*+(?:(?:name|id|uses)["']?: *+[^\n,@]++|[\w./-]++(
 _FOR_ITS_EFFECT = re.compile(r"""#include|(?:import|require\w*)\W++["']""")
 _ATTRIBUTE = re.compile(r"(?<=[\w)\]])\.\w++")
 _CODE_IN_A_STRING = re.compile(r"""\{[^{}\n]*+|\$\w++|(?<=["'])[A-Z][\w.\[\], |]*+(?=["'])""")  # Or a type.
-_PRIVATE_NAME = re.compile(r"_[^\W_]")
-_PRIVATE_CALL = re.compile(r"(?:(?<![\w.])|(?<=self\.|this\.))(_[^\W_]\w*+)\(")
-_PRIVATE_VALUE = re.compile(r"\b(_\w++)(?: =|[:,])")
 _MOST_RIVALS = 12
 
 
 class EntryComparison:
     def __init__(self, old: Structure, new: Structure, is_vouched_for: bool) -> None:
-        """`is_vouched_for`: so much is kept that a new item in an old one's place is a change."""
         self.old, self.new, self.is_vouched_for = old, new, is_vouched_for
-        self.retired: list[Entry] = []
-        """What is gone, and was plainly meant to go."""
-        self.missing = list(self._missing(old.root, new.root, ""))
-
-    @cached_property
-    def old_words(self) -> Counter[str]:
-        return Counter(words_of(self.old.text))
-
-    @cached_property
-    def new_words(self) -> Counter[str]:
-        return Counter(words_of(self.new.text))
-
-    @cached_property
-    def newly_imported(self) -> set[str]:
-        """Not the modules that they come from."""
-        names = (each for one in self.new.root.children if one.role == "import" for each in one.children)
-        return {word for each in names for word in words_of(self.new[each])[-1:]} - _imported(self.old)
+        self.old_words, self.new_words = Counter(words_of(old.text)), Counter(words_of(new.text))
 
     @cached_property
     def provided(self) -> set[str | None]:
+        imports = (each for each in self.new.root.walk() if each.role == "import")
         defined = (each.name for each in self.new.root.children if each.role != "import")
-        return {*_imported(self.new), *defined}
+        return {*defined, *(word for each in imports for word in words_of(self.new[each]))}
 
     @cached_property
     def uses(self) -> tuple[Counter[str], Counter[str]]:
         return _uses(self.old), _uses(self.new)
-
-    @cached_property
-    def stands_by_itself(self) -> bool:
-        """The new text has each private function that it newly calls."""
-        defined = {each.name for each in self.new.root.walk()} | self.provided
-        called = set(_PRIVATE_CALL.findall(self.new.text)).difference(_PRIVATE_VALUE.findall(self.new.text))
-        return all(name in defined or self.old_words[name] for name in called)
 
     @cached_property
     def kept_lines(self) -> set[str]:
@@ -72,41 +45,20 @@ class EntryComparison:
         """Most of their words stand as often as before, as when code is put into a function of its own."""
         words = set(words_of(" ".join(lines)))
         kept = sum(self.new_words[word] >= self.old_words[word] for word in words)
-        return self.is_vouched_for and kept * 3 > len(words) * 2
+        return kept * 3 > len(words) * 2
 
-    def _missing(self, parent: Entry, successor: Entry, owner: str) -> Iterator[str]:
+    def missing(self, parent: Entry, successor: Entry, owner: str = "") -> Iterator[str]:
         pairs = self._pairs(parent.children, successor.children)
         for entry in parent.children:
-            label = _joined(owner, entry, self.old.label(entry))
+            label = (owner and owner + ("." if entry.name else ": ")) + self.old.label(entry)
             if entry.role == "import":
                 if self._is_missed(entry, pairs.get(entry)):
                     yield self.old[entry].partition("\n")[0]
             elif entry in pairs:
                 if entry.children and self.old[entry] != self.new[pairs[entry]]:
-                    yield from self._missing(entry, pairs[entry], label if entry.name else owner or label)
-            elif self._is_retired(entry, parent):
-                self.retired.append(entry)
+                    yield from self.missing(entry, pairs[entry], label if entry.name else owner or label)
             elif not self._has_moved(entry):
                 yield label
-
-    def _is_retired(self, entry: Entry, parent: Entry) -> bool:
-        """A name that is now imported; or a private one whose uses are all gone with it.
-
-        A part does neither: it leaves a definition out, and goes on using it.
-        """
-        name = entry.name or ""
-        if name == FOR_TYPES:
-            return all(each.role == "import" and not self._is_missed(each, None) for each in entry.children)
-        if not (self.old.program and self.is_vouched_for and name.isidentifier()) or parent.commas:
-            return False
-        return (parent is self.old.root and name in self.newly_imported) or self._is_unused(entry, parent)
-
-    def _is_unused(self, entry: Entry, parent: Entry) -> bool:
-        name = entry.name or ""
-        has_a_private_name = _PRIVATE_NAME.match(name) or _PRIVATE_NAME.match(parent.name or "")
-        is_private = has_a_private_name or parent.role == "function" or self.old[entry].startswith("private ")
-        was_used = self.old_words[name] > words_of(self.old[entry]).count(name)
-        return bool(is_private) and was_used and not self.new_words[name] and self.stands_by_itself
 
     def _pairs(self, olds: Sequence[Entry], news: Sequence[Entry]) -> dict[Entry, Entry]:
         """Each old entry that is still there, with what it has become. The surest signs come first."""
@@ -131,13 +83,13 @@ class EntryComparison:
         self, olds: Sequence[Entry], news: Sequence[Entry], pairs: dict[Entry, Entry]
     ) -> dict[Entry, Entry]:
         """What is left can only have become something that follows the same neighbour."""
-        rivals = dict(_runs_between(news, set(pairs.values())))
+        rivals = _runs_between(news, set(pairs.values()))
         changed = {}
-        for neighbour, entries in _runs_between(olds, set(pairs)):
-            others = rivals.get(neighbour and pairs[neighbour], [])
+        for neighbour, entries in _runs_between(olds, set(pairs)).items():
+            others = rivals[neighbour and pairs[neighbour]]
             for entry in entries:
                 near = sorted(others[:_MOST_RIVALS], key=partial(self._likeness, entry), reverse=True)
-                if other := next((each for each in near if self._became(entry, each, len(pairs))), None):
+                if other := next((each for each in near if self._became(entry, each, bool(pairs))), None):
                     changed[entry] = other
                     others.remove(other)
         return changed
@@ -145,31 +97,27 @@ class EntryComparison:
     def _likeness(self, entry: Entry, other: Entry) -> float:
         return share_kept(words_of(self.old[entry]), words_of(self.new[other]))
 
-    def _became(self, entry: Entry, other: Entry, kept_siblings: int) -> bool:
-        if entry.name and other.name:
-            return entry.role == other.role and self._is_renamed(entry, other, kept_siblings)
+    def _became(self, entry: Entry, other: Entry, has_kept_siblings: bool) -> bool:
         if entry.name or other.name:
-            return False
-        before, after = self.old[entry], self.new[other]
-        if self.is_vouched_for and after.count("\n") * 2 + 1 >= before.count("\n"):
+            is_placed = has_kept_siblings or self.old.program
+            return bool(entry.name and other.name and is_placed) and self._is_renamed(entry, other)
+        if set(words_of(self.old[entry])) <= set(words_of(self.new[other])):
             return True
-        return set(words_of(before)) <= set(words_of(after))
+        # The items of a list are alike by nature, so a new one must not pass for an old one that has changed.
+        is_a_statement = self.old.program and not self.old.text.startswith((",", "]", "}", ")"), entry.end)
+        return self.is_vouched_for and self._likeness(entry, other) >= (1 / 2 if is_a_statement else 3 / 4)
 
-    def _is_renamed(self, entry: Entry, other: Entry, kept_siblings: int) -> bool:
-        """The same text under another name. For a plain value that is proof only among kept ones."""
+    def _is_renamed(self, entry: Entry, other: Entry) -> bool:
+        """The same lines under another name. If its uses have the new name too, most of them will do."""
         was, now = (words_of(each.name or "") for each in (entry, other))
-        is_the_same = _tokens(self.old[entry], but=was) == _tokens(self.new[other], but=now)
-        if not self.old.program:
-            return is_the_same and kept_siblings >= 2 - bool(entry.children) and entry.name != self.old[entry]
-        if len(was) == 1 and was[0] not in now and self.new_words[was[0]]:
+        is_still_used = self.old.program and len(was) == 1 and was[0] not in now and self.new_words[was[0]]
+        if is_still_used or entry.role != other.role:
             return False
-        is_used = any(self.old_words[word] > 1 for word in was)
-        has_a_witness = entry.is_definition or is_used or kept_siblings > 1
-        return has_a_witness and (is_the_same or self._is_alike(entry, other))
-
-    def _is_alike(self, entry: Entry, other: Entry) -> bool:
+        is_the_same = _tokens(self.old[entry], but=was) == _tokens(self.new[other], but=now)
         body = lines_of(self.old[entry])[1:]
-        return len(body) > 2 and share_kept(body, lines_of(self.new[other])) > 2 / 3
+        if not (self.old.program and len(was) == 1 and self.old_words[was[0]] > 1):
+            return is_the_same and bool(body)
+        return is_the_same or (len(body) > 2 and share_kept(body, lines_of(self.new[other])) > 2 / 3)
 
     def _has_moved(self, entry: Entry) -> bool:
         lines = (line.rstrip(",") for line in lines_of(self.old[entry]))
@@ -201,22 +149,13 @@ def _uses(file: Structure) -> Counter[str]:
     return Counter(words_of(_ATTRIBUTE.sub("", " ".join([code, *_CODE_IN_A_STRING.findall(file.text)]))))
 
 
-def _imported(file: Structure) -> set[str]:
-    return {word for each in file.root.walk() if each.role == "import" for word in words_of(file[each])}
-
-
-def _joined(owner: str, entry: Entry, label: str) -> str:
-    return f"{owner}{'.' if entry.name else ': '}{label}" if owner else label
-
-
-def _runs_between(entries: Sequence[Entry], paired: set[Entry]) -> Iterator[tuple[Entry | None, list[Entry]]]:
+def _runs_between(entries: Sequence[Entry], paired: set[Entry]) -> defaultdict[Entry | None, list[Entry]]:
     """The entries that have no pair, by the last one before them that has."""
+    runs: defaultdict[Entry | None, list[Entry]] = defaultdict(list)
     neighbour = None
-    run: list[Entry] = []
     for entry in entries:
         if entry in paired:
-            yield neighbour, run
-            neighbour, run = entry, []
+            neighbour = entry
         else:
-            run.append(entry)
-    yield neighbour, run
+            runs[neighbour].append(entry)
+    return runs

@@ -13,7 +13,6 @@ from unfence.languages import language_of_path
 
 
 def omission_in(path: str, before: str, after: str) -> Refusal | None:
-    """Dots or a comment that stand for something which is left out."""
     return _stated_omission(path, before, after) or _stand_in(path, before, after)
 
 
@@ -37,7 +36,7 @@ def _stand_in(path: str, before: str, after: str) -> Refusal | None:
     """Whatever its words, a comment that is most of what replaces old code may mean that code."""
     for gap in gaps(before, after, has_comments=not is_prose(path)):
         has_shrunk = gap.code_lines > 2 * len(gap.instead) or (gap.code_lines and gap.ends_in_a_remark)
-        if marks := gap.dots or (gap.remarks if has_shrunk else []):
+        if gap.gone and (marks := gap.dots or (gap.remarks if has_shrunk else [])):
             message = "this seems to stand for code that is left out; write all of it, or nothing there"
             return Refusal(f"{message}: {marks[0][:160]}")
     return None

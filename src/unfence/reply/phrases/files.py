@@ -58,6 +58,19 @@ PHRASES: dict[str, dict[str, str]] = {
         r"|\b(?:use|need) (?:only|just) one of (?:these|them)|(?:,| but) not (?:in )?both[.:]",
         "ko": r"중 하나만? ?(?:적용|선택)",
     },
+    # A label that adds a change to the one before it, and offers no choice.
+    "further_change": {
+        "en": r"\b(?:steps?|part|phase|task|file|change|edit|patch|hunk|commit|bug|issue|problem"
+        r"|and|also|then|next|second|finally|lastly|tests?|notes?|changes|diff|code|explanation|usage|output)\b",
+        "ko": r"단계|파일|수정|변경|그리고|다음|마지막",
+        "zh": r"步|文件|修改|部分|然[后後]|最[后後]",
+        "ja": r"ステップ|手順|ファイル|変更|次に|最後",
+        "de": r"\b(?:Schritt|Teil|Datei|Änderung|und|dann|danach|außerdem)\b",
+        "es": r"\b(?:paso|parte|archivo|cambio|y|luego|después|además)\b",
+        "fr": r"\b(?:étape|partie|fichier|et|puis|ensuite)\b",
+        "pt": r"\b(?:passo|etapa|arquivo|depois)\b",
+        "ru": r"\b(?:шаг|часть|файл|затем)\b",
+    },
     # A sentence that offers a change in the place of the one before it.
     "other_way": {
         "en": r"\A\W*(?:as an alternative|if you(?:['’]d| would)? (?:prefer|rather))"
