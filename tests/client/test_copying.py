@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -135,3 +135,9 @@ def test_with_a_cue_the_model_reasons_without_a_grammar():
     [request] = model.requests
     assert (request.mode, request.schema) == ("text", None)
     assert "end your reply with [RESULT] and an integer" in request.messages[-1]["content"]
+
+
+def test_it_is_not_asked_for_a_zone_that_the_text_may_lack():
+    meeting = create_model("Meeting", at=datetime)
+    request = first_request("We meet on 20 May 2014 at 3 pm.", meeting, '{"at": "20 May 2014 at 3 pm"}')
+    assert "UTC offset" not in request.messages[-1]["content"]

@@ -64,3 +64,22 @@ def test_a_stated_order_holds_for_the_source_too():
     target = list[Annotated[date, unfence.Quoted(), unfence.DateOrder("DMY")]]
     assert unfence.try_parse('["2020-04-03"]', target, source="on 03/04/2020").ok
     assert not unfence.try_parse('["2020-03-04"]', target, source="on 03/04/2020").ok
+
+
+@pytest.mark.parametrize(
+    ("zone", "stated", "has_support"),
+    [
+        ("", "", True),
+        ("Z", "", False),
+        ("+02:00", "", False),
+        ("+02:00", "UTC", False),
+        ("Z", "GMT-5", False),
+        ("-05:00", "(order 2014-05)", False),
+        ("Z", "UTC", True),
+        ("+00:00", "GMT", True),
+        ("-05:00", "GMT-5", True),
+        ("+05:30", "+0530", True),
+    ],
+)
+def test_a_zone_needs_support_too(zone, stated, has_support):
+    assert bool(support(f"2014-05-20T15:00:00{zone}", f"On 20 May 2014 at 3 pm {stated}.")) == has_support

@@ -16,7 +16,7 @@ from unfence.errors import Path, Problem, ReplyError
 from unfence.evidence.currencies import CURRENCY, WITH_DECIMAL_POINT
 from unfence.evidence.source import NUMERAL, significant_digits, source_of
 from unfence.result import Result
-from unfence.schema.constraints import ISO_DATE
+from unfence.schema.constraints import FORMATS
 from unfence.schema.nodes import Node, map_children
 from unfence.schema.sketch import Note
 from unfence.wire.history import Message, text_of
@@ -25,6 +25,11 @@ _GROUPED = r"[0-9][,.'’ \u00a0\u202f][0-9]{3}(?![0-9])"
 _NOT_AS_IN_JSON = {  # 1,250; and 12,5 or a price.
     "integer": re.compile(_GROUPED),
     "number": re.compile(rf"{_GROUPED}|[0-9],[0-9]|[0-9]\.[0-9]{{2}}(?![0-9])"),
+}
+_AS_WRITTEN = {  # Asked for a UTC offset that the text lacks, a model makes one up.
+    FORMATS["date"]: "the date",
+    FORMATS["time"]: "the time, with a zone only if the text gives one",
+    FORMATS["date-time"]: "the date and time, with a zone only if the text gives one",
 }
 _LONGEST_TEXT = 1000
 _MAY_BE_CHANCE = re.compile(r"(?i).{0,2}|all|any|new|none|other|yes")
@@ -54,8 +59,8 @@ def for_copying(note: Note, text: str, *, converts: bool) -> Note:
     """`note` without the words that would turn a model from a value that stands in the text."""
     if _names_the_choice(text, note):
         note = replace(note, options=())
-    if converts and ISO_DATE in note.rules and source_of(text).has_a_date:
-        note = replace(note, rules=tuple("the date" if rule == ISO_DATE else rule for rule in note.rules))
+    if converts and not _AS_WRITTEN.keys().isdisjoint(note.rules) and source_of(text).has_a_date_or_time:
+        note = replace(note, rules=tuple(_AS_WRITTEN.get(rule, rule) for rule in note.rules))
     return note
 
 

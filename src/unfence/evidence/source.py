@@ -28,8 +28,14 @@ _LEADING = 5
 _CODE = re.compile("0[0-9]{2,}")
 _ISO = re.compile(
     r"""(?P<date>[0-9]{4}-[0-9]{2}-[0-9]{2})?
-    (?:[T\ ]? (?P<time>[0-9]{2}:[0-9]{2}) (?P<seconds>:[0-9]{2})? (?:\.[0-9]+)? (?:Z|[-+][0-9:]{4,5})?)?""",
+    (?:[T\ ]? (?P<time>[0-9]{2}:[0-9]{2}) (?P<seconds>:[0-9]{2})? (?:\.[0-9]+)?
+    (?P<zone>Z|[-+][0-9:]{4,5})?)?""",
     re.VERBOSE,
+)
+_ZONE = re.compile(  # 15:00+02:00, 3 pm -0500, GMT-5, 15:00Z, UTC
+    r"""(?: \butc | \bgmt | :[0-9]{2} (?:\.[0-9]+)? \ ? | [ap]m\  ) ([-+]) ([01]?[0-9]) :? (00|30|45)? \b
+    | (?<=[0-9])z\b | \b(?:utc|gmt)\b""",
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -55,8 +61,8 @@ class Source:
         return self._spans(self._by_digits.get(significant_digits(number)[:_LEADING], ()))
 
     @property
-    def has_a_date(self) -> bool:
-        return bool(self._dates)
+    def has_a_date_or_time(self) -> bool:
+        return bool(self._dates or self._times)
 
     def _string(self, value: str) -> list[Span]:
         if NUMERAL.fullmatch(value):
@@ -69,9 +75,11 @@ class Source:
         return self._spans(self._numbers.get(Decimal(str(value)), ()))
 
     def _date_or_time(self, value: str) -> list[Span]:
-        """A date with a time stands where the date does, if the text has that time too."""
+        """A date with a time stands where the date does, if the text has that time and its zone too."""
         iso = _ISO.fullmatch(value)
         if not (iso and value):
+            return []
+        if iso["zone"] and not _zones_in(value) <= self._zones:
             return []
         time = iso["time"] and iso["time"] + (iso["seconds"] or ":00")
         if not iso["date"]:
@@ -110,6 +118,17 @@ class Source:
     @cached_property
     def _times(self) -> _Index[str]:
         return _indexed((str(each.value), each.start, each.end) for each in times_in(self._folded.text))
+
+    @cached_property
+    def _zones(self) -> set[int]:
+        return _zones_in(self.text)
+
+
+def _zones_in(text: str) -> set[int]:
+    """In minutes from UTC."""
+    return {
+        int(f"{sign}1") * (60 * int(hours or 0) + int(rest or 0)) for sign, hours, rest in _ZONE.findall(text)
+    }
 
 
 def significant_digits(number: Decimal) -> str:

@@ -21,9 +21,8 @@ _LIMITS = {
     "maxProperties": "with at most {} keys",
 }
 _BOUNDS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum")
-ISO_DATE = "a date as YYYY-MM-DD"
-_FORMATS = {
-    "date": ISO_DATE,
+FORMATS = {
+    "date": "a date as YYYY-MM-DD",
     "time": "a time as HH:MM:SS with its UTC offset",
     "date-time": "a date and time as YYYY-MM-DDTHH:MM:SS with its UTC offset",
     "duration": "an ISO 8601 duration",
@@ -48,7 +47,7 @@ def rules_of(node: Node) -> list[str]:
         limits |= {bound: f"{limits[bound]}.0" for bound in _BOUNDS if type(limits.get(bound)) is int}
     rules = [wording.format(limits[keyword]) for keyword, wording in _LIMITS.items() if keyword in limits]
     if "format" in node:
-        rules.append(_FORMATS.get(node["format"], f"in {node['format']} format"))
+        rules.append(FORMATS.get(node["format"], f"in {node['format']} format"))
     if node.get("uniqueItems"):
         rules.append("without repeats")
     if examples := node.get("examples"):
