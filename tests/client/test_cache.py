@@ -52,7 +52,8 @@ def test_two_functions_of_one_name_are_two_models(tmp_path):
         return lambda messages: text
 
     models = [saying("1"), saying("2"), lambda messages: "3", lambda messages: "4"]
-    assert [Client(model, cache=tmp_path).ask("?", int) for model in models] == [1, 2, 3, 4]
+    models += [lambda messages: str(5), lambda messages: str(6)]
+    assert [Client(model, cache=tmp_path).ask("?", int) for model in models] == [1, 2, 3, 4, 5, 6]
 
 
 def test_a_kept_reply_must_pass_todays_check(tmp_path):

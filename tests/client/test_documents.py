@@ -381,3 +381,24 @@ def test_an_empty_object_settles_no_disagreement():
     schema = {"properties": {"buyer": {"properties": {"name": {"type": "string"}}}}}
     with pytest.raises(DocumentFailed, match="disagree"):
         run(answer, schema, long("Al buys.", "No one.", "Bo buys."))
+
+
+@pytest.mark.parametrize("part_size", [600, 750, 1000, 1500])
+def test_a_record_that_is_longer_than_the_overlap_keeps_its_end(part_size):
+    class Section(BaseModel):
+        title: str
+        points: list[str]
+
+    def sections(text):
+        return [
+            {"title": title, "points": re.findall(r"Duty \d+x\d+", body)}
+            for title, body in re.findall(r"(Section \d+)\n([^S]*)", text)
+        ]
+
+    text = "".join(
+        f"Section {section}\n"
+        + "".join(f"Duty {section}x{point} is to be done in time.\n" for point in range(9))
+        for section in range(30)
+    )
+    answer = Client(Reader(sections)).ask("?", list[Section], document=text, part_size=part_size)
+    assert [each.model_dump() for each in answer] == sections(text)

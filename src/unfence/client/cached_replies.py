@@ -71,23 +71,30 @@ def _plain(value: object) -> object:
 def signature_of(model: object, depth: int = 4) -> list[object]:
     """What tells two models of the user's apart that share a name, as all lambdas do.
 
-    That is the strings and floats in each, and in what it uses. A whole number is mostly a count of calls.
+    That is the constants of each, and the strings and floats in what it uses. There, a whole number is
+    mostly a count of calls.
     """
     if isinstance(model, str | float):
         return [model]
     if not depth or isinstance(model, type | ModuleType):
         return []
     if isinstance(model, partial):
-        held = [model.func, *model.args, *model.keywords.values()]
+        held = [model.func, *_constants(*model.args, *model.keywords.values())]
     elif isinstance(model, MethodType):
         held = [model.__self__, model.__func__]
     elif isinstance(model, FunctionType):
         code = model.__code__
-        held = [model.__qualname__, *code.co_names, *code.co_consts, *(model.__defaults__ or ())]
-        held += [*(model.__kwdefaults__ or {}).values(), *map(model.__globals__.get, code.co_names)]
+        held = [model.__qualname__, *code.co_names, *map(model.__globals__.get, code.co_names)]
+        held += _constants(
+            *code.co_consts, *(model.__defaults__ or ()), *(model.__kwdefaults__ or {}).values()
+        )
         for cell in model.__closure__ or ():
             with suppress(ValueError):  # A variable that has no value yet.
                 held.append(cell.cell_contents)
     else:
         held = [type(model).__qualname__, *getattr(model, "__dict__", {}).values()]
     return [each for value in held for each in signature_of(value, depth - 1)]
+
+
+def _constants(*values: object) -> list[object]:
+    return [repr(value) if isinstance(value, int) else value for value in values]

@@ -36,6 +36,7 @@ from unfence.documents.joining import (
     PartAnswer,
     as_text,
     at,
+    cut_records,
     facts,
     leaves,
     plain,
@@ -56,6 +57,7 @@ from unfence.targets.prepare import prepared
 _LARGEST_DEFAULT_PART = 4000
 """With more, a small model passes over much of what it should list."""
 _MOST_RIVALS = 8
+_LINE = 100
 
 
 class DocumentRun:
@@ -95,6 +97,10 @@ class DocumentRun:
         async with aclosing(self._ask_parts(parts, stream=stream)) as partials:
             async for partial in partials:
                 yield partial
+        if bridges := self._bridges():
+            async for _ in self._ask_parts(bridges, stream=False):
+                pass
+            self._answers.sort(key=lambda each: each.part)
         result = await self._validated(await self._agreed())
         if items:
             for item in self._question.items(result):
@@ -103,6 +109,15 @@ class DocumentRun:
         cached = all(run.cached for run in self._finished.values())
         run = Run(result.value, tuple(self._attempts), last.messages, self._usage, seconds, last.id)
         yield Done(replace(run, cached=cached, parts=self._finished, in_document=result))
+
+    def _bridges(self) -> list[Span]:
+        """A further part that begins with each record that no part has shown whole."""
+        text, bridges = self._document.text, set()
+        for start, part in cut_records(self._answers):
+            start = text.rfind("\n", max(part.start, start - _LINE), start) + 1 or start
+            bridges.add(next(split(text, part.end - part.start, Span(start, len(text)))))
+        starts = {part.start for part in self._finished}
+        return sorted(each for each in bridges if each.start not in starts)
 
     async def _part_size(self) -> int:
         if size := self._settings["part_size"]:

@@ -12,6 +12,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from unfence.errors import Path
@@ -93,6 +94,26 @@ def facts(tree: AnswerTree) -> frozenset[tuple[Path, bool, object]]:
 
 def _said(tree: AnswerTree) -> dict[Path, AnswerLeaf]:
     return {path: leaf for path, leaf in leaves(tree) if not _says_nothing(leaf)}
+
+
+def cut_records(answers: Sequence[PartAnswer]) -> Iterator[tuple[int, Span]]:
+    """The start and the part of each record that may go on in the next part, which lacks its start."""
+    for answer, following in pairwise(answers):
+        for places in _places_of_last_records(answer.tree):
+            if min(places).start < following.part.start < max(places).end:
+                yield min(places).start, answer.part
+
+
+def _places_of_last_records(tree: AnswerTree) -> Iterator[list[Span]]:
+    if isinstance(tree, dict):
+        for branch in tree.values():
+            yield from _places_of_last_records(branch)
+    elif isinstance(tree, list):
+        records = [
+            [leaf.place for _, leaf in leaves(each) if leaf.place] for each in tree if isinstance(each, dict)
+        ]
+        if any(records):
+            yield max(filter(None, records), key=min)
 
 
 class Joined:
