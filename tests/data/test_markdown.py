@@ -51,7 +51,7 @@ READ = [
     ("csv", "Stock:\n```csv\r\nname;unit_count\r\n007;2\r\n\r\nHinge;12\r\n```", Parts, PARTS),
     ("csv", 'name,unit_count\n"a, ""b""\nc",1', Parts, [Part(name='a, "b"\nc', unit_count=1)]),
     ("points", "- oak\n- **ash**", Words, ["oak", "ash"]),
-    ("points", "1. oak\n\n2. ash\n\nBoth are hard.", Words, ["oak", "ash"]),
+    ("points", "1. oak\n\n2. ash", Words, ["oak", "ash"]),
     ("points", "Here are the trees:\n\n* oak\n* ash\n\nEnjoy.", Words, ["oak", "ash"]),
     ("points", "나무는 다음과 같습니다.\n- oak\n- ash", Words, ["oak", "ash"]),
     ("points", "- 4\n- 5", list[int], [4, 5]),
@@ -102,6 +102,15 @@ REFUSED = [
     (f"```csv\n{CSV}\n...\n```", Parts),
     ("읽을 수 없는 이유:\n- 흐림\n- 누락", Words),
     ("- 흐림\n- 누락\n\n그래서 목록은 없습니다.", Words),
+    ("1. 흐림\n2. 누락\n\n그래서 목록은 없습니다.", Words),
+    (TABLE + "\n| Итого | 14 |", Parts),
+    (TABLE + "\n| | 9 |", Parts),
+    ("name;unit_count\na;1.200\nb;50\nYhteensä;1.250", Parts),
+    (TABLE + "\n| ~~Latch~~ | 1 |", Parts),
+    (TABLE + "\n\n| Tool | Unit count |\n|-|-|\n| Saw | 1 |", Parts),
+    ("buyer,note\nIto,urgent\nKiitos, hei", list[Order]),
+    ("**Buyer:** [Your name]\n**Note:** urgent", Order),
+    ("**Buyer:** Ito\n**Note:** urgent\n**Tags:**\n- a\n- b", Order),
     ("- nothing found", Words),
     ("- oak\n  - red\n- ash", Words),
     ("1. oak\n2. ash\n4. elm", Words),
@@ -139,6 +148,12 @@ def test_refused(reply, target, knows_words, monkeypatch):
     [
         (TABLE + "\n| **Total** | 14 |", Parts),
         (TABLE + "\n| 30 more | - |", Parts),
+        (TABLE + "\n| Average | 7 |", Parts),
+        (HEAD + "| None found | 0 |", Parts),
+        (f"Please send the stock in this form:\n\n{TABLE}", Parts),
+        (f"{TABLE}\n\nActually, the hinges are sold.", Parts),
+        ("Before I answer, here are my questions:\n1. Where?\n2. When?", Words),
+        ("- oak\n- ash\n- ...and many more", Words),
         ("- oak\n- ash\n- etc.", Words),
         ("I could not read it. Here are the reasons:\n- blurred\n- torn", Words),
     ],
@@ -150,6 +165,23 @@ def test_known_words_are_a_further_reason_to_refuse(reply, target):
 @pytest.mark.parametrize(("reply", "target"), [(TABLE, Parts), (CSV, Parts), ("- oak\n- ash", Words)])
 def test_nothing_shows_that_a_cut_list_is_whole(reply, target):
     assert unfence.try_parse(reply, target, finish_reason="length").error.kind == "truncated"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "**Name:** a\n**Unit count:** 4\n**Final name:** b",
+        "**Name:** A hinge.\n**But:** no.\n**Unit count:** 4",
+    ],
+)
+def test_another_key_is_not_dropped_if_it_may_belong_to_a_value(reply):
+    assert not unfence.try_parse(reply, Part).ok
+
+
+@pytest.mark.parametrize("counts", [(1, 2, 3), (2, 0, 2), (4, 5, 8)])
+def test_a_last_row_that_is_no_sum_is_a_record(counts):
+    reply = HEAD + "".join(f"| a | {count} |\n" for count in counts)
+    assert tuple(each.unit_count for each in unfence.parse(reply, Parts)) == counts
 
 
 def test_every_cell_has_its_place():

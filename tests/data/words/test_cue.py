@@ -29,6 +29,8 @@ class Place(BaseModel):
         ("Gut begründet.\nUrteil: ja", {"enum": ["ja", "nein"], "x-after": "Urteil"}, "ja"),
         ("Six of 12 is 72.\n#### 72", Annotated[int, After("####")], 72),
         ("It lies on the Ouse.\nTOWN: St Ives", Annotated[str, After("TOWN:")], "St Ives"),
+        ("On the Ouse.\n**TOWN: Ely**", Annotated[str, After("TOWN:")], "Ely"),
+        ("TEXT:\nOne.\n\nTwo.", Annotated[str, After("TEXT:")], "One.\n\nTwo."),
         ("A week later.\nDATE: 2024-05-20", Annotated[date, After("DATE:")], date(2024, 5, 20)),
         (
             'A draft:\n{"town": "Ely", "nights": 1}\nFINAL: {"town": "Ely", "nights": 2}',
@@ -50,6 +52,8 @@ def test_the_answer_follows_the_cue(reply, target, value):
         ("[RESULT] 3\n[RESULT] 4", Grade, "ambiguous"),
         ("[RESULT] 3 or 4", Grade, "ambiguous"),
         ("[RESULT] 3\nNein, eher 4.", Grade, "ambiguous"),
+        ("TOWN: Ely\n\nI hope this helps!", Annotated[str, After("TOWN:")], "ambiguous"),
+        ("#### 1. Setup\nAdd them up.", Annotated[int, After("####")], "syntax"),
         ("[RESULT] 9", Grade, "invalid"),
         ("TOWN: Ely\nTOWN: Diss", Annotated[str, After("TOWN:")], "ambiguous"),
         ('A draft:\n{"town": "Ely", "nights": 1}', Annotated[Place, After("FINAL:")], "no_answer"),

@@ -55,6 +55,7 @@ READ = [
     ("Score (1-10): 7 points\nReason: 2 facts are missing.\n1. the date\n2. the place", int, 7),
     ("Style score: 2\nOverall score: 4", int, 4),
     ("The answer is correct.\nScore: 5", int, 5),
+    ("Good, though thin.\n\n7", int, 7),
     ("```\nScore: 5\n```", int, 5),
     ("날짜가 빠졌습니다.\n점수: 6점", int, 6),
     ("It reads well.\nStars: **4**", {"type": "integer", "title": "Stars"}, 4),
@@ -114,6 +115,16 @@ REFUSED = [
     ("See [[1]](https://example.com).", int),
     ("```python\ngrid = [[6]]\n```\nThat is the code.", int),
     ("Confidence: 4", Review),
+    ("We can rule out:\n\nD", Letter),
+    ("Is it harmful?\nYes", bool),
+    ("Rating: 4\nConfidence:\n5", int),
+    ("I cannot determine the total.\n0", int),
+    ("**Positive**\n- fast delivery\n\nBut the writer is angry.", Mood),
+    ("Score: 7\n\nMit Abzug sind es 5 Punkte.", int),
+    ("Score: 7\n\nI lower it to 5 because of the date.", int),
+    ("Answer: B\n\nHmm, that looks odd.", Letter),
+    (r"Es ist nicht \boxed{C}.", Letter),
+    ("The correct answer is 18. The pupil has it.", {"type": "integer", "title": "Score"}),
 ]
 
 

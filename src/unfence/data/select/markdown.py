@@ -11,6 +11,7 @@ from unfence.data.select.points import POINT, points
 from unfence.data.select.sections import sections
 from unfence.data.select.tables import tables
 from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.reply import phrases
 from unfence.reply.outline import Outline
 from unfence.result import Span
 
@@ -72,7 +73,17 @@ def _checked(candidate: Candidate, outline: Outline) -> Candidate:
     (start, end), block = candidate.span, outline.block_at(candidate.span.start)
     if outline.reply[start:end] != outline.text[start:end]:
         candidate.fault = Unreadable(start, "a template's marker stands in the answer; write it as JSON")
+    elif _is_excused(candidate.span, outline):
+        message = "the words beside this speak against it; give the answer alone"
+        candidate.fault = Unreadable(start, message, "no_answer")
     elif block and not (block.closed or outline.finished):
         candidate.fault = Cut(block.end)
     candidate.open_ended &= not (block and block.closed)
     return candidate
+
+
+def _is_excused(span: Span, outline: Outline) -> bool:
+    """Known words beside it say that the model failed, or has second thoughts."""
+    remark = outline.after(span).first_sentence
+    words = " ".join([*outline.before(span).last_sentences, remark])
+    return phrases.says("failure", words) or phrases.pattern("second_thought").match(remark) is not None

@@ -17,7 +17,6 @@ from unfence.data.syntax import elision
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import Wanted, read_text, stripped
-from unfence.reply import phrases
 from unfence.reply.outline import Outline
 from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
@@ -46,14 +45,11 @@ def points(outline: Outline, expected: Expected) -> Iterator[Candidate]:
 
 
 def is_offered(span: Span, outline: Outline, expected: Expected) -> bool:
-    """It is the whole reply, opens it with `1.`, or follows words that offer it. No words say failure."""
+    """It is the whole reply, or follows a label for the answer or words that offer it."""
     before = outline.before(span)
-    if phrases.says("failure", " ".join([*before.last_sentences, outline.after(span).first_sentence])):
-        return False
     label = before.last_sentence.strip("#*:： ")
     is_named = expected.is_answer_label(label) or expected.wanted.names(label)
-    opens_numbered = outline.starts_with(span) and outline.text.startswith("1", span.start)
-    return outline.is_whole(span) or opens_numbered or is_named or before.says("offer")
+    return outline.is_whole(span) or is_named or before.says("offer")
 
 
 def read_points(text: str, lines: list[re.Match[str]], wanted: Wanted) -> tuple[Any, Place]:

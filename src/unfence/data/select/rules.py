@@ -15,7 +15,7 @@ from unfence.data.select.candidate import MOST_COMPARED, Candidate
 from unfence.data.select.choose import Selection, no_answer
 from unfence.data.select.expected import Expected
 from unfence.data.select.points import POINT
-from unfence.data.select.tables import may_hold_table, tables
+from unfence.data.select.tables import further_rows, may_hold_table, tables
 from unfence.data.select.yaml_records import key_lines
 from unfence.data.syntax.faults import Cut
 from unfence.data.values import is_part, same_value
@@ -36,7 +36,6 @@ _SHORT_REMARK = lazy_regex(r"[\s,]*+(?:(?P<dots>\(?(?:\.\.\.|…|⋮))|.{1,50}+$
 _ANSWER_TO_COME = lazy_regex(r"(?:```\w++|[:：]\s*+```|[:：]\**+)\s*+\Z")
 _ASSIGNED = lazy_regex(r"""\n[ \t*"'-]*+(\w[\w -]{0,60}?)[ *"']*+[:：=]""")
 _POINT_OR_ROW = lazy_regex(rf"{POINT.pattern}|^[ \t]*+\|")
-_LOOSE_ROW = lazy_regex(r"\n[^|\n]*+\n[ \t]*+(?P<row>\|[^\n]*+)(?!\n[ \t|:]*+-)")
 _MEMBER = lazy_regex(
     r"""(?<![\w-]) (?P<key>\w[\w-]*+) ["'*`]*+ [:：]       # `town: Ely`, **town**: "Ely"
         (?= [ \t*]*+ (?: ["'`]*+ (?P<word>[\w-]++) | \S ) )""",
@@ -185,10 +184,10 @@ def lacks_rows(s: Selection) -> ReplyError | None:
     return s.rivalry(starts)
 
 
-def lacks_a_loose_row(s: Selection) -> ReplyError | None:
-    """After a table and some words, a row with no header of its own may be one more of it."""
-    row = s.chosen.is_written_as("table") and _LOOSE_ROW.search(s.outline.text, s.chosen.span.end)
-    return s.rivalry([row.start("row")] if row else [])
+def goes_on_elsewhere(s: Selection) -> ReplyError | None:
+    """Beside a table stands a row with no header, or a table that differs in one heading."""
+    is_table = s.chosen.is_written_as("table")
+    return s.rivalry(further_rows(s.outline, s.chosen.span, s.expected.wanted.item(0))) if is_table else None
 
 
 def is_one_item_of_more(s: Selection) -> ReplyError | None:
@@ -243,7 +242,7 @@ OF_THE_REPLY: tuple[Rule, ...] = (
     is_empty_beside_points,
     lacks_an_item,
     lacks_rows,
-    lacks_a_loose_row,
+    goes_on_elsewhere,
     is_one_item_of_more,
     is_warned_against,
 )

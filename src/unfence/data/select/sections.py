@@ -104,11 +104,27 @@ class _Sections:
             body = self._without_remarks(mark, body, self._wanted.under(key))
             add_member(value, place, key, *self._value(body, self._wanted.under(key)))
             place.end = body.end
+        self._refuse_doubtful_remarks([mark for mark, _ in kept], value)
         text = self._outline.text[span.start : span.end]
         for other in chain(key_lines(text), _BOLD_IN_LINE.finditer(text)):
             if self._wanted.names(other["key"]) and self._wanted.key_for(other["key"]) not in value:
                 raise Unreadable(span.start + other.start("key"), "this key is not written like the others")
         return value, place
+
+    def _refuse_doubtful_remarks(self, kept: list[re.Match[str]], value: dict[str, Any]) -> None:
+        """`**Final score:**` may correct `**Score:**`, and `**However:**` go on with the text above it."""
+        is_after_text, offsets = False, {mark.start() for mark in kept}
+        for mark in self._marks:
+            key = self._wanted.key_for(mark["key"])
+            if mark.start() in offsets:
+                is_after_text = (
+                    isinstance(value[key], str) and is_sentence(value[key]) and mark is not kept[-1]
+                )
+            elif mark.start() > kept[0].start() and key != "completed":
+                if is_after_text or self._wanted.names(key.rpartition(" ")[2]):
+                    raise Unreadable(
+                        mark.start("key"), "this may belong to another key; write the answer as JSON"
+                    )
 
     def _without_remarks(self, mark: re.Match[str], body: Span, wanted: Wanted) -> Span:
         """No mark shows where the last value ends, or whether a paragraph belongs to a short bold one."""
@@ -143,7 +159,7 @@ class _Sections:
 
     def _value(self, body: Span, wanted: Wanted) -> tuple[Any, Place]:
         text = self._outline.text
-        if wanted.takes("array") and self._outline.starts_line(body.start):
+        if wanted.takes("array", "any") and self._outline.starts_line(body.start):
             line_start = body.start - len(self._outline.line_before(body.start))
             lines = list(POINT.finditer(text, line_start, body.end))
             if lines and (lines[0].end("indent"), lines[-1].end()) == body:

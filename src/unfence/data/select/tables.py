@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,8 @@ from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
 _NEXT_LINE = lazy_regex(r"\n(?P<gap>(?>(?:[^\S\n]*+\n)*))(?P<line>[^\n]++)")
+_LOOSE_ROW = lazy_regex(r"\n[^|\n]*+\n[ \t]*+(?P<row>\|[^\n]*+)(?!\n[ \t|:]*+-)")
+_AMOUNT = lazy_regex(r"(?P<sign>\D{0,4})(?P<digits>\d[\d,. ]{0,20}?)(?:[.,](?P<decimals>\d\d?))?\D{0,8}")
 
 
 def may_hold_table(prose: str, expected: Expected) -> bool:
@@ -40,6 +43,19 @@ def tables(outline: Outline, row: Wanted, pos: int = 0) -> Iterator[Candidate]:
             records.open_ended = True
             if is_markdown or pos > header.end():
                 yield records
+
+
+def further_rows(outline: Outline, span: Span, row: Wanted) -> list[int]:
+    """Where this table may go on: a row with no header, or as wide a table with only some of the keys."""
+    text = outline.text
+    others = [(header, Table(header, row)) for header in HEADER.finditer(text) if header["ruler"]]
+    widths, loose = {len(table.keys) for _, table in others if table.fits}, _LOOSE_ROW.search(text, span.end)
+    return ([loose.start("row")] if loose else []) + [
+        header.start()
+        for header, table in others
+        if not table.fits and len(table.keys) in widths
+        if sum(map(row.names, table.keys)) >= max(1, len(table.keys) - 1)
+    ]
 
 
 def _end_of_rows(outline: Outline, table: Table, pos: int) -> int:
@@ -77,4 +93,25 @@ def _read(outline: Outline, table: Table, span: Span, rows: Span) -> tuple[Any, 
         pos = text.find("\n", record_place.end) % (len(text) + 1)
     if not records:
         raise Unreadable(span.start, "the table has no rows; if there are none, write []")
+    if _ends_in_total([[text[each.start : each.end] for each in row.parts.values()] for row in place.parts]):
+        raise Unreadable(place.parts[-1].start, "this row may be a total; write only the records, as JSON")
     return records, place
+
+
+def _ends_in_total(rows: list[list[str]]) -> bool:
+    """Each amount of the last row is the sum of its column. That shows a total in any language."""
+    sums = []
+    for column in zip(*rows, strict=True):
+        *above, last = map(_amount, column)
+        is_numbering = [*above, last] == list(range(1, len(rows) + 1))
+        if last and not is_numbering:
+            sums.append(last == sum(filter(None, above)) and last not in above)
+    return bool(sums) and all(sums)
+
+
+def _amount(cell: str) -> Fraction | None:
+    """`$1,250.50` and `1.250,5 kg` alike."""
+    if not (amount := _AMOUNT.fullmatch(cell)):
+        return None
+    digits, decimals = re.sub(r"\D", "", amount["digits"]), amount["decimals"] or ""
+    return Fraction(int(digits + decimals), 10 ** len(decimals)) * (-1 if "-" in amount["sign"] else 1)

@@ -66,7 +66,7 @@ def check_bare_items(bare: dict[int, int], items: list[object], *, is_tuple: boo
 
 def check_last_item(word: str, offset: int) -> None:
     """Where no item has quotes, only its words can show that the last one is none."""
-    if phrases.pattern("items_left_out").fullmatch(word.rstrip(".")):
+    if phrases.pattern("items_left_out").fullmatch(word.strip(".… ")):
         raise Unreadable(offset, f"{show(word)} is no item; write every item")
 
 

@@ -37,6 +37,7 @@ class Table:
         """`header` is a match of `HEADER`, and `wanted` is what a row should be."""
         self._wanted = wanted
         self.separator = header["separator"] or "|"
+        self._is_tight = f"{self.separator} " not in header[0]
         self._has_borders = header[0].partition("\n")[0].rstrip().endswith("|")
         text = header.string
         try:
@@ -65,13 +66,14 @@ class Table:
         place = Place(*stripped(text, Span(start, end)), {})
         for key, cell in zip(self.keys, cells, strict=True):
             add_member(row, place, key, *self._value(text, cell, self._wanted.under(key)))
-        if len(row) > 2 and sum(each == "" for each in row.values()) == len(row) - 1:
+        if len(row) > 1 and sum(each == "" for each in row.values()) == len(row) - 1:
             raise Unreadable(start, "this row has one cell filled, like a heading or a remark")
         return row, place
 
     def _refuse_other_row(self, cells: list[str], start: int) -> None:
         filled = list(filter(_SIGN_OF_DATA.search, cells))
-        if cells == self._names or not filled:
+        says_nothing = [phrases.says_only("nothing", each) for each in filled if each != "0"]
+        if cells == self._names or not filled or (says_nothing and all(says_nothing)):
             raise Unreadable(start, "this row holds no record; write every row, and nothing else")
         # `| Other costs | 12 |` is a record, and `| 3 more | - |` and `| etc. | etc. |` are none.
         elision.check_last_item(filled[0 if len(filled) < len(cells) else -1].strip("()"), start)
@@ -85,6 +87,8 @@ class Table:
         raw = text[cell.start : cell.end]
         refuse_placeholder(raw, cell.start)
         is_quoted = text.endswith('"', 0, cell.start)
+        if self._is_tight and raw and text.endswith(f"{self.separator} ", 0, cell.start):
+            raise Unreadable(cell.start - 2, "this may be text; put a cell that holds it in double quotes")
         return wanted.typed(raw.replace('""', '"') if is_quoted else raw), Place(*cell)
 
     def _cells(self, text: str, start: int) -> tuple[list[Span], int]:

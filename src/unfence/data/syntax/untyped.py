@@ -16,6 +16,7 @@ from unfence.schema.shape import ANY, Shape, plain_name
 
 _NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _PLACEHOLDER = lazy_regex(r"\.\.\.|…|<[\w -]++>")
+_BLANK_TO_FILL = lazy_regex(r"\[[^\W\d][\w ]++\]")
 _SENTENCE = lazy_regex(r"(?s).{40}|.*[.!?,:;。！？]\Z")
 _MARKED = lazy_regex(r"\*\*([^*\n]++)\*\*|`([^`\n]++)`")
 _NOT_A_LETTER = lazy_regex(r"[\W_]++")
@@ -41,6 +42,8 @@ def read_text(text: str, span: Span, wanted: Wanted) -> tuple[Any, Place]:
     start, end = unmarked(text, span)
     raw = text[start:end].replace("\r\n", "\n")
     refuse_placeholder(raw, start)
+    if raw.startswith("~~") or (_BLANK_TO_FILL.fullmatch(raw) and not wanted.takes("array")):
+        raise Unreadable(start, f"{show(raw)} is not a value; write the value itself")
     if wanted.needs_parts(raw) and not raw.startswith("```"):
         raise Unreadable(start, f"got {show(raw)}; expected {wanted.shapes[0].wanted}")
     return wanted.typed(raw), Place(start, end)

@@ -9,6 +9,7 @@ from typing import Any
 
 from unfence.data.select.candidate import Candidate
 from unfence.data.syntax.place import Place
+from unfence.data.syntax.untyped import unmarked
 from unfence.data.words.forms import cue_pattern
 from unfence.data.words.vocabulary import VERDICT_KINDS
 from unfence.errors import Kind, Problem, ReplyError, TargetError
@@ -64,14 +65,17 @@ class Cue:
         return replace(outline, text=blanked(outline.text, [(0, cues[0][1]), *cues[1:]]))
 
     def text_after(self, narrowed: Outline) -> Candidate | None:
-        """Text needs no quotes after a cue."""
+        """Text needs no quotes after a cue. If it starts on the cue's line, a further line may be a remark."""
         start, end = narrowed.said
         if start == end or not self._value.kinds <= _TEXT_KINDS or narrowed.text[start] == '"':
             return None
-        repairs = [Repair("label", start)]
-        return Candidate(
-            Span(start, end), narrowed.text[start:end], Place(start, end), repairs, open_ended=True
-        )
+        text, line = narrowed.text, narrowed.reply[:start].rpartition("\n")[2]
+        if line.strip() and "\n" in text[start:end]:
+            raise self.refusal(narrowed, text.index("\n", start), "ambiguous")
+        if line.count("**") % 2 and text.endswith("**", start, end):  # The cue and the text are bold.
+            end -= 2
+        span = unmarked(text, Span(start, end))
+        return Candidate(span, text[slice(*span)], Place(*span), [Repair("label", start)], open_ended=True)
 
     def refusal(self, outline: Outline, offset: int, kind: Kind = "no_answer") -> ReplyError:
         message = f"write {self.words} once, at the end, and then {self._value.wanted}"

@@ -95,13 +95,10 @@ class Forms:
         for prose in self._outline.prose():
             for span, line in prose.lines():
                 mark = _LINE_MARK.match(line)
-                statement = self.value_up_to_line_end(span.start, span.start + (mark.end() if mark else 0))
-                if statement and statement.value and statement.value.start < span.end:
-                    yield statement
-
-    def value_up_to_line_end(self, start: int, position: int) -> Statement | None:
-        statement = self._value_after("line", start, position)
-        return statement if statement.value and _LINE_END.match(self._text, statement.span.end) else None
+                statement = self._value_after("line", span.start, span.start + (mark.end() if mark else 0))
+                if (value := statement.value) and value.start < span.end:
+                    if _LINE_END.match(self._text, statement.span.end):
+                        yield statement
 
     def _value_after(self, form: Form, start: int, position: int) -> Statement:
         text, lead_end = self._text, position

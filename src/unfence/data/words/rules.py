@@ -18,7 +18,7 @@ _SENTENCE_END = re.compile(r"(?<!\.)[.!](?=[\s*\"”)}$<\\]|\Z)|[。！]|</|\Z")
 _CLAUSE_END = re.compile(r"[,;，；、]")
 _REMARK = re.compile(r"[,:;，：]| ?[(（—–]| - ")
 _OPTION_TEXT = re.compile(r" [ -~]")
-_KEY = re.compile(r"(?m)^[^\n:：]{1,200}+[:：]\**+")
+_NEXT_SENTENCE = r"(?i)(?:\A|[.!?\n])\W{{0,9}}(?:{})"
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,8 @@ def is_no_point_of_a_list(verdict: Verdict) -> Doubt | None:
     outline, value = verdict.outline, verdict.statement.value
     if value and is_number(verdict.spelt):
         before = outline.line_before(value.start).strip()
-        if before in ("-", "*", "•") or (not before and outline.text.startswith((".", ")"), value.end)):
+        numbers_a_point = outline.text.startswith((". ", ") ") if before else (".", ")"), value.end)
+        if before in ("-", "*", "•") or (numbers_a_point and not before.strip("#")):
             return Doubt(value.start, "write the number alone", "syntax")
     return None
 
@@ -96,15 +97,9 @@ def agrees_with_the_others(verdict: Verdict) -> Doubt | None:
 
 
 def is_not_one_line_of_many(verdict: Verdict) -> Doubt | None:
-    """A list of the options chooses none of them, and `Confidence:` above `5` is one field among others."""
-    statement, outline, forms = verdict.statement, verdict.outline, verdict.forms
-    if statement.form != "line":
-        return None
-    rivals = list(forms.on_lines())
-    if outline.before(statement.span).ends_in_colon:
-        keys = _KEY.finditer(outline.text, 0, statement.span.start)
-        rivals += filter(None, (forms.value_up_to_line_end(*key.span()) for key in keys))
-    other = next(filter(verdict.differs, rivals), None)
+    """A list of the options chooses none of them."""
+    lines = verdict.forms.on_lines() if verdict.statement.form == "line" else ()
+    other = next(filter(verdict.differs, lines), None)
     return Doubt(other.span.start, "the reply also gives this value") if other else None
 
 
@@ -127,8 +122,10 @@ def is_not_taken_back(verdict: Verdict) -> Doubt | None:
             ):
                 return Doubt(later.span.start, "this gives something else as the answer")
     after = outline.text[statement.span.end :]
-    is_excuse = statement.form == "line" and phrases.says("failure", after.lstrip(".! \r\n")[:_NEAR])
-    if is_excuse or phrases.says("retraction", after) or phrases.says("refusal", after):
+    beside = outline.before(statement.span).last_sentence + " " + after.lstrip(".! \r\n")[:_NEAR]
+    is_excuse = statement.form == "line" and phrases.says("failure", beside)
+    reconsiders = re.search(_NEXT_SENTENCE.format(phrases.pattern("reconsiders").pattern), after)
+    if is_excuse or reconsiders or phrases.says("retraction", after) or phrases.says("refusal", after):
         return Doubt(statement.span.end, "the reply takes its answer back")
     return None
 

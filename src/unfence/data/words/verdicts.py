@@ -21,6 +21,7 @@ from unfence.schema.shape import Shape
 
 _LONGEST_LABEL = 200
 _DECORATED = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+([^{\[<\n]+?)[\s*_`\"'”’.!。]*(?<!\.\.)")
+_FULL_STOP = re.compile(r"""[.!。！][*_"”)$]*+\Z""")
 _WORD_GAP = re.compile(r"[ _-]|(?<=[a-z])(?=[A-Z])")
 
 
@@ -32,6 +33,7 @@ class VerdictReader:
         self._vocabulary = Vocabulary(shape)
         spellings = ("[ _-]?".join(map(re.escape, _WORD_GAP.split(each))) for each in titles if each)
         self._title = "|".join(spellings) or "(?!)"
+        self._is_score = any(phrases.says("score", each) for each in titles if each)
 
     @staticmethod
     def of(target: Shape, cue: str | None) -> VerdictReader | None:
@@ -103,22 +105,30 @@ class VerdictReader:
             labelled = stated(forms.after_label(self._title))
             if not any(each.value for each in labelled):
                 labelled += stated(forms.after_label(phrases.pattern("verdict_label").pattern))
-            statements = labelled + stated(forms.in_boxes()) + stated(forms.in_conclusions())
+            conclusions = [
+                each
+                for each in stated(forms.in_conclusions())
+                if not (self._is_score and phrases.says("answer_label", outline.text[slice(*each.span)]))
+            ]
+            statements = labelled + stated(forms.in_boxes()) + conclusions
         statements += stated(each for each in forms.on_lines() if self._stands_as_answer(each, outline))
         # One value may be found in two forms, as in `Rating: [[6]]`. The plainer one counts.
         by_value = {each.value or each.span: each for each in sorted(statements, key=_plainness)}
         return sorted(by_value.values(), key=lambda each: each.value or each.span)
 
     def _stands_as_answer(self, line: Statement, outline: Outline) -> bool:
-        """The last line, or an option on the first. With a cue, only the whole reply."""
+        """The last line after a full sentence, or an option on the first. With a cue, the whole reply."""
         first = outline.starts_with(line.span)
         last = line.span.end + len(outline.line_after(line.span.end)) >= outline.said.end
-        if self._cue or not (first or last):
+        if self._cue or first == last:
             return first and last
-        spelt = outline.text[slice(*line.value or line.span)]
-        is_heading_or_point = outline.text[line.span.start] in "#-•"
-        goes_on = outline.after(line.span).first_sentence[:1].islower()
-        return last or (first and not (is_number(spelt) or is_heading_or_point or goes_on))
+        if last:  # Under "We can rule out:" or a question, it belongs to those words.
+            return _FULL_STOP.search(outline.before(line.span).last_sentence) is not None
+        below = outline.after(line.span).first_sentence
+        is_heading = outline.text[line.span.start] in "#-•" or below.startswith(("- ", "* ", "• "))
+        return not (
+            is_number(outline.text[slice(*line.value or line.span)]) or is_heading or below[:1].islower()
+        )
 
     def _is_outermost(self, statement: Statement, outline: Outline, data: list[Span]) -> bool:
         start = statement.span.start

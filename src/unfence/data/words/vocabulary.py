@@ -16,8 +16,13 @@ _NUMBER = r"[-+−]?(?:[0-9]++(?>(?:(?:[.,]|\{,\}|,\\!|\\,)[0-9]++)*)|\.[0-9]++)
 _LATEX_GROUPING = re.compile(r"\{,\}|,\\!|\\,")
 # Only ASCII letters bound a word, since other scripts attach particles or use no spaces.
 _BOUNDED = r"(?<![a-z0-9_])(?:{})(?![a-z0-9_]|['’][a-z])"
-# "2 errors" counts something, and "1. " begins a point.
-_COUNT = re.compile(r"(?:%|st|nd|rd|th)?[ -](?!(?:is|would|seems|instead|points?|stars?|out)\b)[A-Za-z]")
+# "2 errors", "3rd" and "5-step" count something, but "5 points" and "5 because" do not. "1. " begins a point.
+_COUNT = re.compile(
+    r"""%|st|nd|rd|th|-[a-z]
+    | [ ] (?:(?:minor|major|key|main|small|factual|more|other)[ ])?
+      (?! p[a-z]{1,2}nt[aeo]?s | stars | marks | estrel | seems | fits | feels ) [a-z]{2,}[^\Wisu]s\b""",
+    re.VERBOSE,
+)
 _POINT = re.compile(r"(?m)^[ \t*#]*+[0-9]++[.)]\** \S")
 # "A rock", "I see", "no errors": the word, and not the option.
 _ORDINARY_WORD = re.compile(r"I [a-z]|(?:A|[Nn]o) (?!(?:is|was|seems|fits|would|could|and|or|instead)\b)\w")

@@ -4,6 +4,7 @@ PHRASES: dict[str, dict[str, str]] = {
     # In a comment or bare words among the items of a list.
     "items_left_out": {
         "en": r"\b(?:etc|and so on|omitted|elided|truncated|brevity|rest of the|\d+ (?:more|others)"
+        r"|and (?:many )?(?:more|others)\Z|only the first|first \d+ (?:of|rows)"
         r"|(?:add|insert) more|(?:more|other|remaining|additional|further) \w+s\W*(?:here|follow|\Z))\b",
         "ko": r"생략|나머지|등등|\d+ ?개 더",
         "zh": r"省略|其余|其餘|等等|以此类推",
@@ -16,14 +17,23 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"以下是|下面是|如下",
         "ja": r"(?:以下|次)の(?:通り|とおり)|以下[がは]",
     },
-    # Beside a list of points, which may then be the reasons for it.
+    # Beside points, a table or sections, which may then be excuses, questions or a sample.
     "failure": {
         "en": r"\b(?:I|we)(?: am|['’]m| was| are)? (?:can(?:not|['’]t)|could(?: not|n['’]t)|unable|not able"
         r"|sorry|apologi[sz]e|(?:did|do)(?: not|n['’]t) (?:find|have|see)|found no|need)\b"
-        r"|\b(?:why (?:it|this|that) (?:failed|is not possible)|with your request)\b",
+        r"|\b(?:why (?:it|this|that) (?:failed|is not possible)|with your request|steps I took|before I"
+        r"|please (?:send|provide|share|paste|clarify)|clarifying|possible (?:reasons|explanations)"
+        r"|(?:nothing|no \w+) (?:was|were) found)\b",
         "ko": r"수 없|못했|죄송",
         "zh": r"无法|無法|抱歉|找不到",
         "ja": r"できません|申し訳|見つかりません",
+    },
+    # The whole of a cell that holds no value.
+    "nothing": {
+        "en": r"n/a|none(?: found)?|not (?:available|found|mentioned)|no [\w ]+ (?:found|mentioned)",
+        "ko": r"(?:해당 ?)?없음",
+        "zh": r"[无無]|[暂暫][无無]",
+        "ja": r"(?:該当)?なし",
     },
     # The start of what follows a value.
     "takes_back": {
@@ -36,10 +46,11 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # The whole of the first cell of a row that is no record.
     "total": {
-        "en": r"(?:grand |sub-?)?totals?",
-        "ko": r"합계|총계|소계",
-        "zh": r"[合总總小][计計]",
+        "en": r"(?:grand |sub-?)?totals?(?: \(.*\)| (?:items|amount|cost|price|due))?|average",
+        "ko": r"합계|총계|소계|평균",
+        "zh": r"[合总總小][计計]|平均",
         "ja": r"[合総小]計",
+        "de": r"(?:gesamt|zwischen)?summe|gesamt|durchschnitt",
     },
     # The whole name of a tag or a label that introduces the answer.
     "answer_label": {

@@ -15,6 +15,8 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": rf"{_ZH}|[结結]果",
         "ja": _JA,
     },
+    # A target's title, under which "the answer is 4" speaks of what is graded.
+    "score": {"en": r"score|rating|grade", "ko": r"점수|평점", "zh": r"[得评評]分", "ja": r"点数|評価"},
     # Right before the value.
     "verdict_is": {
         "en": rf"{_KIND}{_NOUN}(?: to (?:the|this|your) question)? is(?: therefore| thus)?"
@@ -70,7 +72,7 @@ PHRASES: dict[str, dict[str, str]] = {
     "hedge": {
         "en": r"\b(?:if|unless|assuming|suppos\w+|maybe|perhaps|possibly|probably|might|either|guess\w*"
         r"|(?:not |un)(?:sure|certain|clear)|depend\w*|otherwise|example|for instance|e\.g|format"
-        r"|at first|initially|claim(?:s|ed)?|says|said|student)\b",
+        r"|like this|at first|initially|claim(?:s|ed)?|says|said|student)\b",
         "ko": r"만약|아마|[라다]면|수도|모르|불확실|예를 들|예시|형식",
         "zh": r"如果|假[设如設]|可能|也[许許]|大概|不[确確]定|例如|格式",
         "ja": r"もし|たぶん|おそらく|かもしれ|なら[、ば]|例えば|形式",
@@ -81,5 +83,13 @@ PHRASES: dict[str, dict[str, str]] = {
         "ko": r"아[니닙님닌]|않|없|또는|혹은|지만|틀[린렸]",
         "zh": r"不|[没沒]|或|但|[错錯]",
         "ja": r"ではな|ません|または|あるいは|しかし|誤り|間違",
+        "de": r"\b(?:nicht|kein\w*|oder|falsch)\b",
+        "es": r"\b(?:no (?:es|son)|sino)\b",
+    },
+    # The start of a sentence after a verdict.
+    "reconsiders": {
+        "en": r"hmm|actually|on second thought|let me (?:redo|re-?c(?:heck|onsider|alculate)|correct)",
+        "de": r"nein,|warte|korrektur",
+        "es": r"espera|corrección",
     },
 }
