@@ -9,6 +9,8 @@ from typing import Any
 
 from jiter import from_json
 
+from unfence.data.coerce.coercer import Coercer
+from unfence.data.coerce.validate import TypeValidator
 from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import OPENERS, openers
 from unfence.data.select.rules import are_against
@@ -18,55 +20,79 @@ from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.tokens import GROUPED_NUMBERS
 from unfence.reply.patterns import lazy_regex
-from unfence.reply.phrases import PHRASES
-from unfence.reply.reasoning import find_unsaid, may_hold_markers
+from unfence.reply.reasoning import OPENING_WORDS, find_unsaid, may_hold_markers
 from unfence.reply.scan import blanked, outline_of
-from unfence.result import Trail
+from unfence.result import Limits, Trail
+from unfence.schema.shape import Shape
 
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
-# A fence among sentences, which are no points or rows. The one above it may end in a colon.
-_SENTENCE = r"""[A-Z][^{\[(<`~"“‘:：|\n]*+"""
-_USUAL_LEAD = lazy_regex(rf"(?>(?:{_SENTENCE}(?<=[.!?])\n\n)*)(?:{_SENTENCE}:\n++)?``` ?json\n(?=\{{)")
-_USUAL_END = lazy_regex(rf"\n```(?!\n++(?i:{PHRASES['takes_back']['en']}))(?>(?:\n\n{_SENTENCE}(?<=[.!?]))*)")
-_NEGATIVE = lazy_regex(PHRASES["negative"]["en"])
+# An object that is not empty, fenced among sentences and points. No line can be a key or a header.
+_WORDS = r"""[^{\[<◁`~"“‘:：|\n]*+"""
+_LINE = rf"(?:[A-Z]{_WORDS}(?<=[.!?])|(?:-|\d[.)]) {_WORDS}|(?:[A-Za-z']++ ){{3}}{_WORDS}:(?=\n++[-\d`]))"
+_NOT_EMPTY = r'(?=\{\s*+"\w++": ?(?:"[^"]|\d|\[\s*+\{))'
+_USUAL_LEAD = lazy_regex(rf"(?>(?:{_LINE}\n++)*)``` ?json\n{_NOT_EMPTY}")
+_USUAL_END = lazy_regex(rf"\n```(?>(?:\n++{_LINE})*)")
 _ONLY_TUPLES = lazy_regex(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
 _APART_FROM_REST = lazy_regex(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _MAY_BE_EMPTY = lazy_regex(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
 _ESCAPED_QUOTE = lazy_regex(r'\\"')
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
 _ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
+_SAFE_DEPTH = 16
 _LONGEST_REMARK = 1000
 _LONG_NUMBER = b"0" * 200
 
 
-def read_clean(reply: str, expected: Expected) -> tuple[Any, bytes, int, int, bool] | None:
-    """The value, its text as valid JSON, its start and end, and whether `changes_in` has any to list."""
-    if has_markers := may_hold_markers(reply):
-        span = _value_after_reasoning(reply, expected)
-    elif reply[:9] == "```json\n{" and reply[-5:] == "}\n```":
-        span = 8, len(reply) - 4
-    else:
-        span = _only_value(reply, expected)
-    if span is None:
-        return None
-    start, end = span
-    body = reply[start:end]
-    if (bracket := body.find("[")) >= 0 and GROUPED_NUMBERS.search(body, bracket, body.rfind("]") + 1):
-        return None
-    has_odd_escapes = "\\" in body and needs_repair(body)
-    if not has_odd_escapes:
+class FastReader:
+    def __init__(self, coercer: Coercer, expected: Expected) -> None:
+        self._expected, self._is_exact, validator = expected, coercer.is_exact, coercer.validator
+        # A type's exact test already refuses infinity and extra depth, unless part of the type is open.
+        self._is_bounded = not validator.plain and _is_bounded(coercer.shape)
+        self._validate_text = validator.validate_text if isinstance(validator, TypeValidator) else None
+
+    def read(self, reply: str, context: Any, limits: Limits) -> tuple[Any, int, int, bool] | None:
+        """The validated value, its start and end, and whether `changes_in` has any to list."""
+        has_markers = None  # Inside valid JSON, a marker is text, so only other text is searched for one.
+        if reply[:9] == "```json\n{" and reply[-5:] == "}\n```":
+            start, end = 8, len(reply) - 4
+        elif reply[:1] in "{[" and reply[-1:] in "}]":
+            start, end = 0, len(reply)
+        else:
+            if not (span := _usual_value(reply)):
+                has_markers = may_hold_markers(reply)
+                span = (_value_after_reasoning if has_markers else _value_in_prose)(reply, self._expected)
+            if not span:
+                return None
+            start, end = span
+        body, text = reply[start:end], None
+        if not (has_odd_escapes := "\\" in body and needs_repair(body)):
+            try:
+                value = from_json(text := body.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+            except ValueError:
+                text = None
         try:
-            text = body.encode()
-            value = from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
-            return value, text, start, end, has_markers
-        except ValueError:
-            pass
-    try:
-        text = _repaired(body, has_odd_escapes).encode()
-        return from_json(text, allow_inf_nan=False, catch_duplicate_keys=True), text, start, end, True
-    except (ValueError, Unreadable):
-        return None
+            if is_repaired := text is None:
+                if has_markers is None and may_hold_markers(reply):
+                    return None
+                text = _repaired(body, has_odd_escapes).encode()
+                value = from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
+            is_flat = type(value) is dict and _ALWAYS_IN_BOUNDS.issuperset(map(type, value.values()))
+            if not ((is_flat and limits.depth) or self._is_sound(value, body, text, limits)):
+                return None
+            if not self._is_exact(value):
+                return None
+            if self._validate_text:
+                value = self._validate_text(text, context=context)
+        except (ValueError, Unreadable):
+            return None
+        return value, start, end, has_markers or is_repaired
+
+    def _is_sound(self, value: Any, body: str, text: bytes, limits: Limits) -> bool:
+        if (bracket := body.find("[")) >= 0 and GROUPED_NUMBERS.search(body, bracket):
+            return False
+        is_bounded = self._is_bounded and limits.depth >= _SAFE_DEPTH
+        return is_bounded or is_within_bounds(value, text, limits.depth)
 
 
 def changes_in(reply: str, start: int, max_depth: int) -> Trail:
@@ -126,21 +152,19 @@ def _value_after_reasoning(reply: str, expected: Expected) -> tuple[int, int] | 
     if (closer := unsaid.lone_closer_end) and any(each.start() < closer for each in openers(reply)):
         return None
     said = blanked(reply, unsaid.asides).rstrip()
-    span = _only_value(said, expected) if said else None
+    span = _value_in_prose(said, expected) if said else None
     return span if span and said.startswith(reply[span[0] : span[1]], span[0]) else None
 
 
-def _only_value(reply: str, expected: Expected) -> tuple[int, int] | None:
-    """Where a value may stand on its own lines, if nothing in the prose around it could change that."""
-    if reply[:1] in "{[" and reply[-1:] in "}]":
-        return 0, len(reply)
+def _usual_value(reply: str) -> tuple[int, int] | None:
     if (lead := _USUAL_LEAD.match(reply)) and (rest := _USUAL_END.fullmatch(reply, reply.rfind("}") + 1)):
-        if lead[0].isascii() and not _NEGATIVE.search(lead[0].lower()):
+        if not (reply.startswith(OPENING_WORDS) or are_against(lead[0], rest[0])):
             return lead.end(), rest.start()
-    return _value_in_prose(reply, expected)
+    return None
 
 
 def _value_in_prose(reply: str, expected: Expected) -> tuple[int, int] | None:
+    """Where a value may stand on its own lines, if nothing in the prose around it could change that."""
     start = reply.find("{")
     if start < 0 or "[" in reply[:start] or not OPENERS["{"].match(reply, start):
         opener = OPENERS["{"].search(reply)
@@ -191,6 +215,15 @@ def is_within_bounds(value: Any, text: bytes, max_depth: int) -> bool:
     if len(text) <= 2 * max_depth or text.count(b"{") + text.count(b"[") <= max_depth:
         return True
     return _is_within_depth(value, max_depth)
+
+
+def _is_bounded(root: Shape) -> bool:
+    level = {root}
+    for _ in range(_SAFE_DEPTH):
+        if any(shape.kind == "any" for shape in level):
+            return False
+        level = {part for shape in level for part in shape.parts()}
+    return not level
 
 
 def _is_within_depth(value: Any, max_depth: int) -> bool:

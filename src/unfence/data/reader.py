@@ -7,15 +7,14 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from unfence.data import fast
 from unfence.data.coerce.coercer import Coercer, needs_repairs
-from unfence.data.coerce.validate import TypeValidator
+from unfence.data.fast import FastReader
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.choose import Selection, choose
 from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import JsonValues
-from unfence.data.select.lone_scalars import escaped_json, sole_scalar
-from unfence.data.select.rules import OF_A_PICKED_VALUE, OF_THE_REPLY, OF_THE_VALUE, apply_rules
+from unfence.data.select.lone_scalars import sole_scalar
+from unfence.data.select.rules import OF_THE_VALUE, apply_rules, rules_for
 from unfence.data.select.search import Search
 from unfence.data.syntax.faults import Cut
 from unfence.errors import Problem, ReplyError
@@ -24,14 +23,12 @@ from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.reply.reasoning import Aside
 from unfence.reply.scan import blanked
-from unfence.result import Limits, Span, Trail
+from unfence.result import Span, Trail
 from unfence.schema.shape import Shape
 
 if TYPE_CHECKING:
     from unfence.data.words.cue import Cue
     from unfence.data.words.verdicts import VerdictReader
-
-_SAFE_DEPTH = 16
 
 
 class DataReader:
@@ -44,29 +41,7 @@ class DataReader:
         self.expected = Expected(self.shape, self.validator.schema)
         self.cue = _cue_of(self.shape)
         self.code_fields = [shape.code for shape in self.shape.everything() if shape.code]
-        # A type's exact test already refuses infinity and extra depth, unless part of the type is open.
-        self._bounded = not self.validator.plain and _is_bounded(self.shape)
-        self._validate_text = (
-            self.validator.validate_text if isinstance(self.validator, TypeValidator) else None
-        )
-
-    def read_clean(self, reply: str, context: Any, limits: Limits) -> tuple[Any, int, int, bool] | None:
-        """What the fast path reads: the value, its start and end, and whether it has changes to list."""
-        clean = None if self.cue else fast.read_clean(reply, self.expected)
-        if clean is None:
-            return None
-        value, text, start, end, has_changes = clean
-        is_bounded = self._bounded and limits.depth >= _SAFE_DEPTH
-        if not (is_bounded or fast.is_within_bounds(value, text, limits.depth)):
-            return None
-        if not self.coercer.is_exact(value):
-            return None
-        if self._validate_text:
-            try:
-                value = self._validate_text(text, context=context)
-            except ValueError:
-                return None
-        return value, start, end, has_changes
+        self.read_clean = (lambda *_: None) if self.cue else FastReader(coercer, self.expected).read
 
     def read(self, outline: Outline, reading: Reading, trail: Trail) -> Any:
         if outline.lone_closer_end is not None:
@@ -75,7 +50,8 @@ class DataReader:
         chosen = find(outline, reading, trail)
         trail.span = chosen.span
         trail.repairs += chosen.repairs
-        apply_rules(OF_THE_VALUE, Selection(outline, self.expected, chosen))
+        if chosen.fault or chosen.open_ended or outline.cut or outline.unknown_ending:
+            apply_rules(OF_THE_VALUE, Selection(outline, self.expected, chosen))
         if chosen.repairs and not reading.repair:
             cut = any(each.name == "missing_closer" for each in chosen.repairs)
             raise needs_repairs("truncated" if cut else "syntax", chosen.repairs, outline.reply)
@@ -101,7 +77,7 @@ class DataReader:
         )
 
     def _in_notation(self, outline: Outline, reading: Reading, trail: Trail) -> Candidate:
-        if scalar := sole_scalar(outline, repair=reading.repair) or escaped_json(outline, self.shape):
+        if scalar := sole_scalar(outline, self.shape, repair=reading.repair):
             return scalar
         if "<" in outline.text and not self.expected.takes_scalar:
             outline = _without_box(outline)
@@ -109,12 +85,13 @@ class DataReader:
         selection = choose(candidates, outline, self.expected, reading.pick, trail)
         trail.span = selection.chosen.span
         if not selection.chosen.fault:
-            apply_rules(OF_THE_REPLY if reading.pick == "auto" else OF_A_PICKED_VALUE, selection)
+            apply_rules(rules_for(selection, reading.pick), selection)
         return selection.chosen
 
     @cached_property
     def _verdicts(self) -> VerdictReader | None:
-        if not (self.expected.takes_scalar or len(self.shape.fields) == 1):
+        field = self.shape.fields[0].shape if len(self.shape.fields) == 1 else None
+        if not (self.expected.takes_scalar or (field and not field.kinds <= {"string", "array", "object"})):
             return None
         from unfence.data.words.verdicts import VerdictReader
 
@@ -144,12 +121,3 @@ def _cue_of(shape: Shape) -> Cue | None:
     from unfence.data.words.cue import Cue
 
     return Cue.of(shape)
-
-
-def _is_bounded(root: Shape) -> bool:
-    level = {root}
-    for _ in range(_SAFE_DEPTH):
-        if any(shape.kind == "any" for shape in level):
-            return False
-        level = {part for shape in level for part in shape.parts()}
-    return not level

@@ -5,16 +5,22 @@ from __future__ import annotations
 import re
 from typing import Any, cast
 
+_METHODS = ("match", "fullmatch", "search", "findall", "finditer", "split", "sub")
 
-class _LazyPattern:
+
+class _Pattern:
     def __init__(self, pattern: str, flags: int) -> None:
         self.pattern, self._flags = pattern, flags
 
+
+class _NotCompiled(_Pattern):
     def __getattr__(self, name: str) -> Any:
-        vars(self)[name] = method = getattr(re.compile(self.pattern, self._flags), name)
-        return method
+        compiled = re.compile(self.pattern, self._flags)
+        vars(self).update({method: getattr(compiled, method) for method in _METHODS})
+        self.__class__ = _Pattern  # type: ignore[assignment]  # `__getattr__` slows every later use.
+        return getattr(self, name)
 
 
 def lazy_regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """Stands in for `re.compile`. Only the result's methods may be used: `re.sub` does not take it."""
-    return cast(re.Pattern[str], _LazyPattern(pattern, flags))
+    return cast(re.Pattern[str], _NotCompiled(pattern, flags))

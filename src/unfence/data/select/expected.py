@@ -33,6 +33,8 @@ class Expected:
     def resembles(self, value: object) -> bool:
         """Whether a value looks like an attempt at the target."""
         shape = self.shape
+        if type(value) is dict and value and value.keys() <= shape.by_key.keys():
+            return True
         if is_whole(value, shape) or is_item(value, shape) or unwrap(value, shape):
             return True
         if isinstance(value, list):

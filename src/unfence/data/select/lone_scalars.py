@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from unfence.data.select.candidate import Candidate
 from unfence.data.syntax.escapes import decode
 from unfence.data.syntax.faults import Unreadable, cut_in_string
@@ -14,28 +16,23 @@ from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair, Span
 from unfence.schema.shape import Shape
 
-_OPENS_CONTAINER = lazy_regex(r'(?:``` ?\w*+\s*+)?[{\[](?P<escaped>[\s\\nrt{\[]*\\")?')
+_OPENS_CONTAINER = lazy_regex(r'\s*+(?:``` ?\w*+\s*+)?[{\[](?P<escaped>[\s\\nrt{\[]*\\")?')
 _ESCAPED_JSON = lazy_regex(r'(?>(?:[^"\\]++|\\.)*)(?<=[}\]])')
-_ONE_WORD = lazy_regex(r"[\w.+-]++")
+_MAY_BE_SCALAR = lazy_regex(r"""\s*+(?:["'“‘]|[\w.+-]++\s*+\Z)""")
 
 
-def sole_scalar(outline: Outline, *, repair: bool) -> Candidate | None:
-    is_container = _OPENS_CONTAINER.match(outline.text, outline.said.start)
-    return None if is_container else _scalar(outline.text, whole_content(outline), repair)
-
-
-def escaped_json(outline: Outline, shape: Shape) -> Candidate | None:
-    r"""`{\"a\": 1}` is a string that has lost its quotes. Fitting reads the JSON in it."""
-    opener = _OPENS_CONTAINER.match(outline.text, outline.said.start)
-    if not (opener and opener["escaped"]) or not shape.kinds <= {"object", "array", "null"}:
+def sole_scalar(outline: Outline, shape: Shape, *, repair: bool) -> Candidate | None:
+    r"""`{\"a\": 1}` is one too: a string that has lost its quotes. Fitting reads the JSON in it."""
+    text, opener = outline.text, _OPENS_CONTAINER.match(outline.text)
+    if not opener:
+        return _scalar(text, whole_content(outline), repair)
+    if not (opener["escaped"] and shape.kinds <= {"object", "array", "null"}):
         return None
-    span = stripped(outline.text, whole_content(outline))
-    if not _ESCAPED_JSON.fullmatch(outline.text, *span):
+    span = stripped(text, whole_content(outline))
+    if not _ESCAPED_JSON.fullmatch(text, *span):
         return None
-    body = outline.text[span.start : span.end]
-    return Candidate.read_as(
-        "escaped_json", span, lambda: (decode(body, span.start, [], keep_latex=False), Place(*span)), ""
-    )
+    read = partial(decode, text[span.start : span.end], span.start, [], keep_latex=False)
+    return Candidate.read_as("escaped_json", span, lambda: (read(), Place(*span)), "")
 
 
 def fenced_scalars(outline: Outline, *, repair: bool) -> list[Candidate]:
@@ -55,10 +52,12 @@ def whole_content(outline: Outline) -> Span:
 
 
 def _scalar(text: str, span: Span, repair: bool) -> Candidate | None:
+    if not _MAY_BE_SCALAR.match(text, *span):
+        return None
     span = stripped(text, span)
     candidate = Candidate(span, "", Place(*span))
     try:
-        is_quoted = text.startswith(('"', "'", "“", "‘"), *span)
+        is_quoted = text[span.start] in "\"'“‘"
         is_read = _read_string(text, candidate, repair) if is_quoted else _read_word(text, candidate)
     except Unreadable as fault:
         fault.offset = max(fault.offset, span.start)
@@ -82,15 +81,15 @@ def _read_string(text: str, into: Candidate, repair: bool) -> bool:
 
 
 def _read_word(text: str, into: Candidate) -> bool:
-    word = _ONE_WORD.fullmatch(text, *into.span)
+    word = text[slice(*into.span)]
     repairs: list[Repair] = []
-    scalar = word and read_scalar(word[0], 0, repairs)
+    scalar = read_scalar(word, 0, repairs)
     # `2.` may be the start of a number, or of a numbered list.
-    if not (word and scalar) or scalar[1] < into.size or word[0].endswith("."):
+    if not scalar or scalar[1] < into.size or word.endswith("."):
         return False
     into.value, into.repairs = scalar[0], [Repair(each.name, into.span.start) for each in repairs]
     return True
 
 
-def whole_scalar(text: str, _: object, *, repair: bool) -> Candidate | None:
-    return sole_scalar(Outline(text, text), repair=repair)
+def whole_scalar(text: str, shape: Shape, *, repair: bool) -> Candidate | None:
+    return sole_scalar(Outline(text, text), shape, repair=repair)

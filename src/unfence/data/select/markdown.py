@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from unfence.data.select.candidate import Candidate, is_inside
 from unfence.data.select.expected import Expected
-from unfence.data.select.points import POINT, points
+from unfence.data.select.points import points
 from unfence.data.select.sections import sections
 from unfence.data.select.tables import tables
 from unfence.data.syntax.faults import Cut, Unreadable
@@ -19,12 +19,9 @@ _LANGUAGES = (None, "text", "markdown", "csv", "tsv")
 
 
 def with_markdown(
-    others: list[Candidate], covered: list[Span], outline: Outline, expected: Expected
+    others: list[Candidate], covered: list[Span], outline: Outline, expected: Expected, has_answer: bool
 ) -> list[Candidate]:
     """`others`, and what stands in these notations. `covered`: what the search stepped over, in order."""
-    has_answer = any(_is_given_as_answer(each, outline, expected) for each in reversed(others))
-    if has_answer and "[[ ## " not in outline.text:
-        return others
     own = [
         _checked(each, outline)
         for each in _candidates(outline, expected)
@@ -53,12 +50,6 @@ def _candidates(outline: Outline, expected: Expected) -> Iterator[Candidate]:
         yield from points(outline, expected)
     elif expected.wanted.has_fields:
         yield from sections(outline, expected)
-
-
-def _is_given_as_answer(candidate: Candidate, outline: Outline, expected: Expected) -> bool:
-    is_in_point = candidate.labelled and POINT.match(outline.line_before(candidate.span.start))
-    is_set_apart = candidate.stands_alone or (candidate.labelled and not is_in_point)
-    return is_set_apart and not candidate.in_aside and candidate.resembles(expected, outline.text)
 
 
 def _is_outermost(candidate: Candidate, covered: list[Span], outline: Outline, expected: Expected) -> bool:

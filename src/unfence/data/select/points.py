@@ -16,14 +16,11 @@ from unfence.data.select.lone_scalars import whole_content
 from unfence.data.syntax import elision
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.syntax.untyped import Wanted, read_text, stripped
+from unfence.data.syntax.untyped import POINT, Wanted, read_text, stripped
 from unfence.reply.outline import Outline
 from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 
-POINT = lazy_regex(
-    r"(?m)^(?P<indent>[ \t]*+)(?:(?P<bullet>[-*+•])|(?P<number>[0-9]{1,4})[.)])[ \t]++(?P<text>\S.*+)"
-)
 _MORE_OF_POINT = lazy_regex(r"\n(?:\s*\n)?[ \t]++\S|\n\S")
 _QUOTED = lazy_regex(r'"([^"\\\n]*+)"')
 _QUOTED_ITEMS = lazy_regex(rf"\s*+{_QUOTED.pattern}(?>(?:,\s*+{_QUOTED.pattern})+)\s*+")

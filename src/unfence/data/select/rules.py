@@ -14,16 +14,17 @@ from unfence.data.coerce.wrappers import is_item, is_whole
 from unfence.data.select.candidate import MOST_COMPARED, Candidate
 from unfence.data.select.choose import Selection, no_answer
 from unfence.data.select.expected import Expected
-from unfence.data.select.points import POINT
 from unfence.data.select.tables import further_rows, may_hold_table, tables
 from unfence.data.select.yaml_records import key_lines
 from unfence.data.syntax.faults import Cut
+from unfence.data.syntax.untyped import POINT
 from unfence.data.values import is_part, same_value
 from unfence.errors import ReplyError
 from unfence.reply import phrases
 from unfence.reply.outline import Outline
 from unfence.reply.patterns import lazy_regex
 from unfence.reply.scan import blanked
+from unfence.result import Pick
 from unfence.schema.shape import Field, plain_name
 
 Rule = Callable[[Selection], ReplyError | None]
@@ -44,6 +45,7 @@ _MEMBER = lazy_regex(
 _JSON_SCALAR = r'"[^"\\\x00-\x1f]*+"|-?(?:0|[1-9][0-9]{0,20})(?:\.[0-9]++)?|true|false|null'
 _JSON_MEMBER = lazy_regex(rf'"(?P<key>[^"\n]{{1,80}}+)": ?(?P<value>{_JSON_SCALAR})')
 _TOKEN_THAT_ENDS = lazy_regex(r"<[^<>]*+>[^\S\n]*+(?:[<\n]|\Z)|<\|im_start|\[")
+_NEGATIVE = lazy_regex(phrases.PHRASES["negative"]["en"])
 _WORD_BEFORE = lazy_regex(r"[^\W\d][^\w\n]*+\Z")
 
 
@@ -246,16 +248,23 @@ OF_THE_REPLY: tuple[Rule, ...] = (
     is_one_item_of_more,
     is_warned_against,
 )
-OF_A_PICKED_VALUE: tuple[Rule, ...] = (goes_on,)
-"""In place of those: with `pick`, the caller has said which of several values is the answer."""
 OF_THE_VALUE: tuple[Rule, ...] = (is_broken, may_be_cut)
 """Then these, which also hold for an answer in words."""
+
+
+def rules_for(s: Selection, pick: Pick) -> tuple[Rule, ...]:
+    """With `pick`, the caller has said which value is the answer. Most rules need something beside it."""
+    if pick != "auto":
+        return (goes_on,)
+    text, (start, end) = s.outline.text, s.chosen.span
+    is_all = text[:start] in ("", "```json\n") and text[end:] in ("", "\n```") and not s.chosen.open_ended
+    return (is_one_item_of_more,) if is_all and not (s.equals or s.lesser) else OF_THE_REPLY
 
 
 def are_against(before: str, after: str) -> bool:
     """Whether the words on either side of a value speak against it. The fast path asks too."""
     lead = before.rstrip().removesuffix("json").rstrip("` \t\r\n")[-_LEAD:]
-    if lead and (not lead.isascii() or phrases.says("negative", lead)):
+    if lead and (not lead.isascii() or _NEGATIVE.search(lead.lower())):
         if phrases.says("refusal", lead) or phrases.says("warns_against", lead.rpartition("\n")[2]):
             return True
     remark = after.lstrip("`. \t\r\n")[:_LEAD]

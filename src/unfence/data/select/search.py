@@ -8,20 +8,23 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from unfence.data.select import yaml_records
 from unfence.data.select.candidate import Candidate
-from unfence.data.select.elements import Elements
 from unfence.data.select.expected import Expected
 from unfence.data.select.json_values import JsonValues, openers
 from unfence.data.select.lone_scalars import fenced_scalars
-from unfence.data.select.markdown import with_markdown
 from unfence.data.select.tables import may_hold_table
 from unfence.data.select.yaml_records import KEY_LINE, YamlRecords
+from unfence.data.syntax.untyped import POINT
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.reply.patterns import lazy_regex
 from unfence.result import PassedOver, Span, Trail
+
+if TYPE_CHECKING:
+    from unfence.data.select.elements import Elements
 
 _NO_LANGUAGE = (None, "json", "markdown", "text")
 _TAGGED = r"[ \t]*+(?!json)[\w{]"
@@ -59,15 +62,24 @@ class Search:
     def candidates(self, trail: Trail) -> list[Candidate]:
         """In the order of the reply. Lists in `trail` what holds a value that is no candidate."""
         self._walk(trail)
-        values = self._candidates + (self._elements.candidates() if "<" in self._outline.text else [])
+        values = self._candidates + (self._elements.candidates() if "_elements" in vars(self) else [])
         if self._expected.takes_scalar:
             values += fenced_scalars(self._outline, repair=self._repair)
         for start, end in self._asides:
             for each in self._json.within(self._outline.text[start:end]).opening_before(end - start):
                 each.span, each.in_aside = Span(start + each.span.start, start + each.span.end), True
                 values.append(each)
-        values = with_markdown(values, self._covered, self._outline, self._expected)
+        has_answer = any(map(self._is_given_as_answer, reversed(values)))
+        if not has_answer or "[[ ## " in self._outline.text:
+            from unfence.data.select.markdown import with_markdown
+
+            values = with_markdown(values, self._covered, self._outline, self._expected, has_answer)
         return sorted(values, key=lambda each: each.span)
+
+    def _is_given_as_answer(self, each: Candidate) -> bool:
+        is_labelled = each.labelled and not POINT.match(self._outline.line_before(each.span.start))
+        is_set_apart = (each.stands_alone or is_labelled) and not each.in_aside
+        return is_set_apart and each.resembles(self._expected, self._outline.text)
 
     def _walk(self, trail: Trail) -> None:
         text, pos = self._json.text, 0
@@ -146,6 +158,8 @@ class Search:
 
     @cached_property
     def _elements(self) -> Elements:
+        from unfence.data.select.elements import Elements
+
         return Elements(self._outline, self._expected, self._max_depth, self._holds_one_value, self._asides)
 
     @cached_property

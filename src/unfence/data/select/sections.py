@@ -10,13 +10,13 @@ from typing import Any
 
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.expected import Expected
-from unfence.data.select.points import POINT, is_offered, read_points
+from unfence.data.select.points import is_offered, read_points
 from unfence.data.select.tables import tables
 from unfence.data.select.yaml_records import key_lines
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.table_reader import HEADER
-from unfence.data.syntax.untyped import Wanted, add_member, is_sentence, read_text, stripped
+from unfence.data.syntax.untyped import POINT, Wanted, add_member, is_sentence, read_text, stripped
 from unfence.reply.outline import Outline
 from unfence.reply.patterns import lazy_regex
 from unfence.result import Span

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -103,15 +102,15 @@ def _ends_in_total(rows: list[list[str]]) -> bool:
     sums = []
     for column in zip(*rows, strict=True):
         *above, last = map(_amount, column)
-        is_numbering = [*above, last] == list(range(1, len(rows) + 1))
+        is_numbering = [*above, last] == [100 * (row + 1) for row in range(len(rows))]
         if last and not is_numbering:
             sums.append(last == sum(filter(None, above)) and last not in above)
     return bool(sums) and all(sums)
 
 
-def _amount(cell: str) -> Fraction | None:
-    """`$1,250.50` and `1.250,5 kg` alike."""
+def _amount(cell: str) -> int | None:
+    """In hundredths: `$1,250.50` and `1.250,5 kg` alike."""
     if not (amount := _AMOUNT.fullmatch(cell)):
         return None
     digits, decimals = re.sub(r"\D", "", amount["digits"]), amount["decimals"] or ""
-    return Fraction(int(digits + decimals), 10 ** len(decimals)) * (-1 if "-" in amount["sign"] else 1)
+    return int(digits + decimals.ljust(2, "0")) * (-1 if "-" in amount["sign"] else 1)

@@ -9,10 +9,9 @@ from typing import Any
 
 from unfence.data.select.candidate import Candidate
 from unfence.data.select.expected import Expected
-from unfence.data.select.points import POINT
 from unfence.data.syntax.faults import Cut, Unreadable
 from unfence.data.syntax.place import Place
-from unfence.data.syntax.untyped import is_sentence
+from unfence.data.syntax.untyped import POINT, is_sentence
 from unfence.reply.fences import Block
 from unfence.reply.outline import Outline
 from unfence.reply.patterns import lazy_regex

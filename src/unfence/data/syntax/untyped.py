@@ -14,6 +14,9 @@ from unfence.reply.patterns import lazy_regex
 from unfence.result import Span
 from unfence.schema.shape import ANY, Shape, plain_name
 
+POINT = lazy_regex(
+    r"(?m)^(?P<indent>[ \t]*+)(?:(?P<bullet>[-*+•])|(?P<number>[0-9]{1,4})[.)])[ \t]++(?P<text>\S.*+)"
+)
 _NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]{0,399})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _PLACEHOLDER = lazy_regex(r"\.\.\.|…|<[\w -]++>")
 _BLANK_TO_FILL = lazy_regex(r"\[[^\W\d][\w ]++\]")

@@ -65,7 +65,7 @@ class Cue:
         return replace(outline, text=blanked(outline.text, [(0, cues[0][1]), *cues[1:]]))
 
     def text_after(self, narrowed: Outline) -> Candidate | None:
-        """Text needs no quotes after a cue. If it starts on the cue's line, a further line may be a remark."""
+        """Text needs no quotes after a cue. Begun on the cue's line, it must end there."""
         start, end = narrowed.said
         if start == end or not self._value.kinds <= _TEXT_KINDS or narrowed.text[start] == '"':
             return None
