@@ -105,6 +105,8 @@ REFUSED = [
     ("1. 흐림\n2. 누락\n\n그래서 목록은 없습니다.", Words),
     (TABLE + "\n| Итого | 14 |", Parts),
     (TABLE + "\n| | 9 |", Parts),
+    (TABLE + "\n| **Среднее** | **7** |", Parts),
+    ("**Name:** a\n**Unit count:** 4\n\n아니, 3개입니다.", Part),
     ("name;unit_count\na;1.200\nb;50\nYhteensä;1.250", Parts),
     (TABLE + "\n| ~~Latch~~ | 1 |", Parts),
     (TABLE + "\n\n| Tool | Unit count |\n|-|-|\n| Saw | 1 |", Parts),

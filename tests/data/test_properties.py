@@ -8,7 +8,7 @@ from json_faults import FRAMES, PIECES, carelessly, containers, texts
 from pydantic import BaseModel
 
 import unfence
-from unfence.data import fast
+from unfence.targets.data import DataTarget
 from unfence.targets.protocol import NOT_QUICK
 
 frames = st.sampled_from(FRAMES)
@@ -118,7 +118,7 @@ def outcomes(reply, target):
 
 
 def assert_both_ways_agree(reply, target):
-    with mock.patch.object(fast, "read_clean", return_value=None):
+    with mock.patch.object(DataTarget, "read_quickly", return_value=NOT_QUICK):
         long_way = outcomes(reply, target)
     assert outcomes(reply, target) == long_way
 

@@ -12,14 +12,15 @@ from jiter import from_json
 from unfence.data.coerce.coercer import Coercer
 from unfence.data.coerce.validate import TypeValidator
 from unfence.data.select.expected import Expected
-from unfence.data.select.json_values import OPENERS, openers
-from unfence.data.select.rules import are_against
+from unfence.data.select.json_values import OPENERS, list_opener, openers
+from unfence.data.select.rules import NEGATIVE, are_against
 from unfence.data.select.search import may_hold_structure
 from unfence.data.syntax.escapes import as_json, each_as_json, needs_repair
 from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.tokens import GROUPED_NUMBERS
 from unfence.reply.patterns import lazy_regex
+from unfence.reply.phrases import PHRASES
 from unfence.reply.reasoning import OPENING_WORDS, find_unsaid, may_hold_markers
 from unfence.reply.scan import blanked, outline_of
 from unfence.result import Limits, Trail
@@ -28,17 +29,19 @@ from unfence.schema.shape import Shape
 _QUOTES = frozenset("\"'“‘")
 _COLONS = frozenset(":：")
 # An object that is not empty, fenced among sentences and points. No line can be a key or a header.
-_WORDS = r"""[^{\[<◁`~"“‘:：|\n]*+"""
+_WORDS = r"[ !#-9;=-Z\\-_a-z]*+"  # ASCII, less " : < [ ` { | } ~
 _LINE = rf"(?:[A-Z]{_WORDS}(?<=[.!?])|(?:-|\d[.)]) {_WORDS}|(?:[A-Za-z']++ ){{3}}{_WORDS}:(?=\n++[-\d`]))"
 _NOT_EMPTY = r'(?=\{\s*+"\w++": ?(?:"[^"]|\d|\[\s*+\{))'
 _USUAL_LEAD = lazy_regex(rf"(?>(?:{_LINE}\n++)*)``` ?json\n{_NOT_EMPTY}")
-_USUAL_END = lazy_regex(rf"\n```(?>(?:\n++{_LINE})*)")
+_USUAL_END = lazy_regex(rf"\n```(?!\n++(?i:{PHRASES['takes_back']['en']}))(?>(?:\n++{_LINE})*)")
 _ONLY_TUPLES = lazy_regex(r"(?>(?:[^()]*+\([^()\[\]{},]*+,[^()\[\]{}]*+\))*)[^()]*+")
 _APART_FROM_REST = lazy_regex(r"""[^\S\n]*+(?:\Z|\n\s*+(?![}\],"'“‘]))""")
 _MAY_BE_EMPTY = lazy_regex(r'(?>(?:[][{},\s]|null|""|"[^"]*+"\s*+:)*)')
 _ESCAPED_QUOTE = lazy_regex(r'\\"')
 _NUMBERS = bytes.maketrans(b"123456789E+", b"000000000ee")
-_ALWAYS_IN_BOUNDS = frozenset({str, int, bool, type(None)})
+_FLAT = frozenset({str, int, bool, type(None)})
+_NUMBER_KINDS = {"integer", "number", "decimal", "enum"}
+_LEAD = 140
 _SAFE_DEPTH = 16
 _LONGEST_REMARK = 1000
 _LONG_NUMBER = b"0" * 200
@@ -47,8 +50,8 @@ _LONG_NUMBER = b"0" * 200
 class FastReader:
     def __init__(self, coercer: Coercer, expected: Expected) -> None:
         self._expected, self._is_exact, validator = expected, coercer.is_exact, coercer.validator
-        # A type's exact test already refuses infinity and extra depth, unless part of the type is open.
-        self._is_bounded = not validator.plain and _is_bounded(coercer.shape)
+        # A type's exact test already refuses infinity, depth and `[1,250]`, unless the type allows them.
+        self._is_strict = not validator.plain and _is_bounded(coercer.shape)
         self._validate_text = validator.validate_text if isinstance(validator, TypeValidator) else None
 
     def read(self, reply: str, context: Any, limits: Limits) -> tuple[Any, int, int, bool] | None:
@@ -77,9 +80,12 @@ class FastReader:
                     return None
                 text = _repaired(body, has_odd_escapes).encode()
                 value = from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
-            is_flat = type(value) is dict and _ALWAYS_IN_BOUNDS.issuperset(map(type, value.values()))
-            if not ((is_flat and limits.depth) or self._is_sound(value, body, text, limits)):
-                return None
+            is_plain = self._is_strict or (
+                type(value) is dict and _FLAT.issuperset(map(type, value.values()))
+            )
+            if not (is_plain and limits.depth >= _SAFE_DEPTH):
+                if GROUPED_NUMBERS.search(body) or not is_within_bounds(value, text, limits.depth):
+                    return None
             if not self._is_exact(value):
                 return None
             if self._validate_text:
@@ -87,12 +93,6 @@ class FastReader:
         except (ValueError, Unreadable):
             return None
         return value, start, end, has_markers or is_repaired
-
-    def _is_sound(self, value: Any, body: str, text: bytes, limits: Limits) -> bool:
-        if (bracket := body.find("[")) >= 0 and GROUPED_NUMBERS.search(body, bracket):
-            return False
-        is_bounded = self._is_bounded and limits.depth >= _SAFE_DEPTH
-        return is_bounded or is_within_bounds(value, text, limits.depth)
 
 
 def changes_in(reply: str, start: int, max_depth: int) -> Trail:
@@ -149,7 +149,7 @@ def _value_after_reasoning(reply: str, expected: Expected) -> tuple[int, int] | 
     ):
         return None
     # Only a value that opens before a lone closing tag could hold it in a string.
-    if (closer := unsaid.lone_closer_end) and any(each.start() < closer for each in openers(reply)):
+    if (closer := unsaid.lone_closer_end) and any(each.start() < closer for each in openers(reply, expected)):
         return None
     said = blanked(reply, unsaid.asides).rstrip()
     span = _value_in_prose(said, expected) if said else None
@@ -158,7 +158,7 @@ def _value_after_reasoning(reply: str, expected: Expected) -> tuple[int, int] | 
 
 def _usual_value(reply: str) -> tuple[int, int] | None:
     if (lead := _USUAL_LEAD.match(reply)) and (rest := _USUAL_END.fullmatch(reply, reply.rfind("}") + 1)):
-        if not (reply.startswith(OPENING_WORDS) or are_against(lead[0], rest[0])):
+        if not (reply.startswith(OPENING_WORDS) or NEGATIVE.search(lead[0][-_LEAD:].lower())):
             return lead.end(), rest.start()
     return None
 
@@ -168,7 +168,7 @@ def _value_in_prose(reply: str, expected: Expected) -> tuple[int, int] | None:
     start = reply.find("{")
     if start < 0 or "[" in reply[:start] or not OPENERS["{"].match(reply, start):
         opener = OPENERS["{"].search(reply)
-        opener = OPENERS["["].search(reply, 0, opener.end() if opener else len(reply)) or opener
+        opener = list_opener(expected).search(reply, 0, opener.end() if opener else len(reply)) or opener
         if opener is None or reply.startswith("[ ]", start := opener.start()):
             return None
     # One character is found much faster than four.
@@ -195,7 +195,7 @@ def _is_apart(before: str, after: str) -> bool:
 def _is_plain_prose(before: str, after: str, expected: Expected) -> bool:
     """It holds no other value, member or notation, and no words against the value."""
     prose = f"\n{before}\n{after}"
-    if ("(" in prose and "\n(" in prose) or (("{" in after or "[" in after) and openers(after)):
+    if ("(" in prose and "\n(" in prose) or openers(after, expected):
         return False
     return not (
         "```json" in after
@@ -207,7 +207,7 @@ def _is_plain_prose(before: str, after: str, expected: Expected) -> bool:
 
 def is_within_bounds(value: Any, text: bytes, max_depth: int) -> bool:
     """Whether no number can have overflowed to infinity, and the nesting is within the limit."""
-    if type(value) is dict and _ALWAYS_IN_BOUNDS.issuperset(map(type, value.values())):
+    if type(value) is dict and _FLAT.issuperset(map(type, value.values())):
         return max_depth > 0
     numbers = text.translate(_NUMBERS)
     if b"e000" in numbers or _LONG_NUMBER in numbers:
@@ -218,9 +218,11 @@ def is_within_bounds(value: Any, text: bytes, max_depth: int) -> bool:
 
 
 def _is_bounded(root: Shape) -> bool:
+    """No part of it is open, recursive, or a list of numbers."""
     level = {root}
     for _ in range(_SAFE_DEPTH):
-        if any(shape.kind == "any" for shape in level):
+        items = (item for shape in level for item in (shape.items, *shape.first_items) if item)
+        if any(shape.kind == "any" for shape in level) or any(item.kinds & _NUMBER_KINDS for item in items):
             return False
         level = {part for shape in level for part in shape.parts()}
     return not level

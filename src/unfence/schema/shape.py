@@ -99,6 +99,7 @@ class Shape:
     """Of a time, as JSON Schema names it."""
     date_order: str | None = None
     decimal_mark: str | None = None
+    maximum: Any = None
 
     options: tuple[Any, ...] = ()
     synonyms: dict[str, Any] = field(default_factory=dict)

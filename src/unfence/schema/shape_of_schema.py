@@ -69,7 +69,7 @@ class _Builder:
             _mark(shape, marks)
 
     def _typed(self, shape: Shape, kind: Any, schema: Schema, marks: _Marks) -> Shape:
-        shape.kind = kind
+        shape.kind, shape.maximum = kind, schema.keywords.get("maximum")
         if kind == "string" and schema.keywords.get("format") in ("date", "date-time", "time", "duration"):
             shape.kind, shape.time_format = "time", schema.keywords["format"]
         elif kind == "array":

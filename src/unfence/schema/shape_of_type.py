@@ -95,7 +95,7 @@ class _Builder:
         if kind == "chain":
             return self._shape(node["steps"][0], config)
         if kind in _SCALARS:
-            return Shape(_SCALARS[kind], strict=strict)
+            return Shape(_SCALARS[kind], strict=strict, maximum=node.get("le"))
         if kind in _TIME_FORMATS:
             return Shape("time", strict=strict, time_format=_TIME_FORMATS[kind])
         if kind == "enum" and issubclass(node["cls"], enum.Flag):

@@ -4,12 +4,13 @@ from typing import Annotated, Literal
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from unfence import Synonyms, parse, try_parse
 from unfence.reply import phrases
 
 Letter = Literal["A", "B", "C", "D", "I"]
+OutOfTen = Annotated[int, Field(le=10)]
 Side = Literal["Essay (1)", "Essay (2)"]
 Mood = Literal["positive", "negative", "mixed_feelings"]
 
@@ -55,6 +56,9 @@ READ = [
     ("Score (1-10): 7 points\nReason: 2 facts are missing.\n1. the date\n2. the place", int, 7),
     ("Style score: 2\nOverall score: 4", int, 4),
     ("The answer is correct.\nScore: 5", int, 5),
+    ("Clear.\n\n**Score: 8/10**", OutOfTen, 8),
+    ("Rating: [[8/10]]", OutOfTen, 8),
+    ("Score: **7.5** out of 10", {"type": "number", "maximum": 10}, 7.5),
     ("Good, though thin.\n\n7", int, 7),
     ("```\nScore: 5\n```", int, 5),
     ("날짜가 빠졌습니다.\n점수: 6점", int, 6),
@@ -98,6 +102,9 @@ REFUSED = [
     ("# Positive\nGood food.", Mood),
     ("Answer: yes\nOn reflection, no.", bool),
     ("Score: 3/5", int),
+    ("Score: 3/5", OutOfTen),
+    ("Score: 8/100", OutOfTen),
+    ("Score: 8/10 or 9/10", OutOfTen),
     ("Score: 7 (of 10)", int),
     ("Score: 6-7", int),
     ("The answer is 5 million.", int),
@@ -122,6 +129,7 @@ REFUSED = [
     ("**Positive**\n- fast delivery\n\nBut the writer is angry.", Mood),
     ("Score: 7\n\nMit Abzug sind es 5 Punkte.", int),
     ("Score: 7\n\nI lower it to 5 because of the date.", int),
+    ("The answer is 6.\n\nWith the second box that makes 12 apples.", int),
     ("Answer: B\n\nHmm, that looks odd.", Letter),
     (r"Es ist nicht \boxed{C}.", Letter),
     ("The correct answer is 18. The pupil has it.", {"type": "integer", "title": "Score"}),

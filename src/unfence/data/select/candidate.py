@@ -121,4 +121,4 @@ def starts_line(outline: Outline, offset: int) -> bool:
     if outline.text[offset - 1 : offset] == "\n":
         return True
     line = outline.line_before(offset)
-    return not line or _OPENING_MARK.search(line) is not None
+    return not line or _OPENING_MARK.search(line, max(0, len(line.rstrip()) - 80)) is not None

@@ -24,6 +24,8 @@ class Expected:
         self.list_fields = [
             own for each in shape.alternatives for own in each.fields if "array" in own.shape.kinds
         ]
+        members = {kind for own in shape.fields for kind in own.shape.kinds}
+        self.may_hold_list = not members or not members.isdisjoint(("array", "any"))
         self.lists_of_records = _of_records(
             [(None, shape), *((own.keys, own.shape) for own in self.list_fields)]
         )

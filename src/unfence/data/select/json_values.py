@@ -31,6 +31,8 @@ OPENERS = {
     # A bracket after a word is a subscript, unless the word is a fence's tag. `[[ ## ` marks a field.
     "[": lazy_regex(rf"\[(?:(?<![\w\\]\[)|(?<=json\[))(?!\[? ## )(?={_SPACE}(?:{_STARTS_ARRAY}))"),
 }
+# Where the target holds no list, a plain one between backticks is prose: `[2, 3]`.
+_LIST_OUTSIDE_PROSE = lazy_regex(rf"\[(?!(?<= `\[)[^\[\]{{}}\n]*+\]`){OPENERS['['].pattern[2:]}")
 _TUPLE = lazy_regex(r"""\((?<![^\n]\()(?=\s*+(?:["'(\[{]|-?\d[\d.]*+\s*+,)(?P<words>))""")
 _LINE_END = lazy_regex(rf"(?>(?:[^\S\n]|[,;.{INVISIBLE}])*)(?:\n|\Z|```|</\w|/[/*]|\#)")
 _AFTER_LABEL = lazy_regex(r"[:：][\s*`]*+\Z")
@@ -54,11 +56,15 @@ _QUOTE_AND_CLOSER = lazy_regex(r'(?<!\\)"[^"\\{\[]*+\Z')
 _ONLY_A_BOX = lazy_regex(r"\s{0,200}+\[ \]\Z")
 
 
-def openers(text: str, pos: int = 0) -> list[re.Match[str]]:
+def list_opener(expected: Expected) -> re.Pattern[str]:
+    return OPENERS["["] if expected.may_hold_list else _LIST_OUTSIDE_PROSE
+
+
+def openers(text: str, expected: Expected) -> list[re.Match[str]]:
     """The first place, of each kind, where a value may open."""
-    firsts = [pattern.search(text, pos) for bracket, pattern in OPENERS.items() if bracket in text]
+    firsts = ["{" in text and OPENERS["{"].search(text), "[" in text and list_opener(expected).search(text)]
     if text.startswith("(") or "\n(" in text:
-        firsts.append(_TUPLE.search(text, pos))
+        firsts.append(_TUPLE.search(text))
     return list(filter(None, firsts))
 
 
@@ -88,7 +94,7 @@ class JsonValues:
         candidate.labelled = (
             not candidate.stands_alone and ends_line and _AFTER_LABEL.search(before) is not None
         )
-        if not candidate.fault and '"' in before and _AFTER_KEY.search(before):
+        if not candidate.fault and before.rstrip().endswith(":") and _AFTER_KEY.search(before):
             candidate.fault = Unreadable(start, "the { that opens the object is missing")
             candidate.stands_alone = True
         candidate.like_prose = _is_like_prose(candidate, text)

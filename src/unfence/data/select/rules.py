@@ -45,7 +45,7 @@ _MEMBER = lazy_regex(
 _JSON_SCALAR = r'"[^"\\\x00-\x1f]*+"|-?(?:0|[1-9][0-9]{0,20})(?:\.[0-9]++)?|true|false|null'
 _JSON_MEMBER = lazy_regex(rf'"(?P<key>[^"\n]{{1,80}}+)": ?(?P<value>{_JSON_SCALAR})')
 _TOKEN_THAT_ENDS = lazy_regex(r"<[^<>]*+>[^\S\n]*+(?:[<\n]|\Z)|<\|im_start|\[")
-_NEGATIVE = lazy_regex(phrases.PHRASES["negative"]["en"])
+NEGATIVE = lazy_regex(phrases.PHRASES["negative"]["en"])
 _WORD_BEFORE = lazy_regex(r"[^\W\d][^\w\n]*+\Z")
 
 
@@ -264,7 +264,7 @@ def rules_for(s: Selection, pick: Pick) -> tuple[Rule, ...]:
 def are_against(before: str, after: str) -> bool:
     """Whether the words on either side of a value speak against it. The fast path asks too."""
     lead = before.rstrip().removesuffix("json").rstrip("` \t\r\n")[-_LEAD:]
-    if lead and (not lead.isascii() or _NEGATIVE.search(lead.lower())):
+    if lead and (not lead.isascii() or NEGATIVE.search(lead.lower())):
         if phrases.says("refusal", lead) or phrases.says("warns_against", lead.rpartition("\n")[2]):
             return True
     remark = after.lstrip("`. \t\r\n")[:_LEAD]

@@ -83,7 +83,7 @@ class Search:
 
     def _walk(self, trail: Trail) -> None:
         text, pos = self._json.text, 0
-        ahead = openers(text)
+        ahead = openers(text, self._expected)
         while pos < len(text):
             ahead = [
                 at for each in ahead if (at := each if each.start() >= pos else each.re.search(text, pos))

@@ -121,7 +121,9 @@ class _Sections:
                     isinstance(value[key], str) and is_sentence(value[key]) and mark is not kept[-1]
                 )
             elif mark.start() > kept[0].start() and key != "completed":
-                if is_after_text or self._wanted.names(key.rpartition(" ")[2]):
+                if (is_after_text and self._notation == "bold_keys") or self._wanted.names(
+                    key.rpartition(" ")[2]
+                ):
                     raise Unreadable(
                         mark.start("key"), "this may belong to another key; write the answer as JSON"
                     )
@@ -141,7 +143,8 @@ class _Sections:
         if self._is_text(first, wanted):
             is_certain, value = not is_last, Span(start, end)
         else:
-            is_certain, value = is_last and bool(further["gap"]), first
+            has_number = any(map(str.isdigit, outline.text[further.end() : end]))  # It may correct the value.
+            is_certain, value = is_last and bool(further["gap"]) and not has_number, first
         if not is_certain:
             raise Unreadable(further.end(), "this may be more of the value above; write the answer as JSON")
         return value

@@ -92,20 +92,21 @@ def _read(outline: Outline, table: Table, span: Span, rows: Span) -> tuple[Any, 
         pos = text.find("\n", record_place.end) % (len(text) + 1)
     if not records:
         raise Unreadable(span.start, "the table has no rows; if there are none, write []")
-    if _ends_in_total([[text[each.start : each.end] for each in row.parts.values()] for row in place.parts]):
+    if _ends_in_total(text, [list(row.parts.values()) for row in place.parts]):
         raise Unreadable(place.parts[-1].start, "this row may be a total; write only the records, as JSON")
     return records, place
 
 
-def _ends_in_total(rows: list[list[str]]) -> bool:
-    """Each amount of the last row is the sum of its column. That shows a total in any language."""
+def _ends_in_total(text: str, rows: list[list[Place]]) -> bool:
+    """In any language: the last row alone is bold, or each of its amounts is the sum of its column."""
+    is_bold = [all(text.startswith("**", each.end) for each in row if each.end > each.start) for row in rows]
     sums = []
     for column in zip(*rows, strict=True):
-        *above, last = map(_amount, column)
+        *above, last = (_amount(text[each.start : each.end]) for each in column)
         is_numbering = [*above, last] == [100 * (row + 1) for row in range(len(rows))]
         if last and not is_numbering:
             sums.append(last == sum(filter(None, above)) and last not in above)
-    return bool(sums) and all(sums)
+    return is_bold[-1] > is_bold[0] or (bool(sums) and all(sums))
 
 
 def _amount(cell: str) -> int | None:

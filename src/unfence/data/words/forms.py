@@ -104,7 +104,7 @@ class Forms:
         text, lead_end = self._text, position
         for _ in range(_MOST_OPENERS):
             if value := self._vocabulary.pattern.match(text, position):
-                end = _closed(text, value.end())
+                end = _closed(text, (self._vocabulary.out_of.match(text, value.end()) or value).end())
                 return Statement(form, Span(start, end), Span(*value.span()), end > value.end())
             if not (opener := self._opener.match(text, position)):
                 break

@@ -91,6 +91,16 @@ def is_no_point_of_a_list(verdict: Verdict) -> Doubt | None:
     return None
 
 
+def belongs_to_no_other_words(verdict: Verdict) -> Doubt | None:
+    """A line under `We can rule out:` or a question is no verdict. A full stop or known words must lead."""
+    lead = verdict.outline.before(verdict.statement.span).last_sentence.rstrip('*_"”)$:： ')
+    if verdict.statement.form != "line" or not lead or lead[-1] in ".!。！":
+        return None
+    last_word = lead.rpartition(" ")[2]
+    is_led = any(phrases.says_only(purpose, last_word) for purpose in ("therefore", "answer_label"))
+    return None if is_led else verdict.doubt("this may belong to the words above it")
+
+
 def agrees_with_the_others(verdict: Verdict) -> Doubt | None:
     other = next(filter(verdict.differs, verdict.others), None)
     return Doubt(other.span.start, "the reply also gives this value") if other else None
@@ -130,7 +140,13 @@ def is_not_taken_back(verdict: Verdict) -> Doubt | None:
     return None
 
 
-OF_THE_STATEMENT: tuple[Rule, ...] = (ends_with_its_value, has_one_value, is_asserted, is_no_point_of_a_list)
+OF_THE_STATEMENT: tuple[Rule, ...] = (
+    ends_with_its_value,
+    has_one_value,
+    is_asserted,
+    is_no_point_of_a_list,
+    belongs_to_no_other_words,
+)
 OF_WHAT_IS_EARLIER: tuple[Rule, ...] = (agrees_with_the_others, is_not_one_line_of_many)
 OF_WHAT_IS_LATER: tuple[Rule, ...] = (is_followed_by_no_other_value, is_not_taken_back)
 

@@ -21,7 +21,6 @@ from unfence.schema.shape import Shape
 
 _LONGEST_LABEL = 200
 _DECORATED = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+([^{\[<\n]+?)[\s*_`\"'”’.!。]*(?<!\.\.)")
-_FULL_STOP = re.compile(r"""[.!。！][*_"”)$]*+\Z""")
 _WORD_GAP = re.compile(r"[ _-]|(?<=[a-z])(?=[A-Z])")
 
 
@@ -117,13 +116,11 @@ class VerdictReader:
         return sorted(by_value.values(), key=lambda each: each.value or each.span)
 
     def _stands_as_answer(self, line: Statement, outline: Outline) -> bool:
-        """The last line after a full sentence, or an option on the first. With a cue, the whole reply."""
+        """The last line, or an option on the first. With a cue, only the whole reply."""
         first = outline.starts_with(line.span)
         last = line.span.end + len(outline.line_after(line.span.end)) >= outline.said.end
-        if self._cue or first == last:
-            return first and last
-        if last:  # Under "We can rule out:" or a question, it belongs to those words.
-            return _FULL_STOP.search(outline.before(line.span).last_sentence) is not None
+        if self._cue or last or not first:
+            return last and (first or not self._cue)
         below = outline.after(line.span).first_sentence
         is_heading = outline.text[line.span.start] in "#-•" or below.startswith(("- ", "* ", "• "))
         return not (

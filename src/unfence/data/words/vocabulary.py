@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from unfence.data.coerce.scalars import convert, fits
+from unfence.reply import phrases
 from unfence.schema.shape import Shape
 
 VERDICT_KINDS = frozenset(("enum", "boolean", "integer", "number", "decimal"))
@@ -16,13 +17,7 @@ _NUMBER = r"[-+−]?(?:[0-9]++(?>(?:(?:[.,]|\{,\}|,\\!|\\,)[0-9]++)*)|\.[0-9]++)
 _LATEX_GROUPING = re.compile(r"\{,\}|,\\!|\\,")
 # Only ASCII letters bound a word, since other scripts attach particles or use no spaces.
 _BOUNDED = r"(?<![a-z0-9_])(?:{})(?![a-z0-9_]|['’][a-z])"
-# "2 errors", "3rd" and "5-step" count something, but "5 points" and "5 because" do not. "1. " begins a point.
-_COUNT = re.compile(
-    r"""%|st|nd|rd|th|-[a-z]
-    | [ ] (?:(?:minor|major|key|main|small|factual|more|other)[ ])?
-      (?! p[a-z]{1,2}nt[aeo]?s | stars | marks | estrel | seems | fits | feels ) [a-z]{2,}[^\Wisu]s\b""",
-    re.VERBOSE,
-)
+# "1. " begins a point.
 _POINT = re.compile(r"(?m)^[ \t*#]*+[0-9]++[.)]\** \S")
 # "A rock", "I see", "no errors": the word, and not the option.
 _ORDINARY_WORD = re.compile(r"I [a-z]|(?:A|[Nn]o) (?!(?:is|was|seems|fits|would|could|and|or|instead)\b)\w")
@@ -38,6 +33,10 @@ class Vocabulary:
         if shape.kinds & {"integer", "number", "decimal"} or {int, float} & set(map(type, options)):
             spellings.append(_NUMBER)
         self.pattern = re.compile(_BOUNDED.format("|".join(spellings) or "(?!)"), re.IGNORECASE)
+        tops = [each.maximum for each in self._shapes if each.maximum is not None]
+        top = "|".join(re.escape(f"{float(each):g}") for each in tops) or "(?!)"
+        self.out_of = re.compile(rf"\**+(?: ?/ ?| out of )(?:{top})(?:\.0)?(?![\w/]|[.,]\d)")
+        """`/10` after a number says nothing more, if the target goes up to 10."""
 
     def meaning(self, spelt: str) -> Any:
         """The target's value that the text stands for, or `NOTHING`."""
@@ -61,7 +60,8 @@ class Vocabulary:
             if is_number(match[0]):
                 line_start = max(0, match.start() - 8)
                 point = _POINT.search(text, line_start, match.end() + 5)
-                is_value = not (_COUNT.match(text, match.end()) or (point and point.start() <= match.start()))
+                counts = phrases.pattern("counted").match(text, match.end())
+                is_value = not (counts or (point and point.start() <= match.start()))
             else:
                 is_letter = len(match[0]) == 1
                 is_value = not _ORDINARY_WORD.match(text, match.start()) and (

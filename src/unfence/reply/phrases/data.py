@@ -4,7 +4,7 @@ PHRASES: dict[str, dict[str, str]] = {
     # In a comment or bare words among the items of a list.
     "items_left_out": {
         "en": r"\b(?:etc|and so on|omitted|elided|truncated|brevity|rest of the|\d+ (?:more|others)"
-        r"|and (?:many )?(?:more|others)\Z|only the first|first \d+ (?:of|rows)"
+        r"|and (?:many )?(?:more|others)\Z|only the first|first \d+ (?:of|rows)|continued in|shall I continue"
         r"|(?:add|insert) more|(?:more|other|remaining|additional|further) \w+s\W*(?:here|follow|\Z))\b",
         "ko": r"생략|나머지|등등|\d+ ?개 더",
         "zh": r"省略|其余|其餘|等等|以此类推",
@@ -12,7 +12,7 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # In the sentence before a list of points, which make it the answer.
     "offer": {
-        "en": r"\b(?:(?:here|below) (?:is|are)|here['’]s|the following are)\b",
+        "en": r"\b(?:(?:here|below) (?:is|are)|here['’]s|the following are)\b(?! an? (?:example|sample))",
         "ko": r"다음과 같(?:습니다|아요|다)|\A다음은|아래와 같(?:습니다|아요|다)",
         "zh": r"以下是|下面是|如下",
         "ja": r"(?:以下|次)の(?:通り|とおり)|以下[がは]",
@@ -23,7 +23,7 @@ PHRASES: dict[str, dict[str, str]] = {
         r"|sorry|apologi[sz]e|(?:did|do)(?: not|n['’]t) (?:find|have|see)|found no|need)\b"
         r"|\b(?:why (?:it|this|that) (?:failed|is not possible)|with your request|steps I took|before I"
         r"|please (?:send|provide|share|paste|clarify)|clarifying|possible (?:reasons|explanations)"
-        r"|(?:nothing|no \w+) (?:was|were) found)\b",
+        r"|(?:nothing|no (?!other)\w+) (?:was|were) found)\b",
         "ko": r"수 없|못했|죄송",
         "zh": r"无法|無法|抱歉|找不到",
         "ja": r"できません|申し訳|見つかりません",
@@ -46,7 +46,7 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # The whole of the first cell of a row that is no record.
     "total": {
-        "en": r"(?:grand |sub-?)?totals?(?: \(.*\)| (?:items|amount|cost|price|due))?|average",
+        "en": r"(?:grand |sub-?)?totals?(?: \(.*\)| (?:items|amount|cost|price|due))?|sum|average",
         "ko": r"합계|총계|소계|평균",
         "zh": r"[合总總小][计計]|平均",
         "ja": r"[合総小]計",

@@ -54,6 +54,11 @@ PHRASES: dict[str, dict[str, str]] = {
         "zh": r"[千万萬亿億][元人]",
         "ja": r"[千万億][円人]",
     },
+    # After a number, which then corrects no verdict.
+    "counted": {
+        "en": r"(?:st|nd|rd|th)\b| (?:\w+ )?(?:error|mistake|issue|typo|fact|claim|word|sentence|paragraph"
+        r"|step|example|reason|source|question|requirement)s?\b",
+    },
     # The words that lead from reasons to a conclusion.
     "therefore": {
         "en": r"therefore|so|thus|hence|overall|consequently|in (?:conclusion|summary)|all in all"
