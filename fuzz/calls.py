@@ -25,7 +25,7 @@ def main():
         for check in (check_round_trip, check_cut, check_response, check_stream, check_unknown_family):
             runs[check.__name__] += 1
             try:
-                runs["round trips refused"] += check(random) is False
+                runs["round trips refused"] += check(random) is False and check is check_round_trip
             except AssertionError as error:
                 failures.append((check.__name__, str(error)))
     for name, reply in sorted(failures, key=lambda failure: len(failure[1]))[:40]:

@@ -216,3 +216,9 @@ def test_none_in_a_tag_is_text_where_text_is_allowed(written, text, number):
 
 def test_a_shortcut_gives_the_result_of_the_long_way():
     assert sum(check_response(Random(seed)) for seed in range(400)) > 60
+
+
+def test_the_next_call_does_not_disturb_the_places_of_valid_json():
+    reply = '<function=save_note>{"title": "a, "}</function><function=save_note>{"title": "b"}</function>'
+    result = unfence.try_parse(reply, TOOLS, source="a, b")
+    assert [reply[slice(*each.span)] for each in result.evidence.values()] == ['"a, "', '"b"']

@@ -70,8 +70,9 @@ class Placer:
             return place
         if place.start not in self._roots:
             reader = Reader((), self._max_depth, keep_latex=False)
-            reader.read(self.reply, place.start)
-            self._roots[place.start] = reader.place
+            # Alone, since the text after it could cast doubt on where its last string ends.
+            reader.read(self.reply[place.start : place.end], 0)
+            self._roots[place.start] = _moved(reader.place, place.start)
         return self._roots[place.start].nearest(place.path)
 
     def arguments(self, call: RawCall, repairs: list[Repair], *, keep_latex: bool) -> tuple[Any, Place]:
@@ -146,14 +147,18 @@ def read_part(source: CallSource, start: int, end: int, *, finished: bool) -> tu
     reader.read(part, 0, finished=finished)
     if reader.pos < len(part):
         raise Unreadable(start + reader.pos, "text follows the JSON")
-    places = [reader.place]
-    for place in places:
-        place.start += start
-        place.end += start
-        place.body = place.body and (place.body[0] + start, place.body[1] + start)
-        places += place.parts.values() if isinstance(place.parts, dict) else place.parts or ()
     source.repairs += (Repair(each.name, each.offset + start) for each in reader.repairs)
-    return reader.value, reader.place
+    return reader.value, _moved(reader.place, start)
+
+
+def _moved(root: Place, by: int) -> Place:
+    places = [root]
+    for place in places:
+        place.start += by
+        place.end += by
+        place.body = place.body and (place.body[0] + by, place.body[1] + by)
+        places += place.parts.values() if isinstance(place.parts, dict) else place.parts or ()
+    return root
 
 
 def end_of_json(source: CallSource, end: int) -> int:
