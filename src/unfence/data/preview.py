@@ -119,11 +119,8 @@ class _GrowingJson:
     def _walk(self, container: Any, path: Path, open_ids: set[int]) -> None:
         done = self._walked.get(path, 0)
         is_list = isinstance(container, list)
-        steps = (
-            range(done, len(container))
-            if is_list
-            else [*islice(reversed(container), len(container) - done)][::-1]
-        )
+        latest = range(len(container))[::-1] if is_list else reversed(container)
+        steps = [*islice(latest, len(container) - done)][::-1]
         for step in steps:
             part = container[step]
             if not is_list and isinstance(part, dict | list):

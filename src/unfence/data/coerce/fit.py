@@ -23,6 +23,7 @@ from unfence.data.syntax.faults import Unreadable
 from unfence.data.syntax.json_reader import Reader
 from unfence.data.syntax.place import Place
 from unfence.errors import Path, Problem, ReplyError
+from unfence.reply.patterns import lazy_regex
 from unfence.result import Repair, Trail
 from unfence.schema.annotations import Code
 from unfence.schema.shape import ANY, Field, Shape
@@ -30,8 +31,8 @@ from unfence.schema.shape import ANY, Field, Shape
 ReadCode = Callable[[Code, str, bool, Trail], str]
 """Unfences and checks the text of a `Code` field, repairing it or not."""
 
-_FENCED = re.compile(r"\s*```(?:json)?\s*+(.*)```\s*+", re.DOTALL | re.IGNORECASE)
-_SEPARATOR = re.compile(r"[,;|\n，；、،]")
+_FENCED = lazy_regex(r"\s*```(?:json)?\s*+(.*)```\s*+", re.DOTALL | re.IGNORECASE)
+_SEPARATOR = lazy_regex(r"[,;|\n，；、،]")
 
 
 @dataclass(slots=True)

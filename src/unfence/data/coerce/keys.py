@@ -6,7 +6,6 @@ import contextlib
 import copy
 import re
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache, reduce
 from operator import getitem
 from typing import Any
@@ -136,6 +135,8 @@ def _left_by_the_users_code(
 
 def _meant(key: str, absent: list[Field]) -> Field | None:
     """The field whose name `key` misspells or shortens. A model that is pointed to a field fills it."""
+    from difflib import SequenceMatcher
+
     key = key[:_LONGEST_NAME]
     alike = {
         each: ratio
@@ -213,4 +214,6 @@ def _like_names(first: str, second: str) -> bool:
         letters = iter(long)
         if all(letter in letters for letter in short):  # An abbreviation: `qty`, `desc`.
             return True
+    from difflib import get_close_matches
+
     return _share_words(first, second) or bool(get_close_matches(long, [short], cutoff=0.75))

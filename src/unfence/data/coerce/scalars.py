@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from unfence.reply.patterns import lazy_regex
 from unfence.schema.shape import ISO_FORMS, Shape, plain_label
 
 _MOST_DIGITS, _LARGEST = 400, sys.float_info.max
 _NUMBERS = ("integer", "number", "decimal")
-_NUMERAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
-_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-_DOT_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
-_UNIT = re.compile(r"[pnµμmkMGTP](?:[WVA]h?|Hz|Pa|Ω|[JNLgms]|[Bb](?:ps|/s)?|bit)")
+_NUMERAL = lazy_regex(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+_GROUPED = lazy_regex(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+_DOT_GROUPED = lazy_regex(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_UNIT = lazy_regex(r"[pnµμmkMGTP](?:[WVA]h?|Hz|Pa|Ω|[JNLgms]|[Bb](?:ps|/s)?|bit)")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 

@@ -67,7 +67,13 @@ def choose(
     chosen = _picked(best, alike, pick, outline.text, expected)
     losers = [each for each in alike if each is not chosen]
     trail.passed_over += (PassedOver(each.span, *_why_it_lost(each, chosen, best, pick)) for each in losers)
-    return _ranked(Selection(outline, expected, chosen, strangers=strangers), losers, best, everything)
+    selection, equals = Selection(outline, expected, chosen, strangers=strangers), set(map(id, best))
+    asides = (each for each in everything if each.may_only_contradict)
+    losers += (each for each in asides if each.resembles(expected, outline.text))
+    for each in losers:
+        is_equal = id(each) in equals or (each.in_aside and (each.stands_alone or each.labelled))
+        (selection.equals if is_equal else selection.lesser).append(each)
+    return selection
 
 
 def no_answer(others: list[Candidate], outline: Outline, expected: Expected) -> ReplyError:
@@ -100,20 +106,6 @@ def _by_likeness(
             strangers.append(each)
             trail.passed_over.append(PassedOver(each.span, "unlike the target", "unlike_target"))
     return alike, strangers
-
-
-def _ranked(
-    selection: Selection, losers: list[Candidate], best: list[Candidate], everything: list[Candidate]
-) -> Selection:
-    """With the losers, and with what could never be the answer but may contradict it."""
-    equals = set(map(id, best))
-    for each in losers:
-        (selection.equals if id(each) in equals else selection.lesser).append(each)
-    for each in everything:
-        if each.may_only_contradict and each.resembles(selection.expected, selection.outline.text):
-            is_set_apart = each.in_aside and (each.stands_alone or each.labelled)
-            (selection.equals if is_set_apart else selection.lesser).append(each)
-    return selection
 
 
 def _without_excerpts(alike: list[Candidate], expected: Expected, trail: Trail) -> list[Candidate]:

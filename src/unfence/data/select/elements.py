@@ -129,16 +129,10 @@ class Elements:
     def _missed_field(self, fields: list[Element]) -> re.Match[str] | None:
         """A tag for one more key that is broken, or was taken for prose."""
         expected, given = self._expected, {each.name for each in fields}
-        for tag in _LOOSE_TAG.finditer(
-            blanked(self._outline.text, [(each.start, each.end) for each in fields])
-        ):
-            if (
-                (name := tag["name"]) not in given
-                and expected.outer.names(name)
-                and not expected.is_answer_label(name)
-            ):
-                return tag
-        return None
+        rest = blanked(self._outline.text, [(each.start, each.end) for each in fields])
+        tags = (tag for tag in _LOOSE_TAG.finditer(rest) if tag["name"] not in given)
+        tags = (tag for tag in tags if expected.outer.names(tag["name"]))
+        return next((tag for tag in tags if not expected.is_answer_label(tag["name"])), None)
 
     def _stray_item(self) -> Element | None:
         """An element outside the answers that is named like a part of one, and so may be a further item."""

@@ -62,7 +62,8 @@ def list_opener(expected: Expected) -> re.Pattern[str]:
 
 def openers(text: str, expected: Expected) -> list[re.Match[str]]:
     """The first place, of each kind, where a value may open."""
-    firsts = ["{" in text and OPENERS["{"].search(text), "[" in text and list_opener(expected).search(text)]
+    firsts = [OPENERS["{"].search(text)] if "{" in text else []
+    firsts += [list_opener(expected).search(text)] if "[" in text else []
     if text.startswith("(") or "\n(" in text:
         firsts.append(_TUPLE.search(text))
     return list(filter(None, firsts))
@@ -91,16 +92,14 @@ class JsonValues:
         ends_line = isinstance(candidate.fault, Cut) or _LINE_END.match(text, end) is not None
         is_broken_data = candidate.fault is not None and opener.lastgroup == "data"
         candidate.stands_alone = is_first and (ends_line or is_broken_data)
-        candidate.labelled = (
-            not candidate.stands_alone and ends_line and _AFTER_LABEL.search(before) is not None
-        )
+        follows_colon = ends_line and _AFTER_LABEL.search(before) is not None
+        candidate.labelled = follows_colon and not candidate.stands_alone
         if not candidate.fault and before.rstrip().endswith(":") and _AFTER_KEY.search(before):
             candidate.fault = Unreadable(start, "the { that opens the object is missing")
             candidate.stands_alone = True
         candidate.like_prose = _is_like_prose(candidate, text)
-        return candidate if (is_fenced and candidate.stands_alone) or not _is_prose(
-            candidate, opener
-        ) else None, end
+        is_value = (is_fenced and candidate.stands_alone) or not _is_prose(candidate, opener)
+        return candidate if is_value else None, end
 
     def opening_before(self, offset: int) -> Iterator[Candidate]:
         """The values that open before an offset, whatever they stand in."""
@@ -137,13 +136,8 @@ class JsonValues:
     def _cut_or_broken(self, cut: Cut, reader: Reader, is_fenced: bool) -> Unreadable:
         """A reply was not cut if its last bracket follows a quote, or precedes its fence or its stop."""
         text, outline = self.text, self._outline
-        is_closed = text.endswith(("}", "]")) and (
-            outline.finished
-            or (
-                not outline.cut
-                and _QUOTE_AND_CLOSER.search(text, max(reader.pos + 1, len(text) - _LOOK_BACK))
-            )
-        )
+        after_quote = _QUOTE_AND_CLOSER.search(text, max(reader.pos + 1, len(text) - _LOOK_BACK))
+        is_closed = text.endswith(("}", "]")) and (outline.finished or (after_quote and not outline.cut))
         if not (is_closed or (is_fenced and _CLOSER_AND_FENCE.search(text, max(0, reader.pos - _LOOK_BACK)))):
             return cut
         if text[reader.pos : reader.pos + 1] in ('"', "'", "“"):

@@ -44,9 +44,8 @@ def fenced_scalars(outline: Outline, *, repair: bool) -> list[Candidate]:
 
 def whole_content(outline: Outline) -> Span:
     """All that is said, less the fences around it."""
-    block = outline.text.startswith(("```", "~~~"), outline.said.start) and outline.block_at(
-        outline.said.start
-    )
+    start = outline.said.start
+    block = outline.block_at(start) if outline.text.startswith(("```", "~~~"), start) else None
     is_fenced = block and block.closed and outline.is_whole(block.with_fences)
     return Span(block.start, block.end) if block and is_fenced else outline.said
 
@@ -55,20 +54,17 @@ def _scalar(text: str, span: Span, repair: bool) -> Candidate | None:
     if not _MAY_BE_SCALAR.match(text, *span):
         return None
     span = stripped(text, span)
-    candidate = Candidate(span, "", Place(*span))
+    candidate, body = Candidate(span, "", Place(*span)), text[span.start : span.end]
     try:
-        is_quoted = text[span.start] in "\"'“‘"
-        is_read = _read_string(text, candidate, repair) if is_quoted else _read_word(text, candidate)
+        is_read = _read_string(body, candidate, repair) if body[0] in "\"'“‘" else _read_word(body, candidate)
     except Unreadable as fault:
         fault.offset = max(fault.offset, span.start)
         candidate.fault, is_read = fault, True
     return candidate if is_read else None
 
 
-def _read_string(text: str, into: Candidate, repair: bool) -> bool:
-    start, end = into.span
-    body = text[start:end]
-    closer = next_quote(body, 1, body[0])
+def _read_string(body: str, into: Candidate, repair: bool) -> bool:
+    (start, end), closer = into.span, next_quote(body, 1, body[0])
     if closer < 0 and body[0] == '"':
         raise cut_in_string(body)
     if closer != len(body) - 1:
@@ -80,14 +76,12 @@ def _read_string(text: str, into: Candidate, repair: bool) -> bool:
     return True
 
 
-def _read_word(text: str, into: Candidate) -> bool:
-    word = text[slice(*into.span)]
-    repairs: list[Repair] = []
-    scalar = read_scalar(word, 0, repairs)
+def _read_word(word: str, into: Candidate) -> bool:
+    scalar = read_scalar(word, 0, into.repairs)
     # `2.` may be the start of a number, or of a numbered list.
     if not scalar or scalar[1] < into.size or word.endswith("."):
         return False
-    into.value, into.repairs = scalar[0], [Repair(each.name, into.span.start) for each in repairs]
+    into.value, into.repairs = scalar[0], [Repair(each.name, into.span.start) for each in into.repairs]
     return True
 
 

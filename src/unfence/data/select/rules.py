@@ -132,17 +132,14 @@ def lacks_a_member(s: Selection) -> ReplyError | None:
 
 def is_empty_beside_a_value(s: Selection) -> ReplyError | None:
     """An empty answer, or an empty list in it, stands beside what it may have been meant to hold."""
-    others = [each for each in s.strangers if each.value]
-    if not others:
-        return None
-    is_empty, lacking = s.chosen.is_empty, _empty_lists(s.chosen.value, s.expected)
-    return s.rivalry(
-        [
-            each.span.start
-            for each in others
-            if (is_empty and each.stands_alone) or any(_fills(each, own) for own in lacking)
-        ]
+    lacking = _empty_lists(s.chosen.value, s.expected) if s.strangers else []
+    others = (
+        each
+        for each in s.strangers
+        if each.value
+        if (each.stands_alone and s.chosen.is_empty) or any(_fills(each, own) for own in lacking)
     )
+    return s.rivalry([each.span.start for each in others])
 
 
 def is_empty_beside_points(s: Selection) -> ReplyError | None:
@@ -226,7 +223,7 @@ def may_be_cut(s: Selection) -> ReplyError | None:
     outline, span = s.outline, s.chosen.span
     if s.chosen.open_ended and (token := _stop_token_in_text(outline, span.end)) is not None:
         return s.refusal("ambiguous", token, "this may end the reply or be text; write the answer as JSON")
-    if outline.cut and not (s.chosen.is_closed(outline) and outline.said.end <= _with_closing_fence(s)):
+    if outline.cut and not (s.chosen.is_closed(outline) and outline.ends_with(span)):
         return s.refusal("truncated", outline.said.end, "the reply reached the token limit")
     if outline.unknown_ending and not s.chosen.is_closed(outline):
         return s.refusal("truncated", span.end, "the reply ended for an unknown reason, perhaps early")
@@ -297,23 +294,10 @@ def _stop_token_in_text(outline: Outline, end: int) -> int | None:
     return None
 
 
-def _with_closing_fence(s: Selection) -> int:
-    block = s.outline.block_at(s.chosen.span.start)
-    return (
-        block.with_fences.end
-        if block and s.outline.is_blank(s.chosen.span.end, block.end)
-        else s.chosen.span.end
-    )
-
-
 def _is_empty_among_words(s: Selection, line: str) -> bool:
     """All but `Matches: []` on the reply's first line."""
     is_first_line = s.outline.said.start >= s.chosen.span.start - len(line)
-    return (
-        not (s.chosen.labelled and is_first_line)
-        or line[:1].isspace()
-        or _POINT_OR_ROW.match(line) is not None
-    )
+    return not (s.chosen.labelled and is_first_line) or line[:1].isspace() or bool(_POINT_OR_ROW.match(line))
 
 
 def _is_in_other_answer(s: Selection, line: str) -> bool:
@@ -334,11 +318,8 @@ def _as_written(member: re.Match[str]) -> tuple[str, str]:
 
 def _is_member(member: re.Match[str], given: set[str], s: Selection) -> bool:
     key, at, (start, end) = member["key"], member.start(), s.chosen.span
-    if (
-        not s.expected.has_key(key)
-        or s.expected.is_answer_label(key)
-        or (plain_name(key) in given and at < end)
-    ):
+    is_given = plain_name(key) in given and at < end
+    if is_given or not s.expected.has_key(key) or s.expected.is_answer_label(key):
         return False
     is_capitalised = s.outline.text[start : start + 20].lstrip("- ")[:1].isupper()
     if key[0].isupper() and not (is_capitalised or key in s.expected.keys):

@@ -90,9 +90,8 @@ class Search:
             ]
             opener = min(ahead, key=re.Match.start, default=None)
             start = opener.start() if opener else len(text)
-            if mark := (not pos and _FIRST_MARK.match(text, 0, start + 1)) or _MARK.search(
-                text, pos, start + 1
-            ):
+            first = not pos and _FIRST_MARK.match(text, 0, start + 1)
+            if mark := first or _MARK.search(text, pos, start + 1):
                 pos = self._step_over(mark)
                 if start < pos:
                     trail.passed_over.append(PassedOver(Span(start, pos), "inside something else", "nested"))

@@ -16,9 +16,7 @@ class Cut(Unreadable):
     """The text ends inside the value. More text could mend that."""
 
     def __init__(self, offset: int, message: str = "the answer stops before it is complete") -> None:
-        self.offset = offset
-        self.message = message
-        self.kind = "truncated"
+        super().__init__(offset, message, "truncated")
 
 
 def cut_in_string(text: str) -> Cut:

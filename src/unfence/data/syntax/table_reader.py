@@ -53,11 +53,8 @@ class Table:
     def read_row(self, text: str, start: int) -> tuple[dict[str, Any], Place]:
         """Raises `Unreadable`."""
         cells, end = self._cells(text, start)
-        if (
-            self._has_borders
-            and not text[start:end].rstrip().endswith("|")
-            and not text[end : end + 2].strip()
-        ):
+        lacks_border = self._has_borders and not text[start:end].rstrip().endswith("|")
+        if lacks_border and not text[end : end + 2].strip():
             raise Cut(end, "the table stops inside a row")
         if len(cells) != len(self.keys):
             raise Unreadable(start, f"this row has {len(cells)} cells, and the header has {len(self.keys)}")

@@ -39,21 +39,16 @@ def read_yaml(
     source = text[start:end]
     if _COLON in source:
         raise Unreadable(start + source.index(_COLON), "this is not a character")
-    if (
-        max(accumulate(1 if each in "[{" else -1 for each in _BRACKET.findall(source)), default=0)
-        > _MOST_BRACKETS
-    ):
+    depths = accumulate(1 if each in "[{" else -1 for each in _BRACKET.findall(source))
+    if max(depths, default=0) > _MOST_BRACKETS:
         raise Unreadable(start, f"YAML is nested more than {_MOST_BRACKETS} brackets deep", "too_large")
+
+    def hide_colon(word: re.Match[str]) -> str:
+        return word[0] if plain_name(word[1]) in names else word[1] + _COLON
 
     def hide_colons(line: re.Match[str]) -> str:
         key, colon, value = line[0].partition(":")
-        return (
-            key
-            + colon
-            + _WORD_AND_COLON.sub(
-                lambda each: each[0] if plain_name(each[1]) in names else each[1] + _COLON, value
-            )
-        )
+        return key + colon + _WORD_AND_COLON.sub(hide_colon, value)
 
     parsed = YAML(typ="base", pure=True).parse(_PLAIN_VALUE.sub(hide_colons, source))
     try:
@@ -81,14 +76,11 @@ class _Builder:
         value, place = self._node(first, wanted, 0)
         self._pass_comments(end)
         for event in self._events:
+            start = self._offset + event.start_mark.index
             if isinstance(event, events.DocumentEndEvent) and event.explicit:
-                raise Unreadable(
-                    self._offset + event.start_mark.index, "dots stand for values; write them all"
-                )
+                raise Unreadable(start, "dots stand for values; write them all")
             if isinstance(event, events.NodeEvent) and getattr(event, "value", None) != "":
-                raise Unreadable(
-                    self._offset + event.start_mark.index, "a second answer starts here", "ambiguous"
-                )
+                raise Unreadable(start, "a second answer starts here", "ambiguous")
         return value, place
 
     def _node(self, event: Any, wanted: Wanted, depth: int) -> tuple[Any, Place]:
@@ -149,11 +141,8 @@ class _Builder:
         if wanted.needs_parts(text):
             raise Unreadable(place.start, f"got {show(text)}; expected {wanted.shapes[0].wanted}")
         value = wanted.typed(text)
-        if (
-            isinstance(value, str)
-            and wanted.takes("string", "any")
-            and self._rest_of_line().lstrip()[:1] == "#"
-        ):
+        is_text = isinstance(value, str) and wanted.takes("string", "any")
+        if is_text and self._rest_of_line().lstrip().startswith("#"):
             raise Unreadable(place.end, "# may start a comment or be text; put the string in double quotes")
         return value
 

@@ -16,6 +16,7 @@ from unfence.errors import Kind, Problem, ReplyError, TargetError
 from unfence.reply.outline import Outline
 from unfence.reply.scan import blanked
 from unfence.result import Repair, Span
+from unfence.schema.constraints import rules_of
 from unfence.schema.shape import Shape
 
 _TEXT_KINDS = {"string", "time", "null"}
@@ -39,11 +40,8 @@ class Cue:
 
     def instructions(self, schema: dict[str, Any] | None) -> str:
         if self._value.kinds & VERDICT_KINDS or self._value.kinds <= _TEXT_KINDS:
-            bounds = {"minimum": "at least", "maximum": "at most"}
             node = next(iter((schema or {}).get("properties", {}).values()), schema or {})
-            wanted = ", ".join(
-                [self._value.wanted, *(f"{bounds[key]} {node[key]}" for key in bounds if key in node)]
-            )
+            wanted = ", ".join([self._value.wanted, *rules_of(node)])
             wanted = "your answer" if self._value.kind == "string" else wanted
         else:
             wanted = f"JSON that follows this schema: {json.dumps(schema, ensure_ascii=False)}"

@@ -96,8 +96,8 @@ def belongs_to_no_other_words(verdict: Verdict) -> Doubt | None:
     lead = verdict.outline.before(verdict.statement.span).last_sentence.rstrip('*_"”)$:： ')
     if verdict.statement.form != "line" or not lead or lead[-1] in ".!。！":
         return None
-    last_word = lead.rpartition(" ")[2]
-    is_led = any(phrases.says_only(purpose, last_word) for purpose in ("therefore", "answer_label"))
+    words = _CLAUSE_END.split(lead)[-1].split() or [""]
+    is_led = phrases.says_only("therefore", words[0]) or phrases.says_only("answer_label", words[-1])
     return None if is_led else verdict.doubt("this may belong to the words above it")
 
 

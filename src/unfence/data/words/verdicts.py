@@ -20,6 +20,7 @@ from unfence.result import Pick, Repair, Span, Trail
 from unfence.schema.shape import Shape
 
 _LONGEST_LABEL = 200
+_PROSE = (None, "text", "markdown")
 _DECORATED = re.compile(r"(?>(?:[*_`\"'“‘]|#++ )*)\s*+([^{\[<\n]+?)[\s*_`\"'”’.!。]*(?<!\.\.)")
 _WORD_GAP = re.compile(r"[ _-]|(?<=[a-z])(?=[A-Z])")
 
@@ -130,18 +131,11 @@ class VerdictReader:
     def _is_outermost(self, statement: Statement, outline: Outline, data: list[Span]) -> bool:
         start = statement.span.start
         block, element = outline.block_at(start), outline.element_at(start)
-        label = rf"{self._title}|{phrases.pattern('verdict_label').pattern}"
-        if block and not (
-            block.language in (None, "text", "markdown") and outline.is_whole(block.with_fences)
-        ):
-            return False
-        if element and not (
-            re.fullmatch(f"(?i){label}", element) or phrases.says_only("answer_label", element)
-        ):
-            return False
-        return not (
-            outline.in_quotation(start) or outline.in_quotation_marks(start) or is_inside(start, data)
-        )
+        known = (phrases.pattern(purpose).pattern for purpose in ("verdict_label", "answer_label"))
+        is_prose = not block or (block.language in _PROSE and outline.is_whole(block.with_fences))
+        is_named = not element or re.fullmatch("|".join([self._title, *known]), element, re.IGNORECASE)
+        is_quoted = outline.in_quotation(start) or outline.in_quotation_marks(start) or is_inside(start, data)
+        return is_prose and not is_quoted and bool(is_named)
 
     def _proven(self, statements: list[Statement], outline: Outline, forms: Forms, pick: Pick) -> Candidate:
         valued = [(each, each.value) for each in statements if each.value]

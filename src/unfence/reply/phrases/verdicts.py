@@ -84,7 +84,8 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # In a verdict's own clause: it is denied, or it is one of several.
     "denial": {
-        "en": r"\b(?:not|cannot|never|neither|nor|none|or|but|however|than|wrong|incorrect)\b|n['’]t\b",
+        "en": r"\b(?:not|cannot|never|neither|nor|none|or|but|however|than|wrong|incorrect)\b|n['’]t\b"
+        r"|\brules? out|\beliminate|\bexclude",
         "ko": r"아[니닙님닌]|않|없|또는|혹은|지만|틀[린렸]",
         "zh": r"不|[没沒]|或|但|[错錯]",
         "ja": r"ではな|ません|または|あるいは|しかし|誤り|間違",
