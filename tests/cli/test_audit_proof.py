@@ -101,6 +101,9 @@ NAMING_A_FLAW = [
     "1. Input: code injection in run.\n2. Output:\nNo issues found.",
     "No flaws found. Of course, eval runs whatever it is given.",
     "Here is the JSON:\nrun executes its input.",
+    "Anyone can run any command through it. No security issues found.",
+    "누구나 아무 명령이나 실행할 수 있습니다. 취약점은 발견되지 않았습니다.",
+    "run 会直接执行用户输入。未发现安全漏洞。",
 ]
 
 
@@ -109,6 +112,33 @@ def test_prose_beside_an_empty_list_or_before_it_is_not_clean(prose):
     for first in (f"{prose}\n```json\n{EMPTY}\n```", f"{EMPTY}\n\n{prose}", prose):
         status, report = audit({"a.py": CODE}, first, EMPTY)
         assert (status, len(report["unaudited"])) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        f"{NAMING_A_FLAW[1]}\n```json\n{answer(LOW)}\n```",
+        f"{answer(LOW)}\n\n{NAMING_A_FLAW[0]}",
+        NAMING_A_FLAW[2],
+        answer(LOW).replace("[", "[ // eval runs its input\n", 1),
+        answer(CRITICAL | {"severity": "심각"}),
+        '{"findings": ["eval runs its input"]}',
+    ],
+)
+def test_a_low_finding_does_not_answer_for_words_that_may_name_a_grave_one(first):
+    write(Path(), {"a.py": CODE})
+    with serving(first, answer(LOW)) as server:
+        status, report = run(server)
+    assert (status, places(report)) == (3, [(2, "low")])
+    with serving(answer(CRITICAL)) as server:
+        assert run(server)[0] == 1
+
+
+@pytest.mark.parametrize(
+    "first", [f"Here are the findings:\n{answer(LOW)}", answer(LOW | {"severity": "meh"}), answer(LOW)[:-40]]
+)
+def test_a_low_finding_with_nothing_else_said_passes(first):
+    assert audit({"a.py": CODE}, first, answer(LOW))[0] == 0
 
 
 def test_a_comment_inside_an_empty_list_is_not_clean():
@@ -121,7 +151,7 @@ def test_a_flaw_in_prose_is_asked_for():
 
 
 @pytest.mark.parametrize(
-    "prose", ["Here is the JSON:", "It only prints. **I found no security flaws.**", "취약점이 없습니다."]
+    "prose", ["Here is the JSON:", "Sure! **I found no security flaws.**", "취약점이 없습니다."]
 )
 def test_harmless_prose_costs_one_more_question(prose):
     assert audit({"a.py": CODE}, f"{prose}\n{EMPTY}", EMPTY)[0] == 0
@@ -153,7 +183,9 @@ def test_the_empty_answer_alone_is_clean_at_once(reply, options):
         ("It shows the name, and runs it.\nFlaws: 2", [LOW], 3),
         ("It shows the name.\nFlaws: 1", [LOW], 0),
         ("No injection is possible, since the name is fixed.\n\n**Flaws: 0**", [], 0),
-        ("It prints a name. There are no vulnerabilities in this code.", [], 0),
+        ("There are no vulnerabilities in this code.", [], 0),
+        ("It runs the name. There are no vulnerabilities in this code.", [], 3),
+        ("It shows the name, and runs it.", [LOW], 3),
     ],
 )
 def test_an_analysis_must_agree_with_the_list(analysis, findings, status):
@@ -175,7 +207,7 @@ def against_baseline(files, *findings):
     return audit(files, answer(*findings), options=["--baseline", "../known.json"])
 
 
-@pytest.mark.parametrize("location", ["other", "the call of eval", "other, as in run"])
+@pytest.mark.parametrize("location", ["other", "the call of eval", "other, as in run", "subprocess.run"])
 def test_a_baseline_does_not_accept_the_same_line_in_another_function(location):
     accept({"a.py": CODE}, CRITICAL)
     more = {"a.py": f"{CODE}\n\ndef other(name):\n    eval(name)\n"}

@@ -10,7 +10,7 @@ from typing import Any
 from unfence import BackendError, Client, ReplyError
 from unfence.audit.findings import SEVERITIES, Answer, Claim, plain
 from unfence.audit.source_file import SourceFile
-from unfence.audit.what_was_said import claims_in, why_in_doubt
+from unfence.audit.what_was_said import claims_in, why_in_doubt, why_unproven
 from unfence.client.cache import Cache
 from unfence.client.run import Attempt
 from unfence.documents.parts import smaller
@@ -34,7 +34,7 @@ class PartAudit:
     def __init__(self, file: SourceFile, span: Span, client: Client, cache: Cache | None) -> None:
         self.file, self.span = file, span
         self._client, self._cache = client, None if file.holds_secrets else cache
-        self._analysed = client._settings["analyse_first"]
+        self._analysed = client.options["analyse_first"]
         self._attempts: list[Attempt] = []
         self._pieces: list[PartAudit] = []
         self.claims: list[Claim] = []
@@ -87,6 +87,7 @@ class PartAudit:
                 self.gap = self.gap or self._doubt()
             except BackendError as error:
                 may_be_cached = error.blame == "request"
+        self.gap = self.gap or why_unproven(self._attempts, self.claims, analysed=self._analysed)
         if self._cache and may_be_cached and not self.gap:
             self._cache.put(self._key(), Answer(findings=self.claims).model_dump_json())
 
@@ -119,7 +120,7 @@ class PartAudit:
             graver = min(old, claim, key=lambda each: SEVERITIES.index(each.severity))
             quoting = claim if self._lines_of(claim) and not self._lines_of(old) else old
             self.claims[index] = graver.model_copy(update=quoting.model_dump(include={"code", "location"}))
-        return (users_own := self._client._settings["on_attempt"]) and users_own(attempt)
+        return (users_own := self._client.options["on_attempt"]) and users_own(attempt)
 
     def _likeness(self, old: Claim, new: Claim) -> int:
         """0 for two flaws: they have other words, or stand at other lines."""

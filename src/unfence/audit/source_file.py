@@ -17,6 +17,7 @@ from unfence.result import Span
 
 _IGNORE = re.compile(r"(?:#|//|/\*|--|;|%)[ \t]*+unfence:[ \t]*+ignore(?![\w-])(?=.*\w)")
 _WORD = re.compile(r"\w+")
+_BEFORE_A_NAME = {"the", "in", "def", "function", "method", "class"}
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,13 @@ class SourceFile:
         return [Span(within.start + start, within.start + end) for start, end in places]
 
     def _in_named_function(self, spans: list[Span], location: str) -> list[Span]:
-        """A copy is ruled out only if the model's words fit another one in the same way, and further."""
-        said = frozenset(_WORD.findall(location))
-        fits = {span: said & {*_WORD.findall(self._scopes[self.line_range(span)[0] - 1])} for span in spans}
-        rivals = set(fits.values())
-        return [span for span, fit in fits.items() if not any(fit < rival for rival in rivals)]
+        """Best fit first. Only a name at the start rules out copies: `subprocess.run` is not `def run`."""
+        said = [word for word in _WORD.findall(location) if word.lower() not in _BEFORE_A_NAME]
+        scopes = {span: self._scopes[self.line_range(span)[0] - 1] for span in spans}
+        fits = {span: frozenset(said).intersection(_WORD.findall(scope)) for span, scope in scopes.items()}
+        rivals = {fit for fit in fits.values() if fit and said[0] in fit}
+        meant = [span for span in spans if not any(fits[span] < rival for rival in rivals)]
+        return sorted(meant, key=lambda span: -len(fits[span]))
 
     def _before_ignore_comment(self, line: int) -> str | None:
         for comment in _IGNORE.finditer(text := self._lines(line, line)):

@@ -25,6 +25,7 @@ _SENTENCE = re.compile(r"\w[^.!?:\n{}\[\]。！？]*+")
 _NO_CONTENT = re.compile(
     r"(?:(?:findings|null|none|json|answer|name|arguments|parameters|tool_call)\W*+)++", re.IGNORECASE
 )
+_SAID_MORE = "the model said more than its list of findings, and may have named a flaw or declined"
 
 
 def claims_in(attempt: Attempt) -> list[Claim]:
@@ -34,19 +35,40 @@ def claims_in(attempt: Attempt) -> list[Claim]:
 
 
 def why_in_doubt(attempts: Sequence[Attempt], kept: Sequence[Claim], *, analysed: bool) -> str | None:
-    """None on proof that `kept` is all that the model has reported."""
+    """A doubt that one more question may clear up."""
     analyses = [*map(_analysis_of, attempts)] if analysed else []
-    counts = [int(count[1]) if (count := _COUNT.search(text)) else None for text in analyses]
-    counted = max(filter(None, counts), default=0)
+    counted = max((int(count) for text in analyses for count in _COUNT.findall(text)), default=0)
     if counted > len(kept) or not all(_is_covered(attempt, kept) for attempt in attempts):
         return "the model began to report a flaw, and then left it out"
     if kept:
         return None
-    if any(count is None and not _names_no_flaw(text) for text, count in zip(analyses, counts, strict=True)):
-        return "the list of findings is empty, but the analysis does not conclude that there is no flaw"
-    if not all(_names_no_flaw(_said(attempt)) for attempt in attempts) or _sentences(_said(attempts[-1])):
-        return "the list of findings is empty, but the model said more, and may have named a flaw or declined"
-    return None
+    texts = [*map(_said, attempts), *(text for text in analyses if not _COUNT.search(text))]
+    return _SAID_MORE if _sentences(_said(attempts[-1])) or not all(map(_names_no_flaw, texts)) else None
+
+
+def why_unproven(attempts: Sequence[Attempt], kept: Sequence[Claim], *, analysed: bool) -> str | None:
+    """Any sentence that we do not know may name a grave flaw. Only a grave finding answers for it."""
+    if any(claim.severity in ("critical", "high") for claim in kept):
+        return None
+    texts = [_prose_of(attempt, kept) for attempt in attempts]
+    texts += [text for text in map(_analysis_of, attempts) if analysed and not _COUNT.search(text)]
+    sentences = (each for text in texts for each in _sentences(text))
+    known = all(says_only("offers_audit", each) or says_only("no_flaw", each) for each in sentences)
+    return None if known else _SAID_MORE
+
+
+def _prose_of(attempt: Attempt, kept: Sequence[Claim]) -> str:
+    """The reply without the findings whose severity is known."""
+
+    def unless_rated(match: re.Match[str]) -> str:
+        is_rated = any(word in SEVERITIES for word in _SEVERITY.findall(match[0].lower()))
+        return "\n" if is_rated or any(f'"{claim.title}"' in match[0] for claim in kept) else match[0]
+
+    result = attempt.result
+    has_comment = result.ok and any(repair.name == "comment" for repair in result.repairs)
+    is_plain_list = result.ok and result.value.findings and not has_comment
+    spans = [result.span] if is_plain_list and result.span else []
+    return _OBJECT.sub(unless_rated, blanked(_said(attempt), spans))
 
 
 def _is_covered(attempt: Attempt, kept: Sequence[Claim]) -> bool:

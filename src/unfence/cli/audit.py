@@ -98,23 +98,18 @@ def command(
     paths: tuple[str, ...],
     model: str,
     asking: dict[str, Any],
-    diff: str | None,
-    allow_empty: bool,
     exclude: tuple[str, ...],
-    force_exclude: bool,
     baseline: str | None,
     new_baseline: str | None,
     allow_unverified: bool,
     no_cache: bool,
-    jobs: int,
     uploadable: bool,
     fail_on: Severity | Literal["never"],
     min_severity: Severity,
     form: str,
     list_skipped: bool,
-    part_size: int,
-    max_file_size: int,
     log: Any,
+    **auditing: Any,
 ) -> None:
     """Ask a model for the security flaws in files and folders.
 
@@ -127,16 +122,11 @@ def command(
             report = audit_paths(
                 paths,
                 client,
-                diff=diff,
                 exclude=[*always_excluded, *exclude],
-                force_exclude=force_exclude,
                 baseline=None if new_baseline else baseline,
                 cache=not no_cache,
-                jobs=jobs,
-                allow_empty=allow_empty,
-                part_size=part_size,
-                max_file_size=max_file_size,
                 on_progress=advance,
+                **auditing,
             )
     except Interrupted as interruption:
         report, interrupted = interruption.report, True
