@@ -33,7 +33,7 @@ def drawn_files(folders, count, chance):
             except (OSError, UnicodeError):
                 continue
             if sum(map(bool, text.split("\n"))) >= 8:
-                texts[text] = path.name
+                texts[text] = path.relative_to(path.anchor).as_posix()
             if len(texts) == count:
                 break
         yield from ((name, text) for text, name in texts.items())

@@ -130,3 +130,19 @@ def test_the_commands_do_not_leak(command, log, tmp_path, monkeypatch):
         done = CliRunner().invoke(main, [*command, *options], catch_exceptions=False)
     assert (len(server.bodies), "the old text is not in the file" in done.output) == (3, True)
     assert "hunter2" not in str(server.bodies) + stored(log) + done.stdout
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("db.yaml", "---\n# The shop's.\napiVersion: v1\nkind: Secret\ndata:\n  login: aHVudGVy\n"),
+        ("db.yaml", "kind: Secret\napiVersion: v1\ndata:\n  login: aHVudGVy\n"),
+        (".docker/config.json", '{\n  "auths": {\n    "hub": {"login": "aHVudGVy"}\n  }\n}\n'),
+        ("auth.json", '{\n  "http-basic": {\n    "repo": {"login": "aHVudGVy"}\n  }\n}\n'),
+    ],
+)
+def test_a_file_of_secrets_is_known_by_its_text(path, text):
+    edit = f"{path}\n<<<<<<< SEARCH\nlogin = old\n=======\nlogin = new\n>>>>>>> REPLACE"
+    feedback = unfence.try_parse(edit, unfence.Files({path: text})).error.feedback
+    assert "[not shown]" in feedback
+    assert "aHVudGVy" not in feedback

@@ -26,7 +26,9 @@ _NAME = "|".join(map(translate, _NAMES.split()))
 _SECRET_TEXT = re.compile(
     r"""\s*+ (?: (?:-----BEGIN\ |Bag\ Attributes) .*? \n )? -----BEGIN\ [A-Z\ ]*PRIVATE\ KEY  # A key file.
       | \s*+ \{ \s*+ " .*? (?<=") (?:private_key|client_secret|refresh_token) ": \s*+ "[^"\s]{5}  # JSON.
-      | apiVersion: .*? (?: \nkind:\ Secret\s | \sclient-key-data: )  # Kubernetes.
+      | \s*+ \{ .*? "(?:auths|http-basic|github-oauth)": \s*+ \{ \s*+ "  # The logins of Docker and Composer.
+      | (?: (?:---|\#[^\n]*+)? \r?\n )*+  # Kubernetes.
+        (?: kind:\ Secret\s | (?:apiVersion|kind): .*? (?: \nkind:\ Secret\s | \sclient-key-data: ) )
     """,
     re.DOTALL | re.VERBOSE,
 )
