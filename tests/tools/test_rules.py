@@ -198,3 +198,8 @@ def test_a_call_at_the_limit_is_no_turn(begun):
 )
 def test_the_escapes_of_a_family(reply, arguments):
     assert calls_of(unfence.parse(reply, TOOLS)) == [("save_note", arguments)]
+
+
+def test_a_call_that_is_recalled_and_talked_about_is_not_made():
+    tools = unfence.Tools([{"name": "ping", "parameters": {"type": "object", "properties": {}}}])
+    assert unfence.try_parse(f"Earlier I ran this.\n{PING}\nIt worked.", tools).error.kind == "ambiguous"

@@ -106,7 +106,7 @@ def is_introduced_as_not_made(call: CallInProse) -> bool:
         return False
     if not call.is_last and phrases.says("choice", call.before.text[-2000:]):
         return True
-    introduces = call.is_introduced or not call.group.marked
+    introduces = call.is_introduced or not call.group.marked or bool(call.after and call.is_last)
     return call.before.says("declined") or (introduces and call.before.says("not_made"))
 
 
