@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Union, get_args, get_origin
 from unfence.data.coerce.coercer import Coercer
 from unfence.data.coerce.items import ItemCoercer
 from unfence.data.coerce.locate import as_dumped, locate_clean
-from unfence.data.coerce.validate import validator_for
+from unfence.data.coerce.validate import AnyJson, TypeValidator, Validator
 from unfence.data.fast import changes_in
 from unfence.data.reader import DataReader
 from unfence.errors import Path, TargetError
@@ -26,6 +26,7 @@ from unfence.targets.protocol import NOT_QUICK, Preview, Target
 from unfence.targets.stored import StoredTarget
 
 if TYPE_CHECKING:
+    from unfence.schema.flatten import Flat
     from unfence.tools.as_wrapper import CallsAsWrappers
 
 _WRITTEN = ("integer", "number", "decimal", "time")
@@ -110,9 +111,10 @@ class DataTarget(Target[Any]):
 
     @cached_property
     def _flat(self) -> Target[Any]:
-        from unfence.targets.flat import flat_target
+        from unfence.targets.flat import flat_reader
 
-        return self if self.schema is None else flat_target(self)
+        flat = None if self.schema is None else flat_reader(self.given, self.reader)
+        return _FlatTarget(self, *flat) if flat else self
 
     @cached_property
     def _stored(self) -> StoredTarget:
@@ -128,8 +130,21 @@ class DataTarget(Target[Any]):
         return StoredTarget.of("type", _name_of(self.given), definition)
 
 
+class _FlatTarget(DataTarget):
+    def __init__(self, nested: DataTarget, reader: DataReader, flat: Flat) -> None:
+        super().__init__(nested.given, reader)
+        self.schema = flat.schema
+        self._layout = flat.layout
+        self._nested = nested
+
+    def in_final_paths(self, locate: Locate | None) -> Locate | None:
+        from unfence.targets.flat import locate_nested
+
+        return self._nested.in_final_paths(locate and partial(locate_nested, self._layout, locate))
+
+
 def target_for(given: object) -> DataTarget:
-    validator = validator_for(given)
+    validator = _validator_for(given)
     reader = DataReader(Coercer(validator, _read_code_field))
     for code in reader.code_fields:
         prepared(code)
@@ -159,3 +174,13 @@ def _name_of(hint: object) -> str:
     if origin is not None and arguments:
         return f"{_name_of(origin)}[{', '.join(map(_name_of, arguments))}]"
     return "None" if hint is type(None) else str(getattr(hint, "__name__", repr(hint)))
+
+
+def _validator_for(target: object) -> Validator:
+    if target is None:
+        return AnyJson()
+    if not isinstance(target, dict):
+        return TypeValidator(target)
+    from unfence.data.coerce.schema_validator import SchemaValidator
+
+    return SchemaValidator(target)

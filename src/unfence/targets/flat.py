@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from unfence.data.coerce.coercer import Coercer
@@ -23,31 +22,20 @@ from unfence.schema.flat_layout import Items, Layout
 from unfence.schema.flat_shape import FlatShape, flat_shape
 from unfence.schema.flatten import Flat, flatten
 from unfence.schema.shape import Shape
-from unfence.targets.data import DataTarget
 
 
-def flat_target(nested: DataTarget) -> DataTarget:
-    flat = flatten(nested.given)
+def flat_reader(given: Any, nested: DataReader) -> tuple[DataReader, Flat] | None:
+    """None if the flat form is the nested one."""
+    flat = flatten(given)
     if not flat_layout.changes_values(flat.layout):
-        return nested
-    coercer = nested.reader.coercer
+        return None
+    coercer = nested.coercer
     shape = flat_shape(flat.layout, coercer.shape)
     validator = _FlatValidator(coercer.validator, flat.layout, shape, flat.schema)
-    return _FlatTarget(nested, DataReader(Coercer(validator, coercer.read_code, always_fit=True)), flat)
+    return DataReader(Coercer(validator, coercer.read_code, always_fit=True)), flat
 
 
-class _FlatTarget(DataTarget):
-    def __init__(self, nested: DataTarget, reader: DataReader, flat: Flat) -> None:
-        super().__init__(nested.given, reader)
-        self.schema = flat.schema
-        self._layout = flat.layout
-        self._nested = nested
-
-    def in_final_paths(self, locate: Locate | None) -> Locate | None:
-        return self._nested.in_final_paths(locate and partial(_locate_nested, self._layout, locate))
-
-
-def _locate_nested(layout: Layout, in_flat_form: Locate) -> dict[Path, Located]:
+def locate_nested(layout: Layout, in_flat_form: Locate) -> dict[Path, Located]:
     flat = in_flat_form()
     found: dict[Path, Located] = {}
     for path, (value, _) in locate(flat_layout.decode(layout, flat[()].value), Place(0, 0)).items():

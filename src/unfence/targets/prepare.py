@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import marshal
 from collections.abc import Hashable
 from importlib import import_module
@@ -26,7 +27,7 @@ def prepare(target: dict[str, Any] | None = None) -> TargetOf[Any]: ...
 @overload
 def prepare(target: TypeForm[T]) -> TargetOf[T]: ...
 def prepare(target: Any = None) -> TargetOf[Any]:
-    """The target with its validator or gate built, for use wherever a target is taken.
+    """The target with its validator or syntax check built, for use wherever a target is taken.
 
     Raises `TargetError` for one that cannot be used.
     """
@@ -45,6 +46,7 @@ def prepared(target: object) -> Target[Any]:
         kind = target._kind if isinstance(target, TargetOf) else "data"
         # The target is kept so that no other object can take over an id in its key.
         entry = _targets[key] = import_module(f"unfence.targets.{kind}").target_for(target), target
+        copyreg.pickle(type(entry[0]), lambda made: (prepared, (made.given,)))
     return entry[0]
 
 

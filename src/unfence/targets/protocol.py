@@ -101,8 +101,3 @@ class Target(TargetOf[T_co]):
 
     def _as_given(self) -> object:
         return self.given
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from unfence.targets.prepare import prepared
-
-        return prepared, (self.given,)

@@ -38,16 +38,6 @@ class Validator(Protocol):
         """Validates a list of one item of `listed`, which is a part of `shape`, by the item's rules alone."""
 
 
-def validator_for(target: object) -> Validator:
-    if target is None:
-        return AnyJson()
-    if not isinstance(target, dict):
-        return TypeValidator(target)
-    from unfence.data.coerce.schema_validator import SchemaValidator
-
-    return SchemaValidator(target)
-
-
 class AnyJson:
     schema: dict[str, Any] | None = None
     shape = ANY
