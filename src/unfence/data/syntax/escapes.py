@@ -37,8 +37,10 @@ _WINDOWS_PATH = lazy_regex(
 )
 _CERTAIN_LATEX = lazy_regex(rf"\\(?={latex.CERTAIN})")
 _DOUBTFUL_LATEX = lazy_regex(rf"\\{latex.DOUBTFUL}")
-_LATEX = lazy_regex(rf"\\(?:{latex.CERTAIN}|{latex.DOUBTFUL})")
-_NOT_AS_IN_JSON = lazy_regex(rf"\\(?:[^\"/bfnrtu]|{latex.CERTAIN}|{latex.DOUBTFUL})")
+# The last of an odd number of backslashes, unless a usual escape follows.
+_UNPAIRED = r'\\(?![\\"/nt][^a-z\\]|["/])(?<!\\\\)(?>(?:\\\\)*)(?![\\"/])'
+_LATEX = lazy_regex(rf"{_UNPAIRED}(?:{latex.CERTAIN}|{latex.DOUBTFUL})")
+_NOT_AS_IN_JSON = lazy_regex(rf"{_UNPAIRED}(?:[^bfnrtu]|{latex.CERTAIN}|{latex.DOUBTFUL})")
 _ESCAPE = lazy_regex(rf"({_UNUSUAL.pattern}(?:[a-zA-Z]{{1,30}}+[{{(^]?+|[^a-zA-Z]))")
 _DEPENDS_ON_STRING = lazy_regex(rf"\\(?!{latex.CERTAIN}|{latex.APPLIED})(?:[bfu]|xa|{latex.DOUBTFUL})")
 _NOT_CONTROL = bytes(range(0x20, 0x100))
@@ -47,12 +49,12 @@ SURROGATE = lazy_regex("[\ud800-\udfff]")
 
 def may_hold_latex(text: str) -> bool:
     """Whether valid JSON could read differently here than in a JSON parser."""
-    return _UNUSUAL.search(text) is not None and _LATEX.search(text.replace("\\\\", " ")) is not None
+    return _LATEX.search(text) is not None
 
 
 def needs_repair(text: str) -> bool:
     """Whether a JSON parser would refuse or misread an escape."""
-    return _UNUSUAL.search(text) is not None and _NOT_AS_IN_JSON.search(text.replace("\\\\", " ")) is not None
+    return _NOT_AS_IN_JSON.search(text) is not None
 
 
 def decode(

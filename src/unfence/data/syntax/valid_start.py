@@ -13,7 +13,7 @@ _WORTH_A_TRY = 1000
 
 def read_valid_start(text: str, start: int) -> tuple[Any, Cut] | None:
     """The part that is there, which shows what it was meant to be, and the fault."""
-    if len(text) < _WORTH_A_TRY or text.endswith(("}", "]")):
+    if len(text) < _WORTH_A_TRY or text.endswith(("}", "]", "```")):
         return None
     data = text[start:].encode(errors="replace")
     try:
