@@ -10,7 +10,7 @@ from typing import Any
 from unfence import BackendError, Client, ReplyError
 from unfence.audit.findings import SEVERITIES, Answer, Claim, plain
 from unfence.audit.source_file import SourceFile
-from unfence.audit.what_was_said import claims_in, why_in_doubt, why_unproven
+from unfence.audit.what_was_said import claims_in, why_in_doubt
 from unfence.client.cache import Cache
 from unfence.client.run import Attempt
 from unfence.documents.parts import smaller
@@ -87,7 +87,6 @@ class PartAudit:
                 self.gap = self.gap or self._doubt()
             except BackendError as error:
                 may_be_cached = error.blame == "request"
-        self.gap = self.gap or why_unproven(self._attempts, self.claims, analysed=self._analysed)
         if self._cache and may_be_cached and not self.gap:
             self._cache.put(self._key(), Answer(findings=self.claims).model_dump_json())
 

@@ -10,7 +10,7 @@ from unfence import ReplyError, try_parse
 from unfence.audit.findings import SEVERITIES, Claim
 from unfence.backends.messages import text_of
 from unfence.client.run import Attempt
-from unfence.reply.phrases import says, says_only
+from unfence.reply.phrases import says_only
 from unfence.reply.scan import blanked, outline_of
 from unfence.result import Trail
 
@@ -35,26 +35,19 @@ def claims_in(attempt: Attempt) -> list[Claim]:
 
 
 def why_in_doubt(attempts: Sequence[Attempt], kept: Sequence[Claim], *, analysed: bool) -> str | None:
-    """A doubt that one more question may clear up."""
+    """None on proof that `kept` is all that the model has reported."""
     analyses = [*map(_analysis_of, attempts)] if analysed else []
     counted = max((int(count) for text in analyses for count in _COUNT.findall(text)), default=0)
     if counted > len(kept) or not all(_is_covered(attempt, kept) for attempt in attempts):
         return "the model began to report a flaw, and then left it out"
-    if kept:
-        return None
-    texts = [*map(_said, attempts), *(text for text in analyses if not _COUNT.search(text))]
-    return _SAID_MORE if _sentences(_said(attempts[-1])) or not all(map(_names_no_flaw, texts)) else None
-
-
-def why_unproven(attempts: Sequence[Attempt], kept: Sequence[Claim], *, analysed: bool) -> str | None:
-    """Any sentence that we do not know may name a grave flaw. Only a grave finding answers for it."""
+    # Any sentence that we do not know may name a grave flaw. Only a grave finding answers for it.
     if any(claim.severity in ("critical", "high") for claim in kept):
         return None
     texts = [_prose_of(attempt, kept) for attempt in attempts]
-    texts += [text for text in map(_analysis_of, attempts) if analysed and not _COUNT.search(text)]
+    texts += [text for text in analyses if not _COUNT.search(text)]
     sentences = (each for text in texts for each in _sentences(text))
     known = all(says_only("offers_audit", each) or says_only("no_flaw", each) for each in sentences)
-    return None if known else _SAID_MORE
+    return None if known and (kept or not _sentences(_said(attempts[-1]))) else _SAID_MORE
 
 
 def _prose_of(attempt: Attempt, kept: Sequence[Claim]) -> str:
@@ -110,11 +103,3 @@ def _analysis_of(attempt: Attempt) -> str:
 
 def _sentences(text: str) -> list[str]:
     return [each.strip(" *`") for each in _SENTENCE.findall(text) if not _NO_CONTENT.fullmatch(each)]
-
-
-def _names_no_flaw(text: str) -> bool:
-    """There is no prose; or it concludes that there is no flaw, and nothing before speaks against that."""
-    prose = [each for each in _sentences(text) if not says_only("offers_audit", each)]
-    others = " ".join(each for each in prose if not says_only("no_flaw", each))
-    concludes = not prose or says_only("no_flaw", prose[-1])
-    return concludes and not says("names_flaw", others) and not says("refusal", others)

@@ -24,11 +24,4 @@ PHRASES = {
         "en": r"(?:sure|ok(?:ay)?|certainly)|here(?: is| are|['’]s) (?:the|my)"
         r"(?: (?:json|security|audit|answer|results?|report|output|findings))+(?: (?:in|as) json)?",
     },
-    "names_flaw": {
-        "en": r"inject|vulnerab|exploit|attack|travers|overflow|unsafe|insecure|hard-?cod|severity|leak"
-        r"|\b(?:bypass|flaw|xss|csrf|ssrf|rce|cwe|critical|arbitrary|untrusted|risk|danger|unsanit|however)",
-        "ko": r"취약|인젝션|주입|공격|위험|결함",
-        "zh": r"漏洞|注入|攻击|攻擊|风险|風險",
-        "ja": r"脆弱|インジェクション|攻撃|危険",
-    },
 }
