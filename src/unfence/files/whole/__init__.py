@@ -138,16 +138,18 @@ def _without_imports(file: Structure) -> str:
 
 def _secrets_are_kept(versions: _Versions) -> Iterator[str]:
     """A model that has not seen a password writes `your-password` for it."""
-    needs_quotes = versions.parsed and versions.parsed.old.program
-    old, new = (
-        [(key, value) for key, quote, value in _SETTING.findall(text) if quote or not needs_quotes]
-        for text in (versions.before, versions.after)
-    )
+    is_a_program = bool(versions.parsed and versions.parsed.old.program)
+    old, new = _settings(versions.before, is_a_program), _settings(versions.after, is_a_program)
     keys, kept, holds_secrets = dict(new), set(new), is_secret(versions.path, versions.before)
     for key, value in old:
         is_long = holds_secrets and len(value) > _LONGEST_PLAIN_SETTING
         if (is_long or _CREDENTIAL.search(key)) and key in keys and (key, value) not in kept:
             yield f"the value of {key}"
+
+
+def _settings(text: str, is_a_program: bool) -> list[tuple[str, str]]:
+    """In a program, a value without quotes is code."""
+    return [(key, value) for key, quote, value in _SETTING.findall(text) if quote or not is_a_program]
 
 
 RULES: tuple[Callable[[_Versions], Iterator[str]], ...] = (

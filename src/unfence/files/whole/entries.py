@@ -99,8 +99,8 @@ class EntryComparison:
 
     def _became(self, entry: Entry, other: Entry, has_kept_siblings: bool) -> bool:
         if entry.name or other.name:
-            is_placed = has_kept_siblings or self.old.program
-            return bool(entry.name and other.name and is_placed) and self._is_renamed(entry, other)
+            is_placed = has_kept_siblings or self.old.program is not None
+            return all((entry.name, other.name, is_placed)) and self._is_renamed(entry, other)
         if set(words_of(self.old[entry])) <= set(words_of(self.new[other])):
             return True
         # The items of a list are alike by nature, so a new one must not pass for an old one that has changed.
