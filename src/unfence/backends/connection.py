@@ -16,14 +16,13 @@ import httpx2
 
 from unfence.backends.blocking import settled
 from unfence.backends.deadline import Deadline, opened_async, opened_blocking
-from unfence.backends.failures import foreign, lost, timed_out, unsendable_key
-from unfence.backends.http import LARGEST_BODY, BodyTooLarge, Events
+from unfence.backends.http import LARGEST_BODY, BodyTooLarge, Cut, events_in
 from unfence.backends.protocol import MODES, Mode, ModelFacts, Piece, Request
-from unfence.backends.reply_builder import ReplyBuilder
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
-from unfence.wire.decoder import BadResponse, ErrorEvent, is_error
+from unfence.wire.decoder import BadResponse, Event, checked, field
 from unfence.wire.faults import ServiceFault, cleaned
+from unfence.wire.reply_builder import ReplyBuilder
 from unfence.wire.thoughts import Thoughts
 from unfence.wire.tool_names import NameStandIns
 
@@ -37,8 +36,13 @@ _WISHES = {
 }
 
 
+Outgoing = tuple[str, Event, ReplyBuilder]
+"""A route of the service, the body for it, and how to read what comes back."""
+
+
 class Remote(ABC):
-    name: str
+    model_list: tuple[str, str, str]
+    """The route that lists the models, the field that holds them, and the field with each one's name."""
     modes: Sequence[Mode] = MODES
     cap_for_none: int | None = None
     """For a service that insists on a limit on tokens."""
@@ -59,20 +63,11 @@ class Remote(ABC):
     def connect(self) -> Any: ...
 
     @abstractmethod
-    def body(self, request: Request) -> tuple[dict[str, Any], ReplyBuilder]:
-        """What to send, and how to read what comes back."""
+    async def outgoing(self, request: Request, deadline: Deadline) -> Outgoing: ...
 
     @abstractmethod
-    def events(self, body: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
-        """The reply's JSON events. Raises a `ServiceFault` for an error that the server sends."""
-
-    @abstractmethod
-    def call(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> AsyncGenerator[Any]:
-        """As `events`, for any route of the service. Without a body it is a GET."""
-
-    @abstractmethod
-    async def listed(self, deadline: Deadline) -> list[str]:
-        """The service's own names for its models."""
+    def call(self, path: str, body: Event | None, deadline: Deadline) -> AsyncGenerator[Any]:
+        """The JSON events of a route; without a body it is a GET. An error status is a `ServiceFault`."""
 
     @abstractmethod
     def error(self, fault: ServiceFault, request: Request) -> BackendError: ...
@@ -90,7 +85,7 @@ class Remote(ABC):
         """What no message may show."""
 
     async def mended(
-        self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
+        self, fault: ServiceFault, request: Request, sent: Event, deadline: Deadline
     ) -> Request | None:
         """A request that avoids the fault, if there is one."""
         if fault.about_cap and request.max_tokens and request.max_tokens > _LEAST_CAP:
@@ -120,29 +115,24 @@ class Remote(ABC):
             await settled((getattr(client, "aclose", None) or client.close)())
 
     async def models(self) -> list[str]:
+        path, holder, name = self.model_list
         with self._told(Request([], timeout=TIME_TO_LIST)):
-            try:
-                return await self.listed(Deadline(TIME_TO_LIST))
-            except ServiceFault as fault:
-                raise self.error(fault, Request([])) from None
+            listed = await self.fetch(path, None, Deadline(TIME_TO_LIST))
+            return [field(model, name, str) for model in field(listed, holder, list)]
 
     async def facts(self) -> ModelFacts:
         return ModelFacts(cleaned(str(self.address)))
 
-    async def passed_on(
-        self, path: str, body: dict[str, Any] | None, timeout: float | None
-    ) -> AsyncGenerator[Any]:
+    async def fetch(self, path: str, body: Event | None, deadline: Deadline) -> Any:
+        [whole] = [event async for event in self.call(path, body, deadline)]
+        return whole
+
+    async def passed_on(self, path: str, body: Event | None, timeout: float | None) -> AsyncGenerator[Event]:
         """The JSON events with which the service answers at `path`, as they are."""
-        request = Request([], timeout=timeout)
-        with self._told(request):
-            try:
-                async with aclosing(self.call(path, body, Deadline(timeout))) as events:
-                    async for event in events:
-                        if isinstance(event, dict) and is_error(event):
-                            raise ServiceFault(200, event)
-                        yield event
-            except ServiceFault as fault:
-                raise self.error(fault, request) from None
+        with self._told(Request([], timeout=timeout)):
+            async with aclosing(self.call(path, body, Deadline(timeout))) as events:
+                async for event in events:
+                    yield checked(event)
 
     async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
         deadline = Deadline(request.timeout)
@@ -154,39 +144,37 @@ class Remote(ABC):
             )
             while True:
                 request = _without(request, self._refused)
-                body, builder = self.body(request)
+                path, body, builder = await self.outgoing(request, deadline)
                 try:
-                    async with aclosing(self.events(body, deadline)) as events:
+                    async with aclosing(self.call(path, body, deadline)) as events:
                         async for event in events:
                             for piece in builder.read(event):
                                 yield names.restored(piece)
-                    reply = builder.reply()
+                    parts = builder.decoder.parts()
                     break
-                except ErrorEvent as event:
-                    fault = ServiceFault(200, event.body)
-                except ServiceFault as raised:
-                    fault = raised
-                if (written := fault.models_own()) is not None:
-                    reply = builder.as_asked(Reply(**written))
-                    break
-                request = await self._next_try(fault, request, body, deadline)
+                except ServiceFault as fault:
+                    if (written := fault.models_own()) is not None:
+                        parts = written | {"raw": fault.body}
+                        break
+                    request = await self._next_try(fault, request, body, deadline)
+            reply = Reply(**builder.as_asked(parts))
             await self.answered(request, reply, deadline)
         thoughts.remember(reply.calls, builder.decoder.thoughts)
         yield replace(reply, calls=tuple(map(names.restored, reply.calls)))
 
-    async def exchange(
-        self, send: Callable[[], Any], deadline: Deadline, *, lines: bool = False, server_sent: bool = False
-    ) -> AsyncGenerator[Any]:
+    async def exchange(self, send: Callable[[], Any], deadline: Deadline, cut_at: Cut) -> AsyncGenerator[Any]:
         """The events in the response that `send` gives with its body unread."""
-        async with (opened_blocking if self.blocking else opened_async)(send, deadline) as (response, chunks):
-            # Some servers answer a stream with one whole reply, or with an error.
-            server_sent &= "json" not in response.headers.get("content-type", "")
-            async with aclosing(Events(response, lines=lines, server_sent=server_sent).of(chunks)) as events:
-                async for event in events:
-                    yield event
+        opened = (opened_blocking if self.blocking else opened_async)(send, deadline)
+        async with opened as (response, chunks), aclosing(events_in(response, chunks, cut_at)) as events:
+            async for event in events:
+                yield event
+
+    def unsendable_key(self) -> BackendError:
+        problem = "the key or a header holds a character that cannot be sent"
+        return BackendError(f"{self.name}: {problem}", blame="account")
 
     async def _next_try(
-        self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
+        self, fault: ServiceFault, request: Request, sent: Event, deadline: Deadline
     ) -> Request:
         if fault.status != 200:  # Nothing has been shown yet.
             for wish, sign in _WISHES.items():
@@ -196,15 +184,18 @@ class Remote(ABC):
                     return plainer
             if mended := await self.mended(fault, request, sent, deadline):
                 return mended
-        raise self.error(fault, request)
+        raise self.error(fault, request) from None
 
     @contextmanager
     def _told(self, request: Request) -> Iterator[None]:
         """Turns what can go wrong on the way into a `BackendError`."""
         try:
             yield
+        except ServiceFault as fault:
+            raise self.error(fault, request) from None
         except BadResponse:
-            raise foreign(self.name, self.address) from None
+            problem = f"what {cleaned(str(self.address))} sent is not a chat reply; check the base URL"
+            raise BackendError(f"{self.name}: {problem}") from None
         except BodyTooLarge:
             message = f"{self.name} sent more than {LARGEST_BODY // 2**20} MiB"
             raise BackendError(message, blame="unclear") from None
@@ -214,11 +205,13 @@ class Remote(ABC):
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             raise BackendError(self.unreachable(error), kind="unreachable", retryable=True) from None
         except (TimeoutError, httpx2.TimeoutException):
-            raise timed_out(self.name, request) from None
+            message = f"{self.name} did not finish its reply in {request.timeout or 0:g} s; raise the timeout"
+            raise BackendError(message, kind="timeout", retryable=True) from None
         except httpx2.LocalProtocolError:
-            raise unsendable_key(self.name) from None
+            raise self.unsendable_key() from None
         except httpx2.RequestError as error:
-            raise lost(self.name, error, self.keys()) from None
+            message = f"{self.name} broke off: {cleaned(str(error), self.keys())}"
+            raise BackendError(message, kind="busy", blame="unclear", retryable=True) from None
 
     def _loop(self) -> asyncio.AbstractEventLoop | None:
         if self._process != os.getpid():

@@ -7,10 +7,7 @@ from unfence.errors import Path
 from unfence.schema.dialects import ANTHROPIC, GRAMMAR, OPENAI
 from unfence.schema.nodes import ANNOTATIONS, DEFINITIONS, Node
 from unfence.schema.translate import translate
-
-
-def is_cloud_model(name: str) -> bool:
-    return name.endswith(("-cloud", ":cloud"))
+from unfence.wire.ollama.request_writer import is_cloud_model
 
 
 def unenforced(model: str, schema: Node) -> list[tuple[Path, str]]:

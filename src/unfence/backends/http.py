@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import httpx2
 
+from unfence.backends.blocking import each, finish, settled
 from unfence.backends.deadline import note_request, note_response
 from unfence.wire.decoder import BadResponse
 from unfence.wire.faults import ServiceFault, cleaned
@@ -16,6 +17,9 @@ from unfence.wire.faults import ServiceFault, cleaned
 LARGEST_BODY = 64 * 2**20
 _LARGEST_ERROR = 2**20
 _MOST_IDLE_CONNECTIONS = 64  # The pool looks at each of them on every call.
+
+Cut = Literal["lines", "server-sent", None]
+"""Where the body of a stream is cut into events. Any other body is one event."""
 
 
 class BodyTooLarge(Exception):
@@ -25,12 +29,8 @@ class BodyTooLarge(Exception):
 def client_settings(*, blocking: bool, keep_alive: bool = True) -> dict[str, Any]:
     idle = _MOST_IDLE_CONNECTIONS if keep_alive else 0
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=idle)
-    if blocking:
-        return {
-            "limits": limits,
-            "event_hooks": {"request": [note_request], "response": [note_response, _cap]},
-        }
-    return {"limits": limits, "event_hooks": {"response": [_cap_async]}}
+    watched = {"request": [note_request], "response": [note_response, _cap]}
+    return {"limits": limits, "event_hooks": watched if blocking else {"response": [_cap_async]}}
 
 
 def checked_url(url: str, name: str) -> httpx2.URL:
@@ -40,44 +40,43 @@ def checked_url(url: str, name: str) -> httpx2.URL:
     raise ValueError(f"the base URL of {name} must be like http://HOST:PORT/PATH; got {cleaned(url)!r}")
 
 
-class Events:
-    """Cuts a body into events: server-sent ones, JSON lines, or the whole as one."""
+async def events_in(response: httpx2.Response, chunks: AsyncIterator[bytes], cut: Cut) -> AsyncGenerator[Any]:
+    is_json = "json" in response.headers.get("content-type", "")
+    if not response.is_success or (is_json and cut == "server-sent"):
+        cut = None  # Some servers answer a stream with one whole reply.
+    events_of = _ServerSent().events if cut == "server-sent" else _json_lines
+    room, held = LARGEST_BODY, bytearray()
+    async for chunk in chunks:
+        if (room := room - len(chunk)) < 0:
+            raise BodyTooLarge
+        held += chunk
+        if cut and b"\n" in chunk:
+            # As bytes, since text is also split at characters that a JSON string may hold.
+            *lines, held = held.split(b"\n")
+            for event in events_of(lines):
+                yield event
+    if not response.is_success:
+        raise ServiceFault(response.status_code, _leniently(held[:_LARGEST_ERROR]), response.headers)
+    if not cut:
+        yield _decoded(held)
+        return
+    with suppress(BadResponse):  # Half a line is a stream that broke off, which its missing end tells.
+        for event in events_of([held, bytearray()]):
+            yield event
 
-    def __init__(self, response: httpx2.Response, *, lines: bool, server_sent: bool) -> None:
-        self._response = response
-        self._by_line = response.is_success and (lines or server_sent)
-        self._server_sent = server_sent
-        self._held = bytearray()
-        self._data: list[bytes] = []
+
+def _json_lines(lines: list[bytearray]) -> Iterator[Any]:
+    return (_decoded(line) for line in lines if line.strip())
+
+
+class _ServerSent:
+    def __init__(self) -> None:
+        self._data: list[bytearray] = []
         self._is_error = False
 
-    async def of(self, chunks: AsyncIterator[bytes]) -> AsyncGenerator[Any]:
-        room = LARGEST_BODY
-        async for chunk in chunks:
-            if (room := room - len(chunk)) < 0:
-                raise BodyTooLarge
-            self._held += chunk
-            if self._by_line and b"\n" in chunk:
-                # As bytes, since text is also split at characters that a JSON string may hold.
-                *lines, rest = bytes(self._held).split(b"\n")
-                self._held = bytearray(rest)
-                for event in self._in(lines):
-                    yield event
-        if not self._response.is_success:
-            raise ServiceFault(self._response.status_code, self._error(), self._response.headers)
-        if not self._by_line:
-            yield _decoded(self._held)
-            return
-        with suppress(BadResponse):  # Half a line is a stream that broke off, which its missing end tells.
-            for event in self._in([bytes(self._held), b""]):
-                yield event
-
-    def _in(self, lines: list[bytes]) -> Iterator[Any]:
-        for line in map(bytes.strip, lines):
-            if not self._server_sent:
-                if line:
-                    yield _decoded(line)
-            elif line.startswith(b"data:"):
+    def events(self, lines: list[bytearray]) -> Iterator[Any]:
+        for line in map(bytearray.strip, lines):
+            if line.startswith(b"data:"):
                 self._data.append(line[5:].lstrip())
             elif line.startswith(b"event:"):
                 self._is_error = line[6:].strip() == b"error"
@@ -87,9 +86,6 @@ class Events:
                     raise ServiceFault(200, _leniently(data))
                 if data and data != b"[DONE]":
                     yield _decoded(data)
-
-    def _error(self) -> object:
-        return _leniently(self._held[:_LARGEST_ERROR])
 
 
 def _decoded(data: bytes | bytearray) -> Any:
@@ -106,40 +102,21 @@ def _leniently(data: bytes | bytearray) -> object:
         return data.decode(errors="replace").strip()
 
 
-class _Start(httpx2.SyncByteStream, httpx2.AsyncByteStream):
-    """The start of an error's body, since an SDK reads all of one."""
-
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-        self._room = _LARGEST_ERROR
-
-    def __iter__(self) -> Iterator[bytes]:
-        for data in self._stream:
-            yield data
-            if self._is_full_with(data):
-                return
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for data in self._stream:
-            yield data
-            if self._is_full_with(data):
-                return
-
-    def close(self) -> None:
-        self._stream.close()
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-    def _is_full_with(self, data: bytes) -> bool:
-        self._room -= len(data)
-        return self._room < 0
-
-
 def _cap(response: httpx2.Response) -> None:
-    if not response.is_success:
-        response.stream = _Start(response.stream)
+    finish(_cap_async(response, blocking=True))
 
 
-async def _cap_async(response: httpx2.Response) -> None:
-    _cap(response)
+async def _cap_async(response: httpx2.Response, *, blocking: bool = False) -> None:
+    """Leaves only the start of an error's body, since an SDK reads all of one."""
+    if response.is_success:
+        return
+    stream: Any = response.stream
+    start = bytearray()
+    try:
+        async for data in each(iter(stream) if blocking else stream):
+            start += data
+            if len(start) > _LARGEST_ERROR:
+                break
+    finally:
+        await settled(stream.close() if blocking else stream.aclose())
+    response.stream = httpx2.ByteStream(bytes(start))

@@ -6,28 +6,26 @@ import os
 import re
 import shlex
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import httpx2
 
-from unfence.backends.connection import TIME_TO_LIST, Remote
+from unfence.backends.connection import TIME_TO_LIST, Outgoing, Remote
 from unfence.backends.deadline import Deadline
-from unfence.backends.dialects import is_cloud_model
-from unfence.backends.failures import unsendable_key
-from unfence.backends.http import checked_url, client_settings
+from unfence.backends.http import Cut, checked_url, client_settings
 from unfence.backends.ollama_host import is_local, ollama_url
 from unfence.backends.protocol import ModelFacts
-from unfence.backends.reply_builder import ReplyBuilder
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
 from unfence.wire.decoder import BadResponse, field
 from unfence.wire.faults import ServiceFault, cleaned
 from unfence.wire.history import text_of
 from unfence.wire.ollama.reply_reader import OllamaDecoder
-from unfence.wire.ollama.request_writer import ollama_body
+from unfence.wire.ollama.request_writer import is_cloud_model, ollama_body
+from unfence.wire.reply_builder import ReplyBuilder
 from unfence.wire.request import USUAL_CAP, Request
 
 _SMALLEST_DEFAULT_CONTEXT = 4096
@@ -42,6 +40,7 @@ class Ollama(Remote):
     # A tool call cannot be forced here, so `tool` is only ever the user's choice.
     modes = ("schema", "json", "text")
     takes_any_tool_name = True
+    model_list = ("/api/tags", "models", "name")
 
     def __init__(
         self, model: str, *, blocking: bool, base_url: str | None, api_key: str | None, sdk_client: Any
@@ -53,7 +52,7 @@ class Ollama(Remote):
         self._url = ollama_url(base_url or os.environ.get("OLLAMA_HOST", ""))
         self._key = (api_key or os.environ.get("OLLAMA_API_KEY", "")).strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise unsendable_key(self.name)
+            raise self.unsendable_key()
         self._cloud = checked_url(self._url, self.name).host == "ollama.com" or is_cloud_model(model)
         self._version_checked = self._cloud
         self._facts: ModelFacts | None = None
@@ -79,15 +78,17 @@ class Ollama(Remote):
             trust_env=not is_local(self._url),
         )
 
-    def body(self, request: Request) -> tuple[dict[str, Any], ReplyBuilder]:
+    async def outgoing(self, request: Request, deadline: Deadline) -> Outgoing:
         if self._cloud and request.mode in ("schema", "json"):
             raise BackendError(f"{self.name}: Ollama's cloud ignores a format", kind="unsupported")
-        body, envelope = ollama_body(
-            replace(request, logprobs=False) if self._cloud else request, self._model
-        )
+        if self._cloud:
+            request = replace(request, logprobs=False)
+        body, envelope = ollama_body(request, self._model)
         if self._context:
             body["options"].setdefault("num_ctx", self._context)
-        return body, ReplyBuilder(OllamaDecoder(), request, envelope)
+        if not self._version_checked:
+            await self._check_version(deadline)
+        return "/api/chat", body, ReplyBuilder(OllamaDecoder(), request, envelope)
 
     async def mended(
         self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
@@ -132,26 +133,13 @@ class Ollama(Remote):
             return BackendError(str(error), kind="unsupported")
         return error
 
-    async def events(self, body: dict[str, Any], deadline: Deadline) -> AsyncGenerator[Any]:
-        if not self._version_checked:
-            await self._check_version(deadline)
-        async with aclosing(self.call("/api/chat", body, deadline)) as events:
-            async for event in events:
-                yield event
-
-    async def listed(self, deadline: Deadline) -> list[str]:
-        tags = await self._fetch("/api/tags", None, deadline)
-        return [field(model, "name", str) for model in field(tags, "models", list)]
-
     async def facts(self) -> ModelFacts:
         if self._facts is None:
             deadline, digest = Deadline(TIME_TO_LIST), None
             with self._told(Request([], timeout=TIME_TO_LIST)):
                 with suppress(ServiceFault, BadResponse):
-                    models = field(await self._fetch("/api/tags", None, deadline), "models", list)
-                    digests = {
-                        field(each, "name", str).lower(): field(each, "digest", str) for each in models
-                    }
+                    tags = field(await self.fetch("/api/tags", None, deadline), "models", list)
+                    digests = {field(tag, "name", str).lower(): field(tag, "digest", str) for tag in tags}
                     digest = digests.get(name := self._model.lower()) or digests.get(f"{name}:latest")
                 self._facts = ModelFacts(cleaned(self._url), digest, await self._limit(deadline) or None)
         return self._facts
@@ -159,17 +147,14 @@ class Ollama(Remote):
     def call(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> AsyncGenerator[Any]:
         client = self.client
         call = client.build_request("POST" if body else "GET", path, json=body, timeout=deadline.for_client())
-        send, streams = partial(client.send, call, stream=True), bool(body and body.get("stream"))
-        return self.exchange(send, deadline, lines=streams, server_sent=streams and path.startswith("/v1/"))
-
-    async def _fetch(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> Any:
-        [whole] = [event async for event in self.call(path, body, deadline)]
-        return whole
+        cut: Cut = "server-sent" if path.startswith("/v1/") else "lines"
+        send = partial(client.send, call, stream=True)
+        return self.exchange(send, deadline, cut if body and body.get("stream") else None)
 
     async def _check_version(self, deadline: Deadline) -> None:
         """A proxy may not tell the version, and a build from source says 0.0.0: both pass."""
         with suppress(ServiceFault, BadResponse):
-            told = field(await self._fetch("/api/version", None, deadline), "version", str)
+            told = field(await self.fetch("/api/version", None, deadline), "version", str)
             if (0, 0, 0) < tuple(map(int, re.findall(r"[0-9]{1,9}", told)[:3])) < _OLDEST:
                 raise BackendError(
                     f"Ollama {cleaned(told)} cuts a long prompt without a word; "
@@ -179,17 +164,12 @@ class Ollama(Remote):
 
     async def _limit(self, deadline: Deadline) -> int:
         """The longest context that the model has; 0 if the server does not say."""
-        try:
-            facts = field(
-                await self._fetch("/api/show", {"model": self._model}, deadline), "model_info", dict
-            )
-            own = f"{facts.get('general.architecture')}.context_length"
-            name = (
-                own if own in facts else next((key for key in facts if key.endswith(".context_length")), "")
-            )
-            return int(field(facts, name, int))
-        except (ServiceFault, BadResponse):
-            return 0
+        with suppress(ServiceFault, BadResponse):
+            facts = field(await self.fetch("/api/show", {"model": self._model}, deadline), "model_info", dict)
+            names = [f"{facts.get('general.architecture')}.context_length", *facts]  # Its own comes first.
+            lengths = (field(facts, name, int) for name in names if name.endswith(".context_length"))
+            return next(filter(None, lengths), 0)
+        return 0
 
 
 class _Widened(dict[str, Any]):

@@ -7,25 +7,18 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from unfence.backends.connection import Outgoing
 from unfence.backends.deadline import Deadline
-from unfence.backends.reply_builder import ReplyBuilder
 from unfence.backends.sdk import SdkRemote
-from unfence.errors import BackendError
-from unfence.reply.reply import Reply
-from unfence.wire.chat.reply_reader import ChatDecoder
+from unfence.wire.chat.reply_reader import ChatDecoder, ChatReplyBuilder
 from unfence.wire.chat.request_writer import HISTORY_FIXES, chat_body
-from unfence.wire.decoder import is_json
-from unfence.wire.ending import ending_of
 from unfence.wire.faults import ServiceFault
-from unfence.wire.history import text_of
+from unfence.wire.reply_builder import ReplyBuilder
 from unfence.wire.request import Request
 from unfence.wire.responses.reply_reader import ResponsesDecoder
 from unfence.wire.responses.request_writer import responses_body
-from unfence.wire.token_count import fewest_tokens, usual_tokens
 
 RESPONSES = "responses/"
-_OLLAMA_CONTEXTS = (4096, 8192, 16384, 32768, 65536, 131072, 262144)
-_KEPT_FROM_THE_FRONT = 5
 _CAPS = frozenset({"max_tokens", "max_completion_tokens"})
 _NOT_TAKEN = re.compile(
     r"unsupported|not support|unrecognized|unknown|not permitted|deprecated|only \S+ is allowed"
@@ -35,25 +28,24 @@ _NEEDS_RESPONSES = re.compile(r"v1/responses|responses (?:api|endpoint)")
 
 class OpenAI(SdkRemote):
     title = "OpenAI"
+    resource = "chat"
+    model_list = ("/models", "data", "id")
 
-    def route(self, client: Any, body: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        return (client.responses, {}) if "input" in body else (client.chat.completions, {"messages": []})
-
-    def body(self, request: Request) -> tuple[dict[str, Any], ReplyBuilder]:
+    async def outgoing(self, request: Request, deadline: Deadline) -> Outgoing:
         model = self.model.removeprefix(RESPONSES)
         if "temperature" in self._refused:
             request = replace(request, temperature=None)
         has_tools = request.tools is not None or request.mode == "tool" or "tools" in request.options
         if model != self.model or "chat" in self._refused or (has_tools and "tools in chat" in self._refused):
             body, envelope = responses_body(request, model)
-            return body, ReplyBuilder(ResponsesDecoder(), request, envelope)
+            return "/responses", body, ReplyBuilder(ResponsesDecoder(), request, envelope)
         body, envelope = chat_body(request, model, self._cap_name())
         if "stream_options" in self._refused and "stream_options" not in request.options:
             body.pop("stream_options", None)
         for sign, fix in HISTORY_FIXES.items():
             if sign in self._refused:
                 body["messages"] = [*map(fix, body["messages"])]
-        return body, _ChatReplyBuilder(ChatDecoder(), request, envelope)
+        return "/chat/completions", body, ChatReplyBuilder(ChatDecoder(), request, envelope)
 
     async def mended(
         self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline
@@ -85,28 +77,3 @@ class OpenAI(SdkRemote):
         if self.client.base_url.host.endswith(".openai.com"):
             names.reverse()
         return names[1] if names[0] in self._refused else names[0]
-
-
-class _ChatReplyBuilder(ReplyBuilder):
-    def reply(self) -> Reply:
-        reply = super().reply()
-        if reply.raw.get("system_fingerprint") == "fp_ollama" and self._was_cut(reply.usage.input_tokens):
-            raise BackendError(
-                f"Ollama's /v1 cut the prompt to {reply.usage.input_tokens} tokens; "
-                "name the model as ollama/NAME, whose context can be widened",
-                kind="too_long",
-            )
-        is_empty = not reply.text and ending_of(reply.finish_reason) == "finished"
-        if is_empty and self.request.mode == "schema" and is_json(thought := reply.reasoning or ""):
-            # LM Studio's grammar starts at once, and it files the answer as thought.
-            return replace(reply, text=self._envelope.opened(thought), reasoning=None)
-        return reply
-
-    def _was_cut(self, count: int) -> bool:
-        """Only the count gives it away: it is too small for the text, or just what a cut leaves."""
-        text = "\n".join(map(text_of, self.request.messages))
-        if count in _OLLAMA_CONTEXTS:
-            return usual_tokens(text) > 0.75 * count
-        if any(0 < count - context // 2 <= _KEPT_FROM_THE_FRONT for context in _OLLAMA_CONTEXTS):
-            return usual_tokens(text) > 1.25 * count
-        return 0 < count < fewest_tokens(text)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from starlette.applications import Starlette
@@ -19,14 +20,16 @@ from starlette.types import Receive, Scope, Send
 
 from unfence import Mode, Options
 from unfence.gateway.errors import http_error
-from unfence.gateway.exchange import Exchange
-from unfence.gateway.guard import Guard
-from unfence.gateway.healed_routes import HealedRoutes
+from unfence.gateway.exchange import Exchange, Outcome
+from unfence.gateway.guard import Guard, json_body
+from unfence.gateway.healed_routes import READERS, healed
+from unfence.gateway.parse_route import parsed
 from unfence.gateway.parser import Parser
-from unfence.gateway.passed_routes import PassedRoutes
+from unfence.gateway.passed_routes import OLLAMAS_FACTS, PassedRoutes
 from unfence.gateway.upstream import Upstream
 from unfence.runlog import RunLog
 from unfence.wire.chat.reply_writer import ChatEncoder
+from unfence.wire.decoder import Event
 from unfence.wire.encoder import Encoder
 from unfence.wire.http_error import HttpError
 from unfence.wire.messages.reply_writer import MessagesEncoder
@@ -35,7 +38,8 @@ from unfence.wire.ollama.reply_writer import GenerateEncoder, OllamaEncoder
 MAX_REQUESTS = 512
 TIMEOUT = 600
 
-Handler = Callable[[Request, Exchange], Awaitable[None]]
+Handler = Callable[[Event, Exchange], Coroutine[Any, Any, Outcome]]
+"""It gets the request's body, which is empty for a GET."""
 
 _OUR_HEADERS = ("x-unfence-attempts", "x-unfence-repairs", "x-unfence-left-out", "retry-after")
 _NO_ROUTE = (
@@ -65,25 +69,12 @@ def create_app(
     """
     run_log = RunLog(log) if log else None
     # The caller's SDK waits when a service is busy. Doing so here too would multiply the calls.
-    options: Options = {
-        "log": run_log or False,
-        "timeout": timeout,
-        "attempts": attempts,
-        "mode": mode,
-        "busy_retries": 0,
-    }
+    options = Options(log=run_log or False, timeout=timeout, attempts=attempts, mode=mode, busy_retries=0)
     if max_tokens is not None:
         options["max_tokens"] = max_tokens
     models, parser = Upstream(upstream, {"base_url": base_url, "api_key": api_key}, options), Parser()
     guard = Guard(key, max_requests, allow_hosts, allow_origins)
-    table = _routes(HealedRoutes(models, parser, run_log), PassedRoutes(models))
-    cors = Middleware(
-        CORSMiddleware,
-        guard.origins,
-        allow_methods=["GET", "POST"],
-        allow_headers=["*"],
-        expose_headers=_OUR_HEADERS,
-    )
+    cors = Middleware(CORSMiddleware, guard.origins, ["GET", "POST"], ["*"], expose_headers=_OUR_HEADERS)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -92,6 +83,7 @@ def create_app(
             await models.close()
             parser.close()
 
+    table = _routes(models, parser, run_log)
     routes = [Route(path, _Guarded(handler, guard), methods=[method]) for method, path, handler in table]
     return Starlette(
         routes=[*routes, Route("/health", _health)],
@@ -101,26 +93,20 @@ def create_app(
     )
 
 
-def _routes(healed: HealedRoutes, passed: PassedRoutes) -> list[tuple[str, str, Handler]]:
+def _routes(upstream: Upstream, parser: Parser, log: RunLog | None) -> list[tuple[str, str, Handler]]:
+    passed = PassedRoutes(upstream)
     return [
-        ("POST", "/v1/chat/completions", healed.chat),
-        ("POST", "/v1/responses", healed.responses),
-        ("POST", "/v1/messages", healed.messages),
-        ("POST", "/api/chat", healed.ollama_chat),
-        ("POST", "/api/generate", healed.ollama_generate),
-        ("POST", "/v1/parse", healed.parse),
+        *(("POST", path, partial(healed, upstream, parser, path)) for path in READERS),
+        ("POST", "/v1/parse", partial(parsed, parser, log)),
         ("GET", "/v1/models", passed.models),
         ("GET", "/v1/models/{name:path}", passed.models),
-        ("POST", "/v1/embeddings", passed.embeddings),
-        ("POST", "/v1/completions", passed.completions),
+        ("POST", "/v1/embeddings", partial(passed.to_openai, "/embeddings", "input")),
+        ("POST", "/v1/completions", partial(passed.to_openai, "/completions", "prompt")),
         ("POST", "/v1/messages/count_tokens", passed.count_tokens),
-        ("GET", "/", passed.ollama_root),
-        ("GET", "/api/version", passed.ollama_version),
-        ("GET", "/api/tags", passed.ollama_tags),
-        ("GET", "/api/ps", passed.ollama_ps),
+        *(("GET", path, partial(passed.ollama_facts, path)) for path in OLLAMAS_FACTS),
         ("POST", "/api/show", passed.ollama_show),
-        ("POST", "/api/embed", passed.ollama_embed),
-        ("POST", "/api/embeddings", passed.ollama_embed),
+        ("POST", "/api/embed", partial(passed.ollama_embed, "/api/embed", "input")),
+        ("POST", "/api/embeddings", partial(passed.ollama_embed, "/api/embeddings", "prompt")),
     ]
 
 
@@ -131,11 +117,14 @@ class _Guarded:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        exchange = Exchange(receive, send, _encoder_for(request))
+        exchange = Exchange(request, send, _encoder_for(request))
         with suppress(ClientDisconnect):
             try:
                 with self.guard.admit(request):
-                    await self.handler(request, exchange)
+                    is_ollamas = isinstance(exchange.encoder, OllamaEncoder)
+                    has_body = request.method == "POST"
+                    body = await json_body(request, may_be_untyped=is_ollamas) if has_body else {}
+                    await exchange.attend(self.handler(body, exchange))
             except ClientDisconnect:
                 raise
             except Exception as error:

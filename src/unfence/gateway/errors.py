@@ -29,9 +29,7 @@ def http_error(error: Exception) -> HttpError:
         case HttpError():
             return error
         case ReplyError():
-            refusal = HttpError(422, error.kind, str(error))
-            refusal.details = error.to_dict()
-            return refusal
+            return HttpError(422, error.kind, str(error), details=error.to_dict())
         case TargetError():
             return invalid(None, str(error))
         case BackendError():
@@ -40,10 +38,13 @@ def http_error(error: Exception) -> HttpError:
     return HttpError(500, "internal_error", "the gateway failed; its standard error has the cause")
 
 
+def broken_off() -> BackendError:
+    return BackendError("the upstream gave up on the reply before its end", retryable=True)
+
+
 def _of_upstream(error: BackendError) -> HttpError:
     status, code = _BY_UPSTREAM_STATUS.get((error.kind, error.status), _BY_BACKEND_KIND[error.kind])
-    failure = HttpError(status, code, str(error))
-    failure.headers["x-should-retry"] = str(error.retryable).lower()
+    headers = {"x-should-retry": str(error.retryable).lower()}
     if error.retry_after is not None:
-        failure.headers["retry-after"] = str(math.ceil(error.retry_after))
-    return failure
+        headers["retry-after"] = str(math.ceil(error.retry_after))
+    return HttpError(status, code, str(error), headers=headers)

@@ -11,12 +11,12 @@ from collections.abc import Coroutine, Iterable
 from typing import Any
 from urllib.parse import quote
 
-from starlette.requests import ClientDisconnect
-from starlette.types import Receive, Send
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import Send
 
 from unfence.result import as_json
 from unfence.wire.decoder import Event
-from unfence.wire.encoder import Encoder, Finish
+from unfence.wire.encoder import Channel, Encoder, Finish
 from unfence.wire.http_error import HttpError
 
 KEEP_ALIVE_SECONDS = 2
@@ -25,9 +25,13 @@ SECONDS_TO_READ = 120
 _MOST_NAMED = 40
 _NO_BUFFERS = {"cache-control": "no-cache", "x-accel-buffering": "no"}
 
+Outcome = Finish | Event | str | None
+"""What a route ends with: a checked answer, a whole body, or nothing after a stream that it passed on."""
+
 
 class Exchange:
-    def __init__(self, receive: Receive, send: Send, encoder: Encoder) -> None:
+    def __init__(self, request: Request, send: Send, encoder: Encoder) -> None:
+        self.request = request
         self.encoder = encoder
         self.streams = False
         self.status = 200
@@ -35,7 +39,6 @@ class Exchange:
         """They go out with the first byte."""
         self.has_begun = False
         """The status is 200 now, whatever comes."""
-        self._receive = receive
         self._send = send
         self._left_out: dict[str, None] = {}
         self._outbox: list[str] = []
@@ -48,7 +51,7 @@ class Exchange:
             named = (quote(name[:80]) for name in [*self._left_out][:_MOST_NAMED])
             self.headers["x-unfence-left-out"] = ", ".join(named)
 
-    async def attend(self, work: Coroutine[Any, Any, Finish | Event | None]) -> None:
+    async def attend(self, work: Coroutine[Any, Any, Outcome]) -> None:
         """Runs `work` and sends what it ends with; or cancels it, if the caller hangs up.
 
         The request's body must have been read.
@@ -66,15 +69,13 @@ class Exchange:
         if not working.cancelled():
             await self._end(working.result())
 
+    def grow(self, channel: Channel, text: str) -> None:
+        if text and self.streams:
+            self._begin()
+            self.emit(self.encoder.grow(channel, text))
+
     def emit(self, events: list[Event]) -> None:
         self._post(self.encoder.framed(events))
-
-    async def json(self, body: object) -> None:
-        await self.body(as_json(body).encode(), "application/json")
-
-    async def body(self, data: bytes, media_type: str) -> None:
-        await self._start({"content-type": media_type, "content-length": str(len(data))})
-        await self._send({"type": "http.response.body", "body": data})
 
     async def fail(self, failure: HttpError) -> None:
         if self.has_begun:
@@ -83,27 +84,39 @@ class Exchange:
         else:
             self.headers |= failure.headers
             self.status = failure.status
-            await self.json(self.encoder.error(failure))
+            await self._whole(self.encoder.error(failure))
 
-    async def _end(self, outcome: Finish | Event | None) -> None:
+    async def _end(self, outcome: Outcome) -> None:
         if not self.streams:
-            await self.json(self.encoder.whole(outcome) if isinstance(outcome, Finish) else outcome)
+            await self._whole(self.encoder.whole(outcome) if isinstance(outcome, Finish) else outcome)
             return
         if isinstance(outcome, Finish):
+            self._begin()
             self.emit(self.encoder.finish(outcome))
         self._post(self.encoder.last_line)
         await self._flush(more=False)
 
+    async def _whole(self, body: object) -> None:
+        text, kind = (body, "text/plain") if isinstance(body, str) else (as_json(body), "application/json")
+        await self._start({"content-type": kind, "content-length": str(len(data := text.encode()))})
+        await self._send({"type": "http.response.body", "body": data})
+
     async def _wait(self) -> None:
         self._news.clear()
         try:
-            async with asyncio.timeout(KEEP_ALIVE_SECONDS if self.streams else None):
+            async with asyncio.timeout(KEEP_ALIVE_SECONDS):
                 await self._news.wait()
         except TimeoutError:
-            self._post(self.encoder.keep_alive())
+            if self.streams:
+                self._begin()
+                self._post(self.encoder.keep_alive())
+
+    def _begin(self) -> None:
+        if not self.has_begun:
+            self.emit(self.encoder.opening())
 
     async def _hang_up(self) -> None:
-        while (await self._receive())["type"] != "http.disconnect":
+        while (await self.request.receive())["type"] != "http.disconnect":
             pass
 
     def _post(self, text: str) -> None:

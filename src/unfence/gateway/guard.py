@@ -11,7 +11,8 @@ import asyncio
 import hmac
 import ipaddress
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import jiter
@@ -33,8 +34,6 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    """`with guard.admit(request):` holds one of the places for running requests."""
-
     def __init__(
         self, key: str | None, max_requests: int, hosts: Collection[str], origins: Collection[str]
     ) -> None:
@@ -46,42 +45,40 @@ class Guard:
         if any(not name or "*" in name or "/" in name for name in self._hosts):
             raise ValueError("an allowed host is one name, such as host.docker.internal")
         if any(not _ORIGIN.fullmatch(origin) for origin in self.origins):
-            raise ValueError(
-                "an allowed origin is like https://example.com or app://obsidian.md, with no * and no path"
-            )
+            raise ValueError("an allowed origin is like app://obsidian.md, with no * and no path")
 
-    def admit(self, request: Request) -> Guard:
+    @contextmanager
+    def admit(self, request: Request) -> Iterator[None]:
+        """Holds one of the places for running requests."""
         origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site", "none")
         if origin not in self.origins and (origin is not None or site != "none"):
-            raise HttpError(
-                403, "forbidden", "the gateway takes no requests from web pages; see --allow-origin"
-            )
+            raise _forbidden("the gateway takes no requests from web pages; see --allow-origin")
         if self._key is None:
             self._check_local(request)
         elif not any(hmac.compare_digest(given.encode("latin-1"), self._key) for given in _keys_in(request)):
-            refusal = HttpError(401, "invalid_api_key", "send the gateway's key: Authorization: Bearer KEY")
-            refusal.headers["www-authenticate"] = "Bearer"
-            raise refusal
+            problem = "send the gateway's key: Authorization: Bearer KEY"
+            raise HttpError(401, "invalid_api_key", problem, headers={"www-authenticate": "Bearer"})
         if self._running >= self._max_requests:
-            refusal = HttpError(429, "too_many_requests", f"{self._running} requests are already running")
-            refusal.headers["retry-after"] = "1"
-            raise refusal
-        return self
-
-    def __enter__(self) -> None:
+            problem = f"{self._running} requests are already running"
+            raise HttpError(429, "too_many_requests", problem, headers={"retry-after": "1"})
         self._running += 1
-
-    def __exit__(self, *exception: object) -> None:
-        self._running -= 1
+        try:
+            yield
+        finally:
+            self._running -= 1
 
     def _check_local(self, request: Request) -> None:
         # A mounted app does not choose where it listens. A Unix socket has no port.
         address, port = request.scope.get("server") or (None, None)
         if address and port and not is_loopback(address):
-            raise HttpError(403, "forbidden", "without a key, the gateway answers only on a loopback address")
+            raise _forbidden("without a key, the gateway answers only on a loopback address")
         if not (is_loopback(named := _host_name(request.headers.get("host", ""))) or named in self._hosts):
             problem = "without a key, the gateway answers only to localhost or 127.0.0.1; see --allow-host"
-            raise HttpError(403, "forbidden", problem)
+            raise _forbidden(problem)
+
+
+def _forbidden(problem: str) -> HttpError:
+    return HttpError(403, "forbidden", problem)
 
 
 def _host_name(host: str) -> str:
@@ -93,7 +90,7 @@ def _keys_in(request: Request) -> list[str]:
     return [bearer if scheme.lower() == "bearer" else "", request.headers.get("x-api-key", "")]
 
 
-async def json_body(request: Request, *, may_be_untyped: bool = False) -> dict[str, Any]:
+async def json_body(request: Request, *, may_be_untyped: bool) -> dict[str, Any]:
     """Ollama's clients may name no content type, and its examples with curl name that of a form."""
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     is_untyped = not kind or request.headers.get("user-agent", "").startswith("curl/")

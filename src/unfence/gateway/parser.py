@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import time
-from collections import OrderedDict
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -22,6 +21,7 @@ from unfence.schema.describe import tell_shape
 from unfence.schema.translate import translate
 from unfence.targets.prepare import prepared
 from unfence.wire.http_error import HttpError, invalid
+from unfence.wire.recent import Recent
 
 SECONDS_TO_PARSE = 10
 _SECONDS_TO_PREPARE = 1  # Of processor time. It is spent once more in the event loop.
@@ -33,7 +33,7 @@ _MOST_QUICK_WORK = 2**20
 class Parser:
     def __init__(self) -> None:
         self._workers = Workers()
-        self._costs: OrderedDict[TargetText, float] = OrderedDict()
+        self._costs: Recent[float] = Recent(MOST_KEPT)
 
     async def target(self, definition: TargetText) -> Any:
         """The target to ask a model for, once a worker has shown that preparing it is quick."""
@@ -62,16 +62,15 @@ class Parser:
         self._workers.close()
 
     async def _cost_of(self, definition: TargetText) -> float:
-        if definition not in self._costs:
+        if (seconds := self._costs.get(definition)) is None:
             try:
                 seconds = await self._workers.run(partial(_seconds_to_prepare, definition), SECONDS_TO_PARSE)
             except GaveUp:
                 return math.inf
             # A worker that has it in its cache would say less.
-            self._costs[definition] = max(seconds, self._costs.get(definition, 0))
-            if len(self._costs) > MOST_KEPT:
-                self._costs.popitem(last=False)
-        return self._costs[definition]
+            seconds = max(seconds, self._costs.get(definition) or 0)
+            self._costs.keep(definition, seconds)
+        return seconds
 
 
 def _is_quick(definition: TargetText, reply: Reply, source: str) -> bool:

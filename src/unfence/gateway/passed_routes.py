@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from contextlib import aclosing
-from typing import Any
-
-from starlette.requests import Request
 
 from unfence import BackendError
-from unfence.gateway.exchange import Exchange
-from unfence.gateway.guard import json_body
+from unfence.gateway.errors import broken_off
+from unfence.gateway.exchange import Exchange, Outcome
 from unfence.gateway.providers import may_pass
 from unfence.gateway.upstream import Upstream
 from unfence.result import as_json
@@ -17,15 +14,20 @@ from unfence.wire.decoder import BadResponse, Event, field
 from unfence.wire.fields import RequestFields
 from unfence.wire.history import calls_in, text_of, without
 from unfence.wire.http_error import HttpError, invalid
-from unfence.wire.incoming import Incoming, model_in
+from unfence.wire.incoming import model_in
 from unfence.wire.messages.reply_writer import MessagesEncoder
 from unfence.wire.messages.request_reader import read_messages
 from unfence.wire.messages.request_writer import messages_body
 from unfence.wire.ollama.reply_writer import OllamaEncoder
-from unfence.wire.request import Request as ModelRequest
+from unfence.wire.request import Request
 from unfence.wire.token_count import usual_tokens
 
-_OLLAMA_VERSION = "0.24.0"  # The one whose protocol the gateway speaks.
+OLLAMAS_FACTS: dict[str, Outcome] = {
+    "/": "Ollama is running",  # Clients look for these words.
+    "/api/version": {"version": "0.24.0"},  # The one whose protocol the gateway speaks.
+    "/api/ps": {"models": []},
+    "/api/tags": None,
+}
 _TEXT_FIELDS = ("model", "name", "input", "prompt", "suffix", "system", "template", "stop", "images")
 _TOKENS_A_TURN = 4
 _NO_DATE = "1970-01-01T00:00:00Z"
@@ -36,79 +38,54 @@ class PassedRoutes:
         self._upstream = upstream
         self._is_ollama = upstream.name == "ollama"
 
-    async def models(self, request: Request, exchange: Exchange) -> None:
-        names = await self._upstream.models()
-        if wanted := request.path_params.get("name"):
+    async def models(self, _: Event, exchange: Exchange) -> Event:
+        names = await self._upstream.service.models()
+        if wanted := exchange.request.path_params.get("name"):
             if wanted not in names and f"{wanted}:latest" not in names:
                 raise HttpError(404, "model_not_found", f"the upstream has no model {wanted[:200]}")
-            await exchange.json(self._model(wanted, exchange))
-            return
+            return self._model(wanted, exchange)
         # Anthropic's clients page by the ids, and Codex looks for `models`.
         ends = {"first_id": names[0] if names else None, "last_id": names[-1] if names else None}
         listed = [self._model(name, exchange) for name in names]
-        await exchange.json({"object": "list", "data": listed, "has_more": False, **ends, "models": []})
+        return {"object": "list", "data": listed, "has_more": False, **ends, "models": []}
 
-    async def embeddings(self, request: Request, exchange: Exchange) -> None:
-        await self._pass_to_openai("/embeddings", "input", request, exchange)
+    async def to_openai(self, path: str, text_field: str, given: Event, exchange: Exchange) -> Outcome:
+        fields = RequestFields(body := _passable(given, exchange))
+        fields.take(text_field, str, list)
+        exchange.streams = fields.take("stream", bool, default=False)
+        return await _relayed(self._upstream, self._openai_path(path), body, exchange)
 
-    async def completions(self, request: Request, exchange: Exchange) -> None:
-        await self._pass_to_openai("/completions", "prompt", request, exchange)
+    async def count_tokens(self, given: Event, _: Exchange) -> Event:
+        asked = read_messages(RequestFields(given))[0]
+        if self._upstream.name == "anthropic":
+            body = messages_body(Request(asked.messages, tools=asked.tools), asked.model)[0]
+            body = without(body, "max_tokens", "stream")
+            try:
+                return await self._upstream.fetch("/v1/messages/count_tokens", body)
+            except BackendError as error:
+                if error.status != 404:  # Servers that copy the protocol often lack this route.
+                    raise
+        texts = [text_of(turn) + "".join(c.arguments for c in calls_in(turn)) for turn in asked.messages]
+        tools = asked.tools.tools if asked.tools else ()
+        texts += [f"{tool.name} {tool.description} {as_json(tool.parameters)}" for tool in tools]
+        return {"input_tokens": sum(usual_tokens(text) + _TOKENS_A_TURN for text in texts)}
 
-    async def count_tokens(self, request: Request, exchange: Exchange) -> None:
-        asked, _ = read_messages(RequestFields(await json_body(request)))
-        await exchange.attend(self._counted(asked))
+    async def ollama_facts(self, path: str, *_: object) -> Outcome:
+        if self._is_ollama and path != "/":
+            return await self._upstream.fetch(path)
+        return OLLAMAS_FACTS[path] or {"models": [*map(_ollama_model, await self._upstream.service.models())]}
 
-    async def ollama_tags(self, request: Request, exchange: Exchange) -> None:
-        if self._is_ollama:
-            await exchange.json(await self._upstream.fetch("/api/tags"))
-        else:
-            await exchange.json({"models": [*map(_ollama_model, await self._upstream.models())]})
-
-    async def ollama_version(self, request: Request, exchange: Exchange) -> None:
-        ours = {"version": _OLLAMA_VERSION}
-        await exchange.json(await self._upstream.fetch("/api/version") if self._is_ollama else ours)
-
-    async def ollama_ps(self, request: Request, exchange: Exchange) -> None:
-        await exchange.json(await self._upstream.fetch("/api/ps") if self._is_ollama else {"models": []})
-
-    async def ollama_root(self, request: Request, exchange: Exchange) -> None:
-        await exchange.body(b"Ollama is running", "text/plain")  # Clients look for these words.
-
-    async def ollama_show(self, request: Request, exchange: Exchange) -> None:
-        given = await json_body(request, may_be_untyped=True)
+    async def ollama_show(self, given: Event, exchange: Exchange) -> Event:
         body = _passable(given | {"model": given.get("model") or given.get("name")}, exchange)
         if self._is_ollama:
-            await exchange.json(await self._upstream.fetch("/api/show", without(body, "stream")))
-        else:
-            unknown = {"model_info": {}, "parameters": "", "template": ""}
-            await exchange.json(_ollama_model(body["model"]) | unknown)
+            return await self._upstream.fetch("/api/show", without(body, "stream"))
+        return _ollama_model(body["model"]) | {"model_info": {}, "parameters": "", "template": ""}
 
-    async def ollama_embed(self, request: Request, exchange: Exchange) -> None:
-        """The older route, `/api/embeddings`, takes one `prompt` and gives one `embedding`."""
-        route = request.url.path.rpartition("/")[2]
-        body = without(_passable(await json_body(request, may_be_untyped=True), exchange), "stream")
+    async def ollama_embed(self, path: str, text_field: str, given: Event, exchange: Exchange) -> Event:
+        """The older route takes one `prompt` and gives one `embedding`."""
+        body = without(_passable(given, exchange), "stream")
         if self._is_ollama:
-            await exchange.attend(self._upstream.fetch(f"/api/{route}", body))
-        else:
-            await exchange.attend(self._embedded(body, "input" if route == "embed" else "prompt", exchange))
-
-    def _model(self, name: str, exchange: Exchange) -> Event:
-        if isinstance(exchange.encoder, MessagesEncoder):
-            return {"id": name, "type": "model", "display_name": name, "created_at": _NO_DATE}
-        return {"id": name, "object": "model", "created": 0, "owned_by": self._upstream.name}
-
-    def _openai_path(self, path: str) -> str:
-        if self._upstream.name == "anthropic":
-            raise HttpError(404, "unknown_route", f"the upstream anthropic has no {path[1:]}")
-        return f"/v1{path}" if self._is_ollama else path
-
-    async def _pass_to_openai(self, path: str, text_field: str, request: Request, exchange: Exchange) -> None:
-        body = _passable(await json_body(request), exchange)
-        RequestFields(body).take(text_field, str, list)
-        exchange.streams = RequestFields(body).take("stream", bool, default=False)
-        await exchange.attend(_relayed(self._upstream, self._openai_path(path), body, exchange))
-
-    async def _embedded(self, body: Event, text_field: str, exchange: Exchange) -> Event:
+            return await self._upstream.fetch(path, body)
         fields = RequestFields(body)
         sent = {"model": model_in(fields), "input": fields.take(text_field, str, list)}
         sent |= {"dimensions": size} if (size := fields.maybe("dimensions", int)) else {}
@@ -124,19 +101,15 @@ class PassedRoutes:
             raise BackendError("the upstream's answer holds no embeddings") from None
         return whole if text_field == "input" else {"embedding": first}
 
-    async def _counted(self, asked: Incoming) -> Any:
+    def _model(self, name: str, exchange: Exchange) -> Event:
+        if isinstance(exchange.encoder, MessagesEncoder):
+            return {"id": name, "type": "model", "display_name": name, "created_at": _NO_DATE}
+        return {"id": name, "object": "model", "created": 0, "owned_by": self._upstream.name}
+
+    def _openai_path(self, path: str) -> str:
         if self._upstream.name == "anthropic":
-            body, _ = messages_body(ModelRequest(asked.messages, tools=asked.tools), asked.model)
-            body = without(body, "max_tokens", "stream")
-            try:
-                return await self._upstream.fetch("/v1/messages/count_tokens", body)
-            except BackendError as error:
-                if error.status != 404:  # Servers that copy the protocol often lack this route.
-                    raise
-        texts = [text_of(turn) + "".join(c.arguments for c in calls_in(turn)) for turn in asked.messages]
-        tools = asked.tools.tools if asked.tools else ()
-        texts += [f"{tool.name} {tool.description} {as_json(tool.parameters)}" for tool in tools]
-        return {"input_tokens": sum(usual_tokens(text) + _TOKENS_A_TURN for text in texts)}
+            raise HttpError(404, "unknown_route", f"the upstream anthropic has no {path[1:]}")
+        return f"/v1{path}" if self._is_ollama else path
 
 
 def _ollama_model(name: str) -> Event:
@@ -146,16 +119,18 @@ def _ollama_model(name: str) -> Event:
     return listed | {"details": words | {"families": []}, "capabilities": ["completion", "tools"]}
 
 
-async def pass_to_ollama(upstream: Upstream, path: str, given: Event, exchange: Exchange) -> None:
+async def pass_to_ollama(upstream: Upstream, path: str, given: Event, exchange: Exchange) -> Outcome:
     body = _passable(given, exchange)
     exchange.streams = body["stream"] = RequestFields(body).take("stream", bool, default=True)
     exchange.encoder.model = body["model"]
-    await exchange.attend(_relayed(upstream, path, body, exchange))
+    return await _relayed(upstream, path, body, exchange)
 
 
-async def _relayed(upstream: Upstream, path: str, body: Event, exchange: Exchange) -> Any:
+async def _relayed(upstream: Upstream, path: str, body: Event, exchange: Exchange) -> Outcome:
     if not exchange.streams:
-        return await upstream.fetch(path, body)
+        if (whole := await upstream.fetch(path, body)).get("done") is False:
+            raise broken_off()
+        return whole
     has_ended = False
     async with aclosing(upstream.events(path, body)) as events:
         async for event in events:
@@ -163,7 +138,7 @@ async def _relayed(upstream: Upstream, path: str, body: Event, exchange: Exchang
             choices = event.get("choices") or ()
             has_ended |= bool(event.get("done") or any(choice.get("finish_reason") for choice in choices))
     if not has_ended:
-        raise BackendError("the upstream gave up on the reply before its end", retryable=True)
+        raise broken_off()
     return None
 
 

@@ -10,9 +10,9 @@ from typing import Any, Literal
 from unfence import Options
 from unfence.client.told_tools import as_plain_turns
 from unfence.result import as_json
-from unfence.wire.history import Message
+from unfence.wire.history import Message, Part, in_call_order, is_text, text_of, text_part, without
 from unfence.wire.http_error import invalid
-from unfence.wire.incoming import Incoming, plainest
+from unfence.wire.incoming import Incoming
 
 ProtocolName = Literal["chat", "responses", "messages", "ollama"]
 
@@ -47,7 +47,7 @@ class Provider:
 
     def messages_for(self, request: Incoming, spoken: ProtocolName) -> list[Message]:
         as_they_are = self.protocol == "messages" or self.protocol == spoken == "chat"
-        messages = request.messages if as_they_are else plainest(request.messages)
+        messages = request.messages if as_they_are else _plainest(in_call_order(request.messages))
         # If the model has no tools, Ollama drops their results in silence. Only an offer of tools is refused.
         return as_plain_turns(messages) if self.protocol == "ollama" and not request.tools else messages
 
@@ -80,6 +80,28 @@ class Provider:
             if self.drops_refused_temperature:  # The caller must hear of it, and this copy is never dropped.
                 theirs.setdefault("extra_body", {})["temperature"] = request.temperature
         return options, left_out
+
+
+def _plainest(messages: list[Message]) -> list[Message]:
+    """The form that any chat server takes: text as one string, and pictures only in a user's turn."""
+    plain: list[Message] = []
+    shown: list[Part] = []
+    for message, following in zip(messages, [*messages[1:], {"role": None}], strict=False):
+        turn = without(message, "is_error", "cache_control")
+        if isinstance(parts := message["content"], list):
+            pictures = [part for part in parts if not is_text(part)]
+            if pictures and message["role"] == "user":
+                turn["content"] = [text_part(part["text"]) if is_text(part) else part for part in parts]
+            else:
+                turn["content"] = text_of(message)
+                shown += pictures
+        if message.get("is_error"):
+            turn["content"] = f"Error: {turn['content']}"
+        plain.append(turn)
+        if shown and following["role"] != "tool":  # Nothing may stand between the results of one turn.
+            plain.append({"role": "user", "content": shown})
+            shown = []
+    return plain
 
 
 def may_pass(name: str, value: object) -> bool:

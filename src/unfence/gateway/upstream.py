@@ -11,6 +11,7 @@ from unfence import AsyncClient, Options
 from unfence.backends.choose import service_for
 from unfence.backends.connection import Remote
 from unfence.gateway.providers import PROVIDERS, RESPONSES_API, Provider
+from unfence.wire.decoder import Event
 
 _MOST_IDLE_MODELS = 16
 
@@ -35,20 +36,17 @@ class Upstream:
         self._models: dict[str, Model] = {}
         """The one that was used last comes last."""
         self._client("*")  # A bad option fails now.
-        self._service = cast(Remote, service_for(f"{name}/*", blocking=False, sdk_client=None, **connection))
+        self.service = cast(Remote, service_for(f"{name}/*", blocking=False, sdk_client=None, **connection))
 
     def provider(self, model: str) -> Provider:
         is_responses = self.name == "openai" and model.startswith("responses/")
         return RESPONSES_API if is_responses else PROVIDERS[self.name]
 
-    async def models(self) -> list[str]:
-        return await self._service.models()
-
-    def events(self, path: str, body: dict[str, Any] | None = None) -> AsyncGenerator[Any]:
+    def events(self, path: str, body: Event | None) -> AsyncGenerator[Event]:
         """What the upstream's own route answers."""
-        return self._service.passed_on(path, body, self._options["timeout"])
+        return self.service.passed_on(path, body, self._options["timeout"])
 
-    async def fetch(self, path: str, body: dict[str, Any] | None = None) -> Any:
+    async def fetch(self, path: str, body: Event | None = None) -> Event:
         [whole] = [event async for event in self.events(path, body)]
         return whole
 
@@ -69,7 +67,7 @@ class Upstream:
                 await self._models.pop(idle[0]).client.aclose()
 
     async def close(self) -> None:
-        await self._service.close()
+        await self.service.close()
         for model in [*self._models.values()]:
             await model.client.aclose()
 

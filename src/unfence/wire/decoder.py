@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from unfence.wire.ending import ABORTED, REFUSAL, ending_of
+from unfence.wire.faults import ServiceFault
 from unfence.wire.parts import CallPiece, NativeCall, Parts, ReasoningPiece, Token, Usage
 
 Event = dict[str, Any]
@@ -16,13 +17,6 @@ Growth = str | CallPiece | ReasoningPiece
 
 class BadResponse(Exception):
     """The data does not follow the wire format."""
-
-
-@dataclass
-class ErrorEvent(Exception):
-    """The service sent an error in place of a reply, or in the midst of one."""
-
-    body: Event
 
 
 def field(holder: object, name: str, kind: type[Any]) -> Any:
@@ -35,8 +29,13 @@ def field(holder: object, name: str, kind: type[Any]) -> Any:
     return kind() if value is None else value
 
 
-def is_error(event: Event) -> bool:
-    return bool(event.get("error")) or "error" in (event.get("type"), event.get("object"))
+def checked(event: object) -> Event:
+    """`event`, unless it is no object, or an error in place of a reply or in the midst of one."""
+    if not isinstance(event, dict):
+        raise BadResponse
+    if event.get("error") or "error" in (event.get("type"), event.get("object")):
+        raise ServiceFault(200, event)
+    return event
 
 
 def is_json(text: str) -> bool:
@@ -81,13 +80,9 @@ class Decoder(ABC):
     def _read(self, event: Event) -> None: ...
 
     def read(self, event: object) -> list[Growth]:
-        """What `event` adds to the reply. Raises `ErrorEvent` or `BadResponse`."""
-        if not isinstance(event, dict):
-            raise BadResponse
-        if is_error(event):
-            raise ErrorEvent(event)
+        """What `event` adds to the reply. Raises `ServiceFault` or `BadResponse`."""
         self._news = []
-        self._read(event)
+        self._read(checked(event))
         return self._news
 
     def parts(self) -> Parts:

@@ -1,6 +1,6 @@
 """What every reply writer does: turn the course of one answer into the events of its protocol.
 
-A stream is any number of `think` and `say`, and then `finish` or `fail`. Without one, there is `whole`.
+A stream is `opening`, any number of `grow`, and then `finish` or `fail`. Without one, there is `whole`.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from unfence.wire.http_error import HttpError
 from unfence.wire.parts import NativeCall, Usage
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter"]
+Channel = Literal["thinking", "text"]
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,12 @@ class Encoder(ABC):
     def __init__(self, model: str = "") -> None:
         self.model = model
 
-    @abstractmethod
-    def think(self, text: str) -> list[Event]: ...
+    def opening(self) -> list[Event]:
+        """The events with which a stream begins."""
+        return []
 
     @abstractmethod
-    def say(self, text: str) -> list[Event]: ...
+    def grow(self, channel: Channel, text: str) -> list[Event]: ...
 
     @abstractmethod
     def finish(self, finish: Finish) -> list[Event]: ...
@@ -52,13 +54,16 @@ class Encoder(ABC):
     def whole(self, finish: Finish) -> Event:
         """The body of a response that is no stream."""
 
-    @abstractmethod
     def error(self, failure: HttpError) -> Event:
-        """The body of a response that failed."""
+        """The body of a response that failed. This is OpenAI's form."""
+        usual = "server_error" if failure.status >= 500 else "invalid_request_error"
+        kind = "invalid_reply" if failure.status == 422 else usual
+        error = {"message": failure.message, "type": kind, "param": failure.param, "code": failure.code}
+        return {"error": error | failure.details}
 
-    @abstractmethod
     def keep_alive(self) -> str:
         """What tells a waiting client that the stream lives, and adds nothing to the answer."""
+        return ": keep-alive\n\n"
 
     def fail(self, failure: HttpError) -> list[Event]:
         return [self.error(failure)]

@@ -30,10 +30,20 @@ _REFUSAL = (*_BAD_REQUEST, 501)
 _SERVERS_OWN = (200, *range(500, 600))
 _FORMAT = r"(?<!in)format|schema|grammar|structured|guided"
 _NO_IMAGE = r"^(?!.*image).*"
+# Whole phrases: an error may quote the prompt, and "billing" also comes with a limit that soon passes.
+_NO_ACCOUNT = (
+    r"credit balance is too low|insufficient_quota|billing_(?:error|hard)|api usage limits"
+    r"|spend_limit_reached|api key (?:not valid|expired)|organization has been disabled"
+    r"|location is not supported"
+)
+_NOT_LOADED = r"(?:unable to|failed to|error) load(?:ing)? model(?! vocab)"
+_UNPAIRED_CALL = r"tool_(?:call_id|use_id|result)|role .tool.|no tool (?:call|output)"
+_NOT_COMPILED = r"invalid json schema|schema conversion|grammar|requires --jinja"
+_ENFORCING: tuple[Mode, ...] = ("schema", "tool", "json")
 
 
 @dataclass(frozen=True)
-class _FaultRule:
+class _Fault:
     """It fits an error that has one of its statuses and its words, in one of its modes. Empty means any."""
 
     kind: BackendKind
@@ -45,60 +55,34 @@ class _FaultRule:
 
 # The first that fits counts. Status 200 is an error in the midst of a reply.
 _RULES = (
-    _FaultRule("failed", "account", (401, 402)),
-    # Whole phrases: an error may quote the prompt, and "billing" also comes with a limit that soon passes.
-    _FaultRule(
-        "failed", "account", words=r"credit balance is too low|insufficient_quota|billing_(?:error|hard)"
-    ),
-    _FaultRule(
-        "failed", "account", words=r"spend_limit_reached|api usage limits|api key (?:not valid|expired)"
-    ),
-    _FaultRule("failed", "account", words=r"organization has been disabled|location is not supported"),
-    _FaultRule("rejected", "request", (403, 404), r"flagged|support image input"),
-    _FaultRule("unsupported", "request", (404,), r"no endpoints found that", ("schema", "tool", "json")),
-    _FaultRule(
-        "failed", "unclear", (403,), r"<html"
-    ),  # A firewall's page, which one prompt's text can set off.
-    _FaultRule("failed", "account", (403,)),
-    _FaultRule("failed", "service", (404,)),
-    _FaultRule("too_long", "request", (413,)),
-    _FaultRule("too_long", "request", (429,), r"request too large"),
-    _FaultRule("busy", "service", (429,)),
-    _FaultRule(
-        "failed", "service", _SERVERS_OWN, r"(?:unable to|failed to|error) load(?:ing)? model(?! vocab)"
-    ),
-    _FaultRule("failed", "service", words=r"requires more system memory"),
-    _FaultRule("busy", "service", _SERVERS_OWN, r"runner process has terminated|overloaded"),
-    _FaultRule("too_long", "request", words=r"context[_ ](?:length|size|window|limit)|maximum model length"),
-    _FaultRule("too_long", "request", words=r"(?:prompt|input) is too long|input token count.{0,30} exceeds"),
+    _Fault("failed", "account", (401, 402)),
+    _Fault("failed", "account", words=_NO_ACCOUNT),
+    _Fault("rejected", "request", (403, 404), r"flagged|support image input"),
+    _Fault("unsupported", "request", (404,), r"no endpoints found that", _ENFORCING),
+    _Fault("failed", "unclear", (403,), r"<html"),  # A firewall's page, which one prompt can set off.
+    _Fault("failed", "account", (403,)),
+    _Fault("failed", "service", (404,)),
+    _Fault("too_long", "request", (413,)),
+    _Fault("too_long", "request", (429,), r"request too large"),
+    _Fault("busy", "service", (429,)),
+    _Fault("failed", "service", _SERVERS_OWN, _NOT_LOADED),
+    _Fault("failed", "service", words=r"requires more system memory"),
+    _Fault("busy", "service", _SERVERS_OWN, r"runner process has terminated|overloaded"),
+    _Fault("too_long", "request", words=r"context[_ ](?:length|size|window|limit)|maximum model length"),
+    _Fault("too_long", "request", words=r"(?:prompt|input) is too long|input token count.{0,30} exceeds"),
     # A history whose calls and results do not match says nothing of what the model can do.
-    _FaultRule(
-        "rejected",
-        "request",
-        _BAD_REQUEST,
-        r"tool_(?:call_id|use_id|result)|role .tool.|no tool (?:call|output)",
-    ),
-    _FaultRule("rejected", "request", _BAD_REQUEST, r"thought.?signature|reasoning_content|thinking.? block"),
-    _FaultRule("unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:{_FORMAT}|output_config)", ("schema",)),
-    _FaultRule("unsupported", "request", _REFUSAL, r"union type|optional param", ("schema",)),
-    _FaultRule(
-        "unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:{_FORMAT}|json_object|json mode)", ("json",)
-    ),
-    _FaultRule(
-        "unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:tool|function|schema|grammar)", ("tool",)
-    ),
-    _FaultRule("rejected", "request", _BAD_REQUEST),
+    _Fault("rejected", "request", _BAD_REQUEST, _UNPAIRED_CALL),
+    _Fault("rejected", "request", _BAD_REQUEST, r"thought.?signature|reasoning_content|thinking.? block"),
+    _Fault("unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:{_FORMAT}|output_config)", ("schema",)),
+    _Fault("unsupported", "request", _REFUSAL, r"union type|optional param", ("schema",)),
+    _Fault("unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:{_FORMAT}|json_object|json mode)", ("json",)),
+    _Fault("unsupported", "request", _REFUSAL, rf"{_NO_IMAGE}(?:tool|function|schema|grammar)", ("tool",)),
+    _Fault("rejected", "request", _BAD_REQUEST),
     # Local servers report a schema that they cannot compile as a fault of their own.
-    _FaultRule(
-        "unsupported",
-        "request",
-        (),
-        r"invalid json schema|schema conversion|grammar|requires --jinja",
-        ("schema", "tool", "json"),
-    ),
-    _FaultRule("busy", "unclear", (200, 408, 500, 502, 504)),
-    _FaultRule("busy", "service", (409, *_SERVERS_OWN)),
-    _FaultRule("failed", "service"),
+    _Fault("unsupported", "request", (), _NOT_COMPILED, _ENFORCING),
+    _Fault("busy", "unclear", (200, 408, 500, 502, 504)),
+    _Fault("busy", "service", (409, *_SERVERS_OWN)),
+    _Fault("failed", "service"),
 )
 
 
@@ -127,12 +111,9 @@ class ServiceFault(Exception):
     @cached_property
     def said(self) -> str:
         """All the words that tell what the error is about, on one line."""
-        marks = (
-            str(layer.get(name) or "")
-            for layer in self._layers
-            for name in ("param", "code", "type", "details")
-        )
-        return " ".join(" ".join(part[: 4 * _LONGEST_MESSAGE] for part in (self.message, *marks)).split())
+        marks = [layer.get(name) for layer in self._layers for name in ("param", "code", "type", "details")]
+        parts = (str(part or "")[: 4 * _LONGEST_MESSAGE] for part in (self.message, *marks))
+        return " ".join(" ".join(parts).split())
 
     @property
     def rejected(self) -> bool:
@@ -149,15 +130,13 @@ class ServiceFault(Exception):
             written = layer.get("failed_generation")
             if isinstance(written, str) or layer.get("code") in ("json_validate_failed", "tool_use_failed"):
                 if str(written).startswith("max completion tokens reached"):
-                    return Parts(text="", finish_reason="length", raw=self.body)
-                return Parts(
-                    text=str(written or ""), finish_reason=None if written else ABORTED, raw=self.body
-                )
+                    return Parts(text="", finish_reason="length")
+                return Parts(text=str(written or ""), finish_reason=None if written else ABORTED)
         if unparsed := _UNPARSED_CALL.match(self.message):  # Ollama does not say which tool was called.
             calls = (NativeCall("", unparsed[1]),) if unparsed[1] else ()
-            return Parts(text="", finish_reason=None if calls else ABORTED, raw=self.body, calls=calls)
+            return Parts(text="", finish_reason=None if calls else ABORTED, calls=calls)
         if "token repeat limit" in self.message:
-            return Parts(text="", finish_reason=ABORTED, raw=self.body)
+            return Parts(text="", finish_reason=ABORTED)
         return None
 
     def kind(self, request: Request) -> BackendKind:
@@ -181,7 +160,7 @@ class ServiceFault(Exception):
             retry_after=None if (wait := self._wait()) is None else min(wait, _LONGEST_WAIT),
         )
 
-    def _rule(self, request: Request) -> _FaultRule:
+    def _rule(self, request: Request) -> _Fault:
         code = self._layers[0].get("code")
         status = code if self.status == 200 and isinstance(code, int) and 400 <= code < 600 else self.status
         return next(

@@ -8,7 +8,8 @@ from typing import Any
 
 from unfence.errors import BackendError
 from unfence.wire.chat.reply_reader import ChatDecoder
-from unfence.wire.decoder import BadResponse, Decoder, ErrorEvent, Event, is_error
+from unfence.wire.decoder import BadResponse, Decoder, checked
+from unfence.wire.faults import ServiceFault
 from unfence.wire.langchain import LangChainDecoder
 from unfence.wire.messages.reply_reader import MessagesDecoder
 from unfence.wire.ollama.reply_reader import OllamaDecoder
@@ -35,15 +36,13 @@ class AnyDecoder:
 
     def read(self, chunk: object) -> list[Any]:
         try:
-            event = _plain(chunk)
-            if is_error(event):
-                raise ErrorEvent(event)
+            event = checked(_plain(chunk))
             self._decoder = self._decoder or next((kind() for kind in _DECODERS if kind.knows(event)), None)
             if self._decoder is None:
                 raise BadResponse
             return self._decoder.read(event)
-        except ErrorEvent as error:
-            raise BackendError(f"the request failed: {told_in(error.body)}") from None
+        except ServiceFault as error:
+            raise BackendError(f"the request failed: {_told_in(error.body)}") from None
         except (BadResponse, RecursionError):
             keys = f" with the keys {list(chunk)[:10]}" if isinstance(chunk, Mapping) else ""
             raise _unknown(f"{type(chunk).__name__}{keys}") from None
@@ -57,9 +56,8 @@ class AnyDecoder:
             raise _unknown("one with a part of the wrong type") from None
 
 
-def told_in(body: Event) -> str:
+def _told_in(error: Any) -> str:
     """The code and the message of an error."""
-    error = body
     while isinstance(error.get("error"), dict):
         error = error["error"]
     words = (error.get("code") or error.get("type"), error.get("message") or error.get("error"))
@@ -71,18 +69,12 @@ def _unknown(got: str) -> TypeError:
     return TypeError(f"a reply is a str or None, or a response of {known}; got {got}")
 
 
-def _plain(chunk: Any) -> Event:
-    if isinstance(chunk, SimpleNamespace):
-        chunk = _unwrapped(chunk)
-    elif hasattr(type(chunk), "model_dump") and not isinstance(chunk, type):
-        chunk = chunk.model_dump(mode="python", warnings=False)
-    if not isinstance(chunk, Mapping):
-        raise BadResponse
-    return dict(chunk)
-
-
-def _unwrapped(value: Any) -> Any:
-    """Tests imitate a response with namespaces."""
+def _plain(value: Any) -> Any:
+    """A library's object as dicts. Tests imitate one with namespaces."""
     if isinstance(value, SimpleNamespace):
-        return {name: _unwrapped(held) for name, held in vars(value).items()}
-    return [*map(_unwrapped, value)] if isinstance(value, list) else value
+        return {name: _plain(held) for name, held in vars(value).items()}
+    if hasattr(type(value), "model_dump") and not isinstance(value, type):
+        return value.model_dump(mode="python", warnings=False)
+    if isinstance(value, list):
+        return [*map(_plain, value)]
+    return dict(value) if isinstance(value, Mapping) else value

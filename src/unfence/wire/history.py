@@ -9,8 +9,10 @@ import base64
 import json
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from unfence.errors import BackendError
 from unfence.wire.parts import NativeCall
 
 Message = dict[str, Any]
+Part = dict[str, Any]
 
 SYSTEM_ROLES = ("system", "developer")
 REASONING_KEYS = ("reasoning", "reasoning_content")
@@ -137,6 +140,23 @@ def stop_list(stop: object) -> object:
 def tool_call(call: NativeCall) -> dict[str, Any]:
     """An entry of a message's `tool_calls`."""
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+
+
+def turn_of(role: str, content: str | list[Part], calls: Collection[NativeCall] = (), **more: Any) -> Message:
+    """A message. Of `more`, only what is not empty goes in."""
+    more["tool_calls"] = [*map(tool_call, calls)]
+    said = content or (None if calls else "")
+    return {"role": role, "content": said} | {name: value for name, value in more.items() if value}
+
+
+def in_call_order(messages: list[Message]) -> list[Message]:
+    """Results in the order of their calls. A chat template shows no ids, so a model pairs them by place."""
+    ordered: list[Message] = []
+    for are_results, turns in groupby(messages, lambda message: message["role"] == "tool"):
+        calls = calls_in(ordered[-1]) if are_results and ordered else []
+        places = {call.id: place for place, call in enumerate(calls) if call.id}
+        ordered += sorted(turns, key=lambda turn: places.get(turn.get("tool_call_id", ""), len(calls)))
+    return ordered
 
 
 def without(message: Message, *keys: str) -> Message:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import Any
 
 
+@dataclass(eq=False)
 class HttpError(Exception):
-    """`param` is the part of the request that is at fault."""
+    """`param` is the part of the request that is at fault. `details` go into the error's object."""
 
-    def __init__(self, status: int, code: str, message: str, param: str | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-        self.code = code
-        self.param = param
-        self.headers: dict[str, str] = {}
-        self.details: dict[str, Any] = {}
-        """Further fields of the error's object."""
+    status: int
+    code: str
+    message: str
+    param: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 def invalid(param: str | None, problem: str) -> HttpError:

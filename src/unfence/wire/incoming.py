@@ -6,16 +6,15 @@ Messages are built anew from known fields, so that none can name a file or a URL
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from unfence.schema.nodes import Node
 from unfence.schema.offer import Offer, ToolDefinition
 from unfence.wire.fields import RequestFields
-from unfence.wire.history import Message, is_text, text_of, text_part, tool_call
+from unfence.wire.history import Message, Part, text_part
 from unfence.wire.http_error import invalid, unsupported
-from unfence.wire.parts import NativeCall
 
 ANY_OBJECT: Node = {"type": "object"}
 
@@ -30,8 +29,6 @@ _SAMPLING: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("temperature", "top_p", "min_p", "presence_penalty", "frequency_penalty"), (float,)),
     **dict.fromkeys(("repeat_penalty", "repetition_penalty"), (float,)),
 }
-
-Part = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +48,7 @@ class Incoming:
     """For the log."""
 
 
-def incoming_of(
+def request_of(
     body: RequestFields, settings: dict[str, Any], *, streams: bool = False, **read: Any
 ) -> Incoming:
     """Adds the fields that all protocols name alike to those that a reader has `read`."""
@@ -92,12 +89,17 @@ def sampling_in(fields: RequestFields) -> dict[str, Any]:
     return settings
 
 
-def schema_in(wanted: RequestFields) -> Node:
-    """The schema of OpenAI's named form. It is always enforced."""
-    wanted.skip("name", "strict")
-    description = wanted.maybe("description", str)
-    schema: Node = wanted.take("schema", dict)
-    return {"description": description} | schema if description else schema
+def openai_schema(wanted: RequestFields, *, nested: bool) -> Node | None:
+    """In chat, the details are `nested` under the type's name. A schema is always enforced."""
+    kind = wanted.one_of("type", ("text", "json_object", "json_schema"))
+    if nested and (kind == "json_schema") != ("json_schema" in wanted.rest):
+        raise wanted.invalid(None, 'the type "json_schema" and the field json_schema go together')
+    if kind != "json_schema":
+        return None if kind == "text" else wanted.maybe("schema", dict) or ANY_OBJECT  # llama.cpp's form.
+    named = wanted.child(kind) if nested else wanted
+    named.skip("name", "strict")
+    description, schema = named.maybe("description", str), named.take("schema", dict)
+    return ({"description": description} if description else {}) | dict(schema)
 
 
 def tool_in(fields: RequestFields, schema_name: str = "parameters") -> ToolDefinition:
@@ -135,6 +137,14 @@ def openai_offer(
     return offer_of(tools, allowed.one_of("mode", ("auto", "required")), names, parallel)
 
 
+def parts_in(holder: RequestFields, name: str, read: Callable[[RequestFields], Part | None]) -> list[Part]:
+    """A field that holds a text, or else parts. `read` gives None for one that is left out."""
+    if holder.holds(name, list):
+        return [*filter(None, map(read, holder.children(name)))]
+    text = holder.take(name, str, list)
+    return [text_part(text)] if text else []
+
+
 def text_in(fields: RequestFields, name: str = "text") -> Part:
     mark = fields.maybe("cache_control", dict)
     return text_part(fields.take(name, str)) | ({"cache_control": mark} if mark else {})
@@ -146,32 +156,3 @@ def picture_of(url: str, fields: RequestFields, name: str) -> Part:
         raise fields.invalid(name, "must hold a PNG, JPEG, GIF or WebP picture in base64; no URL is fetched")
     detail = fields.maybe("detail", str)
     return {"type": "image_url", "image_url": {"url": url} | ({"detail": detail} if detail else {})}
-
-
-def turn_of(role: str, content: str | list[Part], calls: Collection[NativeCall] = (), **more: Any) -> Message:
-    """A message. Of `more`, only what is not empty goes in."""
-    more["tool_calls"] = [*map(tool_call, calls)]
-    said = content or (None if calls else "")
-    return {"role": role, "content": said} | {name: value for name, value in more.items() if value}
-
-
-def plainest(messages: list[Message]) -> list[Message]:
-    """The form that any chat server takes: text as one string, and pictures only in a user's turn."""
-    plain: list[Message] = []
-    shown: list[Part] = []
-    for message, following in zip(messages, [*messages[1:], {"role": None}], strict=False):
-        turn = {name: value for name, value in message.items() if name not in ("is_error", "cache_control")}
-        if isinstance(parts := message["content"], list):
-            pictures = [part for part in parts if not is_text(part)]
-            if pictures and message["role"] == "user":
-                turn["content"] = [text_part(part["text"]) if is_text(part) else part for part in parts]
-            else:
-                turn["content"] = text_of(message)
-                shown += pictures
-        if message.get("is_error"):
-            turn["content"] = f"Error: {turn['content']}"
-        plain.append(turn)
-        if shown and following["role"] != "tool":  # Nothing may stand between the results of one turn.
-            plain.append({"role": "user", "content": shown})
-            shown = []
-    return plain

@@ -8,18 +8,17 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any
 
 from unfence.wire.history import THOUGHTS, Message, attachments_of, calls_in, image_url, text_of
 from unfence.wire.parts import NativeCall
+from unfence.wire.recent import Recent
 from unfence.wire.request import Request
 
-_MOST_KEYS = 2048  # A turn has up to two.
 # Under "call_1", one conversation would get another's. The second form is the end of a UUID.
 _UNGUESSABLE = re.compile(r"[A-Za-z0-9]{16}|[0-9a-f]{12}")
-_KEPT: OrderedDict[tuple[str, str, bytes], list[dict[str, Any]]] = OrderedDict()
+_KEPT: Recent[list[dict[str, Any]]] = Recent(2048)  # A turn has up to two keys.
 
 
 class Thoughts:
@@ -38,10 +37,8 @@ class Thoughts:
             self.messages = [*map(self._recalled, request.messages)]
 
     def remember(self, calls: Sequence[NativeCall], thoughts: list[dict[str, Any]]) -> None:
-        if thoughts and calls:
-            _KEPT.update(dict.fromkeys(self._keys(calls[0]), thoughts))
-            while len(_KEPT) > _MOST_KEYS:
-                _KEPT.popitem(last=False)
+        for key in self._keys(calls[0]) if thoughts and calls else ():
+            _KEPT.keep(key, thoughts)
 
     def _recalled(self, message: Message) -> Message:
         calls = calls_in(message)

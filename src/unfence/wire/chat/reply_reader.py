@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from unfence.wire.decoder import Decoder, ErrorEvent, Event, field
-from unfence.wire.history import REASONING_KEYS
+from unfence.errors import BackendError
+from unfence.wire.decoder import Decoder, Event, checked, field, is_json
+from unfence.wire.ending import ending_of
+from unfence.wire.history import REASONING_KEYS, text_of
 from unfence.wire.parts import Parts, Usage
+from unfence.wire.reply_builder import ReplyBuilder
+from unfence.wire.token_count import was_cut_by_ollama
 
 
 class ChatDecoder(Decoder):
@@ -30,9 +34,7 @@ class ChatDecoder(Decoder):
         choices = [{"message": event}] if _is_message(event) else field(event, "choices", list)
         if not (choice := next((c for c in choices if not field(c, "index", int)), None)):
             return
-        if choice.get("error"):
-            raise ErrorEvent(choice)
-        delta, whole = choice.get("delta"), field(choice, "message", dict)
+        delta, whole = checked(choice).get("delta"), field(choice, "message", dict)
         # Some servers send both: an empty delta beside a whole message, or the message so far beside a delta.
         is_delta = delta is not None and (not whole or bool(field(choice, "delta", dict).get("content")))
         streamed = self.must_say_its_end = is_delta or self.raw is not None
@@ -64,6 +66,20 @@ class ChatDecoder(Decoder):
         self._call(key, name, function.get("arguments", function.get("input")), id)
         if signature := call.get("extra_content"):
             self.thoughts.append({"call": len(self._calls) - 1, "extra_content": signature})
+
+
+class ChatReplyBuilder(ReplyBuilder):
+    def as_asked(self, reply: Parts) -> Parts:
+        reply, count = super().as_asked(reply), self.decoder.usage.input_tokens
+        is_ollama = (self.decoder.raw or {}).get("system_fingerprint") == "fp_ollama"
+        if is_ollama and was_cut_by_ollama("\n".join(map(text_of, self.request.messages)), count):
+            remedy = "name the model as ollama/NAME, whose context can be widened"
+            raise BackendError(f"Ollama's /v1 cut the prompt to {count} tokens; {remedy}", kind="too_long")
+        is_empty = not reply["text"] and ending_of(reply["finish_reason"]) == "finished"
+        if is_empty and self.request.mode == "schema" and is_json(thought := reply.get("reasoning") or ""):
+            # LM Studio's grammar starts at once, and it files the answer as thought.
+            return reply | {"text": self.envelope.opened(thought), "reasoning": None}
+        return reply
 
 
 def _is_message(event: Event) -> bool:

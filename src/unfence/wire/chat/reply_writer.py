@@ -7,9 +7,8 @@ import time
 from functools import cached_property
 
 from unfence.wire.decoder import Event
-from unfence.wire.encoder import Encoder, Finish
+from unfence.wire.encoder import Channel, Encoder, Finish
 from unfence.wire.history import tool_call
-from unfence.wire.http_error import HttpError
 
 
 class ChatEncoder(Encoder):
@@ -20,11 +19,8 @@ class ChatEncoder(Encoder):
         self._streams_usage = streams_usage
         self._role = {"role": "assistant"}
 
-    def think(self, text: str) -> list[Event]:
-        return [self._chunk({"reasoning_content": text})]
-
-    def say(self, text: str) -> list[Event]:
-        return [self._chunk({"content": text})]
+    def grow(self, channel: Channel, text: str) -> list[Event]:
+        return [self._chunk({"content" if channel == "text" else "reasoning_content": text})]
 
     def finish(self, finish: Finish) -> list[Event]:
         calls = [{"index": index} | tool_call(call) for index, call in enumerate(finish.calls)]
@@ -45,12 +41,6 @@ class ChatEncoder(Encoder):
         body = {"object": "chat.completion", "choices": [choice], "usage": _usage(finish)}
         return self._head | body | finish.report
 
-    def error(self, failure: HttpError) -> Event:
-        return openai_error(failure)
-
-    def keep_alive(self) -> str:
-        return ": keep-alive\n\n"
-
     @cached_property
     def _head(self) -> Event:
         id = f"chatcmpl-{secrets.token_hex(12)}"
@@ -59,13 +49,6 @@ class ChatEncoder(Encoder):
     def _chunk(self, delta: Event, finish_reason: str | None = None) -> Event:
         role, self._role = self._role, {}
         return self._head | {"choices": [{"index": 0, "delta": role | delta, "finish_reason": finish_reason}]}
-
-
-def openai_error(failure: HttpError) -> Event:
-    status = failure.status
-    group = "invalid_reply" if status == 422 else "server_error" if status >= 500 else "invalid_request_error"
-    error = {"message": str(failure), "type": group, "param": failure.param, "code": failure.code}
-    return {"error": error | failure.details}
 
 
 def _usage(finish: Finish) -> dict[str, int]:

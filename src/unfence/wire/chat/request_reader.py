@@ -2,25 +2,13 @@
 
 from __future__ import annotations
 
-from unfence.schema.nodes import Node
 from unfence.schema.offer import ToolDefinition
+from unfence.wire import incoming
 from unfence.wire.chat.reply_writer import ChatEncoder
 from unfence.wire.fields import RequestFields
-from unfence.wire.history import REASONING_KEYS, SYSTEM_ROLES, Message
+from unfence.wire.history import REASONING_KEYS, SYSTEM_ROLES, Message, Part, turn_of
 from unfence.wire.http_error import unsupported
-from unfence.wire.incoming import (
-    ANY_OBJECT,
-    Incoming,
-    Part,
-    cap_in,
-    incoming_of,
-    openai_offer,
-    picture_of,
-    schema_in,
-    text_in,
-    tool_in,
-    turn_of,
-)
+from unfence.wire.incoming import Incoming
 from unfence.wire.parts import NativeCall
 
 
@@ -29,20 +17,22 @@ def read_chat(body: RequestFields) -> tuple[Incoming, ChatEncoder]:
         raise unsupported("modalities", "the gateway gives only text")
     body.refuse("audio", reason="the gateway gives only text")
     body.refuse("functions", "function_call", reason="use tools and tool_choice")
-    caps = cap_in(body, "max_completion_tokens"), cap_in(body, "max_tokens")
-    incoming = incoming_of(
+    caps = incoming.cap_in(body, "max_completion_tokens"), incoming.cap_in(body, "max_tokens")
+    asked = incoming.request_of(
         body,
         {"reasoning_effort": _effort(body)},
         messages=[*map(_message, body.children("messages"))],
-        schema=_schema(body.child("response_format", {"type": "text"})),
+        schema=incoming.openai_schema(body.child("response_format", {"type": "text"}), nested=True),
         schema_field="response_format",
-        tools=openai_offer(body, _tools(body), lambda tool: tool_in(tool.child("function")).name),
+        tools=incoming.openai_offer(
+            body, _tools(body), lambda tool: incoming.tool_in(tool.child("function")).name
+        ),
         max_tokens=caps[0] or caps[1],
     )
-    if not incoming.messages:
+    if not asked.messages:
         raise body.invalid("messages", "must not be empty")
     streams_usage = body.child("stream_options", {}).take("include_usage", bool, default=False)
-    return incoming, ChatEncoder(incoming.model, streams_usage=streams_usage)
+    return asked, ChatEncoder(asked.model, streams_usage=streams_usage)
 
 
 def _effort(body: RequestFields) -> object:
@@ -52,21 +42,11 @@ def _effort(body: RequestFields) -> object:
     return body.maybe("reasoning_effort", str)
 
 
-def _schema(wanted: RequestFields) -> Node | None:
-    kind = wanted.one_of("type", ("text", "json_object", "json_schema"))
-    if (kind == "json_schema") != ("json_schema" in wanted.rest):
-        raise wanted.invalid(None, 'the type "json_schema" and the field json_schema go together')
-    if kind == "json_schema":
-        return schema_in(wanted.child("json_schema"))
-    # llama.cpp takes a schema here.
-    return None if kind == "text" else wanted.maybe("schema", dict) or ANY_OBJECT
-
-
 def _tools(body: RequestFields) -> list[ToolDefinition]:
     tools = []
     for tool in body.children("tools", []):
         if (kind := tool.take("type", str, default="function")) == "function":
-            tools.append(tool_in(tool.child("function")))
+            tools.append(incoming.tool_in(tool.child("function")))
         elif kind == "custom":
             raise tool.invalid("type", "a custom tool works at /v1/responses")
         else:
@@ -89,11 +69,11 @@ def _message(message: RequestFields) -> Message:
 
 def _part(part: RequestFields) -> Part:
     if (kind := part.one_of("type", ("text", "refusal", "image_url"))) != "image_url":
-        return text_in(part, kind)
+        return incoming.text_in(part, kind)
     if part.holds("image_url", str):
-        return picture_of(part.take("image_url", str), part, "image_url")
+        return incoming.picture_of(part.take("image_url", str), part, "image_url")
     link = part.child("image_url")
-    return picture_of(link.take("url", str), link, "url")
+    return incoming.picture_of(link.take("url", str), link, "url")
 
 
 def _call(call: RequestFields) -> NativeCall:

@@ -9,17 +9,9 @@ from unfence.schema.dialects import LOOSE, OPENAI
 from unfence.schema.model import takes_only_objects
 from unfence.schema.offer import Offer
 from unfence.schema.translate import translate
+from unfence.wire import history
 from unfence.wire.envelope import ASK_FOR_ENVELOPE, TOOL, TOOL_DESCRIPTION, Envelope
-from unfence.wire.history import (
-    REASONING_KEYS,
-    THOUGHTS,
-    Image,
-    Message,
-    image_url,
-    text_of,
-    with_note,
-    without,
-)
+from unfence.wire.history import REASONING_KEYS, THOUGHTS, Image, Message, text_of, without
 from unfence.wire.request import Request
 
 
@@ -44,10 +36,10 @@ def noted(request: Request) -> list[Message]:
         return messages
     if request.schema is not None and not takes_only_objects(request.schema):
         # A model that is held to an object would give a list's first item alone.
-        return with_note(messages, ASK_FOR_ENVELOPE)
+        return history.with_note(messages, ASK_FOR_ENVELOPE)
     if any("json" in text_of(message).lower() for message in messages):
         return messages
-    return with_note(messages, "Reply in JSON.")  # The mode is an error without the word.
+    return history.with_note(messages, "Reply in JSON.")  # The mode is an error without the word.
 
 
 def _form(request: Request) -> tuple[dict[str, Any], Envelope]:
@@ -97,7 +89,7 @@ def _turn(message: Message) -> Message:
 
 
 def _picture(image: Image) -> dict[str, Any]:
-    return {"type": "image_url", "image_url": {"url": image_url(image)}}
+    return {"type": "image_url", "image_url": {"url": history.image_url(image)}}
 
 
 def _with_stand_in_signature(turn: Message) -> Message:

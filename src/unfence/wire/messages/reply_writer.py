@@ -6,7 +6,7 @@ import secrets
 from typing import Any
 
 from unfence.wire.decoder import Event
-from unfence.wire.encoder import Encoder, Finish
+from unfence.wire.encoder import Channel, Encoder, Finish
 from unfence.wire.history import arguments_of
 from unfence.wire.http_error import HttpError
 from unfence.wire.parts import NativeCall, Usage
@@ -31,19 +31,22 @@ _ERROR_TYPES = {
 class MessagesEncoder(Encoder):
     def __init__(self, model: str = "") -> None:
         super().__init__(model)
-        self._id = f"msg_{secrets.token_hex(12)}"
-        self._begun = False
         self._blocks: list[str] = []
         """The kind of each block of text or thinking. The last is open."""
 
-    def think(self, text: str) -> list[Event]:
-        return self._add("thinking", text)
+    def opening(self) -> list[Event]:
+        return [{"type": "message_start", "message": self._message([], Usage())}]
 
-    def say(self, text: str) -> list[Event]:
-        return self._add("text", text)
+    def grow(self, channel: Channel, text: str) -> list[Event]:
+        events = []
+        if self._blocks[-1:] != [channel]:
+            events = [*self._close(), _event("start", len(self._blocks), content_block=_block(channel, ""))]
+            self._blocks.append(channel)
+        delta = {"type": f"{channel}_delta", channel: text}
+        return [*events, _event("delta", len(self._blocks) - 1, delta=delta)]
 
     def finish(self, finish: Finish) -> list[Event]:
-        events = self._begin() + self._close()
+        events = self._close()
         for index, call in enumerate(finish.calls, len(self._blocks)):
             events += [
                 _event("start", index, content_block=_use(call) | {"input": {}}),
@@ -63,28 +66,18 @@ class MessagesEncoder(Encoder):
         kind = _ERROR_TYPES.get(failure.status, usual)
         # At these words, Claude Code shortens its conversation and goes on.
         lead = "prompt is too long: " if failure.code == "context_length_exceeded" else ""
-        return {"type": "error", "error": failure.details | {"type": kind, "message": f"{lead}{failure}"}}
+        return {"type": "error", "error": failure.details | {"type": kind, "message": lead + failure.message}}
 
     def keep_alive(self) -> str:
-        return self.framed([*self._begin(), {"type": "ping"}])
-
-    def _begin(self) -> list[Event]:
-        begun, self._begun = self._begun, True
-        return [] if begun else [{"type": "message_start", "message": self._message([], Usage())}]
-
-    def _add(self, kind: str, text: str) -> list[Event]:
-        events = self._begin()
-        if self._blocks[-1:] != [kind]:
-            events += [*self._close(), _event("start", len(self._blocks), content_block=_block(kind, ""))]
-            self._blocks.append(kind)
-        return [*events, _event("delta", len(self._blocks) - 1, delta={"type": f"{kind}_delta", kind: text})]
+        return self.framed([{"type": "ping"}])
 
     def _close(self) -> list[Event]:
         return [_event("stop", len(self._blocks) - 1)] if self._blocks else []
 
     def _message(self, content: list[Event], usage: Usage) -> Event:
-        head = {"id": self._id, "type": "message", "role": "assistant", "model": self.model}
-        return head | {"content": content, "stop_reason": None, "stop_sequence": None, "usage": _usage(usage)}
+        head = {"id": f"msg_{secrets.token_hex(12)}", "type": "message", "role": "assistant"}
+        ending = {"stop_reason": None, "stop_sequence": None, "usage": _usage(usage)}
+        return head | {"model": self.model, "content": content} | ending
 
 
 def _event(step: str, index: int, **fields: Any) -> Event:

@@ -5,19 +5,10 @@ from __future__ import annotations
 from unfence.result import as_json
 from unfence.schema.nodes import Node
 from unfence.schema.offer import Offer
+from unfence.wire import incoming
 from unfence.wire.fields import RequestFields
-from unfence.wire.history import Message
-from unfence.wire.incoming import (
-    Incoming,
-    Part,
-    cap_in,
-    incoming_of,
-    offer_of,
-    picture_of,
-    text_in,
-    tool_in,
-    turn_of,
-)
+from unfence.wire.history import Message, Part, turn_of
+from unfence.wire.incoming import Incoming
 from unfence.wire.messages.reply_writer import MessagesEncoder
 from unfence.wire.parts import NativeCall
 
@@ -34,16 +25,16 @@ def read_messages(body: RequestFields) -> tuple[Incoming, MessagesEncoder]:
     stops = body.take("stop_sequences", list, default=[])
     if not all(isinstance(stop, str) for stop in stops):
         raise body.invalid("stop_sequences", "must be a list of strings")
-    incoming = incoming_of(
+    asked = incoming.request_of(
         body,
         {"stop": stops or None},
         messages=[turn_of("system", system), *turns] if system else turns,
         schema=_schema(body),
         schema_field="output_config.format",
         tools=_offer(body),
-        max_tokens=cap_in(body, "max_tokens"),
+        max_tokens=incoming.cap_in(body, "max_tokens"),
     )
-    return incoming, MessagesEncoder(incoming.model)
+    return asked, MessagesEncoder(asked.model)
 
 
 def _schema(body: RequestFields) -> Node | None:
@@ -62,13 +53,13 @@ def _offer(body: RequestFields) -> Offer | None:
     tools = []
     for tool in body.children("tools", []):
         if (kind := tool.take("type", str, default="custom")) == "custom":
-            tools.append(tool_in(tool, "input_schema"))
+            tools.append(incoming.tool_in(tool, "input_schema"))
         else:
             tool.leave_out(kind)
     choice = body.child("tool_choice", {"type": "auto"})
     kind = choice.one_of("type", _MODES)
     only = [choice.take("name", str)] if kind == "tool" else None
-    return offer_of(tools, _MODES[kind], only, not choice.maybe("disable_parallel_tool_use", bool))
+    return incoming.offer_of(tools, _MODES[kind], only, not choice.maybe("disable_parallel_tool_use", bool))
 
 
 def _turns(message: RequestFields) -> list[Message]:
@@ -86,8 +77,8 @@ def _turns(message: RequestFields) -> list[Message]:
             case "thinking" | "redacted_thinking":
                 thoughts.append(block.take("thinking", str, default=""))
                 block.skip("type", "signature", "data")
-            case _:
-                parts += _part(block)
+            case _ if part := _part(block):
+                parts.append(part)
     said = turn_of(role, parts, calls, reasoning_content="".join(thoughts))
     return [*results, said] if parts or calls or not results else results
 
@@ -104,22 +95,19 @@ def _result(block: RequestFields) -> Message:
 
 
 def _parts(holder: RequestFields, name: str) -> list[Part]:
-    if holder.holds(name, list):
-        return [part for block in holder.children(name) for part in _part(block)]
-    text = holder.maybe(name, str, list)
-    return [{"type": "text", "text": text}] if text else []
+    return incoming.parts_in(holder, name, _part) if name in holder.rest else []
 
 
-def _part(block: RequestFields) -> list[Part]:
+def _part(block: RequestFields) -> Part | None:
     if (kind := str(block.rest.get("type"))).endswith(_OF_HOSTED_TOOLS):
         block.leave_out(kind)
-        return []
+        return None
     if block.one_of("type", ("text", "image", "document")) == "text":
         block.skip("parsed_output")
-        return [text_in(block)]
+        return incoming.text_in(block)
     source = block.child("source")
     source.one_of("type", ("base64",) if kind == "image" else ("text",))
     media_type = source.take("media_type", str)
     if kind == "document":
-        return [text_in(source, "data")]
-    return [picture_of(f"data:{media_type};base64,{source.take('data', str)}", source, "data")]
+        return incoming.text_in(source, "data")
+    return incoming.picture_of(f"data:{media_type};base64,{source.take('data', str)}", source, "data")

@@ -10,21 +10,9 @@ from unfence.errors import BackendError
 from unfence.schema.dialects import ANTHROPIC, LOOSE
 from unfence.schema.offer import Offer
 from unfence.schema.translate import translate
+from unfence.wire import history
 from unfence.wire.envelope import TOOL, TOOL_DESCRIPTION, Envelope
-from unfence.wire.history import (
-    REASONING_KEYS,
-    SYSTEM_ROLES,
-    THOUGHTS,
-    Message,
-    arguments_of,
-    calls_in,
-    image_data,
-    image_url,
-    parts_of,
-    stop_list,
-    text_of,
-    without,
-)
+from unfence.wire.history import REASONING_KEYS, SYSTEM_ROLES, THOUGHTS, Message, text_of, without
 from unfence.wire.request import Request
 
 _CHAT_KEYS = ("name", "tool_calls", "function_call", "refusal", "annotations", "audio", *REASONING_KEYS)
@@ -40,7 +28,7 @@ def messages_body(request: Request, model: str) -> tuple[dict[str, Any], Envelop
         **request.options,
     }
     if stop := body.pop("stop", None):
-        body["stop_sequences"] = stop_list(stop)
+        body["stop_sequences"] = history.stop_list(stop)
     if "system" in body:
         system.insert(0, {"content": body["system"]})
     if any(isinstance(message["content"], list) for message in system):  # They may carry cache marks.
@@ -90,8 +78,8 @@ def _turns(messages: list[Message]) -> list[Message]:
 def _turn(message: Message) -> Message:
     turn = without(message, THOUGHTS, *_CHAT_KEYS)
     uses = [
-        {"type": "tool_use", "id": _id(call.id), "name": call.name, "input": arguments_of(call)}
-        for call in calls_in(message)
+        {"type": "tool_use", "id": _id(call.id), "name": call.name, "input": history.arguments_of(call)}
+        for call in history.calls_in(message)
     ]
     if uses:
         said = [block for block in _blocks(message) if block.get("text", ".").strip()]
@@ -130,10 +118,10 @@ def _content(message: Message) -> str | list[dict[str, Any]]:
 
 
 def _blocks(message: Message) -> list[dict[str, Any]]:
-    return [_image(url) if (url := image_url(part)) else part for part in parts_of(message)]
+    return [_image(url) if (url := history.image_url(part)) else part for part in history.parts_of(message)]
 
 
 def _image(url: str) -> dict[str, Any]:
-    if data := image_data(url):
+    if data := history.image_data(url):
         return {"type": "image", "source": {"type": "base64", "media_type": data[0], "data": data[1]}}
     return {"type": "image", "source": {"type": "url", "url": url}}

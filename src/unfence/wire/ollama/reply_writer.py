@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from unfence.wire.decoder import Event
-from unfence.wire.encoder import Encoder, Finish
+from unfence.wire.encoder import Channel, Encoder, Finish
 from unfence.wire.history import arguments_of
 from unfence.wire.http_error import HttpError
 
@@ -19,11 +19,8 @@ class OllamaEncoder(Encoder):
         super().__init__(model)
         self._began = time.monotonic_ns()
 
-    def think(self, text: str) -> list[Event]:
-        return [self._line("", thinking=text)]
-
-    def say(self, text: str) -> list[Event]:
-        return [self._line(text)]
+    def grow(self, channel: Channel, text: str) -> list[Event]:
+        return [self._line(text) if channel == "text" else self._line("", thinking=text)]
 
     def finish(self, finish: Finish) -> list[Event]:
         calls = [self._line("", tool_calls=_calls(finish))] if finish.calls else []
@@ -38,7 +35,7 @@ class OllamaEncoder(Encoder):
         return self._line("") | {"done": True, "done_reason": "load"}
 
     def error(self, failure: HttpError) -> Event:
-        return failure.details | {"error": str(failure)}
+        return failure.details | {"error": failure.message}
 
     def keep_alive(self) -> str:
         return self.framed([self._line("")])  # The Python client fails on a blank line.

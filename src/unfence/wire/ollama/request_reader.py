@@ -8,19 +8,10 @@ from itertools import count
 from unfence.result import as_json
 from unfence.schema.nodes import Node
 from unfence.schema.offer import Offer, ToolDefinition
+from unfence.wire import incoming
 from unfence.wire.fields import RequestFields
-from unfence.wire.history import Image, Message, text_part
-from unfence.wire.incoming import (
-    ANY_OBJECT,
-    Incoming,
-    Part,
-    incoming_of,
-    offer_of,
-    picture_of,
-    sampling_in,
-    tool_in,
-    turn_of,
-)
+from unfence.wire.history import Image, Message, Part, text_part, turn_of
+from unfence.wire.incoming import Incoming
 from unfence.wire.ollama.reply_writer import GenerateEncoder, OllamaEncoder
 from unfence.wire.parts import NativeCall
 
@@ -28,26 +19,26 @@ _NOT_FOR_CHAT = ("raw", "suffix", "template", "context")
 
 
 def read_chat(body: RequestFields) -> tuple[Incoming, OllamaEncoder]:
-    history = _History()
-    turns = [history.turn(message) for message in body.children("messages", [])]
-    incoming = _incoming(body, turns, offer_of([*map(_tool, body.children("tools", []))], "auto", None, True))
-    return incoming, OllamaEncoder(incoming.model)
+    turns = [*map(_History().turn, body.children("messages", []))]
+    tools = [*map(_tool, body.children("tools", []))]
+    asked = _incoming(body, turns, incoming.offer_of(tools, "auto", None, True))
+    return asked, OllamaEncoder(asked.model)
 
 
 def read_generate(body: RequestFields) -> tuple[Incoming, OllamaEncoder]:
     body.refuse(*_NOT_FOR_CHAT, reason="this works only with the upstream ollama, and without a format")
     system, said = body.maybe("system", str), _content(body, "prompt")
     turns = [turn_of("system", system)] * bool(system) + [turn_of("user", said)]
-    incoming = _incoming(body, turns if said else [], None)
-    return incoming, GenerateEncoder(incoming.model)
+    asked = _incoming(body, turns if said else [], None)
+    return asked, GenerateEncoder(asked.model)
 
 
 def _incoming(body: RequestFields, messages: list[Message], tools: Offer | None) -> Incoming:
     options = body.child("options", {})
     cap = options.take("num_predict", int, default=-1)
-    return incoming_of(
+    return incoming.request_of(
         body,
-        sampling_in(options) | options.take_rest(),
+        incoming.sampling_in(options) | options.take_rest(),
         streams=True,
         messages=messages,
         schema=_schema(body),
@@ -61,12 +52,12 @@ def _schema(body: RequestFields) -> Node | None:
     wanted = body.take("format", str, dict, default="")
     if isinstance(wanted, str) and wanted not in ("", "json"):
         raise body.invalid("format", 'must be "json" or a JSON Schema')
-    return ANY_OBJECT if wanted == "json" else wanted or None
+    return incoming.ANY_OBJECT if wanted == "json" else wanted or None
 
 
 def _tool(tool: RequestFields) -> ToolDefinition:
     tool.skip("type")
-    definition = tool_in(tool.child("function"))
+    definition = incoming.tool_in(tool.child("function"))
     properties = definition.parameters.get("properties")
     for each in properties.values() if isinstance(properties, dict) else ():
         if isinstance(each, dict) and isinstance(kinds := each.get("type"), str) and ", " in kinds:
@@ -85,7 +76,7 @@ def _picture(data: object, holder: RequestFields) -> Part:
         media_type = Image(base64.b64decode(str(data)[:16])).media_type
     except ValueError:
         media_type = ""
-    return picture_of(f"data:{media_type};base64,{data}", holder, "images")
+    return incoming.picture_of(f"data:{media_type};base64,{data}", holder, "images")
 
 
 class _History:

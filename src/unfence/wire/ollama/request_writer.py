@@ -10,20 +10,9 @@ from unfence.schema.dialects import GRAMMAR, LOOSE
 from unfence.schema.model import takes_only_objects
 from unfence.schema.nodes import Node, map_children
 from unfence.schema.translate import translate
+from unfence.wire import history
 from unfence.wire.envelope import TOOL, TOOL_DESCRIPTION, Envelope
-from unfence.wire.history import (
-    REASONING_KEYS,
-    THOUGHTS,
-    Message,
-    arguments_of,
-    attachments_of,
-    calls_in,
-    image_data,
-    image_url,
-    stop_list,
-    text_of,
-    without,
-)
+from unfence.wire.history import REASONING_KEYS, THOUGHTS, Message, text_of, without
 from unfence.wire.request import Request, Stuck
 
 # The rest of the user's options are the model's: Ollama ignores a key that is in the wrong place.
@@ -38,6 +27,10 @@ _PENALTIES: dict[Stuck | None, dict[str, float]] = {
     "value": {"repeat_penalty": 1.15, "repeat_last_n": 16},
 }
 _MOST_COPIES = 500  # Definitions that each use the next one twice would double at every step.
+
+
+def is_cloud_model(name: str) -> bool:
+    return name.endswith(("-cloud", ":cloud"))
 
 
 def ollama_body(request: Request, model: str) -> tuple[dict[str, Any], Envelope]:
@@ -57,7 +50,7 @@ def _options(request: Request, given: dict[str, Any]) -> dict[str, Any]:
     wants_json = request.schema is not None or request.tools is not None or request.mode == "json"
     if wants_json and "repeat_penalty" not in given:
         options |= _PENALTIES[request.stuck]
-    return options | given | ({"stop": stop_list(given["stop"])} if "stop" in given else {})
+    return options | given | ({"stop": history.stop_list(given["stop"])} if "stop" in given else {})
 
 
 def _form(request: Request) -> tuple[dict[str, Any], Envelope]:
@@ -103,23 +96,20 @@ def _tool(name: str, description: str, schema: Node) -> dict[str, Any]:
 def _messages(messages: list[Message]) -> list[Message]:
     names: dict[str | None, str] = {}
     sent = []
-    for message in messages:
-        turn = (
-            _thinking(message) | without(message, THOUGHTS, *REASONING_KEYS) | {"content": text_of(message)}
-        )
+    for message in history.in_call_order(messages):
+        turn = _thinking(message) | without(message, THOUGHTS, *REASONING_KEYS)
+        turn["content"] = text_of(message)
         if message["role"] == "developer":
             turn["role"] = "system"
-        if images := [*map(_image, attachments_of(message))]:
+        if images := [*map(_image, history.attachments_of(message))]:
             turn["images"] = [*message.get("images", ()), *images]
-        if calls := calls_in(message):
+        if calls := history.calls_in(message):
             names |= {call.id: call.name for call in calls if call.id}
             turn["tool_calls"] = [
-                given | {"function": given["function"] | {"arguments": arguments_of(call)}}
+                given | {"function": given["function"] | {"arguments": history.arguments_of(call)}}
                 for given, call in zip(message["tool_calls"], calls, strict=True)
             ]
-        if message["role"] == "tool" and (
-            name := turn.pop("name", None) or names.get(turn.get("tool_call_id"))
-        ):
+        if turn["role"] == "tool" and (name := turn.pop("name", "") or names.get(turn.get("tool_call_id"))):
             turn.setdefault("tool_name", name)
         sent.append(turn)
     return sent
@@ -131,6 +121,6 @@ def _thinking(message: Message) -> Message:
 
 
 def _image(part: Any) -> str:
-    if data := image_data(image_url(part)):
+    if data := history.image_data(history.image_url(part)):
         return data[1]
     raise BackendError(f"Ollama takes text and Image parts, not this {part['type']!r} part", kind="rejected")

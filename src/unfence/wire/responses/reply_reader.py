@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from unfence.wire.decoder import Decoder, ErrorEvent, Event, field
+from unfence.wire.decoder import Decoder, Event, checked, field
 from unfence.wire.ending import ABORTED, ending_of
 from unfence.wire.parts import Parts, Usage
 
@@ -60,9 +60,7 @@ class ResponsesDecoder(Decoder):
             self._think(event.get("delta"))
 
     def _end(self, response: Event) -> None:
-        if response.get("error"):
-            raise ErrorEvent(response)
-        self.raw, self.finish_reason = response, finish_reason_of(response)
+        self.raw, self.finish_reason = checked(response), finish_reason_of(response)
         usage = field(response, "usage", dict)
         self.usage = Usage(field(usage, "input_tokens", int), field(usage, "output_tokens", int))
 

@@ -5,52 +5,44 @@ from __future__ import annotations
 import itertools
 import secrets
 import time
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from unfence.wire.chat.reply_writer import openai_error
 from unfence.wire.decoder import Event
-from unfence.wire.encoder import Encoder, Finish
+from unfence.wire.encoder import Channel, Encoder, Finish
 from unfence.wire.http_error import HttpError
 from unfence.wire.parts import NativeCall
-from unfence.wire.responses.recent_texts import keep
+from unfence.wire.recent import Recent
 from unfence.wire.responses.tools import ResponsesTools
 
 _INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
 _KNOWN_TO_CODEX = {429: "rate_limit_exceeded", **dict.fromkeys(range(500, 600), "server_error")}
 
+TEXTS: Recent[str] = Recent(1024)
+"""The latest answers, by ids that cannot be guessed. Vercel's AI SDK sends an answer back as its id alone,
+whatever the response says of `store`. It takes the id from a stream's first event, so no id can hold text.
+"""
 
-@dataclass(frozen=True)
-class _TextItem:
+
+class _TextItem(NamedTuple):
     """A kind of item that holds one growing text, and the names that its events use."""
 
     id_prefix: str
-    item: Event
-    part: Event
     parts_key: str
     part_event: str
     text_event: str
-    beside_text: Event
+    item: Event
+    part: Event
 
 
-_MESSAGE = _TextItem(
-    "msg",
-    {"type": "message", "role": "assistant"},
-    {"type": "output_text", "annotations": [], "logprobs": []},
-    "content",
-    "content_part",
-    "output_text",
-    {"logprobs": []},
-)
-_REASONING = _TextItem(
-    "rs",
-    {"type": "reasoning"},
-    {"type": "summary_text"},
-    "summary",
-    "reasoning_summary_part",
-    "reasoning_summary_text",
-    {},
-)
+_MESSAGE = {"type": "message", "role": "assistant"}
+_OUTPUT_TEXT = {"type": "output_text", "annotations": [], "logprobs": []}
+_SUMMARY = {"type": "summary_text"}
+_ITEMS = {
+    "text": _TextItem("msg", "content", "content_part", "output_text", _MESSAGE, _OUTPUT_TEXT),
+    "thinking": _TextItem(
+        "rs", "summary", "reasoning_summary_part", "reasoning_summary_text", {"type": "reasoning"}, _SUMMARY
+    ),
+}
 
 
 class ResponsesEncoder(Encoder):
@@ -74,22 +66,28 @@ class ResponsesEncoder(Encoder):
             **echo,
         }
         self._numbers = itertools.count()
-        self._begun = False
         self._output: list[Event] = []
         """The items that are done."""
         self._open: _TextItem | None = None
         self._open_id = ""
         self._pieces: list[str] = []
 
-    def think(self, text: str) -> list[Event]:
-        return self._add(_REASONING, text)
+    def opening(self) -> list[Event]:
+        return [self._about("created"), self._about("in_progress")]
 
-    def say(self, text: str) -> list[Event]:
-        return self._add(_MESSAGE, text)
+    def grow(self, channel: Channel, text: str) -> list[Event]:
+        events, kind = [], _ITEMS[channel]
+        if self._open is not kind:
+            events = self._close("completed")
+            self._open, self._open_id, self._pieces = kind, f"{kind.id_prefix}_{secrets.token_hex(12)}", []
+            events.append(self._of_item("output_item.added", item=self._item(kind, "in_progress", [])))
+            events.append(self._of_part(kind, f"{kind.part_event}.added", part=kind.part | {"text": ""}))
+        self._pieces.append(text)
+        return [*events, self._of_text(kind, "delta", delta=text)]
 
     def finish(self, finish: Finish) -> list[Event]:
         status = "incomplete" if finish.reason in _INCOMPLETE else "completed"
-        events = self._begin() + self._close(status)
+        events = self._close(status)
         for call in finish.calls:
             events += self._call(call)
         read, written = finish.usage.input_tokens, finish.usage.output_tokens
@@ -105,47 +103,31 @@ class ResponsesEncoder(Encoder):
         return [*events, last]
 
     def whole(self, finish: Finish) -> Event:
-        for kind, text in ((_REASONING, finish.reasoning), (_MESSAGE, finish.text)):
-            if text:
-                self._add(kind, text)
+        if finish.reasoning:
+            self.grow("thinking", finish.reasoning)
+        if finish.text:
+            self.grow("text", finish.text)
         response: Event = self.finish(finish)[-1]["response"]
         return response
-
-    def error(self, failure: HttpError) -> Event:
-        return openai_error(failure)
 
     def fail(self, failure: HttpError) -> list[Event]:
         """Codex reads the response's error, and tries again unless it knows the code. SDKs read the other."""
         code = failure.code if failure.code == "context_length_exceeded" else "invalid_prompt"
-        error = {"code": _KNOWN_TO_CODEX.get(failure.status, code), "message": str(failure)}
-        return [*self._begin(), self._about("failed", "failed", error=error) | self.error(failure)]
+        error = {"code": _KNOWN_TO_CODEX.get(failure.status, code), "message": failure.message}
+        return [self._about("failed", "failed", error=error) | self.error(failure)]
 
     def keep_alive(self) -> str:
-        return self.framed(self._begin() or [self._about("in_progress")])  # Codex does not count comments.
-
-    def _begin(self) -> list[Event]:
-        begun, self._begun = self._begun, True
-        return [] if begun else [self._about("created"), self._about("in_progress")]
-
-    def _add(self, kind: _TextItem, text: str) -> list[Event]:
-        events = self._begin()
-        if self._open is not kind:
-            events += self._close("completed")
-            self._open, self._open_id, self._pieces = kind, f"{kind.id_prefix}_{secrets.token_hex(12)}", []
-            events.append(self._of_item("output_item.added", item=self._item(kind, "in_progress", [])))
-            events.append(self._of_part(kind, f"{kind.part_event}.added", part=kind.part | {"text": ""}))
-        self._pieces.append(text)
-        return [*events, self._of_part(kind, f"{kind.text_event}.delta", delta=text, **kind.beside_text)]
+        return self.framed([self._about("in_progress")])  # Codex does not count comments.
 
     def _close(self, status: str) -> list[Event]:
         if (kind := self._open) is None:
             return []
         self._open, text = None, "".join(self._pieces)
-        if kind is _MESSAGE and self._keeps_text:
-            keep(self._open_id, text)
+        if kind.item is _MESSAGE and self._keeps_text:
+            TEXTS.keep(self._open_id, text)
         part = kind.part | {"text": text}
         return [
-            self._of_part(kind, f"{kind.text_event}.done", text=text, **kind.beside_text),
+            self._of_text(kind, "done", text=text),
             self._of_part(kind, f"{kind.part_event}.done", part=part),
             self._done(self._item(kind, status, [part])),
         ]
@@ -173,6 +155,10 @@ class ResponsesEncoder(Encoder):
         return self._event(
             step, response=self._head | {"status": status, "output": [*self._output], **fields}
         )
+
+    def _of_text(self, kind: _TextItem, step: str, /, **fields: Any) -> Event:
+        beside: Event = {"logprobs": []} if "logprobs" in kind.part else {}
+        return self._of_part(kind, f"{kind.text_event}.{step}", **fields, **beside)
 
     def _of_part(self, kind: _TextItem, step: str, /, **fields: Any) -> Event:
         return self._of_item(step, item_id=self._open_id, **{f"{kind.parts_key}_index": 0}, **fields)

@@ -1,12 +1,18 @@
-"""The body of `POST /v1/parse`. No field can name a program, a connection, a file or a Python type."""
+"""`POST /v1/parse`. No field can name a program, a connection, a file or a Python type."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import replace
 from typing import Any
 
 from unfence import BackendError, Reply
 from unfence.gateway.definitions import TargetText, definition_of
+from unfence.gateway.errors import http_error
+from unfence.gateway.exchange import Exchange
+from unfence.gateway.parser import Parser
+from unfence.runlog import RunLog
+from unfence.wire.decoder import Event
 from unfence.wire.fields import RequestFields
 from unfence.wire.http_error import invalid, unsupported
 
@@ -17,15 +23,7 @@ _CODE_OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class ParseRequest:
-    reply: Reply
-    definition: TargetText
-    finish_reason: str | None
-    source: str | None
-
-
-def read_parse_request(given: dict[str, Any]) -> ParseRequest:
+async def parsed(parser: Parser, log: RunLog | None, given: Event, exchange: Exchange) -> Event:
     body = RequestFields(given)
     if "reply" not in given:
         raise invalid("reply", "is required")
@@ -33,11 +31,17 @@ def read_parse_request(given: dict[str, Any]) -> ParseRequest:
         reply = Reply.of(body.rest.pop("reply", None))
     except (TypeError, BackendError):
         raise invalid("reply", "give the model's text, or a service's whole response with a reply") from None
-    request = ParseRequest(
-        reply, _definition(body), body.maybe("finish_reason", str), body.maybe("source", str)
-    )
+    definition = _definition(body)
+    options = {name: body.maybe(name, str) for name in ("finish_reason", "source")}
     _refuse_the_rest(body)
-    return request
+    result = await parser.parse(definition, reply, **options)
+    # What was too much for a worker must not be prepared here.
+    if log and not (result.error and result.error.kind == "too_large"):
+        await asyncio.to_thread(lambda: log.record(replace(result, target=definition.target)))
+    if result.error is None:
+        return result.to_dict()
+    exchange.status = 422
+    return result.to_dict() | exchange.encoder.error(http_error(result.error))
 
 
 def _definition(body: RequestFields) -> TargetText:
