@@ -5,8 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Sequence
 
-from unfence.backends.protocol import Mode, Request
 from unfence.reply.reply import Reply
+from unfence.wire.request import Mode, Request
 
 __all__ = ["Scripted"]
 

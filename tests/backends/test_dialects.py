@@ -5,7 +5,7 @@ import jsonschema_rs
 import pytest
 from pydantic import BaseModel, Field, TypeAdapter
 
-from unfence.backends.dialects import unenforced
+from unfence.cli.lint import unenforced
 from unfence.schema.dialects import ANTHROPIC, GRAMMAR, LOOSE, OPENAI
 from unfence.schema.translate import translate
 

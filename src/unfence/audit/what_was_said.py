@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from unfence import ReplyError, try_parse
 from unfence.audit.findings import SEVERITIES, Claim
-from unfence.backends.messages import text_of
 from unfence.client.run import Attempt
 from unfence.reply.phrases import says_only
 from unfence.reply.scan import blanked, outline_of
 from unfence.result import Trail
+from unfence.wire.history import text_of
 
 # An object with none inside it, as far as it goes; with the bracket or comma before it, if it is in a list.
 _STRING = r'"(?>(?:[^"\\]++|\\[\s\S])*)"?'

@@ -17,12 +17,13 @@ import httpx2
 from unfence.backends.blocking import settled
 from unfence.backends.deadline import Deadline, opened_async, opened_blocking
 from unfence.backends.http import LARGEST_BODY, BodyTooLarge, Cut, events_in
-from unfence.backends.protocol import MODES, Mode, ModelFacts, Piece, Request
+from unfence.backends.protocol import ModelFacts, Piece
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
 from unfence.wire.decoder import BadResponse, Event, checked, field
 from unfence.wire.faults import ServiceFault, cleaned
 from unfence.wire.reply_builder import ReplyBuilder
+from unfence.wire.request import MODES, Mode, Request
 from unfence.wire.thoughts import Thoughts
 from unfence.wire.tool_names import NameStandIns
 

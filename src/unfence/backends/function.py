@@ -10,10 +10,11 @@ from dataclasses import replace
 from typing import Any
 
 from unfence.backends.blocking import is_async, not_async, settled
-from unfence.backends.protocol import Mode, ModelFacts, Piece, Request
+from unfence.backends.protocol import ModelFacts, Piece
 from unfence.reply.reply import CallPiece, Reply
 from unfence.schema.nodes import without_marks
 from unfence.wire.formats import AnyDecoder
+from unfence.wire.request import Mode, Request
 
 
 class UsersModel:

@@ -14,9 +14,9 @@ import httpx2
 from unfence.backends.connection import Remote
 from unfence.backends.deadline import Deadline
 from unfence.backends.http import checked_url, client_settings
-from unfence.backends.protocol import Request
 from unfence.errors import BackendError
 from unfence.wire.faults import ServiceFault, cleaned
+from unfence.wire.request import Request
 
 _OPTIONS = {"extra_headers": "headers", "extra_query": "params", "extra_body": "extra_json"}
 

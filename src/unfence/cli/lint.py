@@ -9,9 +9,13 @@ import click
 
 from unfence.cli.inputs import data_target_options
 from unfence.cli.terminal import REFUSED, harmless, print_json, tell
+from unfence.errors import Path
+from unfence.schema.dialects import ANTHROPIC, GRAMMAR, OPENAI
 from unfence.schema.export import json_schema_of
 from unfence.schema.lint import RULES, Advice, lint, paths_by_place
 from unfence.schema.model import Schema
+from unfence.schema.nodes import ANNOTATIONS, DEFINITIONS
+from unfence.schema.translate import translate
 
 _UNENFORCED = "unenforced"
 
@@ -39,7 +43,7 @@ def command(target: Any, ignore: tuple[str, ...], model: str | None, flat: bool,
         schema = flatten(schema).schema
     found = lint(schema, ignore=set(ignore) - {_UNENFORCED})
     if model is not None and _UNENFORCED not in ignore:
-        found += _unenforced(model, schema)
+        found += _advice_for(model, schema)
 
     if flat:
         print_json(schema)
@@ -56,9 +60,21 @@ def command(target: Any, ignore: tuple[str, ...], model: str | None, flat: bool,
         raise click.exceptions.Exit(REFUSED)
 
 
-def _unenforced(model: str, schema: dict[str, Any]) -> list[Advice]:
-    from unfence.backends.dialects import unenforced
+def unenforced(model: str, schema: dict[str, Any]) -> list[tuple[Path, str]]:
+    """The keywords that only validation will hold `model` to, each after the path of its subschema.
 
+    Where the service can enforce nothing of the schema, the keyword that prevents it is among them.
+    """
+    from unfence.backends.choose import split_model
+    from unfence.wire.ollama.request_writer import is_cloud_model
+
+    provider, name = split_model(model)
+    if provider == "ollama" and is_cloud_model(name):
+        return [((), keyword) for keyword in schema if keyword not in ANNOTATIONS | DEFINITIONS | {"$schema"}]
+    return translate(schema, {"ollama": GRAMMAR, "openai": OPENAI, "anthropic": ANTHROPIC}[provider]).left_out
+
+
+def _advice_for(model: str, schema: dict[str, Any]) -> list[Advice]:
     try:
         left_out = unenforced(model, schema)
     except ValueError as error:

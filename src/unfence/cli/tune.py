@@ -101,7 +101,7 @@ def command(
 
 
 def _read_tasks(file: BinaryIO) -> list[Task]:
-    from unfence.backends.messages import messages_of
+    from unfence.client.prompts import messages_of
     from unfence.client.tuning import UNKNOWN, Task
 
     name = getattr(file, "name", "the input")

@@ -14,8 +14,6 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from unfence.backends.messages import Message, text_of, with_note
-from unfence.backends.protocol import Mode, Request, Stuck
 from unfence.client.copying import Doubts
 from unfence.client.question import Question
 from unfence.client.retrying import (
@@ -35,6 +33,8 @@ from unfence.files.secrets import quoting_only
 from unfence.reply.reply import Reply, Usage
 from unfence.result import Result
 from unfence.wire.ending import was_broken_off
+from unfence.wire.history import Message, text_of, with_note
+from unfence.wire.request import Mode, Request, Stuck
 
 _ANALYSE = "Think this through and answer in plain words."
 _NOW_ANSWER = "Now give that answer in the wanted form. Add nothing and leave nothing out."

@@ -9,12 +9,11 @@ from functools import cached_property, partial
 from typing import Any
 
 from unfence.backends.blocking import settled
-from unfence.backends.messages import Message, messages_of, with_note
-from unfence.backends.protocol import WITH_SCHEMA, Mode, Request, Service
+from unfence.backends.protocol import Service
 from unfence.client import told_tools
 from unfence.client.confidence import by_tokens
 from unfence.client.copying import for_copying, with_written_numbers
-from unfence.client.prompts import users_text
+from unfence.client.prompts import messages_of, users_text
 from unfence.client.settings import DEFAULTS, Options
 from unfence.client.watcher import Watcher
 from unfence.errors import Kind, Problem, ReplyError
@@ -28,6 +27,8 @@ from unfence.schema.model import Schema, takes_only_objects
 from unfence.streaming import Item, Stream, items_of
 from unfence.targets.prepare import prepared
 from unfence.wire.ending import ending_of, was_broken_off
+from unfence.wire.history import Message, with_note
+from unfence.wire.request import WITH_SCHEMA, Mode, Request
 
 
 class Question:

@@ -6,10 +6,10 @@ import random
 from dataclasses import replace
 from typing import Any
 
-from unfence.backends.messages import Message, sendable
-from unfence.backends.protocol import Stuck
 from unfence.errors import BackendError, ReplyError
 from unfence.result import Result
+from unfence.wire.history import Message, sendable
+from unfence.wire.request import Stuck
 
 _LONGEST_ECHO = 4000
 _LOOP_WINDOW = 3000

@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from unfence.backends.protocol import Request
 from unfence.client.dialogue import Call
 from unfence.client.run import Attempt
 from unfence.errors import BackendError, ReplyError
 from unfence.reply.reply import Usage
 from unfence.tools import Turn
 from unfence.wire.history import Message, calls_in, text_of, tool_call
+from unfence.wire.request import Request
 
 _CAPTURE_CONTENT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 

@@ -11,8 +11,6 @@ from dataclasses import asdict, dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple
 
-from unfence.backends.messages import Message
-from unfence.backends.protocol import WITH_SCHEMA, Mode
 from unfence.client.clients import Client
 from unfence.client.question import Question
 from unfence.client.run import Attempt, AttemptsExhausted, Run
@@ -20,6 +18,8 @@ from unfence.client.settings import Options, ShapePlace
 from unfence.errors import BackendError, Path, format_path
 from unfence.reply.reply import Usage
 from unfence.result import to_plain
+from unfence.wire.history import Message
+from unfence.wire.request import WITH_SCHEMA, Mode
 
 UNKNOWN: Any = object()
 """In place of an expected value, since null may be one."""
