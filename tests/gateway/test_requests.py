@@ -9,6 +9,7 @@ import pytest
 from gateway_support import CLOCK, HELLO, PERSON, WEATHER, says
 
 import unfence
+from unfence.wire import recent
 
 CHAT, RESPONSES, MESSAGES, OLLAMA = "/v1/chat/completions", "/v1/responses", "/v1/messages", "/api/chat"
 GENERATE = "/api/generate"
@@ -304,6 +305,43 @@ def test_a_reference_to_a_recent_answer_is_its_text_unless_it_was_not_to_be_stor
     later = [post(before("ollama"), RESPONSES, input=[{"type": "item_reference", "id": id}]) for id in ids]
     assert [response.status_code for response in later] == [200, 400]
     assert sent[2]["messages"] == [{"role": "assistant", "content": "I am Ada."}]
+
+
+def test_the_texts_that_are_kept_are_bounded_in_bytes(before, monkeypatch):
+    monkeypatch.setattr(recent, "MOST_BYTES", 5000)
+    served, ids = before("ollama"), []
+    for text in ("a" * 2000, "b" * 2000, "c" * 2000, "d" * 6000):
+        served.script(says("ollama", text))
+        ids.append(post(served, RESPONSES).json()["output"][0]["id"])
+    later = [post(served, RESPONSES, input=[{"type": "item_reference", "id": id}]) for id in ids]
+    assert [response.status_code for response in later] == [400, 200, 200, 400]
+
+
+@pytest.mark.parametrize("upstream", ["ollama", "openai"])
+def test_results_reach_a_chat_template_in_the_order_of_their_calls(before, upstream):
+    sent = before(upstream).script(says(upstream, "Oslo is colder."))
+    calls = [
+        {"type": "function_call", "call_id": id, "name": "get_weather", "arguments": json.dumps({"city": id})}
+        for id in ("Oslo", "Rome")
+    ]
+    outputs = {"Rome": "Sun", "Oslo": "Snow"}
+    results = [{"type": "function_call_output", "call_id": id, "output": out} for id, out in outputs.items()]
+    post(before(upstream), RESPONSES, input=calls + results, tools=[{"type": "function", **FUNCTION}])
+    assert [turn["content"] for turn in sent[0]["messages"][1:]] == ["Snow", "Sun"]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_services_refusal_is_an_answer_with_tools_as_without(before, stream):
+    events = loopback.openai_chunk(content="I cannot"), loopback.openai_chunk("content_filter")
+    refusal = loopback.sse(*events) if stream else loopback.openai("I cannot", "content_filter")
+    sent = before("openai").script(refusal)
+    [choice] = before("openai").complete(stream, tools=[WEATHER]).choices
+    assert (choice.message.content, choice.finish_reason, len(sent)) == ("I cannot", "content_filter", 1)
+
+
+def test_a_generation_that_ollama_broke_off_is_no_answer(before):
+    before("ollama").script(loopback.json_response({"response": "It is is is", "done": False}))
+    assert post(before("ollama"), GENERATE, format=None).status_code == 502
 
 
 def test_a_failed_response_has_a_code_that_ends_a_clients_retries(before):

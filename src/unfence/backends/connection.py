@@ -138,11 +138,10 @@ class Remote(ABC):
     async def pieces(self, request: Request) -> AsyncGenerator[Piece]:
         deadline = Deadline(request.timeout)
         with self._told(request):
-            names = NameStandIns(None if self.takes_any_tool_name else request)
-            thoughts = Thoughts(self.name, request := names.sent(request), bound=self.binds_thoughts)
-            request = replace(
-                request, messages=thoughts.messages, max_tokens=request.max_tokens or self.cap_for_none
-            )
+            names = NameStandIns(Request([]) if self.takes_any_tool_name else request)
+            request = replace(names.sent(request), max_tokens=request.max_tokens or self.cap_for_none)
+            thoughts = Thoughts(self.name, request, bound=self.binds_thoughts)
+            request = replace(request, messages=thoughts.messages)
             while True:
                 request = _without(request, self._refused)
                 path, body, builder = await self.outgoing(request, deadline)

@@ -66,9 +66,8 @@ class UsersModel:
     async def _each(self, answer: Any) -> AsyncGenerator[Any]:
         if self._blocking and not isinstance(answer, Iterator):
             raise TypeError("the model is async: use AsyncClient")
-        awaited = not self._blocking and isinstance(
-            answer, AsyncIterable
-        )  # LiteLLM's streams are both kinds.
+        # LiteLLM's streams are both kinds.
+        awaited = not self._blocking and isinstance(answer, AsyncIterable)
         try:
             if awaited:
                 async for chunk in answer:

@@ -16,7 +16,7 @@ import httpx2
 from unfence.backends.connection import TIME_TO_LIST, Outgoing, Remote
 from unfence.backends.deadline import Deadline
 from unfence.backends.http import Cut, checked_url, client_settings
-from unfence.backends.ollama_host import is_local, ollama_url
+from unfence.backends.ollama_host import is_loopback, ollama_url
 from unfence.backends.protocol import ModelFacts
 from unfence.errors import BackendError
 from unfence.reply.reply import Reply
@@ -75,7 +75,7 @@ class Ollama(Remote):
             headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
             # Beside a blocking call a connection is cheap, and a client that is never closed then holds none.
             **client_settings(blocking=self.blocking, keep_alive=not self.blocking),
-            trust_env=not is_local(self._url),
+            trust_env=not is_loopback(httpx2.URL(self._url).host),
         )
 
     async def outgoing(self, request: Request, deadline: Deadline) -> Outgoing:

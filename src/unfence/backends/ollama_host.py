@@ -31,10 +31,9 @@ def ollama_url(given: str) -> str:
     return f"{parts.scheme}://{login}{at}{place}{parts.path.rstrip('/')}"
 
 
-def is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
+def is_loopback(host: str) -> bool:
     address = _ip(host)
-    return address.is_loopback if address else host == "localhost"
+    return address.is_loopback if address else host.lower() == "localhost"
 
 
 def _ip(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -8,20 +8,7 @@ from typing import Protocol, runtime_checkable
 
 from unfence.reply.reply import Reply
 from unfence.wire.parts import CallPiece, ReasoningPiece
-from unfence.wire.request import MODES, WITH_SCHEMA, Mode, Request, Stuck
-
-__all__ = [
-    "MODES",
-    "WITH_SCHEMA",
-    "Backend",
-    "CallPiece",
-    "Mode",
-    "ModelFacts",
-    "Piece",
-    "Request",
-    "Service",
-    "Stuck",
-]
+from unfence.wire.request import Mode, Request
 
 Piece = str | CallPiece | ReasoningPiece | Reply
 """What a call gives: its text, tool calls and reasoning as they grow, and last the whole reply."""

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import asyncio
 import hmac
-import ipaddress
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -18,19 +17,13 @@ from typing import Any
 import jiter
 from starlette.requests import Request
 
+from unfence.backends.ollama_host import is_loopback
 from unfence.wire.http_error import HttpError, invalid
 
 LARGEST_BODY = 16 * 2**20
 _SECONDS_FOR_BODY = 60
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^\s/*]+")
 _PORT = re.compile(r":[0-9]*\Z")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 class Guard:

@@ -15,18 +15,10 @@ _BROKEN_OFF = (
     *(ABORTED, "abort", "error", "failed", "cancelled", "timeout", "load", "unload", "pause_turn"),
     *("insufficient_system_resource", "repetition", "malformed_function_call"),
 )
+_AFTER_TEXT = ("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed")
 AFTER_CALLS = ("tool_calls", "tool_call", "tool_use", "function_call")
 _WORDS: dict[Ending, tuple[str, ...]] = {
-    "finished": (
-        "stop",
-        "end_turn",
-        "stop_sequence",
-        "eos",
-        "eos_token",
-        "complete",
-        "completed",
-        *AFTER_CALLS,
-    ),
+    "finished": (*_AFTER_TEXT, *AFTER_CALLS),
     "cut": (
         *("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"),
         *("incomplete", *_BROKEN_OFF),

@@ -20,11 +20,9 @@ _REFUSED = re.compile(r"[^A-Za-z0-9_-]")
 class NameStandIns:
     """The stand-ins for the names in one request."""
 
-    def __init__(self, request: Request | None) -> None:
-        names = [tool.name for tool in request.tools.tools] if request and request.tools else []
-        names += [
-            call.name for message in (request.messages if request else ()) for call in calls_in(message)
-        ]
+    def __init__(self, request: Request) -> None:
+        names = [tool.name for tool in request.tools.tools] if request.tools else []
+        names += [call.name for message in request.messages for call in calls_in(message)]
         taken = set(names)
         self._stand_ins: dict[str, str] = {}
         for name in dict.fromkeys(names):
@@ -49,9 +47,8 @@ class NameStandIns:
 
     def _turn(self, message: Message) -> Message:
         if calls := message.get("tool_calls"):
-            return message | {
-                "tool_calls": [call | {"function": self._named(call["function"])} for call in calls]
-            }
+            renamed = [call | {"function": self._named(call["function"])} for call in calls]
+            return message | {"tool_calls": renamed}
         return self._named(message) if message["role"] == "tool" else message
 
     def _named(self, holder: Message) -> Message:

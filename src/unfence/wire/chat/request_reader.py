@@ -24,9 +24,7 @@ def read_chat(body: RequestFields) -> tuple[Incoming, ChatEncoder]:
         messages=[*map(_message, body.children("messages"))],
         schema=incoming.openai_schema(body.child("response_format", {"type": "text"}), nested=True),
         schema_field="response_format",
-        tools=incoming.openai_offer(
-            body, _tools(body), lambda tool: incoming.tool_in(tool.child("function")).name
-        ),
+        tools=incoming.openai_offer(body, _tools(body), lambda t: incoming.tool_in(t.child("function")).name),
         max_tokens=caps[0] or caps[1],
     )
     if not asked.messages:

@@ -89,12 +89,8 @@ def _turn(message: Message) -> Message:
 
 def _offered(offer: Offer) -> dict[str, Any]:
     tools = [
-        {
-            "name": tool.name,
-            "description": tool.description,
-            "input_schema": {"type": "object"} | tool.parameters,
-        }
-        for tool in offer.tools
+        {"name": t.name, "description": t.description, "input_schema": {"type": "object"} | t.parameters}
+        for t in offer.tools
     ]
     choice: dict[str, Any] = {"type": "any" if offer.required else "auto"}
     if not offer.parallel:

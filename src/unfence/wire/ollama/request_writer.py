@@ -87,10 +87,8 @@ def _tool(name: str, description: str, schema: Node) -> dict[str, Any]:
         return written.pop("anyOf")[0] | written if len(written.get("anyOf", ())) == 1 else written
 
     parameters = inlined({keyword: held for keyword, held in schema.items() if keyword != "$defs"}, ())
-    return {
-        "type": "function",
-        "function": {"name": name, "description": description, "parameters": parameters},
-    }
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}
 
 
 def _messages(messages: list[Message]) -> list[Message]:

@@ -152,9 +152,8 @@ class ResponsesEncoder(Encoder):
         return {"id": self._open_id, **kind.item, "status": status, kind.parts_key: parts}
 
     def _about(self, step: str, status: str = "in_progress", **fields: Any) -> Event:
-        return self._event(
-            step, response=self._head | {"status": status, "output": [*self._output], **fields}
-        )
+        response = self._head | {"status": status, "output": [*self._output], **fields}
+        return self._event(step, response=response)
 
     def _of_text(self, kind: _TextItem, step: str, /, **fields: Any) -> Event:
         beside: Event = {"logprobs": []} if "logprobs" in kind.part else {}

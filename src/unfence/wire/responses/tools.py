@@ -7,7 +7,7 @@ the one argument `input`.
 from __future__ import annotations
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from unfence.result import as_json
 from unfence.schema.offer import ToolDefinition
@@ -25,17 +25,11 @@ _FREE_TEXT = {
 }
 
 
-@dataclass(frozen=True)
-class _Origin:
-    name: str
-    namespace: str | None
-    is_custom: bool
-
-
 class ResponsesTools:
     def __init__(self) -> None:
         self.functions: list[ToolDefinition] = []
-        self._origins: dict[str, _Origin] = {}
+        self._heads: dict[str, Event] = {}
+        """How a call of each function names its tool."""
 
     def add(self, tool: RequestFields, namespace: str | None = None) -> None:
         kind = tool.take("type", str)
@@ -46,17 +40,16 @@ class ResponsesTools:
         elif kind in ("function", "custom"):
             given = tool_in(tool) if kind == "function" else _as_function(tool)
             self.functions.append(replace(given, name=_joined(namespace, given.name)))
-            self._origins[self.functions[-1].name] = _Origin(given.name, namespace, kind == "custom")
+            head = {"type": "function_call" if kind == "function" else "custom_tool_call", "name": given.name}
+            self._heads[self.functions[-1].name] = head | ({"namespace": namespace} if namespace else {})
         else:
             tool.leave_out(kind)
 
     def item_of(self, call: NativeCall) -> Event:
-        origin, mark = self._origins[call.name], secrets.token_hex(12)
-        item = {"id": f"fc_{mark}", "type": "function_call", "arguments": call.arguments}
-        if origin.is_custom:
-            item = {"id": f"ctc_{mark}", "type": "custom_tool_call", "input": arguments_of(call)["input"]}
-        item |= {"call_id": str(call.id), "name": origin.name, "status": "completed"}
-        return item | ({"namespace": origin.namespace} if origin.namespace else {})
+        item = self._heads[call.name] | {"call_id": call.id, "status": "completed"}
+        if item["type"] == "function_call":
+            return item | {"id": f"fc_{secrets.token_hex(12)}", "arguments": call.arguments}
+        return item | {"id": f"ctc_{secrets.token_hex(12)}", "input": arguments_of(call)["input"]}
 
 
 def name_in(item: RequestFields) -> str:
