@@ -337,6 +337,16 @@ def test_the_users_own_client_is_used_and_left_open(serve):
             Client("anthropic/claude", sdk_client=own)
 
 
+@pytest.mark.parametrize("options", [{}, {"extra_query": {"v": "1"}}], ids=["direct", "through the SDK"])
+def test_the_sdks_variables_reach_the_service(serve, run, monkeypatch, options):
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "reviews")
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "never-sent")
+    run(server := serve(openai(ADA)), options=options | {"extra_body": {"top_k": 3}})
+    sent = {name.lower(): value for name, value in server.headers[0].items()}
+    assert (sent["authorization"], sent["openai-project"]) == (f"Bearer {KEY}", "reviews")
+    assert (server.bodies[0]["top_k"], "extra_body" in server.bodies[0]) == (3, False)
+
+
 def test_the_users_own_async_client(serve):
     async def main():
         async with sdk.AsyncOpenAI(base_url=serve(openai(ADA)).url, api_key=KEY) as own:

@@ -73,10 +73,6 @@ class Remote(ABC):
     @abstractmethod
     def error(self, fault: ServiceFault, request: Request) -> BackendError: ...
 
-    @abstractmethod
-    def unreachable(self, cause: Exception) -> str:
-        """What to tell when no connection can be made."""
-
     @property
     @abstractmethod
     def address(self) -> object: ...
@@ -84,6 +80,10 @@ class Remote(ABC):
     @abstractmethod
     def keys(self) -> list[object]:
         """What no message may show."""
+
+    def unreachable(self, cause: Exception) -> str:
+        """What to tell when no connection can be made."""
+        return cleaned(f"{self.name}: cannot reach {self.address} ({cause})", self.keys())
 
     async def mended(
         self, fault: ServiceFault, request: Request, sent: Event, deadline: Deadline

@@ -100,9 +100,8 @@ class Ollama(Remote):
         limit = await self._limit(deadline)
         if tried >= limit or characters > limit * _MOST_CHARACTERS_A_TOKEN:
             return None
-        needed = max(
-            characters // 4 + (request.max_tokens or USUAL_CAP), 2 * (tried or _SMALLEST_DEFAULT_CONTEXT)
-        )
+        room = characters // 4 + (request.max_tokens or USUAL_CAP)
+        needed = max(room, 2 * (tried or _SMALLEST_DEFAULT_CONTEXT))
         return replace(request, options=_Widened(request.options, num_ctx=min(_power_of_two(needed), limit)))
 
     async def answered(self, request: Request, reply: Reply, deadline: Deadline) -> None:

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import logging
 import re
+from collections.abc import AsyncGenerator
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
+
+import httpx2
 
 from unfence.backends.connection import Outgoing
 from unfence.backends.deadline import Deadline
@@ -13,12 +17,14 @@ from unfence.backends.sdk import SdkRemote
 from unfence.wire.chat.reply_reader import ChatDecoder, ChatReplyBuilder
 from unfence.wire.chat.request_writer import HISTORY_FIXES, chat_body
 from unfence.wire.faults import ServiceFault
+from unfence.wire.history import without
 from unfence.wire.reply_builder import ReplyBuilder
 from unfence.wire.request import Request
 from unfence.wire.responses.reply_reader import ResponsesDecoder
 from unfence.wire.responses.request_writer import responses_body
 
 RESPONSES = "responses/"
+_FOR_THE_SDK = {"extra_headers", "extra_query"}
 _CAPS = frozenset({"max_tokens", "max_completion_tokens"})
 _NOT_TAKEN = re.compile(
     r"unsupported|not support|unrecognized|unknown|not permitted|deprecated|only \S+ is allowed"
@@ -46,6 +52,23 @@ class OpenAI(SdkRemote):
             if sign in self._refused:
                 body["messages"] = [*map(fix, body["messages"])]
         return "/chat/completions", body, ChatReplyBuilder(ChatDecoder(), request, envelope)
+
+    def events(self, path: str, body: dict[str, Any] | None, deadline: Deadline) -> AsyncGenerator[Any]:
+        """A client that we made has a fixed key and address. The SDK would work them out for each call."""
+        client = self.client
+        if self._users_client or not body or client.base_url.query or body.keys() & _FOR_THE_SDK:
+            return super().events(path, body, deadline)
+        sent, timeout = without(body, "extra_body") | body.get("extra_body", {}), deadline.for_client()
+        call = httpx2.Request("POST", f"{client.base_url}{path[1:]}", headers=self._headers, json=sent)
+        call.extensions["timeout"] = timeout.as_dict()
+        send = partial(client._client.send, call, stream=True)
+        return self.exchange(send, deadline, "server-sent" if body.get("stream") else None)
+
+    @cached_property
+    def _headers(self) -> httpx2.Headers:
+        headers = httpx2.Headers({"Authorization": f"Bearer {self.client.api_key}"})
+        headers.update({name: v for name, v in self.client.default_headers.items() if isinstance(v, str)})
+        return headers
 
     async def mended(
         self, fault: ServiceFault, request: Request, sent: dict[str, Any], deadline: Deadline

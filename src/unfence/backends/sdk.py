@@ -15,7 +15,7 @@ from unfence.backends.connection import Remote
 from unfence.backends.deadline import Deadline
 from unfence.backends.http import checked_url, client_settings
 from unfence.errors import BackendError
-from unfence.wire.faults import ServiceFault, cleaned
+from unfence.wire.faults import ServiceFault
 from unfence.wire.request import Request
 
 _OPTIONS = {"extra_headers": "headers", "extra_query": "params", "extra_body": "extra_json"}
@@ -116,9 +116,6 @@ class SdkRemote(Remote):
 
     def _no_key(self) -> BackendError:
         return BackendError(f"{self.name} needs a key: set {self._key_variable}", blame="account")
-
-    def unreachable(self, cause: Exception) -> str:
-        return cleaned(f"{self.name}: cannot reach {self.address} ({cause})", self.keys())
 
     def _check_users_client(self, rival: str | None) -> None:
         if rival:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import aclosing
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,13 +13,14 @@ from unfence.client.prompts import users_text
 from unfence.client.retrying import pause
 from unfence.gateway.definitions import TargetText, definition_of, tools_definition
 from unfence.gateway.early_text import EarlyText
+from unfence.gateway.errors import broken_off
 from unfence.gateway.exchange import Exchange
 from unfence.gateway.parser import Parser
 from unfence.gateway.upstream import Model
 from unfence.result import as_json
 from unfence.tools.turn import WordsCut
 from unfence.wire.encoder import Finish, FinishReason
-from unfence.wire.ending import was_broken_off
+from unfence.wire.ending import ending_of, was_broken_off
 from unfence.wire.incoming import Incoming
 from unfence.wire.parts import NativeCall, Usage
 
@@ -27,11 +29,12 @@ _REASONS: dict[str | None, FinishReason] = {"finished": "stop", None: "stop", "r
 _JSON_OR_CALLS = "When you call no tool, answer in JSON with this schema: "
 
 
-class _OutOfTokens(Exception):
-    """The model used up its tokens before any call. Asked again, it would do the same."""
+@dataclass
+class _Stopped(Exception):
+    """The limit on tokens or the service ended the turn before any call. Asked again, it would end alike."""
 
-    def __init__(self, turn: Turn) -> None:
-        self.turn = turn
+    reason: FinishReason
+    turn: Turn
 
 
 class Healing:
@@ -83,7 +86,7 @@ class Healing:
                 else:
                     self._say(piece)
         if was_broken_off(reply.finish_reason):
-            raise BackendError("the upstream gave up on the reply before its end", retryable=True)
+            raise broken_off()
         self._usage, rest = reply.usage, (reply.text or "")[sum(map(len, self._said)) :]
         return self._finish(_REASONS.get(reply.ending, "length"), reply.reasoning, rest)
 
@@ -103,8 +106,8 @@ class Healing:
         early = EarlyText(self._model, self._say)
         try:
             run = await self._run(await self._parser.target(tools), options, early)
-        except _OutOfTokens as cut:
-            return self._finish("length", cut.turn.reasoning, early.rest_of(cut.turn))
+        except _Stopped as stopped:
+            return self._finish(stopped.reason, stopped.turn.reasoning, early.rest_of(stopped.turn))
         finally:
             early.stop()
         early.learn_from(run)
@@ -153,11 +156,14 @@ class Healing:
     def _note_turn(self, attempt: Attempt) -> None:
         self._note(attempt)
         reply, self._reply = self._reply, Reply("")
-        has_answer = reply.calls or (reply.text or "").strip()
-        if self._takes_words and isinstance(attempt.error, WordsCut):
-            raise _OutOfTokens(attempt.error.turn)
-        if self._takes_words and reply.ending == "cut" and not has_answer:
-            raise _OutOfTokens(Turn(reasoning=reply.reasoning or ""))
+        if not self._takes_words:
+            return
+        if isinstance(attempt.error, WordsCut):
+            raise _Stopped("length", attempt.error.turn)
+        if reply.ending == "cut" and not (reply.calls or (reply.text or "").strip()):
+            raise _Stopped("length", Turn(reasoning=reply.reasoning or ""))
+        if ending_of(attempt.result.finish_reason) == "refused":
+            raise _Stopped("content_filter", Turn(text=(attempt.reply or "").strip()))
 
     def _dropped_effort(self, error: BackendError) -> bool:
         """Clients ask any model for an effort of reasoning, and Ollama refuses one that cannot reason."""
@@ -181,11 +187,9 @@ class Healing:
 
     def _think(self, text: str) -> None:
         self._thought += text
-        if text and self._request.stream:
-            self._exchange.emit(self._exchange.encoder.think(text))
+        self._exchange.grow("thinking", text)
 
     def _say(self, text: str) -> None:
         if text:
             self._said.append(text)
-            if self._request.stream:
-                self._exchange.emit(self._exchange.encoder.say(text))
+            self._exchange.grow("text", text)

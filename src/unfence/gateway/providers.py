@@ -42,7 +42,6 @@ class Provider:
     options: Mapping[str, str]
     """From a field that it takes from a caller of any protocol, to its own name for it."""
     takes_temperature: bool = True
-    drops_refused_temperature: bool = False
     sets_reasoning_apart: bool = True
 
     def messages_for(self, request: Incoming, spoken: ProtocolName) -> list[Message]:
@@ -77,7 +76,7 @@ class Provider:
             left_out.append("temperature")
         elif request.temperature is not None:
             options["temperature"] = request.temperature
-            if self.drops_refused_temperature:  # The caller must hear of it, and this copy is never dropped.
+            if self.protocol != "ollama":  # The back end drops a refused temperature, but never this copy.
                 theirs.setdefault("extra_body", {})["temperature"] = request.temperature
         return options, left_out
 
@@ -128,11 +127,8 @@ PROVIDERS = {
     "openai": Provider(
         "chat",
         _same(*_SAMPLING, "repetition_penalty", "reasoning_effort", "verbosity"),
-        drops_refused_temperature=True,
         sets_reasoning_apart=False,
     ),
     "anthropic": Provider("messages", _same("stop", "output_config"), takes_temperature=False),
 }
-RESPONSES_API = Provider(
-    "responses", _same("top_p", "reasoning_effort", "verbosity"), drops_refused_temperature=True
-)
+RESPONSES_API = Provider("responses", _same("top_p", "reasoning_effort", "verbosity"))

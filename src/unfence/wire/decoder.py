@@ -100,15 +100,8 @@ class Decoder(ABC):
             calls[-1] = left_open(calls[-1])
         elif calls and ending == "finished" and not is_json(calls[-1].arguments or "{}"):
             finish = None  # Routers write "tool_calls" over "length", so it cannot close a bracket.
-        return Parts(
-            text=text,
-            finish_reason=finish,
-            usage=self.usage,
-            raw=self.raw,
-            calls=tuple(calls),
-            reasoning=reasoning or None,
-            tokens=tuple(self._tokens),
-        )
+        said = Parts(text=text, reasoning=reasoning or None, calls=tuple(calls), tokens=tuple(self._tokens))
+        return said | {"finish_reason": finish, "usage": self.usage, "raw": self.raw}
 
     def _say(self, text: str) -> None:
         if text:

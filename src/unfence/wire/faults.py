@@ -176,9 +176,8 @@ class ServiceFault(Exception):
             if re.fullmatch(r"[0-9]+(\.[0-9]*)?", given := self.headers.get(name, "")):
                 return float(given) * unit
         with suppress(ValueError, OverflowError):
-            return max(
-                0.0, parsedate_to_datetime(self.headers.get("retry-after", "")).timestamp() - time.time()
-            )
+            then = parsedate_to_datetime(self.headers.get("retry-after", "")).timestamp()
+            return max(0.0, then - time.time())
         told = re.search(r"(?:retryDelay': '|retry in )([0-9]+(?:\.[0-9]+)?)s", self.said)  # Gemini's ways.
         return float(told[1]) if told else None
 

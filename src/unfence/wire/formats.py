@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -48,12 +49,10 @@ class AnyDecoder:
             raise _unknown(f"{type(chunk).__name__}{keys}") from None
 
     def parts(self) -> Parts:
-        if self._decoder is None or self._decoder.raw is None:
-            raise _unknown("one that holds no message")
-        try:
-            return self._decoder.parts()
-        except BadResponse:
-            raise _unknown("one with a part of the wrong type") from None
+        with suppress(BadResponse):
+            if self._decoder:
+                return self._decoder.parts()
+        raise _unknown("one that holds no message, or a part of the wrong type")
 
 
 def _told_in(error: Any) -> str:

@@ -54,10 +54,7 @@ class Image:
 
 
 def text_of(message: Message) -> str:
-    content = message["content"] or ""
-    if isinstance(content, str):
-        return content
-    return "\n\n".join(part["text"] for part in content if is_text(part))
+    return "\n\n".join(part["text"] for part in parts_of(message) if is_text(part))
 
 
 def is_text(part: object) -> bool:
@@ -66,8 +63,7 @@ def is_text(part: object) -> bool:
 
 def attachments_of(message: Message) -> list[Any]:
     """The parts that are not text."""
-    content = message["content"]
-    return [part for part in content if not is_text(part)] if isinstance(content, list) else []
+    return [part for part in parts_of(message) if not is_text(part)]
 
 
 def text_part(text: str) -> dict[str, Any]:
@@ -98,9 +94,8 @@ def calls_in(message: Message) -> list[NativeCall]:
         function = call.get("function") if isinstance(call, dict) else None
         if not isinstance(function, dict) or not isinstance(function.get("name"), str):
             form = '{"id": ..., "function": {"name": ..., "arguments": ...}}'
-            raise BackendError(
-                f"a tool call in the messages is like {form}; got {call!r:.80}", kind="rejected"
-            )
+            problem = f"a tool call in the messages is like {form}; got {call!r:.80}"
+            raise BackendError(problem, kind="rejected")
         arguments = function.get("arguments") or "{}"
         text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
         calls.append(NativeCall(function["name"], text, call.get("id")))

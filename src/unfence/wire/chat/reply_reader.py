@@ -51,10 +51,9 @@ class ChatDecoder(Decoder):
         if old := field(message, "function_call", dict):
             self._call("function_call", field(old, "name", str), old.get("arguments"))
         if logprobs := field(choice, "logprobs", dict):
-            pairs = zip(
-                field(logprobs, "tokens", list), field(logprobs, "token_logprobs", list), strict=False
-            )
-            self._logprobs(field(logprobs, "content", list) or [{"token": t, "logprob": p} for t, p in pairs])
+            tokens, values = field(logprobs, "tokens", list), field(logprobs, "token_logprobs", list)
+            pairs = [{"token": token, "logprob": value} for token, value in zip(tokens, values, strict=False)]
+            self._logprobs(field(logprobs, "content", list) or pairs)
 
     def _tool_call(self, call: Any, streamed: bool) -> None:
         function = field(call, "function", dict) or field(call, "custom", dict)

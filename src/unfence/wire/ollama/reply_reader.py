@@ -29,8 +29,6 @@ class OllamaDecoder(Decoder):
         self._think((message or event).get("thinking"))
         self._say(field(message, "content", str) or field(event, "response", str))
         for call in field(message, "tool_calls", list):
-            function = field(call, "function", dict)
-            self._call(
-                None, field(function, "name", str), function.get("arguments") or {}, field(call, "id", str)
-            )
+            function, id = field(call, "function", dict), field(call, "id", str)
+            self._call(None, field(function, "name", str), function.get("arguments") or {}, id)
         self._logprobs(field(event, "logprobs", list))
