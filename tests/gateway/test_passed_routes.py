@@ -161,3 +161,12 @@ def test_ollamas_routes_take_json_from_curl_whatever_its_type(before):
         for agent in ("curl/8.5.0", "Mozilla/5.0")
     ]
     assert statuses == [200, 415]
+
+
+def test_a_field_is_never_a_setting_of_the_sdk(before):
+    served = before("openai")
+    sent = served.script(loopback.json_response(VECTORS))
+    asked = {"model": "small", "input": "Hi"}
+    response = served.post("/v1/embeddings", **asked, extra_query={"a": "b"}, extra_body={"api_key": "c"})
+    assert response.headers["x-unfence-left-out"] == "extra_query, extra_body"
+    assert (served.upstream.paths, sent) == (["/embeddings"], [asked])

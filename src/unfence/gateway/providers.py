@@ -31,7 +31,8 @@ _NEUTRAL: dict[str, object] = {
 _NEVER_PASSED = (
     *("logprobs", "top_logprobs"),  # They would not be those of a repaired answer.
     *("web_search_options", "search_parameters", "plugins", "mcp_servers", "container"),  # Hosted tools.
-    *("api_base", "base_url", "api_key", "extra_headers"),  # A router would change its own upstream.
+    *("api_base", "base_url", "api_key"),  # A router would change its own upstream.
+    *("extra_headers", "extra_query", "extra_body"),  # An SDK would take them as its own settings.
 )
 _URL_OR_PATH = re.compile(r'://|"(?:~|\.\.?)?/\w')
 

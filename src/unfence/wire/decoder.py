@@ -100,8 +100,9 @@ class Decoder(ABC):
             calls[-1] = left_open(calls[-1])
         elif calls and ending == "finished" and not is_json(calls[-1].arguments or "{}"):
             finish = None  # Routers write "tool_calls" over "length", so it cannot close a bracket.
-        said = Parts(text=text, reasoning=reasoning or None, calls=tuple(calls), tokens=tuple(self._tokens))
-        return said | {"finish_reason": finish, "usage": self.usage, "raw": self.raw}
+        parts = Parts(text=text, finish_reason=finish, usage=self.usage, raw=self.raw, calls=tuple(calls))
+        parts["reasoning"], parts["tokens"] = reasoning or None, tuple(self._tokens)
+        return parts
 
     def _say(self, text: str) -> None:
         if text:
