@@ -58,9 +58,9 @@ class OpenAI(SdkRemote):
         client = self.client
         if self._users_client or not body or client.base_url.query or body.keys() & _FOR_THE_SDK:
             return super().events(path, body, deadline)
-        sent, timeout = without(body, "extra_body") | body.get("extra_body", {}), deadline.for_client()
-        call = httpx2.Request("POST", f"{client.base_url}{path[1:]}", headers=self._headers, json=sent)
-        call.extensions["timeout"] = timeout.as_dict()
+        url, extra = str(client.base_url).rstrip("/") + path, body.get("extra_body", {})
+        call = httpx2.Request("POST", url, headers=self._headers, json=without(body, "extra_body") | extra)
+        call.extensions["timeout"] = deadline.for_client().as_dict()
         send = partial(client._client.send, call, stream=True)
         return self.exchange(send, deadline, "server-sent" if body.get("stream") else None)
 

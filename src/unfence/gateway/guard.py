@@ -12,6 +12,7 @@ import hmac
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import jiter
@@ -22,6 +23,7 @@ from unfence.wire.http_error import HttpError, invalid
 
 LARGEST_BODY = 16 * 2**20
 _SECONDS_FOR_BODY = 60
+_forbidden = partial(HttpError, 403, "forbidden")
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^\s/*]+")
 _PORT = re.compile(r":[0-9]*\Z")
 
@@ -68,10 +70,6 @@ class Guard:
         if not (is_loopback(named := _host_name(request.headers.get("host", ""))) or named in self._hosts):
             problem = "without a key, the gateway answers only to localhost or 127.0.0.1; see --allow-host"
             raise _forbidden(problem)
-
-
-def _forbidden(problem: str) -> HttpError:
-    return HttpError(403, "forbidden", problem)
 
 
 def _host_name(host: str) -> str:

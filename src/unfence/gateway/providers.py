@@ -62,7 +62,9 @@ class Provider:
             if value in ([], {}):
                 continue
             if is_safe and name in self.options:
-                theirs[self.options[name]] = _checked(name, value)
+                if name in _HOLD_OPTIONS and not isinstance(value, dict):
+                    raise invalid(name, "must be an object")
+                theirs[self.options[name]] = value
             elif is_safe and spoken == self.protocol:
                 holder = "options" if spoken == "ollama" and name in request.settings else "extra_body"
                 theirs.setdefault(holder, {})[name] = value
@@ -107,12 +109,6 @@ def _plainest(messages: list[Message]) -> list[Message]:
 def may_pass(name: str, value: object) -> bool:
     """A field that the gateway does not know must not make the upstream fetch a URL or read a file."""
     return name not in _NEVER_PASSED and not _URL_OR_PATH.search(as_json(value))
-
-
-def _checked(name: str, value: object) -> object:
-    if name in _HOLD_OPTIONS and not isinstance(value, dict):
-        raise invalid(name, "must be an object")
-    return value
 
 
 def _same(*names: str) -> dict[str, str]:

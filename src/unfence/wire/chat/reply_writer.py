@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import secrets
 import time
-from functools import cached_property
 
 from unfence.wire.decoder import Event
 from unfence.wire.encoder import Channel, Encoder, Finish
@@ -18,6 +17,8 @@ class ChatEncoder(Encoder):
         super().__init__(model)
         self._streams_usage = streams_usage
         self._role = {"role": "assistant"}
+        self._head: Event = {"id": f"chatcmpl-{secrets.token_hex(12)}", "object": "chat.completion.chunk"}
+        self._head |= {"created": int(time.time()), "model": model}
 
     def grow(self, channel: Channel, text: str) -> list[Event]:
         return [self._chunk({"content" if channel == "text" else "reasoning_content": text})]
@@ -40,11 +41,6 @@ class ChatEncoder(Encoder):
         choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": finish.reason}
         body = {"object": "chat.completion", "choices": [choice], "usage": _usage(finish)}
         return self._head | body | finish.report
-
-    @cached_property
-    def _head(self) -> Event:
-        id = f"chatcmpl-{secrets.token_hex(12)}"
-        return {"id": id, "object": "chat.completion.chunk", "created": int(time.time()), "model": self.model}
 
     def _chunk(self, delta: Event, finish_reason: str | None = None) -> Event:
         role, self._role = self._role, {}
