@@ -361,8 +361,10 @@ def test_the_responses_api_can_be_the_upstream(before):
 def test_results_without_ids_are_paired_by_their_tool_and_then_by_order(before):
     sent = before("openai").script(says("openai", "Hi"))
     calls = [{"function": {"name": name, "arguments": {}}} for name in "aba"]
-    results = [{"role": "tool", "content": "x"} | named for named in ({"tool_name": "b"}, {}, {})]
+    names = {"tool_name": "b"}, {}, {}
+    results = [{"role": "tool", "content": str(at)} | named for at, named in enumerate(names)]
     post(before("openai"), OLLAMA, messages=[{"role": "assistant", "tool_calls": calls}, *results])
     called, *answers = sent[0]["messages"]
+    answers.sort(key=lambda answer: answer["content"])  # As they were sent.
     ids = [call["id"] for call in called["tool_calls"]]
     assert ([ids.index(each["tool_call_id"]) for each in answers], len(set(ids))) == ([1, 0, 2], 3)
