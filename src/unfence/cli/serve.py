@@ -90,8 +90,8 @@ def command(upstream: str, host: str, port: int, **options: Any) -> None:
         )
     import uvicorn
 
-    from unfence.gateway.app import TIMEOUT, create_app
     from unfence.backends.ollama_host import is_loopback
+    from unfence.gateway.app import TIMEOUT, create_app
 
     key = os.environ.get(_KEY_VARIABLE, "").strip()
     if not key and not is_loopback(host):

@@ -12,7 +12,7 @@ from unfence.wire.request import Request
 
 def responses_body(request: Request, model: str) -> tuple[dict[str, Any], Envelope]:
     chat, envelope = chat_body(request, model, "max_output_tokens")
-    body = {"store": False} | without(chat, "messages", "stream_options", "response_format")
+    body: dict[str, Any] = {"store": False} | without(chat, "messages", "stream_options", "response_format")
     body["input"] = [item for message in noted(request) for item in _items(message)]
     if verbosity := body.pop("verbosity", None):
         body["text"] = {**body.get("text", {}), "verbosity": verbosity}
