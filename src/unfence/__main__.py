@@ -1,4 +1,17 @@
-from unfence.cli import main
+"""The program `unfence`."""
+
+import atexit
+import gc
+
+
+def run() -> None:
+    # Looking for garbage among freshly loaded modules, and again at the end, takes a tenth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    from unfence.cli import main
+
+    main(prog_name="unfence")
+
 
 if __name__ == "__main__":
-    main(prog_name="unfence")
+    run()
