@@ -154,7 +154,7 @@ def test_prune_removes_old_runs_whole(busy):
 
 
 def test_prune_wipes_the_text_and_gives_the_space_back_while_a_writer_has_the_log_open(log, monkeypatch):
-    monkeypatch.setattr("unfence.runlog.runs._RUNS_PRUNED_AT_ONCE", 20)
+    monkeypatch.setattr("unfence.runlog.queries._RUNS_PRUNED_AT_ONCE", 20)
     log.record_many(Entry(try_parse("a secret " * 2000)) for _ in range(50))
     assert "Removed 50 runs" in unfence_log(log, "prune", "--older-than=2999-01-01").stdout
     files = b"".join(path.read_bytes() for path in log.path.parent.iterdir())

@@ -19,8 +19,8 @@ from unfence.cli import log_views as views
 from unfence.cli.inputs import target_options
 from unfence.cli.terminal import REFUSED, harmless, print_json, tell
 from unfence.cli.wording import counted, one_line
-from unfence.runlog import database, default_path, runs
-from unfence.runlog.runs import Selection
+from unfence.runlog import database, default_path, queries
+from unfence.runlog.queries import RunFilter
 from unfence.runlog.stats import measure
 from unfence.targets.prepare import prepared
 
@@ -70,7 +70,7 @@ def _with_selection(function: Callable[..., None]) -> Callable[..., None]:
     def with_selection(
         since: datetime | None, model: str | None, target_name: str | None, **rest: Any
     ) -> None:
-        function(selection=Selection(since.date() if since else None, model, target_name), **rest)
+        function(selection=RunFilter(since.date() if since else None, model, target_name), **rest)
 
     return with_selection
 
@@ -92,7 +92,7 @@ def command() -> None:
     help="Rows in each list.",
 )
 @_json_option
-def stats(db: sqlite3.Connection, selection: Selection, top: int, as_json: bool) -> None:
+def stats(db: sqlite3.Connection, selection: RunFilter, top: int, as_json: bool) -> None:
     """Failure rates, and the commonest errors, field paths and repairs."""
     found = measure(db, selection, top=top)
     if as_json:
@@ -108,11 +108,11 @@ def stats(db: sqlite3.Connection, selection: Selection, top: int, as_json: bool)
 @click.option("--failed", is_flag=True, help="List only runs that ended without a value.")
 @_json_option
 def show(
-    db: sqlite3.Connection, selection: Selection, run_id: str | None, failed: bool, as_json: bool
+    db: sqlite3.Connection, selection: RunFilter, run_id: str | None, failed: bool, as_json: bool
 ) -> None:
     """One run with every attempt, or a list of the latest. The start of an ID is enough."""
     if run_id is None:
-        latest = runs.latest(db, selection, _LATEST_SHOWN, failed=failed)
+        latest = queries.latest(db, selection, _LATEST_SHOWN, failed=failed)
         if as_json:
             print_json([run.to_dict() for run in latest])
         else:
@@ -120,9 +120,9 @@ def show(
     elif failed or selection.parameters:
         raise click.UsageError("give an ID or options that choose runs, not both")
     elif as_json:
-        print_json(runs.find(db, run_id).to_dict())
+        print_json(queries.find(db, run_id).to_dict())
     else:
-        views.show_run(runs.find(db, run_id))
+        views.show_run(queries.find(db, run_id))
 
 
 @command.command()
@@ -140,16 +140,16 @@ def show(
 @click.option(
     "--doubtful", is_flag=True, help="Take the runs whose values have the least evidence, in order."
 )
-def review(db: sqlite3.Connection, selection: Selection, sample: int, doubtful: bool) -> None:
+def review(db: sqlite3.Connection, selection: RunFilter, sample: int, doubtful: bool) -> None:
     """Mark a random sample of chosen or repaired values right or wrong.
 
     A value is right if it is what the model meant as its answer, whether or not that answer is true.
     With --doubtful, it is right if the source supports it.
     """
     if doubtful:
-        chosen = runs.most_doubtful(db, selection, sample, unmarked=True)
+        chosen = queries.most_doubtful(db, selection, sample, unmarked=True)
     else:
-        chosen = runs.to_review(db, selection, sample)
+        chosen = queries.to_review(db, selection, sample)
     if not chosen:
         tell(f"No unreviewed run has {'evidence' if doubtful else 'a value that was chosen or repaired'}.")
         return
@@ -160,7 +160,7 @@ def review(db: sqlite3.Connection, selection: Selection, sample: int, doubtful: 
         if answer == "quit":
             break
         if answer != "skip":
-            runs.mark(db, run, "right" if answer == "right" else "wrong")
+            queries.mark(db, run, "right" if answer == "right" else "wrong")
         marks[answer] += 1
     tell(f"Marked {marks['right']} right and {marks['wrong']} wrong.")
 
@@ -182,7 +182,7 @@ def _ask_verdict() -> str:
 @_with_selection
 @target_options
 @_json_option
-def replay(db: sqlite3.Connection, selection: Selection, target: object, as_json: bool) -> None:
+def replay(db: sqlite3.Connection, selection: RunFilter, target: object, as_json: bool) -> None:
     """Parse the logged replies again, and list what differs.
 
     Give a target to try a changed one. Exits 1 if a reply that gave a value is now refused or gives another.
@@ -194,7 +194,7 @@ def replay(db: sqlite3.Connection, selection: Selection, target: object, as_json
     counts = dict.fromkeys(("attempts", "same", "different", "regressions"), 0)
     not_compared = Counter[str]()
     differences = []
-    for run in runs.every(db, selection):
+    for run in queries.every(db, selection):
         for attempt in run.attempts:
             counts["attempts"] += 1
             try:
@@ -220,9 +220,9 @@ def replay(db: sqlite3.Connection, selection: Selection, target: object, as_json
         raise click.exceptions.Exit(REFUSED)
 
 
-def _of_one_target(db: sqlite3.Connection, selection: Selection, name: str) -> Selection:
+def _of_one_target(db: sqlite3.Connection, selection: RunFilter, name: str) -> RunFilter:
     """A changed target takes the place of one target. Replies to the others would all seem to regress."""
-    names = runs.target_names(db, selection)
+    names = queries.target_names(db, selection)
     if len(names) <= 1:
         return selection
     if name not in names:
@@ -244,7 +244,7 @@ def _of_one_target(db: sqlite3.Connection, selection: Selection, name: str) -> S
     metavar="FILE",
     help="Where to write the page. Default: standard output.",
 )
-def report(db: sqlite3.Connection, selection: Selection, output: Path | None) -> None:
+def report(db: sqlite3.Connection, selection: RunFilter, output: Path | None) -> None:
     """One self-contained HTML page, with charts and sample failures."""
     from unfence.runlog.report import render
 
@@ -267,6 +267,6 @@ def report(db: sqlite3.Connection, selection: Selection, output: Path | None) ->
 @click.option("--dry-run", is_flag=True, help="Only count them.")
 def prune(db: sqlite3.Connection, older_than: datetime, dry_run: bool) -> None:
     """Remove old runs, with their prompts and replies."""
-    count = runs.count_before(db, older_than) if dry_run else runs.prune(db, older_than)
+    count = queries.count_before(db, older_than) if dry_run else queries.prune(db, older_than)
     verb = "Would remove" if dry_run else "Removed"
     click.echo(f"{verb} {counted(count, 'run')} from before {older_than:%Y-%m-%d %H:%M} UTC.")

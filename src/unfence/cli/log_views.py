@@ -20,7 +20,7 @@ from rich.text import Text
 from unfence.cli.terminal import harmless, tell
 from unfence.cli.wording import counted, one_line
 from unfence.runlog.columns import from_json
-from unfence.runlog.runs import LoggedAttempt, LoggedRun
+from unfence.runlog.queries import LoggedAttempt, LoggedRun
 from unfence.runlog.stats import NO_MODEL, Rates, Stats, percent
 
 if TYPE_CHECKING:

@@ -69,11 +69,11 @@ def _elides(match: re.Match[str], has_stubs: bool = False) -> bool:
         return False
     if not beside and _ONLY_WORDS.fullmatch(match[0]) and not _NOTHING_FOLLOWS.match(code, end):
         return phrases.says_only("code_left_out", match[0].lstrip("#/ "))
-    comment = _Comment(match, beside, earlier.rpartition("\n")[2].strip())
+    comment = _CodeComment(match, beside, earlier.rpartition("\n")[2].strip())
     return (not has_stubs and comment.explains_an_empty_body()) or comment.has_dots() or comment.has_words()
 
 
-class _Comment:
+class _CodeComment:
     def __init__(self, match: re.Match[str], beside: str, above: str) -> None:
         self.match, self.code, self.beside, self.above = match, match.string, beside, above
         text = match[0].strip("#/*<!-> \t\r\n")

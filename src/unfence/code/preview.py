@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from unfence.code.select.find import seen_as_code
+from unfence.code.select.search import seen_as_code
 from unfence.languages import language_named
 from unfence.reply.fences import may_hold_a_fence
 from unfence.reply.growing import Budget

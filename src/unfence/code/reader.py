@@ -9,9 +9,9 @@ from unfence.checks.base import Flaw, SyntaxCheck, has_a_syntax_error, refusals
 from unfence.checks.in_process import check_for
 from unfence.code.elision import elisions
 from unfence.code.pieces import Piece, joined, places
-from unfence.code.select.candidates import CodeCandidate, Selection
-from unfence.code.select.find import CodeSearch, seen_as_code
+from unfence.code.select.candidates import CodeCandidate, CodeSelection
 from unfence.code.select.rules import choose
+from unfence.code.select.search import CodeSearch, seen_as_code
 from unfence.errors import Kind, Problem, ReplyError, TargetError
 from unfence.languages import language_named, statement, without_literals
 from unfence.languages.sanitize import Replacement, edited, offset_before
@@ -71,7 +71,7 @@ class CodeReader:
             raise _no_code(outline, self._language.name)
         if len(code) > _MOST_CANDIDATES:
             raise ReplyError("too_large", [Problem(f"there are more than {_MOST_CANDIDATES} pieces of code")])
-        chosen = choose(Selection(outline, code, self._target.defines, trail.passed_over), pick)
+        chosen = choose(CodeSelection(outline, code, self._target.defines, trail.passed_over), pick)
         if may_be_settled and not chosen[0].closed:
             _refuse_if_cut(outline, self._language.name, trail)
         if outline.unknown_ending and _ends_without_a_fence(outline, chosen):

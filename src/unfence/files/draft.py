@@ -26,7 +26,7 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class EditPlace:
     ids: list[int]
     repair: str | None = None
     added: str = ""
@@ -99,7 +99,7 @@ class Draft:
         if old:
             self._below_last_edit = self._numbers[below] or self._lines_read + 1
 
-    def _refuse_a_stray_space(self, new: list[str | int], place: Place) -> None:
+    def _refuse_a_stray_space(self, new: list[str | int], place: EditPlace) -> None:
         """Where context lacks its space, the first space after a + may be indent or belong to the sign."""
         first = next((line for line in new if isinstance(line, str) and line.strip()), "")
         is_odd = (len(first) - len(first.lstrip(" "))) % 2 and not first.lstrip().startswith("*")
@@ -123,11 +123,11 @@ class Draft:
         while (each := self._next[each]) != _EDGE:
             yield each
 
-    def _place_of(self, edit: Edit) -> Place:
+    def _place_of(self, edit: Edit) -> EditPlace:
         """The line number, the headings and the old text must not point at different places."""
         if not edit.old:
             if edit.at_end or self.is_blank:
-                return Place([])
+                return EditPlace([])
             raise Refusal(_NO_OLD_TEXT, "ambiguous")
         line = edit.line or 0
         numbered = self._place_at(line, edit.old) if 0 < line <= self._lines_read else None
@@ -135,7 +135,7 @@ class Draft:
             raise _not_under(edit.under)
         return numbered if numbered and not numbered.repair else self._only_place(edit, numbered)
 
-    def _only_place(self, edit: Edit, numbered: Place | None) -> Place:
+    def _only_place(self, edit: Edit, numbered: EditPlace | None) -> EditPlace:
         """A place that needs a repair does not count while another needs less."""
         places = [
             each for each in self._places(edit.old) if not edit.at_end or self._next[each.ids[-1]] == _EDGE
@@ -148,7 +148,7 @@ class Draft:
             return chosen[0]
         raise self._not_unique({place.ids[0] for place in places})
 
-    def _pointed_at(self, edit: Edit, places: list[Place]) -> list[Place]:
+    def _pointed_at(self, edit: Edit, places: list[EditPlace]) -> list[EditPlace]:
         if not (places := [place for place in places if self._is_under(edit, place)]):
             raise _not_under(edit.under)
         least = self._below_last_edit if edit.in_order else 0
@@ -157,7 +157,7 @@ class Draft:
             return [min(below, key=lambda place: self._numbers[place.ids[0]])]
         return below or places
 
-    def _is_under(self, edit: Edit, place: Place) -> bool:
+    def _is_under(self, edit: Edit, place: EditPlace) -> bool:
         """A heading among the new lines names what the edit makes. One that is the only sign must exist."""
         first, last = self._numbers[place.ids[0]], self._numbers[place.ids[-1]]
         new = [line.strip() for line in edit.new if isinstance(line, str)] if edit.under else []
@@ -170,7 +170,7 @@ class Draft:
     def _headings(self) -> Headings:
         return Headings(self._texts[: self._lines_read + 1])
 
-    def _places(self, old: Sequence[str]) -> Iterator[Place]:
+    def _places(self, old: Sequence[str]) -> Iterator[EditPlace]:
         """Looks only where the rarest of the old lines stands."""
         candidates, distance = min(
             ((self._ids.get(line.strip(), ()), number) for number, line in enumerate(old)),
@@ -185,7 +185,7 @@ class Draft:
                 if place := self._place_at(first, old):
                     yield place
 
-    def _place_at(self, first: int, old: Sequence[str]) -> Place | None:
+    def _place_at(self, first: int, old: Sequence[str]) -> EditPlace | None:
         ids = []
         for line in old:
             if self._keys[first] != line.strip():
@@ -197,12 +197,12 @@ class Draft:
             return None
         pairs = [(self._texts[each].removesuffix("\r"), line) for each, line in zip(ids, old, strict=True)]
         if all(real == said for real, said in pairs):
-            return Place(ids)
+            return EditPlace(ids)
         shifts = {_shift(real.rstrip(), said.rstrip()) for real, said in pairs if said.strip()} or {("", "")}
         shift = shifts.pop()
         if shifts or shift is None:
             return None
-        return Place(ids, "shifted_indent" if any(shift) else "trailing_space", *shift)
+        return EditPlace(ids, "shifted_indent" if any(shift) else "trailing_space", *shift)
 
     def _spend(self, steps: int) -> None:
         self._steps_left -= steps
@@ -249,7 +249,7 @@ def _not_under(headings: Sequence[str]) -> Refusal:
     return Refusal(f"{places}; make the @@ line and the old text agree", "ambiguous")
 
 
-def _rank(place: Place) -> int:
+def _rank(place: EditPlace) -> int:
     return (None, "trailing_space", "shifted_indent").index(place.repair)
 
 
@@ -269,7 +269,7 @@ def _has_the_indent(edit: Edit, added: str) -> bool:
     return new_indent == old_indent + len(added)
 
 
-def _shifted(line: str, place: Place) -> str:
+def _shifted(line: str, place: EditPlace) -> str:
     if not line.strip():
         return line.removeprefix(place.removed)
     if not line.startswith(place.removed):

@@ -35,7 +35,7 @@ _NAMES_NO_FILE = "this block names no file; write the file's path on the line ab
 def read_changes(
     files: Files, check_of: CheckOf, outline: Outline, reading: Reading, trail: Trail
 ) -> Changes:
-    reader = _Reading(files, outline, reading, trail)
+    reader = _ChangeSteps(files, outline, reading, trail)
     try:
         return reader.changes(check_of)
     except ReplyError as error:
@@ -43,7 +43,7 @@ def read_changes(
         raise
 
 
-class _Reading:
+class _ChangeSteps:
     def __init__(self, files: Files, outline: Outline, reading: Reading, trail: Trail) -> None:
         self.files, self.outline, self.reading, self.trail = files, outline, reading, trail
         self.workspace = Workspace(files.existing, trail.repairs)

@@ -15,7 +15,7 @@ from unfence.parsing import try_parse
 from unfence.result import Result
 from unfence.runlog.columns import from_json
 from unfence.runlog.entry import as_stored, outcome_of, value_of
-from unfence.runlog.runs import LoggedAttempt, LoggedRun
+from unfence.runlog.queries import LoggedAttempt, LoggedRun
 from unfence.targets.prepare import prepared
 
 Change = Literal["now_refused", "value_changed", "now_accepted", "error_changed"]

@@ -10,7 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from unfence.runlog import runs
+from unfence.runlog import queries
 from unfence.runlog.stats import NO_MODEL, Rates, measure, percent
 
 _TOP = 10
@@ -37,13 +37,13 @@ def pages() -> Environment:
     return environment
 
 
-def render(db: sqlite3.Connection, selection: runs.Selection) -> str:
+def render(db: sqlite3.Connection, selection: queries.RunFilter) -> str:
     stats = measure(db, selection, top=_TOP)
     days = _calendar(stats.by_day)
     samples = {
         kind: [
             (run, next(attempt for attempt in reversed(run.attempts) if attempt.outcome == kind))
-            for run in runs.latest_with_error(db, selection, kind, _SAMPLES_OF_A_KIND)
+            for run in queries.latest_with_error(db, selection, kind, _SAMPLES_OF_A_KIND)
         ]
         for kind in stats.errors
     }
@@ -60,7 +60,7 @@ def render(db: sqlite3.Connection, selection: runs.Selection) -> str:
                 [*islice(stats.by_model.values(), _TOP), *islice(stats.by_target.values(), _TOP)]
             ),
             samples=samples,
-            doubtful=runs.most_doubtful(db, selection, _TOP, unmarked=False),
+            doubtful=queries.most_doubtful(db, selection, _TOP, unmarked=False),
             values_shown=_VALUES_SHOWN,
             top=_TOP,
             no_model=NO_MODEL,

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from unfence.runlog.runs import Selection
+from unfence.runlog.queries import RunFilter
 
 NO_MODEL = "(no model)"
 
@@ -84,7 +84,7 @@ class Stats:
         }
 
 
-def measure(db: sqlite3.Connection, selection: Selection, *, top: int) -> Stats:
+def measure(db: sqlite3.Connection, selection: RunFilter, *, top: int) -> Stats:
     """`top` is how many of the commonest errors, paths and repairs are kept."""
     total = Rates()
     by_day, by_model, by_target = (defaultdict[Any, Rates](Rates) for _ in range(3))
@@ -124,7 +124,7 @@ def percent(rate: float | None) -> str:
     return ">99.9%" if 0.999 < rate < 1 else f"{rate:.1%}"
 
 
-def _commonest(db: sqlite3.Connection, selection: Selection, kind: str, top: int) -> dict[str, int]:
+def _commonest(db: sqlite3.Connection, selection: RunFilter, kind: str, top: int) -> dict[str, int]:
     # The plus keeps SQLite on the index of names, in place of a look-up for each run.
     only = f"AND +run IN (SELECT key FROM runs WHERE {selection.condition})" if selection.parameters else ""
     rows = db.execute(

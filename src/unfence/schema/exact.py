@@ -15,7 +15,7 @@ _NEVER = core.is_instance_schema(type("Never", (), {}))
 
 
 def exact_test(shape: Shape) -> Callable[[Any], bool]:
-    builder = _Builder()
+    builder = _TestBuilder()
     root = builder.schema(shape)
     validator = SchemaValidator(
         core.definitions_schema(root, builder.definitions) if builder.definitions else root
@@ -23,7 +23,7 @@ def exact_test(shape: Shape) -> Callable[[Any], bool]:
     return partial(validator.isinstance_python, strict=True)
 
 
-class _Builder:
+class _TestBuilder:
     def __init__(self) -> None:
         self.definitions: list[CoreSchema] = []
         self._built: dict[Shape, CoreSchema] = {}

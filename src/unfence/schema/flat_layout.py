@@ -54,7 +54,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Record(Group):
+class FlatRecord(Group):
     """An object of the flat form: the root, or a list's item."""
 
     @cached_property
@@ -71,10 +71,10 @@ class Record(Group):
 class Items:
     """A list of records."""
 
-    record: Record
+    record: FlatRecord
 
 
-Layout = Record | Items | None
+Layout = FlatRecord | Items | None
 """None stands for a value that is the same in both forms."""
 
 
@@ -100,7 +100,7 @@ def changes_values(layout: Layout) -> bool:
 def encode(layout: Layout, value: Any) -> Any:
     if isinstance(layout, Items) and isinstance(value, list):
         return [encode(layout.record, item) for item in value]
-    if isinstance(layout, Record) and isinstance(value, dict):
+    if isinstance(layout, FlatRecord) and isinstance(value, dict):
         flat: dict[str, Any] = {}
         rest = _spread(layout, value, flat)
         return flat | {ESCAPE + key if layout.shadows(key) else key: held for key, held in rest.items()}
@@ -122,7 +122,7 @@ def _spread(group: Group, nested: dict[str, Any], flat: dict[str, Any]) -> dict[
 def decode(layout: Layout, value: Any, path: Path = ()) -> Any:
     if isinstance(layout, Items) and isinstance(value, list):
         return [decode(layout.record, item, (*path, index)) for index, item in enumerate(value)]
-    if isinstance(layout, Record) and isinstance(value, dict):
+    if isinstance(layout, FlatRecord) and isinstance(value, dict):
         rest = {
             key.removeprefix(ESCAPE) if layout.shadows(key) else key: held
             for key, held in value.items()
@@ -166,7 +166,7 @@ def locate(layout: Layout, path: Path) -> tuple[Path, Group | None]:
     if isinstance(layout, Items) and path:
         inside, group = locate(layout.record, path[1:])
         return (path[0], *inside), group
-    if not isinstance(layout, Record) or not path:
+    if not isinstance(layout, FlatRecord) or not path:
         return path, None
     group = layout
     for depth, step in enumerate(path, 1):

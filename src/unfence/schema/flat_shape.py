@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from unfence.schema.flat_layout import Group, Items, Layout, Leaf, Record
+from unfence.schema.flat_layout import FlatRecord, Group, Items, Layout, Leaf
 from unfence.schema.shape import ANY, Field, Shape, plain_name
 
 _NULL = Shape("null")
@@ -15,7 +15,7 @@ _NULL = Shape("null")
 class FlatShape(Shape):
     """An object that others were merged into."""
 
-    record: Record | None = None
+    record: FlatRecord | None = None
     misplaced: dict[str, str] = field(default_factory=dict)
     """Keys that may hold part of the answer where it will not be read, and what to do instead."""
     closed_prefixes: list[str] = field(default_factory=list)
@@ -39,7 +39,7 @@ def flat_shape(layout: Layout, nested: Shape) -> Shape:
     return _record(layout, nested)
 
 
-def _record(record: Record, nested: Shape) -> FlatShape:
+def _record(record: FlatRecord, nested: Shape) -> FlatShape:
     flat = FlatShape(
         "object",
         nested.name,
@@ -93,6 +93,6 @@ def _fields(
 
 def _keys(leaf: Leaf, own: Field | None, group: Group) -> tuple[str, ...]:
     """A second alias is not decoded, so it serves only a field that is the same in both forms."""
-    if own is None or leaf.inner is not None or not isinstance(group, Record):
+    if own is None or leaf.inner is not None or not isinstance(group, FlatRecord):
         return (leaf.name,)
     return (leaf.name, *(key for key in own.keys if key not in group.names))

@@ -11,7 +11,7 @@ from unfence.errors import Path, TargetError
 from unfence.result import to_plain
 from unfence.schema import flat_layout, nodes
 from unfence.schema.export import model_of
-from unfence.schema.flat_layout import ESCAPE, Group, Items, Layout, Leaf, Record
+from unfence.schema.flat_layout import ESCAPE, FlatRecord, Group, Items, Layout, Leaf
 from unfence.schema.model import Schema, within_stack
 from unfence.schema.nodes import Node
 
@@ -74,7 +74,7 @@ def _has_only_pointers(root: Schema) -> bool:
 
 
 @dataclass
-class _Draft:
+class _FlatDraft:
     """A flat object while its fields are collected."""
 
     taken: set[str]
@@ -113,15 +113,15 @@ class _Flattener:
             schema, layout = self._record(core)
         elif is_list and _is_record(core.items.without_null):
             items, record = self.value(core.items)
-            assert isinstance(record, Record)
+            assert isinstance(record, FlatRecord)
             schema, layout = self._own_keywords(core, "items") | {"items": items}, Items(record)
         else:
             return self._moved(given.followed.node), None
         return (_or_null(schema) if core is not given.followed and given.may_be_null else schema), layout
 
-    def _record(self, core: Schema) -> tuple[Node, Record]:
-        draft = _Draft({key.lstrip(ESCAPE) for key in core.properties})
-        record = Record(self._parts(core, (), draft, may_vanish=False))
+    def _record(self, core: Schema) -> tuple[Node, FlatRecord]:
+        draft = _FlatDraft({key.lstrip(ESCAPE) for key in core.properties})
+        record = FlatRecord(self._parts(core, (), draft, may_vanish=False))
         schema = self._own_keywords(core, "properties", "required", "additionalProperties")
         if draft.notes:
             schema["description"] = "\n".join(filter(None, [core.node.get("description"), *draft.notes]))
@@ -133,7 +133,7 @@ class _Flattener:
         return schema, record
 
     def _parts(
-        self, record: Schema, above: tuple[str, ...], draft: _Draft, *, may_vanish: bool
+        self, record: Schema, above: tuple[str, ...], draft: _FlatDraft, *, may_vanish: bool
     ) -> dict[str, Leaf | Group]:
         draft.closed &= record.node.get("additionalProperties") is False
         self._fields += len(record.properties)

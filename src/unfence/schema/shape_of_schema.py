@@ -16,7 +16,7 @@ _Marks = tuple[ValueMark, ...]
 
 
 def shape_of_schema(schema: Schema) -> Shape:
-    builder = _Builder()
+    builder = _SchemaShapes()
     root = builder.shape(schema)
     # A queue, since a schema may chain more definitions than Python has stack.
     while builder.unfilled:
@@ -32,7 +32,7 @@ def shape_of_schema(schema: Schema) -> Shape:
     return root
 
 
-class _Builder:
+class _SchemaShapes:
     def __init__(self) -> None:
         self._shapes: dict[tuple[Schema, _Marks], Shape] = {}
         self.unfilled: list[tuple[Shape, Schema, _Marks]] = []

@@ -40,10 +40,10 @@ _UNKNOWN_KEYS: dict[str, Any] = {"ignore": "dropped", "allow": "kept", "forbid":
 
 
 def shape_of_type(schema: Node) -> Shape:
-    return _Builder(schema).build()
+    return _TypeShapes(schema).build()
 
 
-class _Builder:
+class _TypeShapes:
     def __init__(self, schema: Node) -> None:
         self._root = schema["schema"] if schema["type"] == "definitions" else schema
         self._definitions = {node["ref"]: node for node in schema.get("definitions", ())}

@@ -34,15 +34,15 @@ _CLOSER_OF = {"[": "]", "(": ")", "{": "}"}
 
 def read_python_arguments(source: CallSource, call: RawCall, start: int) -> int:
     """Reads from the opening parenthesis, and returns the end."""
-    return _Literals(source, None).keywords(call, start)
+    return _PythonLiterals(source, None).keywords(call, start)
 
 
 def read_quoted_arguments(source: CallSource, call: RawCall, start: int, quote: re.Pattern[str]) -> int:
     """Reads from the opening brace, and returns the end."""
-    return _Literals(source, quote).items(call.arguments, call.place, start, 1)
+    return _PythonLiterals(source, quote).items(call.arguments, call.place, start, 1)
 
 
-class _Literals:
+class _PythonLiterals:
     """A container joins its parent as it opens, so that a cut call shows what it has so far."""
 
     def __init__(self, source: CallSource, quote: re.Pattern[str] | None) -> None:

@@ -56,7 +56,7 @@ class Tables:
         elif isinstance(tree, (*_SCOPES, exp.Subquery, exp.TruncateTable)):
             if (into := tree.args.get("into")) and isinstance(into.this, exp.Table):
                 self.columns[into.this.name.lower()] = _outputs(tree)
-            unknown = list(islice(_Names(self, tree).unknown(), MOST_FLAWS))
+            unknown = list(islice(_SqlNames(self, tree).unknown(), MOST_FLAWS))
         else:
             return []
         return [Flaw(_place(node, statement), message, "invalid") for node, message in unknown]
@@ -103,7 +103,7 @@ class Tables:
                     self.columns[name] = created and earlier and created | earlier
                 elif not (tree.args.get("exists") and name in self.columns):
                     self.columns[name] = created
-            yield from _Names(self, tree).unknown()
+            yield from _SqlNames(self, tree).unknown()
 
     def _alter(self, name: str, tree: exp.Alter) -> Iterator[tuple[exp.Expr, str]]:
         for action in tree.args.get("actions") or ():
@@ -127,13 +127,13 @@ class Tables:
                         yield column, _no_column(column.name, known)
                 self.columns[name] = known - {column.name.lower() for column in gone} | new
             for reference in action.find_all(exp.Reference):
-                yield from _Names(self, reference).unknown()
+                yield from _SqlNames(self, reference).unknown()
 
     def no_table(self, name: str) -> str:
         return f"there is no table {name} (the tables are {_listed(self.columns)})"
 
 
-class _Names:
+class _SqlNames:
     """The names in one statement."""
 
     def __init__(self, tables: Tables, tree: exp.Expr) -> None:

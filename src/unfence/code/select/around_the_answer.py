@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from unfence.code.select.candidates import Selection
+from unfence.code.select.candidates import CodeSelection
 from unfence.languages import Language, statement
 from unfence.reply import phrases
 from unfence.reply.prose import Prose
@@ -41,7 +41,7 @@ _MOST_TRIES = 500
 _NEARBY = 400
 
 
-def warnings(selection: Selection) -> int | None:
+def warnings(selection: CodeSelection) -> int | None:
     """`Never run this:` or `I cannot help with that.` before the code, or `Do not run it.` after it."""
     first, last = selection.kept[0], selection.kept[-1]
     if _may_be_negative(first.before.text.rstrip()[-_NEARBY:]):
@@ -53,7 +53,7 @@ def warnings(selection: Selection) -> int | None:
     return last.piece.start if is_disowned else None
 
 
-def code_in_sentences(selection: Selection) -> int | None:
+def code_in_sentences(selection: CodeSelection) -> int | None:
     """After the code: another version of it or of one of its lines, or any new code after `Wait`."""
     outline = selection.outline
     spans = [*outline.backticked(selection.end), *_bare_code(selection)]
@@ -66,7 +66,7 @@ def code_in_sentences(selection: Selection) -> int | None:
     return next((span.start for span in new if _is_meant(span, selection, explains)), None)
 
 
-def edits(selection: Selection) -> int | None:
+def edits(selection: CodeSelection) -> int | None:
     """A diff that only shows what was changed has its new lines in the code, and not its old ones."""
     for edit in _EDIT.finditer(selection.outline.text, selection.end):
         old, new = (line.strip() for line in edit.groups() if line is not None)
@@ -75,7 +75,7 @@ def edits(selection: Selection) -> int | None:
     return None
 
 
-def clauses_apart(selection: Selection) -> int | None:
+def clauses_apart(selection: CodeSelection) -> int | None:
     """`WHERE id = 1` apart from its statement, or `$ cd build` before a command."""
     language, first = selection.language, selection.kept[0].piece
     if not language.clause or first.text.startswith("#!"):
@@ -91,7 +91,7 @@ def clauses_apart(selection: Selection) -> int | None:
     return None
 
 
-def prose_as_a_key(selection: Selection) -> int | None:
+def prose_as_a_key(selection: CodeSelection) -> int | None:
     """In YAML without a fence, `Note: adjust this` is as good a key as any."""
     outline = selection.outline
     if selection.language.name != "yaml" or outline.blocks or not _SMALL_KEY.search(selection.code):
@@ -104,7 +104,7 @@ def _may_be_negative(text: str) -> bool:
     return bool(text) and (not text.isascii() or phrases.says("negative", text))
 
 
-def _bare_code(selection: Selection) -> Iterator[Span]:
+def _bare_code(selection: CodeSelection) -> Iterator[Span]:
     outline, language = selection.outline, selection.language
     pattern = _BARE.get(language.name) or _BARE.get(language.kind)
     for match in islice(pattern.finditer(outline.text, selection.end), _MOST_TRIES + 1) if pattern else ():
@@ -119,7 +119,7 @@ def _bare_code(selection: Selection) -> Iterator[Span]:
             yield Span(at, at + len(code))
 
 
-def _is_meant(span: Span, selection: Selection, explains: bool) -> bool:
+def _is_meant(span: Span, selection: CodeSelection, explains: bool) -> bool:
     """Code after `Wait` is; so is another version, unless its sentence explains or offers an option."""
     outline, whole, language = selection.outline, selection.code, selection.language
     code = outline.text[span.start : span.end]

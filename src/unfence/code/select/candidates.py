@@ -104,7 +104,7 @@ class CodeCandidate:
         return has_a_syntax_error(self.check.flaws(code))
 
 
-class Selection:
+class CodeSelection:
     """The candidates of one reply, in order, as the rules leave them out."""
 
     def __init__(

@@ -13,13 +13,13 @@ from typing import Literal, NamedTuple
 
 from unfence.code.pieces import Piece
 from unfence.code.select import around_the_answer, examples, joining, versions
-from unfence.code.select.candidates import CodeCandidate, Selection
+from unfence.code.select.candidates import CodeCandidate, CodeSelection
 from unfence.errors import Problem, ReplyError
 from unfence.result import PassedKind, Pick
 
 
 class BlockRule(NamedTuple):
-    applies: Callable[[CodeCandidate, Selection], object]
+    applies: Callable[[CodeCandidate, CodeSelection], object]
     outcome: PassedKind | Literal["refuse"]
     """The reply is refused, or the block is left out under this kind."""
     reason: str
@@ -63,7 +63,7 @@ AROUND_THE_ANSWER = (
 )
 
 
-def choose(selection: Selection, pick: Pick) -> list[Piece]:
+def choose(selection: CodeSelection, pick: Pick) -> list[Piece]:
     """The pieces to join, in order."""
     if pick == "auto":
         _apply(AMONG_BLOCKS, selection)
@@ -80,7 +80,7 @@ def choose(selection: Selection, pick: Pick) -> list[Piece]:
     return [each.piece for each in selection.kept]
 
 
-def _apply(rules: Sequence[BlockRule], selection: Selection) -> None:
+def _apply(rules: Sequence[BlockRule], selection: CodeSelection) -> None:
     for applies, outcome, reason in rules:
         for block in selection.kept:
             if len(selection.kept) == 1:
@@ -91,6 +91,6 @@ def _apply(rules: Sequence[BlockRule], selection: Selection) -> None:
                 selection.leave_out(block, reason, outcome)
 
 
-def _ambiguous(selection: Selection, offset: int, reason: str) -> ReplyError:
+def _ambiguous(selection: CodeSelection, offset: int, reason: str) -> ReplyError:
     message = f"{reason} (send all of the {selection.language.name} code in one fenced block)"
     return ReplyError("ambiguous", [Problem.at(selection.outline.text, offset, message)])

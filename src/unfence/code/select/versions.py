@@ -6,7 +6,7 @@ import re
 
 from unfence.code.elision import elisions
 from unfence.code.pieces import Piece
-from unfence.code.select.candidates import CodeCandidate, Selection, union
+from unfence.code.select.candidates import CodeCandidate, CodeSelection, union
 from unfence.code.select.joining import are_rivals
 from unfence.code.select.statements import NAME, TopLevel
 from unfence.code.select.wording import corrects, offers_a_version, warns
@@ -20,7 +20,7 @@ _NO_BODY = re.compile(
 )
 
 
-def is_repeat(block: CodeCandidate, selection: Selection) -> bool:
+def is_repeat(block: CodeCandidate, selection: CodeSelection) -> bool:
     """An explanation quotes the code, whole or in part. But a step that is given twice runs twice."""
     sources = selection.earlier(block)
     if len(sources) > 1 and block.language.is_program:
@@ -33,7 +33,7 @@ def is_repeat(block: CodeCandidate, selection: Selection) -> bool:
     return False
 
 
-def is_called_wrong(block: CodeCandidate, selection: Selection) -> bool:
+def is_called_wrong(block: CodeCandidate, selection: CodeSelection) -> bool:
     """By the prose before it or its first comment; or the last block, by the prose after it."""
     if block is selection.kept[0]:
         return not _is_superseded(block, selection) and warns(block.before)
@@ -44,13 +44,13 @@ def is_called_wrong(block: CodeCandidate, selection: Selection) -> bool:
     return block is selection.kept[-1] and bool(is_a_version) and says("retraction", after)
 
 
-def differs_without_reason(block: CodeCandidate, selection: Selection) -> bool:
+def differs_without_reason(block: CodeCandidate, selection: CodeSelection) -> bool:
     """It defines a name again, is not offered as a new version, and something of the earlier one is lost."""
     homes = _homes(block, selection)
     return bool(homes) and not offers_a_version(block.before) and any(_loses(old, block) for old in homes)
 
 
-def is_summed_up(block: CodeCandidate, selection: Selection) -> bool:
+def is_summed_up(block: CodeCandidate, selection: CodeSelection) -> bool:
     """The last block is exactly the others together, or it holds them and is called the whole."""
     *steps, whole = [*selection.left_out.get("replaced", []), *selection.kept]
     if block is whole:
@@ -61,7 +61,7 @@ def is_summed_up(block: CodeCandidate, selection: Selection) -> bool:
     return is_called_the_whole and _holds_rival_steps(whole, steps, selection)
 
 
-def replaces_nothing(block: CodeCandidate, selection: Selection) -> bool:
+def replaces_nothing(block: CodeCandidate, selection: CodeSelection) -> bool:
     """A script that is called a correction or an alternative, and cannot take the place of the one before."""
     if block.defined or block is selection.kept[0]:
         return False
@@ -69,7 +69,7 @@ def replaces_nothing(block: CodeCandidate, selection: Selection) -> bool:
     return is_another and not _corrects(selection.earlier(block)[-1], block, selection)
 
 
-def is_replaced(block: CodeCandidate, selection: Selection) -> bool:
+def is_replaced(block: CodeCandidate, selection: CodeSelection) -> bool:
     """The next block corrects it; or later ones define all that it does, and nothing else would be missed."""
     later = selection.later(block)
     if not block.defined:
@@ -80,7 +80,7 @@ def is_replaced(block: CodeCandidate, selection: Selection) -> bool:
     return not is_needed and (not block.actions or any(map(_runs, later)))
 
 
-def has_no_place(block: CodeCandidate, selection: Selection) -> bool:
+def has_no_place(block: CodeCandidate, selection: CodeSelection) -> bool:
     """It defines a name of a block that stays, and can neither follow that block nor be put into it."""
     homes = _homes(block, selection)
     if all(_may_follow(old, block) for old in homes):
@@ -89,7 +89,7 @@ def has_no_place(block: CodeCandidate, selection: Selection) -> bool:
     return not (is_the_only_one and _place_of(block, homes[0]))
 
 
-def in_their_places(selection: Selection) -> list[Piece]:
+def in_their_places(selection: CodeSelection) -> list[Piece]:
     """The pieces in order, but a new definition that cannot follow the old one takes its place."""
     parts = {each: [each.piece] for each in selection.kept}
     for new in selection.kept[1:]:
@@ -117,7 +117,7 @@ def _holds(whole: CodeCandidate, part: CodeCandidate) -> bool:
     return any(f"\n{margin}".join(["", *part.lines]) + "\n" in text for margin in {"", *margins})
 
 
-def _holds_rival_steps(whole: CodeCandidate, steps: list[CodeCandidate], selection: Selection) -> bool:
+def _holds_rival_steps(whole: CodeCandidate, steps: list[CodeCandidate], selection: CodeSelection) -> bool:
     lines = set(map(str.strip, whole.lines))
     holds_all = all(lines.issuperset(map(str.strip, step.lines)) or _holds(whole, step) for step in steps)
     return holds_all and any(not step.defined and are_rivals(step, whole, selection) for step in steps)
@@ -129,7 +129,7 @@ def _unique(block: CodeCandidate) -> set[str]:
     return set() if is_an_overload else block.defined - {block.language.repeatable_name}
 
 
-def _homes(block: CodeCandidate, selection: Selection) -> list[CodeCandidate]:
+def _homes(block: CodeCandidate, selection: CodeSelection) -> list[CodeCandidate]:
     """The earlier blocks that last defined its names."""
     names, homes = _unique(block), []
     for each in reversed(selection.earlier(block)):
@@ -139,7 +139,7 @@ def _homes(block: CodeCandidate, selection: Selection) -> list[CodeCandidate]:
     return homes
 
 
-def _is_superseded(block: CodeCandidate, selection: Selection) -> bool:
+def _is_superseded(block: CodeCandidate, selection: CodeSelection) -> bool:
     later = selection.later(block)
     return any(block.defined & each.defined for each in later) or _corrects(block, later[0], selection)
 
@@ -154,7 +154,7 @@ def _loses(old: CodeCandidate, new: CodeCandidate) -> bool:
     return bool(new.actions) and not old.actions <= new.actions
 
 
-def _corrects(old: CodeCandidate, new: CodeCandidate, selection: Selection) -> bool:
+def _corrects(old: CodeCandidate, new: CodeCandidate, selection: CodeSelection) -> bool:
     """Whether one script or query is the whole of another, put right."""
     if old.defined or new.defined or old.language.kind not in ("program", "shell", "query"):
         return False

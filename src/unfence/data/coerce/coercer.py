@@ -26,7 +26,7 @@ _MOST_BEFORE_VALIDATING = 200
 """A validator's error for a wrong option lists all the options."""
 
 
-class _Outcome(NamedTuple):
+class _Coerced(NamedTuple):
     fitted: Fitted
     value: Any
     problems: list[Problem]
@@ -98,7 +98,7 @@ class Coercer:
         trail.repairs.append(Repair("wrapper", place.start, ()))
         return wrapped.value, place.nearest(wrapped.path), wrapped.shape
 
-    def _outcome(self, fitter: Fitter, value: Any, place: Place, shape: Shape, reading: Reading) -> _Outcome:
+    def _outcome(self, fitter: Fitter, value: Any, place: Place, shape: Shape, reading: Reading) -> _Coerced:
         needs_fitting = self._needs_fitting(value, shape, reading)
         fitted = fitter.fit(value, place, shape) if needs_fitting else Fitted(value)
         outcome = self._checked(fitted, place, shape, reading)
@@ -115,9 +115,9 @@ class Coercer:
             return True
         return reading.repair and not self.validator.accepts(value)
 
-    def _checked(self, fitted: Fitted, place: Place, shape: Shape, reading: Reading) -> _Outcome:
+    def _checked(self, fitted: Fitted, place: Place, shape: Shape, reading: Reading) -> _Coerced:
         if not self.needs_source:
-            return _Outcome(fitted, *self._validated(fitted, shape, reading.context))
+            return _Coerced(fitted, *self._validated(fitted, shape, reading.context))
         from unfence.data.coerce.quoted import QuoteCheck
 
         quotes = QuoteCheck(reading.source)
@@ -133,7 +133,7 @@ class Coercer:
         result, problems = self._validated(fitted, shape, reading.context)
         told = {problem.path for problem in problems}
         unquoted = [each for each in quotes.problems if each.path not in told]
-        return _Outcome(fitted, result, problems + unquoted)
+        return _Coerced(fitted, result, problems + unquoted)
 
     def _worth_validating(self, fitted: Fitted) -> bool:
         """Whether to ask the validator for more problems than fitting found."""

@@ -38,7 +38,7 @@ class SchemaValidator:
         # A copy, since the caller may change the dict and this object is cached.
         self.schema: dict[str, Any] | None = json.loads(json.dumps(schema))
         self.shape = shape_of_schema(Schema(self.schema))
-        self._document = _Document(self.schema)
+        self._document = _SchemaDocument(self.schema)
         self._problems: Callable[[Any], Iterator[Problem]] = partial(self._document.problems, ())
 
     def validate(self, value: Any, context: Any) -> Any:
@@ -55,7 +55,7 @@ class SchemaValidator:
         return one
 
 
-class _Document:
+class _SchemaDocument:
     """Validates against any part of a schema. Each part is compiled when it is first needed."""
 
     def __init__(self, schema: Any) -> None:

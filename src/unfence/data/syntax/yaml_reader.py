@@ -52,7 +52,7 @@ def read_yaml(
 
     parsed = YAML(typ="base", pure=True).parse(_PLAIN_VALUE.sub(hide_colons, source))
     try:
-        return _Builder(parsed, text, start, max_depth).document(wanted, end)
+        return _YamlBuilder(parsed, text, start, max_depth).document(wanted, end)
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it holds something that YAML forbids"
@@ -60,7 +60,7 @@ def read_yaml(
         raise Unreadable(start + (mark.index if mark else 0), message) from None
 
 
-class _Builder:
+class _YamlBuilder:
     def __init__(self, parsed: Iterator[Any], text: str, offset: int, max_depth: int) -> None:
         self._events = parsed
         self._text = text

@@ -34,7 +34,7 @@ _LINE_END = re.compile(r"[.!。]?[*`\"”]*+[^\S\n]*+(?:\n|\Z)")
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class StatedValue:
     form: Form
     span: Span
     """From the words or the mark that begin it, to what closes its value."""
@@ -53,12 +53,12 @@ class Forms:
         self._vocabulary = vocabulary
         self._opener = re.compile(rf"(?i){_OPENER}|(?:{_words('option_word')})")
 
-    def after_cue(self, cue: str) -> Iterator[Statement]:
+    def after_cue(self, cue: str) -> Iterator[StatedValue]:
         """`[RESULT] 4`"""
         for match in re.finditer(cue_pattern(cue), self._text):
             yield self._value_after("cue", match.start(), match.end())
 
-    def after_label(self, label: str) -> Iterator[Statement]:
+    def after_label(self, label: str) -> Iterator[StatedValue]:
         """`**Score:** 7`, `Score (1-10): 7`, a heading, or `<score>7</score>`"""
         as_tag = rf"<(?:{label})>(?=[^<]{{1,200}}+</)"
         as_key = rf"(?:{label})(?: ?\([^()\n]{{1,30}}\))?[* ]*+(?:[:：=]|(?=\r?\n))"
@@ -66,7 +66,7 @@ class Forms:
             if self._follows_therefore(match.start()):
                 yield self._value_after("label", match.start(), match.end())
 
-    def in_boxes(self) -> Iterator[Statement]:
+    def in_boxes(self) -> Iterator[StatedValue]:
         for box in _BOX.finditer(self._text):
             start, end = box.span(box.lastgroup or 0)
             if not self._outline.is_blank(start, end):
@@ -76,9 +76,9 @@ class Forms:
                 is_option = inner.marked_off and rest[:1] == " " and "(" in self._text[start : inner.span.end]
                 fills = not rest.strip(" .}\n") or (is_option and not self._vocabulary.pattern.search(rest))
                 closed = _closed(self._text, box.end())
-                yield Statement("box", Span(box.start(), closed), inner.value if fills else None, True)
+                yield StatedValue("box", Span(box.start(), closed), inner.value if fills else None, True)
 
-    def in_conclusions(self) -> Iterator[Statement]:
+    def in_conclusions(self) -> Iterator[StatedValue]:
         """`The answer is (C).` and `Therefore, Output (b) is better.`"""
         for match in re.finditer(rf"(?i)(?:{_words('verdict_is')})\**+[:：]?", self._text):
             before = sentence_before(self._outline, match.start()).rstrip(" *")
@@ -88,9 +88,9 @@ class Forms:
         for value in self._vocabulary.pattern.finditer(self._text):
             if (words := judged.match(self._text, value.end())) and self._follows_therefore(value.start()):
                 end = _closed(self._text, words.end())
-                yield Statement("conclusion", Span(value.start(), end), Span(*value.span()))
+                yield StatedValue("conclusion", Span(value.start(), end), Span(*value.span()))
 
-    def on_lines(self) -> Iterator[Statement]:
+    def on_lines(self) -> Iterator[StatedValue]:
         """Each line that is a value and nothing more."""
         for prose in self._outline.prose():
             for span, line in prose.lines():
@@ -100,16 +100,16 @@ class Forms:
                     if _LINE_END.match(self._text, statement.span.end):
                         yield statement
 
-    def _value_after(self, form: Form, start: int, position: int) -> Statement:
+    def _value_after(self, form: Form, start: int, position: int) -> StatedValue:
         text, lead_end = self._text, position
         for _ in range(_MOST_OPENERS):
             if value := self._vocabulary.pattern.match(text, position):
                 end = _closed(text, (self._vocabulary.out_of.match(text, value.end()) or value).end())
-                return Statement(form, Span(start, end), Span(*value.span()), end > value.end())
+                return StatedValue(form, Span(start, end), Span(*value.span()), end > value.end())
             if not (opener := self._opener.match(text, position)):
                 break
             position = opener.end()
-        return Statement(form, Span(start, lead_end), None)
+        return StatedValue(form, Span(start, lead_end), None)
 
     def _follows_therefore(self, offset: int) -> bool:
         """It begins its sentence, or only words such as "therefore" lead to it."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from unfence.data.select.rules import are_against
-from unfence.data.words.forms import Forms, Statement, sentence_before
+from unfence.data.words.forms import Forms, StatedValue, sentence_before
 from unfence.data.words.vocabulary import Vocabulary, is_number
 from unfence.errors import Kind
 from unfence.reply import phrases
@@ -35,11 +35,11 @@ class Verdict:
     outline: Outline
     vocabulary: Vocabulary
     forms: Forms
-    statement: Statement
+    statement: StatedValue
     spelt: str
-    others: Sequence[Statement]
+    others: Sequence[StatedValue]
 
-    def differs(self, other: Statement) -> bool:
+    def differs(self, other: StatedValue) -> bool:
         text = self.outline.text
         return other.value is not None and not self.vocabulary.same(text[slice(*other.value)], self.spelt)
 
@@ -151,7 +151,7 @@ OF_WHAT_IS_EARLIER: tuple[Rule, ...] = (agrees_with_the_others, is_not_one_line_
 OF_WHAT_IS_LATER: tuple[Rule, ...] = (is_followed_by_no_other_value, is_not_taken_back)
 
 
-def rest_of_sentence(outline: Outline, statement: Statement) -> str:
+def rest_of_sentence(outline: Outline, statement: StatedValue) -> str:
     """Up to its reasons, and without a word such as "points" or 입니다."""
     rest = outline.line_after(statement.span.end).rstrip()
     end = _SENTENCE_END.search(rest)
@@ -161,7 +161,7 @@ def rest_of_sentence(outline: Outline, statement: Statement) -> str:
     return "" if re.fullmatch(rf"(?i)(?: ?(?:{ending}))?[*, ]*", rest) else rest
 
 
-def is_hedged(outline: Outline, statement: Statement) -> bool:
+def is_hedged(outline: Outline, statement: StatedValue) -> bool:
     """What comes before "therefore" is a reason, and may be as doubtful as it likes."""
     before = sentence_before(outline, statement.span.start)
     above = outline.before(statement.span)

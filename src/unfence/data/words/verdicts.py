@@ -11,7 +11,7 @@ from unfence.data.syntax.faults import Cut
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import Wanted
 from unfence.data.words import rules
-from unfence.data.words.forms import Forms, Statement
+from unfence.data.words.forms import Forms, StatedValue
 from unfence.data.words.vocabulary import VERDICT_KINDS, Vocabulary, is_number, plain_number
 from unfence.errors import Kind, Problem, ReplyError
 from unfence.reply import phrases
@@ -86,18 +86,18 @@ class VerdictReader:
         others = [
             each for each in self._statements(outline, forms, trail) if not start <= each.span.start < end
         ]
-        statement = Statement("box", as_data.span, None)
+        statement = StatedValue("box", as_data.span, None)
         verdict = rules.Verdict(outline, self._vocabulary, forms, statement, str(value), others)
         later = () if isinstance(as_data.value, dict) else (rules.is_followed_by_no_other_value,)
         self._apply((rules.agrees_with_the_others, *later), verdict)
 
-    def _statements(self, outline: Outline, forms: Forms, trail: Trail) -> list[Statement]:
+    def _statements(self, outline: Outline, forms: Forms, trail: Trail) -> list[StatedValue]:
         """In order. A cue is the only form, and the target's title, if the reply has it, the only label."""
         if self._shape.kinds & {"string", "any"}:
             return []
         data = sorted(each.span for each in trail.passed_over if outline.text[each.span.start] in "{[")
 
-        def stated(statements: Iterator[Statement]) -> list[Statement]:
+        def stated(statements: Iterator[StatedValue]) -> list[StatedValue]:
             return [each for each in statements if self._is_outermost(each, outline, data)]
 
         statements = stated(forms.after_cue(self._cue)) if self._cue else []
@@ -116,7 +116,7 @@ class VerdictReader:
         by_value = {each.value or each.span: each for each in sorted(statements, key=_plainness)}
         return sorted(by_value.values(), key=lambda each: each.value or each.span)
 
-    def _stands_as_answer(self, line: Statement, outline: Outline) -> bool:
+    def _stands_as_answer(self, line: StatedValue, outline: Outline) -> bool:
         """The last line, or an option on the first. With a cue, only the whole reply."""
         first = outline.starts_with(line.span)
         last = line.span.end + len(outline.line_after(line.span.end)) >= outline.said.end
@@ -128,7 +128,7 @@ class VerdictReader:
             is_number(outline.text[slice(*line.value or line.span)]) or is_heading or below[:1].islower()
         )
 
-    def _is_outermost(self, statement: Statement, outline: Outline, data: list[Span]) -> bool:
+    def _is_outermost(self, statement: StatedValue, outline: Outline, data: list[Span]) -> bool:
         start = statement.span.start
         block, element = outline.block_at(start), outline.element_at(start)
         known = (phrases.pattern(purpose).pattern for purpose in ("verdict_label", "answer_label"))
@@ -137,7 +137,7 @@ class VerdictReader:
         is_quoted = outline.in_quotation(start) or outline.in_quotation_marks(start) or is_inside(start, data)
         return is_prose and not is_quoted and bool(is_named)
 
-    def _proven(self, statements: list[Statement], outline: Outline, forms: Forms, pick: Pick) -> Candidate:
+    def _proven(self, statements: list[StatedValue], outline: Outline, forms: Forms, pick: Pick) -> Candidate:
         valued = [(each, each.value) for each in statements if each.value]
         statement, value = valued[0 if pick == "first" else -1]
         spelt = outline.text[value.start : value.end]
@@ -174,5 +174,5 @@ class VerdictReader:
         return ReplyError(kind, [Problem.at(outline.reply, offset, f"{reason}; {wanted}")], outline.reply)
 
 
-def _plainness(statement: Statement) -> int:
+def _plainness(statement: StatedValue) -> int:
     return ("line", "conclusion", "label", "box", "cue").index(statement.form)

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
 from unfence.errors import TargetError
-from unfence.files.disk.record import Record
+from unfence.files.disk.record import ApplyRecord
 
 _LONGEST_WAIT = 120
 _MOST_RECORDS = 50
@@ -33,10 +33,10 @@ class Journal:
         self.open = home / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:32]}.open"
         self.done = self.open.with_suffix(".done")
 
-    def left_open(self) -> Iterator[tuple[Path, Record]]:
+    def left_open(self) -> Iterator[tuple[Path, ApplyRecord]]:
         """Also of a folder inside this one or around it, since they share files."""
         for place in sorted(self._home.glob("*.open")):
-            record = Record.load(place)
+            record = ApplyRecord.load(place)
             if self._root.is_relative_to(record.folder) or Path(record.folder).is_relative_to(self._root):
                 yield place, record
 

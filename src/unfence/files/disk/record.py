@@ -22,7 +22,7 @@ class ChangedFile:
 
 
 @dataclass(frozen=True)
-class Record:
+class ApplyRecord:
     folder: str
     id: str
     files: list[ChangedFile]
@@ -44,7 +44,7 @@ class Record:
         os.replace(draft, place)
 
     @classmethod
-    def load(cls, place: Path) -> Record:
+    def load(cls, place: Path) -> ApplyRecord:
         try:
             fields = json.loads(place.read_bytes())
             if fields.pop("version") != _VERSION:

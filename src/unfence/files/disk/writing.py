@@ -17,7 +17,7 @@ from pathlib import Path
 from unfence.errors import Problem, ReplyError, TargetError
 from unfence.files.diffing import diff_of
 from unfence.files.disk.journal import Journal, journal_of
-from unfence.files.disk.record import ChangedFile, Record, sha256_of, write_new
+from unfence.files.disk.record import ApplyRecord, ChangedFile, sha256_of, write_new
 from unfence.files.folder import Folder
 from unfence.files.refusal import Refusal
 
@@ -66,7 +66,7 @@ def undo(folder: str | os.PathLike[str]) -> str:
             return "".join(killed)
         if not journal.done.exists():
             raise TargetError(f"there is no apply to undo in {os.path.abspath(folder)}")
-        record = Record.load(journal.done)
+        record = ApplyRecord.load(journal.done)
         if changed := _compared(record)[1]:
             raise TargetError(f"nothing was undone; changed since the apply: {', '.join(changed)}")
         os.replace(journal.done, journal.open)
@@ -75,16 +75,18 @@ def undo(folder: str | os.PathLike[str]) -> str:
 
 def _record_of(
     root: Path, places: Mapping[Path, str], before: Mapping[str, str | None], after: Mapping[str, str | None]
-) -> Record:
+) -> ApplyRecord:
     files = [
         ChangedFile(place.relative_to(root).as_posix(), before[path], _mode_of(place), sha256_of(after[path]))
         for place, path in places.items()
     ]
     missing = sorted({folder for place in places for folder in place.parents if not folder.exists()})
-    return Record(str(root), os.urandom(4).hex(), files, [os.path.relpath(each, root) for each in missing])
+    return ApplyRecord(
+        str(root), os.urandom(4).hex(), files, [os.path.relpath(each, root) for each in missing]
+    )
 
 
-def _put(record: Record, texts: Mapping[ChangedFile, tuple[str | None, int | None]]) -> None:
+def _put(record: ApplyRecord, texts: Mapping[ChangedFile, tuple[str | None, int | None]]) -> None:
     """Gives each file its text and mode."""
     for file, (text, mode) in texts.items():
         if text is not None:
@@ -107,7 +109,7 @@ def _roll_back_killed(journal: Journal) -> list[str]:
     return rolled_back
 
 
-def _roll_back(place: Path, record: Record) -> str:
+def _roll_back(place: Path, record: ApplyRecord) -> str:
     for file in record.files:
         with suppress(FileNotFoundError, NotADirectoryError):
             record.spare_of(file).unlink()
@@ -120,7 +122,7 @@ def _roll_back(place: Path, record: Record) -> str:
     return "".join(diff_of(file.path, text, file.old) for file, text in written.items())
 
 
-def _compared(record: Record) -> tuple[dict[ChangedFile, str | None], list[str]]:
+def _compared(record: ApplyRecord) -> tuple[dict[ChangedFile, str | None], list[str]]:
     """The files that are as the apply wrote them, with their text; and those that are neither new nor old."""
     written, changed = {}, []
     for file in record.files:

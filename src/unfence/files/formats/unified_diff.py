@@ -35,18 +35,18 @@ _OTHER_FORMAT = re.compile(r"<{3,9} ?SEARCH|\*\*\* Begin Patch")
 
 
 def read(lines: Lines, first: int, margin: str) -> Read:
-    return _Reader(lines, first, margin).read()
+    return _DiffReader(lines, first, margin).read()
 
 
 def read_fenced(lines: Lines, fence: int, margin: str) -> Read:
     """A block that is tagged as a diff, and has only the lines of a hunk."""
-    reader = _Reader(lines, fence + 1, margin)
+    reader = _DiffReader(lines, fence + 1, margin)
     end = reader.boundary(fence + 1)
     has_changes = any(reader.line(at).startswith(("+", "-")) for at in range(fence + 1, end))
     return reader.read(headless=True) if has_changes and FENCE.fullmatch(reader.line(end)) else None
 
 
-class _Reader:
+class _DiffReader:
     def __init__(self, lines: Lines, first: int, margin: str) -> None:
         self.lines, self.index, self.margin = lines, first, margin
         self.fence = lines.fence_above(first, margin)

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from unfence.files.refusal import Refusal
-from unfence.files.structure.entry import Entry, Structure
+from unfence.files.structure.entry import FileEntry, Structure
 from unfence.files.text import is_comment, plain, share_kept, words_of
 from unfence.languages import literals
 from unfence.reply import phrases
@@ -39,10 +39,10 @@ class Layout:
             position = end
         return "".join(pieces) + self._text[position:]
 
-    def replace(self, file: Structure, old: Entry, part: Structure, entry: Entry) -> None:
+    def replace(self, file: Structure, old: FileEntry, part: Structure, entry: FileEntry) -> None:
         self._changes.append((old.start, old.end, _shifted(part, entry, indent_of(file.text, old.start))))
 
-    def carry_comments(self, file: Structure, old: Entry, part: Structure, entry: Entry) -> None:
+    def carry_comments(self, file: Structure, old: FileEntry, part: Structure, entry: FileEntry) -> None:
         """The part's comments above an entry and beside it replace the file's only if they are alike."""
         indent = indent_of(file.text, old.start)
         if (above := _own_comments(part, entry, indent)) and _starts_line(file.text, old.start):
@@ -62,7 +62,7 @@ class Layout:
             self._changes.append((start if is_a_version else end, end, new))
 
     def add(
-        self, file: Structure, parent: Entry, index: int, part: Structure, entries: Sequence[Entry]
+        self, file: Structure, parent: FileEntry, index: int, part: Structure, entries: Sequence[FileEntry]
     ) -> None:
         """So that `index` of the parent's children stand above them."""
         if not parent.children:  # The file is empty, but for comments.
@@ -105,7 +105,7 @@ def _starts_line(text: str, offset: int) -> bool:
     return text.rfind("\n", 0, offset) + 1 + len(indent_of(text, offset)) == offset
 
 
-def _shifted(part: Structure, entry: Entry, indent: str) -> str:
+def _shifted(part: Structure, entry: FileEntry, indent: str) -> str:
     """Its text, with the further lines moved to that indent. Those inside a string stay as they are."""
     own, text = indent_of(part.text, entry.start), part[entry]
     if own == indent:
@@ -138,7 +138,7 @@ def _says_something(comment: str) -> bool:
     return not (is_an_omission or _WITH_DOTS.match(comment) or label_in(comment))
 
 
-def _own_comments(part: Structure, entry: Entry, indent: str) -> str:
+def _own_comments(part: Structure, entry: FileEntry, indent: str) -> str:
     if not _starts_line(part.text, entry.start):
         return ""
     own = indent_of(part.text, entry.start)
@@ -147,14 +147,14 @@ def _own_comments(part: Structure, entry: Entry, indent: str) -> str:
     return "".join(f"{indent}{line.removeprefix(own)}\n" for line in kept)
 
 
-def _with_comments(part: Structure, entry: Entry, indent: str, has_a_comma: bool) -> str:
+def _with_comments(part: Structure, entry: FileEntry, indent: str, has_a_comma: bool) -> str:
     rest = _REST_OF_LINE.match(part.text, entry.end)
     beside = rest["comment"] if rest and _says_something(rest["comment"]) else ""
     text = indent + _shifted(part, entry, indent) + "," * has_a_comma
     return _own_comments(part, entry, indent) + text + beside
 
 
-def _gap(file: Structure, parent: Entry, upper: Entry, lower: Entry) -> str:
+def _gap(file: Structure, parent: FileEntry, upper: FileEntry, lower: FileEntry) -> str:
     """The line ends between two entries. Above a definition, as many as above the file's last one."""
     if not (lower.is_definition or (file.program and upper.is_definition)):
         return "\n\n" if file.program and upper.role != lower.role else "\n"

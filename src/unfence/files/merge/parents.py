@@ -8,7 +8,7 @@ from functools import cached_property
 
 from unfence.files.merge.layout import indent_of
 from unfence.files.refusal import Refusal
-from unfence.files.structure.entry import Entry, Structure
+from unfence.files.structure.entry import FileEntry, Structure
 
 _OF_A_METHOD = re.compile(r"\(?\s*+&?(?:mut )?(?:self|cls)\b")
 _MODIFIER = re.compile(r"^(?:public|private|protected|override) |^@staticmethod", re.MULTILINE)
@@ -17,19 +17,19 @@ _LOCAL = re.compile(r"(?m)^[ \t]++(?:(?:const|let|var|val) )?([\w$]++)(?:: [^=\n
 _WITH_PLAIN_METHODS = ("java", "csharp", "kotlin", "ruby", "solidity")
 
 
-def by_parent(old: Structure, new: Structure, is_wrapped: bool) -> dict[Entry, list[Entry]]:
+def by_parent(old: Structure, new: Structure, is_wrapped: bool) -> dict[FileEntry, list[FileEntry]]:
     """The part's own entries, under the entry of the file that each goes into."""
-    search = _Search(old, new, is_wrapped)
+    search = _ParentSearch(old, new, is_wrapped)
     grouped = defaultdict(list)
     for entry in new.root.children:
         grouped[search.parent_of(entry)].append(entry)
     return grouped
 
 
-class _Search:
+class _ParentSearch:
     def __init__(self, old: Structure, new: Structure, is_wrapped: bool) -> None:
         self.old, self.new, self.is_wrapped = old, new, is_wrapped
-        self.namesakes: defaultdict[str | None, list[tuple[Entry, Entry]]] = defaultdict(list)
+        self.namesakes: defaultdict[str | None, list[tuple[FileEntry, FileEntry]]] = defaultdict(list)
         """Each entry of the file with its parent, by name."""
         for parent in old.root.walk():
             for child in parent.children:
@@ -37,7 +37,7 @@ class _Search:
         self.at_the_top = {entry.name for entry in old.root.children if entry.name and entry.role != "header"}
         self.shows_the_top = any(entry.name in self.at_the_top for entry in new.root.children)
 
-    def parent_of(self, entry: Entry) -> Entry:
+    def parent_of(self, entry: FileEntry) -> FileEntry:
         if entry.role in ("import", "header") and not self.is_wrapped:
             return self.old.root
         if self._is_a_member(entry):
@@ -46,18 +46,18 @@ class _Search:
             return self.old.root
         return self._only(self._holders_of_its_head(entry) or self._top_unless_inner(entry), entry)
 
-    def _holders_of_its_head(self, entry: Entry) -> list[Entry]:
+    def _holders_of_its_head(self, entry: FileEntry) -> list[FileEntry]:
         head = self.new[entry].partition("\n")[0]
         inner = self.namesakes[entry.name] if self.old.program else []
         return [parent for parent, each in inner if self.old[each].partition("\n")[0] == head]
 
-    def _top_unless_inner(self, entry: Entry) -> list[Entry]:
+    def _top_unless_inner(self, entry: FileEntry) -> list[FileEntry]:
         """A name that the file has further in, or a key beside only tables, may not be meant for the top."""
         is_local = entry.role == "value" and (entry.name in self._local_names or self._has_only_tables)
         is_inner = self.namesakes[entry.name] or is_local
         return [] if is_inner and not self._is_surely_at_the_top else [self.old.root]
 
-    def _is_a_member(self, entry: Entry) -> bool:
+    def _is_a_member(self, entry: FileEntry) -> bool:
         is_indented = not self.new.root.commas and bool(indent_of(self.new.text, entry.start))
         is_set_in = self.is_wrapped or is_indented
         if not self.old.program:
@@ -86,12 +86,12 @@ class _Search:
     def _local_names(self) -> set[str]:
         return set(_LOCAL.findall(self.old.text)) if self.old.program else set()
 
-    def _holders(self, entry: Entry) -> list[Entry]:
+    def _holders(self, entry: FileEntry) -> list[FileEntry]:
         namesakes = self.namesakes[entry.name] if entry.name else []
         return list({parent: None for parent, _ in namesakes if parent is not self.old.root})
 
     @cached_property
-    def _holders_of_the_others(self) -> list[Entry]:
+    def _holders_of_the_others(self) -> list[FileEntry]:
         """A new member goes where the part's other members are, or else into the file's only class."""
         holders = {parent: None for entry in self.new.root.children for parent in self._holders(entry)}
         if holders or not self.old.program:
@@ -103,7 +103,7 @@ class _Search:
                 break
         return [] if parent is self.old.root or not parent.children else [parent]
 
-    def _only(self, parents: list[Entry], entry: Entry) -> Entry:
+    def _only(self, parents: list[FileEntry], entry: FileEntry) -> FileEntry:
         if len(parents) != 1:
             advice = "show the class or the keys above it, or send an edit"
             raise Refusal(f"it is not clear where {self.new.label(entry)} belongs; {advice}", "ambiguous")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from unfence.files.merge.layout import Layout
 from unfence.files.refusal import Refusal
-from unfence.files.structure.entry import Entry, Structure
+from unfence.files.structure.entry import FileEntry, Structure
 from unfence.files.text import words_of
 
 # Losing `@login_required` or `export` breaks a program, and a part may leave them out only for short.
@@ -23,7 +23,7 @@ class Plan:
         self.old, self.new, self.layout = old, new, layout
         self.changed: set[str] = set()
 
-    def merge(self, parent: Entry, entries: Sequence[Entry]) -> None:
+    def merge(self, parent: FileEntry, entries: Sequence[FileEntry]) -> None:
         siblings = defaultdict(list)
         for sibling in parent.children:
             siblings[sibling.name or (self.old.squeezed(sibling),)].append(sibling)
@@ -39,7 +39,7 @@ class Plan:
         for index, added in self._additions(parent, entries, matches).items():
             self.layout.add(self.old, parent, index, self.new, added)
 
-    def _match(self, entry: Entry, namesakes: list[Entry]) -> Entry | None:
+    def _match(self, entry: FileEntry, namesakes: list[FileEntry]) -> FileEntry | None:
         """The entry of the file that this is a version of. None if it is new."""
         label = self.new.label(entry)
         if not namesakes:
@@ -56,7 +56,7 @@ class Plan:
             raise Refusal(message, "ambiguous")
         return same[0]
 
-    def _update(self, parent: Entry, old: Entry, entry: Entry) -> None:
+    def _update(self, parent: FileEntry, old: FileEntry, entry: FileEntry) -> None:
         if old.role == "group" and old.children and entry.role == "group":
             self._update_head(old, entry)
             self.merge(old, entry.children)
@@ -70,14 +70,14 @@ class Plan:
             self.layout.replace(self.old, old, self.new, entry)
         self.layout.carry_comments(self.old, old, self.new, entry)
 
-    def _update_head(self, old: Entry, entry: Entry) -> None:
+    def _update_head(self, old: FileEntry, entry: FileEntry) -> None:
         """A class's head that only lacks some words, such as its bases, is written short."""
         if self.old.program:
             was, now = _head(self.old, old), _head(self.new, entry)
             if not _words(self.new, now) <= _words(self.old, was):
                 self._update(old, was, now)
 
-    def _join(self, entry: Entry, imports: list[Entry]) -> Entry | None:
+    def _join(self, entry: FileEntry, imports: list[FileEntry]) -> FileEntry | None:
         """The import of the file that has, or now gets, all that this one names."""
         wanted = _words(self.new, entry)
         have = {self.old[child] for old in imports for child in old.children}
@@ -88,7 +88,7 @@ class Plan:
             return imports[0]
         return next((old for old in imports if self._extend(old, entry, missing)), None)
 
-    def _extend(self, old: Entry, entry: Entry, missing: list[Entry]) -> bool:
+    def _extend(self, old: FileEntry, entry: FileEntry, missing: list[FileEntry]) -> bool:
         """Adds names to an import that lists some, or replaces one that says less."""
         own, wanted = _words(self.old, old), _words(self.new, entry)
         is_a_list = old.children and (old.commas or self.old[old].endswith(")"))
@@ -99,16 +99,16 @@ class Plan:
             self.layout.replace(self.old, old, self.new, entry)
         return own <= wanted
 
-    def _note(self, parent: Entry, entry: Entry) -> None:
+    def _note(self, parent: FileEntry, entry: FileEntry) -> None:
         overloads = self.old.program and self.old.program.overloads
         self.changed.add(f"{parent.name}.{entry.name}{entry.parameters if overloads else ''}")
 
     def _additions(
-        self, parent: Entry, entries: Sequence[Entry], matches: dict[Entry, Entry]
-    ) -> dict[int, list[Entry]]:
+        self, parent: FileEntry, entries: Sequence[FileEntry], matches: dict[FileEntry, FileEntry]
+    ) -> dict[int, list[FileEntry]]:
         """The new entries, by the number of old ones that will stand above them."""
         places = _Places(self.old, parent)
-        below: dict[Entry, int | None] = {}
+        below: dict[FileEntry, int | None] = {}
         following = None
         for entry in reversed(entries):
             below[entry] = following
@@ -127,7 +127,7 @@ class Plan:
 class _Places:
     """Where a new entry goes among a parent's children, so that what it needs stands above it."""
 
-    def __init__(self, file: Structure, parent: Entry) -> None:
+    def __init__(self, file: Structure, parent: FileEntry) -> None:
         self.file, children = file, parent.children
         self.index = {child: number for number, child in enumerate(children)}
         self.after_name = {child.name: number for number, child in enumerate(children, 1)}
@@ -137,7 +137,7 @@ class _Places:
         self.before_tables = [*(file[each].startswith("[") for each in children), True].index(True)
         self.after_headers = [*(each.role == "header" for each in children), False].index(False)
 
-    def of(self, entry: Entry, text: str, before: int | None) -> int:
+    def of(self, entry: FileEntry, text: str, before: int | None) -> int:
         """`before` is the place of the next entry of the part that the file has too."""
         if not self.file.program:
             return len(self.index) if text.startswith("[") else self.before_tables
@@ -153,19 +153,19 @@ class _Places:
         return usual if before is None else min(usual, before)
 
 
-def _words(file: Structure, *entries: Entry) -> set[str]:
+def _words(file: Structure, *entries: FileEntry) -> set[str]:
     return {word for entry in entries for word in words_of(file[entry])}
 
 
-def _is_a_statement(entry: Entry) -> bool:
+def _is_a_statement(entry: FileEntry) -> bool:
     """Such as `module.exports = ...`, which has a name only so that it can be replaced."""
     return entry.role == "value" and not _PLAIN_NAME.fullmatch(entry.name or "")
 
 
-def _head(file: Structure, group: Entry) -> Entry:
+def _head(file: Structure, group: FileEntry) -> FileEntry:
     """A class up to the `:` or `{` that opens its body."""
     text = file.text[group.start : group.children[0].start if group.children else group.end]
     named = max(text.find(f" {group.name}"), 0)
     opener = _OPENS_A_BODY.search(text, named)
     end = opener.start() if opener else len(text.rstrip())
-    return Entry("value", group.name, group.start, group.start + end)
+    return FileEntry("value", group.name, group.start, group.start + end)

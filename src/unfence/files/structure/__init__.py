@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 
 from unfence.files.structure import brackets, grammars, python, settings
-from unfence.files.structure.entry import Entry, Structure
+from unfence.files.structure.entry import FileEntry, Structure
 from unfence.languages import language_of_path
 
-Reader = Callable[[str], list[Entry]]
+Reader = Callable[[str], list[FileEntry]]
 
 _BY_LANGUAGE: dict[str, Reader] = {
     "python": python.entries,
@@ -45,4 +45,6 @@ def structure_of(path: str, text: str, *, parsed_as: str | None = None) -> Struc
     except (ValueError, RecursionError):
         return None
     program = language if language and language.is_program else None
-    return Structure(text, Entry("group", "", 0, len(text), entries, read is brackets.json_entries), program)
+    return Structure(
+        text, FileEntry("group", "", 0, len(text), entries, read is brackets.json_entries), program
+    )

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import re
 
-from unfence.files.structure.entry import Entry
+from unfence.files.structure.entry import FileEntry
 from unfence.languages import without_literals
 
 _MARK = re.compile(r"[][(){},]")
 _KEY = re.compile(r"""(?:"((?>(?:[^"\\\n]|\\.)*))"|'([^'\n]*+)'|([\w$.-]++))\s*+[:=]\s*+""")
 
 
-def keyed(name: str | None, start: int, end: int, value: int, text: str, bare: str) -> Entry:
+def keyed(name: str | None, start: int, end: int, value: int, text: str, bare: str) -> FileEntry:
     """The entry whose value begins at `value`. In `bare`, comments are blank and strings are filled."""
     children = _items(text, bare, value)[0] if bare.startswith(("[", "{", "("), value) else []
-    return Entry("value", name, start, end, children, commas=True)
+    return FileEntry("value", name, start, end, children, commas=True)
 
 
-def json_entries(text: str) -> list[Entry]:
+def json_entries(text: str) -> list[FileEntry]:
     bare = without_literals(text, "json")
     if not bare.lstrip().startswith(("{", "[")):
         raise ValueError("it is neither an object nor a list")
@@ -27,11 +27,11 @@ def json_entries(text: str) -> list[Entry]:
     return entries
 
 
-def _items(text: str, bare: str, opener: int) -> tuple[list[Entry], int]:
+def _items(text: str, bare: str, opener: int) -> tuple[list[FileEntry], int]:
     """They, and the offset past the closing bracket."""
     entries = []
     start = position = opener + 1
-    inner: dict[int, list[Entry]] = {}
+    inner: dict[int, list[FileEntry]] = {}
     while mark := _MARK.search(bare, position):
         position = mark.end()
         if mark[0] in "([{":
@@ -42,7 +42,7 @@ def _items(text: str, bare: str, opener: int) -> tuple[list[Entry], int]:
             key = _KEY.match(text, start) if bare[opener] == "{" else None
             value = key.end() if key else start
             entries.append(
-                Entry(
+                FileEntry(
                     "group" if key and bare[value] == "{" else "value",
                     key[key.lastindex or 0] if key else None,
                     start,

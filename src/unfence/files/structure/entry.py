@@ -10,7 +10,7 @@ from unfence.languages import Language
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Entry:
+class FileEntry:
     role: Literal["header", "import", "value", "function", "group"]
     """A group is a class, a mapping or a table. A header stands above the imports, as a docstring does."""
     name: str | None
@@ -18,7 +18,7 @@ class Entry:
     start: int
     end: int
     """With its decorators, and without the comments around it."""
-    children: Sequence[Entry] = ()
+    children: Sequence[FileEntry] = ()
     commas: bool = False
     """There are commas between its children."""
     parameters: str = ""
@@ -28,7 +28,7 @@ class Entry:
     def is_definition(self) -> bool:
         return self.role in ("function", "group")
 
-    def walk(self) -> Iterator[Entry]:
+    def walk(self) -> Iterator[FileEntry]:
         yield self
         for child in self.children:
             yield from child.walk()
@@ -37,16 +37,16 @@ class Entry:
 @dataclass(frozen=True, slots=True)
 class Structure:
     text: str
-    root: Entry
+    root: FileEntry
     program: Language | None
     """Its language, if it is no file of settings."""
 
-    def __getitem__(self, entry: Entry) -> str:
+    def __getitem__(self, entry: FileEntry) -> str:
         return self.text[entry.start : entry.end]
 
-    def squeezed(self, entry: Entry) -> str:
+    def squeezed(self, entry: FileEntry) -> str:
         """Its text, less what two copies of it may differ in."""
         return "".join(self[entry].split()).replace("'", '"').rstrip(";")
 
-    def label(self, entry: Entry) -> str:
+    def label(self, entry: FileEntry) -> str:
         return entry.name or self[entry].partition("\n")[0][:60]

@@ -11,7 +11,7 @@ from unfence.checks.grammars.check import GrammarCheck
 from unfence.checks.grammars.tree import text_of
 from unfence.errors import TargetError
 from unfence.files.structure.brackets import keyed
-from unfence.files.structure.entry import Entry
+from unfence.files.structure.entry import FileEntry
 from unfence.languages import without_literals
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ _ACCESSOR = ("get", "set")
 _CALL = re.compile(r"""[\w.$:>-]++[ (]\s*+(["'`])[^"'`\n]*+\1(?=\s*+(?:,|do\b))""")
 
 
-def entries(language: str, text: str) -> list[Entry]:
+def entries(language: str, text: str) -> list[FileEntry]:
     try:
         tree = GrammarCheck(language).parse(text)
     except TargetError as not_installed:
@@ -69,7 +69,7 @@ class _Program:
         is_first = (byte & 0xC0 != 0x80 for byte in f"{text}\n\n".encode(errors="replace"))
         self.offsets = range(len(text) + 2) if text.isascii() else list(accumulate(is_first, initial=0))
 
-    def body(self, parent: Node) -> Iterator[Entry]:
+    def body(self, parent: Node) -> Iterator[FileEntry]:
         first = None
         for node in parent.named_children:
             if _SKIPPED.fullmatch(node.type) or node == parent.child_by_field_name("name"):
@@ -87,17 +87,17 @@ class _Program:
                 yield self._entry(node, *self._span(first, last))
             first = None
 
-    def _entry(self, node: Node, start: int, end: int) -> Entry:
+    def _entry(self, node: Node, start: int, end: int) -> FileEntry:
         text = self.text[start:end]
         if _HEADER.fullmatch(node.type) and not _body(node):
-            return Entry("header", text.split()[0], start, end)
+            return FileEntry("header", text.split()[0], start, end)
         if _IMPORT.fullmatch(node.type):
             return self._import(node, start, end)
         if required := _REQUIRE.fullmatch(text):
-            return Entry("import", required[1], start, end)
+            return FileEntry("import", required[1], start, end)
         return self._declaration(_core(node), start, end)
 
-    def _declaration(self, core: Node, start: int, end: int) -> Entry:
+    def _declaration(self, core: Node, start: int, end: int) -> FileEntry:
         name = _name(core)
         value = core.child_by_field_name("value") or core.child_by_field_name("right") or core
         if value.type in ("object", "array"):
@@ -108,17 +108,19 @@ class _Program:
         if role == "function" or name is None:
             children = [child for child in children if child.is_definition]
         parameters = _PARAMETERS.search(text_of(core).partition(f"{name}")[2][:2000])
-        return Entry(role, name, start, end, children, parameters=parameters[0] if parameters else "")
+        return FileEntry(role, name, start, end, children, parameters=parameters[0] if parameters else "")
 
-    def _import(self, node: Node, start: int, end: int) -> Entry:
+    def _import(self, node: Node, start: int, end: int) -> FileEntry:
         below = [node, *node.named_children, *(each for child in node.children for each in child.children)]
         listed = next((each for each in below if each.type in _IMPORTED), None)
         names = listed.named_children if listed else [each for each in below if each.type == "import_spec"]
-        children = [Entry("value", None, *self._span(each, each)) for each in names if not each.is_extra]
+        children = [FileEntry("value", None, *self._span(each, each)) for each in names if not each.is_extra]
         source = node.child_by_field_name("source")
         name = text_of(source)[1:-1] if source else re.split(r"[{(]", self.text[start:end])[0].rstrip(";")
         is_go = any(each.type == "import_spec" for each in names)
-        return Entry("import", "import" if is_go else name, start, end, children, bool(listed) and not is_go)
+        return FileEntry(
+            "import", "import" if is_go else name, start, end, children, bool(listed) and not is_go
+        )
 
     def _span(self, first: Node, last: Node) -> tuple[int, int]:
         start = self.offsets[first.start_byte]

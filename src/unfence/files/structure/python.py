@@ -11,7 +11,7 @@ from types import EllipsisType
 
 from unfence.checks.in_process import check_for
 from unfence.files.structure.brackets import keyed
-from unfence.files.structure.entry import Entry
+from unfence.files.structure.entry import FileEntry
 from unfence.languages import without_literals
 from unfence.schema.annotations import Code
 
@@ -21,7 +21,7 @@ _ACCESSORS = ("setter", "deleter")
 _LAST_COMMENTS = r"(?:[ \t]*+#.*)?(?:(?:\n[ \t]*+(?=\n))*\n[ \t]{%d,}+#.*)*"
 
 
-def entries(text: str) -> list[Entry]:
+def entries(text: str) -> list[FileEntry]:
     # The check also refuses what would take too long, and keeps the compiler's warnings quiet.
     if "\r" in text or check_for(Code("python"), "python").flaws(text):
         raise ValueError("it does not compile")
@@ -37,57 +37,61 @@ class _Module:
     def bare(self) -> str:
         return without_literals(self.text, "python")
 
-    def body(self, parent: ast.Module | ast.ClassDef) -> list[Entry]:
+    def body(self, parent: ast.Module | ast.ClassDef) -> list[FileEntry]:
         """A string below a value describes it, and is a part of its entry."""
-        found: list[Entry] = []
+        found: list[FileEntry] = []
         for node in parent.body:
             span = self._span(node)
             match node:
                 case ast.Pass() | ast.Expr(ast.Constant(value=EllipsisType())):
                     pass
                 case ast.Expr(ast.Constant(value=str())) if not found:
-                    found.append(Entry("header", "the docstring", *span))
+                    found.append(FileEntry("header", "the docstring", *span))
                 case ast.Expr(ast.Constant(value=str())) if found[-1].name and found[-1].role == "value":
-                    found[-1] = Entry("value", found[-1].name, found[-1].start, span[1], found[-1].children)
+                    found[-1] = FileEntry(
+                        "value", found[-1].name, found[-1].start, span[1], found[-1].children
+                    )
                 case _:
                     found.append(self._statement(node, *span))
         return found
 
-    def _statement(self, node: ast.stmt, start: int, end: int) -> Entry:
+    def _statement(self, node: ast.stmt, start: int, end: int) -> FileEntry:
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 return self._definition(node)
             case ast.ImportFrom(module="__future__"):
-                return Entry("header", self.text[start:end], start, end)
+                return FileEntry("header", self.text[start:end], start, end)
             case ast.Import(names) | ast.ImportFrom(names=names):
                 is_from = isinstance(node, ast.ImportFrom)
                 name = self.text[start:end].split()[1] if is_from else self.text[start:end]
-                children = [Entry("value", None, *self._span(each)) for each in names]
-                return Entry("import", name, start, end, children, is_from and names[0].name != "*")
+                children = [FileEntry("value", None, *self._span(each)) for each in names]
+                return FileEntry("import", name, start, end, children, is_from and names[0].name != "*")
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 if isinstance(value, ast.Dict | ast.List | ast.Set | ast.Tuple):
                     return keyed(name, start, end, self._span(value)[0], self.text, self.bare)
-                return Entry("value", name, start, end)
+                return FileEntry("value", name, start, end)
             case ast.If(ast.Name("TYPE_CHECKING"), body, []):
                 inner = [self._statement(one, *self._span(one)) for one in body]
-                return Entry("value", "if TYPE_CHECKING", start, end, inner)
+                return FileEntry("value", "if TYPE_CHECKING", start, end, inner)
             case ast.If(ast.Compare(ast.Name("__name__"))):
-                return Entry("value", "if __name__", start, end, list(self._inner(node)))
-        return Entry("value", None, start, end, list(self._inner(node)))
+                return FileEntry("value", "if __name__", start, end, list(self._inner(node)))
+        return FileEntry("value", None, start, end, list(self._inner(node)))
 
-    def _definition(self, node: _Definition) -> Entry:
+    def _definition(self, node: _Definition) -> FileEntry:
         start, end = self._span(node)
         if node.decorator_list:
             start = self.text.rfind("@", 0, self._span(node.decorator_list[0])[0])
         if isinstance(node, ast.ClassDef):
-            return Entry("group", node.name, start, end, self.body(node))
+            return FileEntry("group", node.name, start, end, self.body(node))
         attributes = (each.attr for each in node.decorator_list if isinstance(each, ast.Attribute))
         name = ".".join([node.name, *(each for each in attributes if each in _ACCESSORS)])
         if comments := re.compile(_LAST_COMMENTS % (node.col_offset + 1)).match(self.text, end):
             end = comments.end()
-        return Entry("function", name, start, end, list(self._inner(node)), parameters=ast.unparse(node.args))
+        return FileEntry(
+            "function", name, start, end, list(self._inner(node)), parameters=ast.unparse(node.args)
+        )
 
-    def _inner(self, parent: ast.AST) -> Iterator[Entry]:
+    def _inner(self, parent: ast.AST) -> Iterator[FileEntry]:
         """The definitions among a statement's own statements."""
         for node in ast.iter_child_nodes(parent):
             if isinstance(node, _Definition):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from unfence.checks.base import LONGEST_CODE
 from unfence.files.structure.brackets import keyed
-from unfence.files.structure.entry import Entry
+from unfence.files.structure.entry import FileEntry
 from unfence.languages import without_literals
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _REQUIREMENT = re.compile(r"[A-Za-z\d][\w.-]*+(?=\s*+(?:[\[<>=!~;@]|\Z))")
 _PINNED = re.compile(r"#.*|(?P<entry>(?>(?:\\\n|[ \t]*+(?<![ \t](?=#))\S)+))")
 
 
-def yaml_entries(text: str) -> list[Entry]:
+def yaml_entries(text: str) -> list[FileEntry]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -54,12 +54,12 @@ def _is(event: Event, *kinds: str) -> bool:
     return type(event).__name__.removesuffix("Event") in kinds
 
 
-def _node(event: Event, events: Iterator[Event], text: str) -> Entry:
+def _node(event: Event, events: Iterator[Event], text: str) -> FileEntry:
     start, end = event.start_mark.index, event.end_mark.index
     if not _is(event, "MappingStart", "SequenceStart"):
         end = start + len(text[start:end].rstrip())
         is_a_block = getattr(event, "style", None) == "|"
-        return Entry("value", None, start, end, _lines(text, start, end)[1:] if is_a_block else ())
+        return FileEntry("value", None, start, end, _lines(text, start, end)[1:] if is_a_block else ())
     is_a_mapping, in_brackets = _is(event, "MappingStart"), bool(getattr(event, "flow_style", False))
     children = []
     while not _is(event := next(events), "MappingEnd", "SequenceEnd"):
@@ -72,17 +72,17 @@ def _node(event: Event, events: Iterator[Event], text: str) -> Entry:
             )
         children.append(child)
     end = event.end_mark.index if in_brackets else children[-1].end
-    return Entry("group" if is_a_mapping else "value", None, start, end, children, in_brackets)
+    return FileEntry("group" if is_a_mapping else "value", None, start, end, children, in_brackets)
 
 
-def toml_entries(text: str) -> list[Entry]:
+def toml_entries(text: str) -> list[FileEntry]:
     bare = without_literals(text, "toml")
     found, position = [], 0
     while line := _LINE.search(bare, position):
         start, position = line.span()
         if table := _TABLE.fullmatch(line[0]):
             name = None if table[1] else "".join(text[start:position].split())
-            found.append(Entry("group", name, start, position))
+            found.append(FileEntry("group", name, start, position))
             continue
         if not (key := _TOML_KEY.match(bare, start)):
             raise ValueError("a line is neither a table nor a key")
@@ -96,48 +96,50 @@ def toml_entries(text: str) -> list[Entry]:
     return _in_tables(found)
 
 
-def ini_entries(text: str) -> list[Entry]:
+def ini_entries(text: str) -> list[FileEntry]:
     return _in_tables(
         [
-            Entry("group", f"[{line['section']}]", *line.span("entry"))
+            FileEntry("group", f"[{line['section']}]", *line.span("entry"))
             if line["section"]
-            else Entry("value", line["key"].strip(), *line.span("entry"), _lines(text, *line.span("more")))
+            else FileEntry(
+                "value", line["key"].strip(), *line.span("entry"), _lines(text, *line.span("more"))
+            )
             for line in _INI_LINE.finditer(text)
             if line["entry"]
         ]
     )
 
 
-def env_entries(text: str) -> list[Entry]:
+def env_entries(text: str) -> list[FileEntry]:
     lines = list(_ENV_LINE.finditer(text))
     if any(line["other"] for line in lines):
         raise ValueError("a line sets no key")
-    return [Entry("value", line["key"], *line.span()) for line in lines if line["entry"]]
+    return [FileEntry("value", line["key"], *line.span()) for line in lines if line["entry"]]
 
 
-def requirement_entries(text: str) -> list[Entry]:
+def requirement_entries(text: str) -> list[FileEntry]:
     """Each is named for its package. An option or an address is its own name."""
     found = []
     for line in _PINNED.finditer(text):
         if line["entry"]:
             package = _REQUIREMENT.match(line[0])
             name = re.sub(r"[_.]", "-", package[0].lower()) if package else line[0]
-            found.append(Entry("value", name, *line.span()))
+            found.append(FileEntry("value", name, *line.span()))
     return found
 
 
-def pattern_entries(text: str) -> list[Entry]:
-    return [Entry("value", line[0], *line.span()) for line in _LINE.finditer(text) if line[0][0] != "#"]
+def pattern_entries(text: str) -> list[FileEntry]:
+    return [FileEntry("value", line[0], *line.span()) for line in _LINE.finditer(text) if line[0][0] != "#"]
 
 
-def _lines(text: str, start: int, end: int) -> list[Entry]:
+def _lines(text: str, start: int, end: int) -> list[FileEntry]:
     """Of a value that has several, such as a script or a list of packages."""
-    return [Entry("value", None, *line.span()) for line in _LINE.finditer(text, start, max(end, 0))]
+    return [FileEntry("value", None, *line.span()) for line in _LINE.finditer(text, start, max(end, 0))]
 
 
-def _in_tables(lines: list[Entry]) -> list[Entry]:
+def _in_tables(lines: list[FileEntry]) -> list[FileEntry]:
     """Puts each key into the table above it."""
-    tables: list[tuple[Entry, list[Entry]]] = []
+    tables: list[tuple[FileEntry, list[FileEntry]]] = []
     for line in lines:
         if line.role == "value" and tables and tables[-1][0].role == "group":
             tables[-1][1].append(line)

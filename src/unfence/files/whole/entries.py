@@ -7,7 +7,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 
-from unfence.files.structure.entry import Entry, Structure
+from unfence.files.structure.entry import FileEntry, Structure
 from unfence.files.text import lines_of, share_kept, words_of
 from unfence.languages import without_literals
 
@@ -47,7 +47,7 @@ class EntryComparison:
         kept = sum(self.new_words[word] >= self.old_words[word] for word in words)
         return kept * 3 > len(words) * 2
 
-    def missing(self, parent: Entry, successor: Entry, owner: str = "") -> Iterator[str]:
+    def missing(self, parent: FileEntry, successor: FileEntry, owner: str = "") -> Iterator[str]:
         pairs = self._pairs(parent.children, successor.children)
         for entry in parent.children:
             label = (owner and owner + ("." if entry.name else ": ")) + self.old.label(entry)
@@ -60,17 +60,17 @@ class EntryComparison:
             elif not self._has_moved(entry):
                 yield label
 
-    def _pairs(self, olds: Sequence[Entry], news: Sequence[Entry]) -> dict[Entry, Entry]:
+    def _pairs(self, olds: Sequence[FileEntry], news: Sequence[FileEntry]) -> dict[FileEntry, FileEntry]:
         """Each old entry that is still there, with what it has become. The surest signs come first."""
-        signs: tuple[Callable[[Structure, Entry], Hashable], ...] = (
+        signs: tuple[Callable[[Structure, FileEntry], Hashable], ...] = (
             Structure.squeezed,
             lambda _, entry: entry.name and (entry.name, entry.parameters),
             lambda file, entry: entry.name or ((item := _ITEM_NAME.match(file[entry])) and item[0]),
         )
-        pairs: dict[Entry, Entry] = {}
+        pairs: dict[FileEntry, FileEntry] = {}
         for sign in signs:
             taken = set(pairs.values())
-            waiting: defaultdict[Hashable, deque[Entry]] = defaultdict(deque)
+            waiting: defaultdict[Hashable, deque[FileEntry]] = defaultdict(deque)
             for entry in news:
                 if entry not in taken:
                     waiting[sign(self.new, entry)].append(entry)
@@ -80,8 +80,8 @@ class EntryComparison:
         return pairs | self._changed_in_place(olds, news, pairs)
 
     def _changed_in_place(
-        self, olds: Sequence[Entry], news: Sequence[Entry], pairs: dict[Entry, Entry]
-    ) -> dict[Entry, Entry]:
+        self, olds: Sequence[FileEntry], news: Sequence[FileEntry], pairs: dict[FileEntry, FileEntry]
+    ) -> dict[FileEntry, FileEntry]:
         """What is left can only have become something that follows the same neighbour."""
         rivals = _runs_between(news, set(pairs.values()))
         changed = {}
@@ -94,10 +94,10 @@ class EntryComparison:
                     others.remove(other)
         return changed
 
-    def _likeness(self, entry: Entry, other: Entry) -> float:
+    def _likeness(self, entry: FileEntry, other: FileEntry) -> float:
         return share_kept(words_of(self.old[entry]), words_of(self.new[other]))
 
-    def _became(self, entry: Entry, other: Entry, has_kept_siblings: bool) -> bool:
+    def _became(self, entry: FileEntry, other: FileEntry, has_kept_siblings: bool) -> bool:
         if entry.name or other.name:
             is_placed = has_kept_siblings or self.old.program is not None
             return all((entry.name, other.name, is_placed)) and self._is_renamed(entry, other)
@@ -107,7 +107,7 @@ class EntryComparison:
         is_a_statement = self.old.program and not self.old.text.startswith((",", "]", "}", ")"), entry.end)
         return self.is_vouched_for and self._likeness(entry, other) >= (1 / 2 if is_a_statement else 3 / 4)
 
-    def _is_renamed(self, entry: Entry, other: Entry) -> bool:
+    def _is_renamed(self, entry: FileEntry, other: FileEntry) -> bool:
         """The same lines under another name. If its uses have the new name too, most of them will do."""
         was, now = (words_of(each.name or "") for each in (entry, other))
         is_still_used = self.old.program and len(was) == 1 and was[0] not in now and self.new_words[was[0]]
@@ -119,11 +119,11 @@ class EntryComparison:
             return is_the_same and bool(body)
         return is_the_same or (len(body) > 2 and share_kept(body, lines_of(self.new[other])) > 2 / 3)
 
-    def _has_moved(self, entry: Entry) -> bool:
+    def _has_moved(self, entry: FileEntry) -> bool:
         lines = (line.rstrip(",") for line in lines_of(self.old[entry]))
         return bool(self.old.program) and self.kept_lines.issuperset(lines)
 
-    def _is_missed(self, entry: Entry, successor: Entry | None) -> bool:
+    def _is_missed(self, entry: FileEntry, successor: FileEntry | None) -> bool:
         """An import may go only together with the code that used it."""
         if _FOR_ITS_EFFECT.match(self.old[entry]) and not entry.children:
             return successor is None
@@ -149,9 +149,11 @@ def _uses(file: Structure) -> Counter[str]:
     return Counter(words_of(_ATTRIBUTE.sub("", " ".join([code, *_CODE_IN_A_STRING.findall(file.text)]))))
 
 
-def _runs_between(entries: Sequence[Entry], paired: set[Entry]) -> defaultdict[Entry | None, list[Entry]]:
+def _runs_between(
+    entries: Sequence[FileEntry], paired: set[FileEntry]
+) -> defaultdict[FileEntry | None, list[FileEntry]]:
     """The entries that have no pair, by the last one before them that has."""
-    runs: defaultdict[Entry | None, list[Entry]] = defaultdict(list)
+    runs: defaultdict[FileEntry | None, list[FileEntry]] = defaultdict(list)
     neighbour = None
     for entry in entries:
         if entry in paired:

@@ -19,7 +19,7 @@ _RUNS_PRUNED_AT_ONCE = 5000
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
+class RunFilter:
     """Which runs a command looks at."""
 
     since: date | None = None
@@ -111,16 +111,16 @@ def find(db: sqlite3.Connection, start: str) -> LoggedRun:
     return _load(db, rows[0])
 
 
-def every(db: sqlite3.Connection, selection: Selection) -> Iterator[LoggedRun]:
+def every(db: sqlite3.Connection, selection: RunFilter) -> Iterator[LoggedRun]:
     return _select(db, selection, "ORDER BY key")
 
 
-def latest(db: sqlite3.Connection, selection: Selection, count: int, *, failed: bool) -> list[LoggedRun]:
+def latest(db: sqlite3.Connection, selection: RunFilter, count: int, *, failed: bool) -> list[LoggedRun]:
     only = "AND outcome != 'ok'" if failed else ""
     return list(_select(db, selection, f"{only} ORDER BY key DESC LIMIT {count:d}"))
 
 
-def latest_with_error(db: sqlite3.Connection, selection: Selection, kind: str, count: int) -> list[LoggedRun]:
+def latest_with_error(db: sqlite3.Connection, selection: RunFilter, kind: str, count: int) -> list[LoggedRun]:
     """Runs in which any attempt had this kind of error, whether or not a later one did better."""
     rows = db.execute(
         "SELECT runs.* FROM tags CROSS JOIN runs ON runs.key = tags.run"
@@ -130,7 +130,7 @@ def latest_with_error(db: sqlite3.Connection, selection: Selection, kind: str, c
     return [_load(db, row) for row in rows]
 
 
-def to_review(db: sqlite3.Connection, selection: Selection, count: int) -> list[LoggedRun]:
+def to_review(db: sqlite3.Connection, selection: RunFilter, count: int) -> list[LoggedRun]:
     """A random sample of the unmarked runs whose value a heuristic chose or repaired."""
     return list(
         _select(db, selection, f"AND heuristic AND verdict IS NULL ORDER BY random() LIMIT {count:d}")
@@ -138,7 +138,7 @@ def to_review(db: sqlite3.Connection, selection: Selection, count: int) -> list[
 
 
 def most_doubtful(
-    db: sqlite3.Connection, selection: Selection, count: int, *, unmarked: bool
+    db: sqlite3.Connection, selection: RunFilter, count: int, *, unmarked: bool
 ) -> list[LoggedRun]:
     """Of the runs with evidence: first those with a value that the source lacks, then the least sure."""
     only = "AND coalesce(unsupported, confidence) IS NOT NULL" + " AND verdict IS NULL" * unmarked
@@ -146,7 +146,7 @@ def most_doubtful(
     return list(_select(db, selection, f"{only} ORDER BY {order} LIMIT {count:d}"))
 
 
-def target_names(db: sqlite3.Connection, selection: Selection) -> list[str]:
+def target_names(db: sqlite3.Connection, selection: RunFilter) -> list[str]:
     query = f"SELECT DISTINCT target FROM runs WHERE {selection.condition} ORDER BY 1"
     return [name for (name,) in db.execute(query, selection.parameters)]
 
@@ -183,7 +183,7 @@ def prune(db: sqlite3.Connection, moment: datetime) -> int:
     return removed
 
 
-def _select(db: sqlite3.Connection, selection: Selection, rest: str) -> Iterator[LoggedRun]:
+def _select(db: sqlite3.Connection, selection: RunFilter, rest: str) -> Iterator[LoggedRun]:
     rows = db.execute(f"SELECT * FROM runs WHERE {selection.condition} {rest}", selection.parameters)
     return (_load(db, row) for row in rows)
 
