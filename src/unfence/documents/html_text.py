@@ -7,7 +7,7 @@ from typing import Any
 from inscriptis import Inscriptis
 from inscriptis.css_profiles import CSS_PROFILES
 from inscriptis.model.config import ParserConfig
-from lxml.html import HTMLParser, document_fromstring  # type: ignore[import-untyped]
+from lxml.html import HTMLParser, document_fromstring
 
 _TYPED_IN = "//input[@value][not(@type) or contains('text number date email tel url', @type)]"
 
