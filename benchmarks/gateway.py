@@ -27,6 +27,7 @@ import aiohttp
 from gateway_protocols import PROTOCOLS
 
 import unfence
+from unfence.tools.turn import WordsCut
 
 SCHEMA = {
     "type": "object",
@@ -149,6 +150,8 @@ async def replay(session, url, path):
         finish_reason = row.get("finish_reason") or "stop"
         result = unfence.try_parse(row["reply"], unfence.Tools(row["tools"]), finish_reason=finish_reason)
         wanted = result.error.kind if result.error else as_plain(result.value)
+        if isinstance(result.error, WordsCut):  # The gateway gives these back, marked as cut.
+            wanted = as_plain(result.error.turn)
         for (name, protocol), stream in product(PROTOCOLS.items(), (False, True)):
             model = f"size={4 ** (number % 3) + 1},seed={name},finish={finish_reason}"
             asked = {"model": model, "stream": stream} | protocol.tools(row["tools"])
