@@ -23,7 +23,7 @@ _COUNT = re.compile(r"^[*_` ]*+flaws\W++(\d{1,3})\W*+\Z", re.IGNORECASE | re.MUL
 _SENTENCE = re.compile(r"\w[^.!?:\n{}\[\]。！？]*+")
 # The words of an empty answer, and of a fence, a tag or a call round it.
 _NO_CONTENT = re.compile(
-    r"(?:(?:findings|null|none|json|answer|name|arguments|parameters|tool_call)\W*+)++", re.IGNORECASE
+    r"(?>(?:(?:findings|null|none|json|answer|name|arguments|parameters|tool_call)\W*+)+)", re.IGNORECASE
 )
 _SAID_MORE = "the model said more than its list of findings, and may have named a flaw or declined"
 

@@ -12,7 +12,7 @@ from unfence.checks.base import Flaw
 _SPLICE = re.compile(r"\\[ \t\f\v]*+(?:\r\n?|\n)")
 _DIRECTIVE = re.compile(r"(?:\A\ufeff?|[\r\n]|\*/)[ \t\f\v]*+(?:#|%:)[ \t\f\v]*+(?=([^\r\n]{0,300}))")
 _OPENS_A_FILE = re.compile(r"(?:include(?:_next)?|import|embed)\b[ \t]*+(.*)")
-_HEADER = re.compile(r'<{0}>|"{0}"'.format(r"(?:\w[\w+.-]*+/)*+\w[\w+.-]*+"))
+_HEADER = re.compile(r'<{0}>|"{0}"'.format(r"(?>(?:\w[\w+.-]*+/)*)\w[\w+.-]*+"))
 # A compiler quotes the file that `#line` names. A comment could hide any directive.
 _NAMES_A_FILE = re.compile(r"/\*|line\b|\d|pragma\b.*(?:dependency|pch_preprocess)")
 _FULL_PATH = re.compile(r"[<\"](?:[/\\~]|\w:)")

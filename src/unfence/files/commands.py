@@ -18,7 +18,7 @@ _USUAL_TOOL = re.compile(
 )
 _SCRIPT = re.compile(
     r"^(?:#!|(?:function )?[\w-]++ ?\(\) *+\{|(?:done|fi|esac)\b)|<<-? ?['\"]?[A-Za-z]"
-    rf"|\A(?:#.*+\n)*+[A-Z_]++=\S*+$(?![\s\S]*^{_USUAL_TOOL.pattern})",
+    rf"|\A(?>(?:#.*+\n)*)[A-Z_]++=\S*+$(?![\s\S]*^{_USUAL_TOOL.pattern})",
     re.MULTILINE,
 )
 _DOCUMENT = re.compile(
@@ -29,7 +29,7 @@ _DOCUMENT = re.compile(
 # Only names: in branches, or indented under the first. A chat page tags these with any language.
 _TREE = re.compile(
     r"(?=[^.]*+\.\w|[^├└]*+[├└])(?:[-├└─ ]*+[\w./-]++)"
-    r"(?:\n(?:[│|]\s*?(?=\n)|[ \t\xa0│├└|][-\s│├└─|`+]*+[\w./-]++(?: ++[#(].*+)?))++"
+    r"(?>(?:\n(?:[│|]\s*?(?=\n)|[ \t\xa0│├└|][-\s│├└─|`+]*+[\w./-]++(?: ++[#(].*+)?))+)"
 )
 # A session, a tree of folders, an address, numbers, or commands.
 _TERMINAL = re.compile(

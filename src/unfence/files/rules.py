@@ -25,7 +25,7 @@ _CHANGED_LINE = re.compile(r"^[+-](?:[^\s+-]|[ \t]{2})", re.MULTILINE)
 _BROKEN_MARKER = re.compile(r"^(?:[<> ]*+(?:SEARCH|REPLACE):?[ \r]*+$|<++ ?[A-Z]{0,5}\s*+\Z)", re.MULTILINE)
 _UNREAD_TAG = re.compile(
     r"^[ \t]*+<(?:[\w-]++ [^<>\n]{0,200}?(?:path|file|filename)=[^<>\n]*+|\w*?path>[^<>\n]++</\w++)"
-    rf"(?:(?<=/)>|>(?!(?:\s++|<[\w-]++>)*+(?:{MASK}|```)))",
+    rf"(?:(?<=/)>|>(?!(?>(?:\s++|<[\w-]++>)*)(?:{MASK}|```)))",
     re.MULTILINE | re.IGNORECASE,
 )
 _FARTHEST_LABEL = 50_000

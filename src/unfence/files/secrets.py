@@ -27,7 +27,7 @@ _SECRET_TEXT = re.compile(
     r"""\s*+ (?: (?:-----BEGIN\ |Bag\ Attributes) .*? \n )? -----BEGIN\ [A-Z\ ]*PRIVATE\ KEY  # A key file.
       | \s*+ \{ \s*+ " .*? (?<=") (?:private_key|client_secret|refresh_token) ": \s*+ "[^"\s]{5}  # JSON.
       | \s*+ \{ .*? "(?:auths|http-basic|github-oauth)": \s*+ \{ \s*+ "  # The logins of Docker and Composer.
-      | (?: (?:---|\#[^\n]*+)? \r?\n )*+  # Kubernetes.
+      | (?>(?: (?:---|\#[^\n]*+)? \r?\n )*)  # Kubernetes.
         (?: kind:\ Secret\s | (?:apiVersion|kind): .*? (?: \nkind:\ Secret\s | \sclient-key-data: ) )
     """,
     re.DOTALL | re.VERBOSE,

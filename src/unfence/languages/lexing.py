@@ -2,7 +2,7 @@
 
 Every pattern here also matches a literal that is left open, up to where it would have had to close,
 so that a scan never reads the same text twice. Groups repeat as `(?>(?:a|b)*)`, because Python before 3.11.5
-misreads `(?:a|b)*+`.
+misreads a possessive repeat of a group.
 """
 
 from __future__ import annotations

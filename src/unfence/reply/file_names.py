@@ -41,7 +41,7 @@ _MENTION = re.compile(
 )
 _FOLDER = re.compile(
     r"""(?<!\w)(?P<before>\w*+)[ ]? (?:`|\*\*|") (?P<quoted>[\w./-]++) (?:`|\*\*|") (?=[ ]?(?P<after>\w*+))
-      | (?<![^ (]) (?P<bare>(?:[\w.-]++/)++) (?![\w\[(]|\.\w)
+      | (?<![^ (]) (?P<bare>(?>(?:[\w.-]++/)+)) (?![\w\[(]|\.\w)
     """,
     re.VERBOSE,
 )
@@ -305,5 +305,5 @@ def _uses(code: str, path: str) -> bool:
     if _TEST.search(code) and not re.search("test|spec|\\.cy\\.|\\.md", path.lower()):
         return True
     imported = rf"(?m)^(?:from [\w.]*?\b{stem} import|import {stem}(?: as \w++)?[ \r]*+$)"
-    script = rf"|[\"'](?:\./|\.\./(?:\.\./|src/|lib/)*+){stem}[\"']|[\"'/]{re.escape(name)}[\"']"
+    script = rf"|[\"'](?:\./|\.\./(?>(?:\.\./|src/|lib/)*)){stem}[\"']|[\"'/]{re.escape(name)}[\"']"
     return name != "package.json" and bool(re.search(imported + script, code))

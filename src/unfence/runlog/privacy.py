@@ -19,7 +19,7 @@ from unfence.result import Result
 from unfence.targets.prepare import prepared
 
 # `.env` or `deploy/site.key`, but not `process.env` or `self.key`.
-_PATH = re.compile(r"(?<![\w./-])(?!(?:self|this|process|import\.meta)\.)[\w/-]*+(?:\.[\w/-]++)++")
+_PATH = re.compile(r"(?<![\w./-])(?!(?:self|this|process|import\.meta)\.)[\w/-]*+(?>(?:\.[\w/-]++)+)")
 _SHORTEST_TELLING_LINE = 8
 _NOT_KEPT = "[not kept: it has to do with a file of secrets]"
 

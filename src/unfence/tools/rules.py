@@ -29,7 +29,7 @@ _AFTER_WORDS = re.compile(r"""(?:[^\s.!?:。！？：*]\**+[ ]|["'“‘「(]|[\
 # The name of a tool after a label or a tag, and then arguments: `Tool: f`, `Input: ...`, or `<f>...`.
 _UNKNOWN_FORM = re.compile(
     rf"""(?x) (?: :(?<!"name":) | [>\]] | <\w++[ ]\w++= ) [* `"']*+
-        (?P<labelled>{NAME}) [*`"' \r]*+ (?:[,\n>\]]|</\w++>)?+ [\s*<"'-]*+
+        (?P<labelled>{NAME}) [*`"' \r]*+ (?>(?:[,\n>\]]|</\w++>)?) [\s*<"'-]*+
         (?: (?:[A-Za-z]++[ _])?(?i:{"|".join(ARGUMENT_KEYS)})[*"']*+[:>]
           | (?:\W?\w++\W?[:=]['\s]*+)?(?:```\w*+\s*+)?\{{(?=\s*+(?:["'}}]|\w++:)) )
     | (?:\A|\n) (?=[ ]*+ (?:<|Action:[ ]*+) (?P<leading>{NAME}))"""

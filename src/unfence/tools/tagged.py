@@ -25,7 +25,7 @@ _TEXT_KINDS = frozenset({"string", "any", "time", "decimal"})
 _CALL_ENDS = re.compile(rf"\s*+(?:{CLOSER.pattern})")
 _SPACE = re.compile(r"\s*+")
 _LAST_LINE = re.compile(rf"\n(?:{CLOSER.pattern})(?:\s*+(?:{CLOSER.pattern}))?\s*+\Z")
-_CDATA = re.compile(r"(?s)<!\[CDATA\[((?:(?!\]\]>).)*+)\]\]>")
+_CDATA = re.compile(r"(?s)<!\[CDATA\[((?>(?:(?!\]\]>).)*))\]\]>")
 
 
 class _Patterns:

@@ -135,7 +135,7 @@ def _literals(dialect: str) -> re.Pattern[str]:
     doubtful += [r"\["] if not dialect or ("[", "]") in quotes else []
     return re.compile(
         # A template's comment, triple quotes, Oracle's q'[...]', and SQLite's parameter with brackets.
-        r"(?P<odd>\{#|'''|\"\"\"|(?<![^\W\d])[nN]?[qQ]'|[$@:]\w++(?:::)*+\((?![\w,]*+[\s)]))"
+        r"(?P<odd>\{#|'''|\"\"\"|(?<![^\W\d])[nN]?[qQ]'|[$@:]\w++(?>(?:::)*)\((?![\w,]*+[\s)]))"
         rf"|(?P<comment>(?:{dashes})[^\\\n\r\v\f\x85\u2028\u2029]*+(?=\r?\n|\Z)"
         r"|/\*(?!\+)(?>(?:[^*/]++|\*(?!/)|/(?!\*))*)\*/)"
         rf"|{'|'.join(plain)}|(?P<doubt>{'|'.join(doubtful)})"

@@ -22,7 +22,7 @@ _TOML_MARK = re.compile(r"[][{}\n]|\Z")
 # A value goes on in the lines that are indented further than its key.
 _INI_LINE = re.compile(
     r"^(?P<indent>[ \t]*+)(?:[#;].*|(?P<entry>\[(?P<section>.+)\]"
-    r"|(?P<key>[^\s=:][^=:\n]*+)(?:[=:].*(?P<more>(?:\n++(?P=indent)[ \t]++\S.*)*+))?))",
+    r"|(?P<key>[^\s=:][^=:\n]*+)(?:[=:].*(?P<more>(?>(?:\n++(?P=indent)[ \t]++\S.*)*)))?))",
     re.MULTILINE,
 )
 _ENV_LINE = re.compile(

@@ -20,7 +20,7 @@ _FEWEST_LINES_THAT_VOUCH = 3
 _LONGEST_PLACEHOLDER = 100
 _LONGEST_PLAIN_SETTING = len("development")
 # What a part repeats too, to show where it belongs: imports, lines that open or close something, bare tags.
-_FRAME = re.compile(r"(?:import|from|use|using|package|#include)\b.*|.*[{(\[:]|\W*+|end|(?:<[^<>]*+>)++")
+_FRAME = re.compile(r"(?:import|from|use|using|package|#include)\b.*|.*[{(\[:]|\W*+|end|(?>(?:<[^<>]*+>)+)")
 _SETTING = re.compile(r"""(?<![\w.-])([\w.-]++)["']? *+[=:] *+(["']?)([^\s"']++)""")
 _CREDENTIAL = re.compile(r"(?:pass(?:word|wd)?|pwd|secret|token|[_.-]key|apikey)$", re.IGNORECASE)
 _HEAD = re.compile(r"^(?:#|<h|\[|def |function )|[{(:]$")

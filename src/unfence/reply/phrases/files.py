@@ -15,7 +15,7 @@ PHRASES: dict[str, dict[str, str]] = {
     },
     # A sentence that tells the reader to make a file.
     "save": {
-        "en": r"\A[\W\d]*+(?:(?:now|next|then|first|finally|step \d+|let['’]s)\W++)*+"
+        "en": r"\A[\W\d]*+(?>(?:(?:now|next|then|first|finally|step \d+|let['’]s)\W++)*)"
         r"(?:create|save|put|paste|update)\b",
         "ko": r"(?:만드|만들|만듭|생성|저장)(?:세요|니다|하세요|합니다)",
         "zh": r"[创新]建|保存[为到]",
