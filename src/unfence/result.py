@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from dataclasses import fields as fields_of
 from functools import cached_property, partial
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
@@ -37,6 +38,11 @@ PassedKind = Literal[
 class Span(NamedTuple):
     start: int
     end: int
+
+
+def line_starts(lines: Iterable[str]) -> list[int]:
+    """The offset of each line of a text that was split at its line feeds, and of one line more."""
+    return [0, *accumulate(len(line) + 1 for line in lines)]
 
 
 @dataclass(frozen=True, slots=True)

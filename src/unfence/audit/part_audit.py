@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +11,7 @@ from unfence.audit.findings import SEVERITIES, Answer, Claim, plain
 from unfence.audit.source_file import SourceFile
 from unfence.audit.what_was_said import claims_in, why_in_doubt
 from unfence.client.cache import Cache
+from unfence.client.document_prompts import fenced
 from unfence.client.run import Attempt
 from unfence.documents.parts import smaller
 from unfence.result import Span
@@ -92,11 +92,9 @@ class PartAudit:
 
     def _task(self) -> list[dict[str, Any]]:
         code = self.file.text[slice(*self.span)].removesuffix("\n")
-        # Longer than any in the code, so that the code cannot close it.
-        fence = "`" * (1 + max(map(len, re.findall("```+", code)), default=2))
         name = self.file.name.encode(errors="replace").decode()
         first, last = self.file.line_range(self.span)
-        request = f"Audit {name!r}, lines {first} to {last}:\n\n{fence}\n{code}\n{fence}"
+        request = f"Audit {name!r}, lines {first} to {last}:\n\n{fenced(code)}"
         task = _TASK + _COUNT_THEM if self._analysed else _TASK
         return [{"role": "system", "content": task}, {"role": "user", "content": request}]
 

@@ -6,14 +6,13 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
 
 from unfence import blocks
 from unfence.audit.findings import Claim, Finding
 from unfence.evidence.source import source_of
 from unfence.languages import language_of_path, without_literals
 from unfence.languages.scopes import scopes_of
-from unfence.result import Span
+from unfence.result import Span, line_starts
 
 _IGNORE = re.compile(r"(?:#|//|/\*|--|;|%)[ \t]*+unfence:[ \t]*+ignore(?![\w-])(?=.*\w)")
 _WORD = re.compile(r"\w+")
@@ -75,7 +74,7 @@ class SourceFile:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+        return line_starts(self.text.split("\n"))
 
     @cached_property
     def _without_literals(self) -> list[str]:

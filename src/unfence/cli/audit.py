@@ -34,7 +34,7 @@ class _WithProjectSettings(click.Command):
 
 @click.command("audit", cls=_WithProjectSettings)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True))
-@model_options
+@model_options()
 @click.option(
     "--diff", metavar="REF", help="Only the files that changed since the branch left this revision."
 )

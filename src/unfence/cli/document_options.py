@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unfence.cli.terminal import harmless, tell
+from unfence.cli.terminal import write_private
 
 if TYPE_CHECKING:
     from unfence.result import Result
@@ -40,7 +39,4 @@ def check_page(html: Path | None, *others: str | os.PathLike[str] | None) -> Non
 def write_page(html: Path, answers: Mapping[str, Result[Any] | str]) -> None:
     from unfence.runlog.document_page import render
 
-    # It holds the whole text, so it starts private.
-    with open(html, "wb", opener=functools.partial(os.open, mode=0o600)) as file:
-        file.write(harmless(render(answers)).encode())
-    tell(f"Wrote {html}")
+    write_private(html, render(answers))

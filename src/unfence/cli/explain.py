@@ -6,12 +6,11 @@ import json
 import unicodedata
 from bisect import bisect_right
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 from unfence.cli.terminal import harmless
 from unfence.errors import format_path
-from unfence.result import Result
+from unfence.result import Result, line_starts
 
 _WIDTH = 100
 _EXCERPT = 60
@@ -20,7 +19,7 @@ _CONTEXT = 20
 
 def explain(result: Result[Any]) -> str:
     lines = (result.reply or "").split("\n")
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    starts = line_starts(lines)
     place = partial(_place, starts)
 
     out = ["reply:", *_marked(lines, starts, result)]
@@ -48,7 +47,7 @@ def explain(result: Result[Any]) -> str:
 def _evidence(result: Result[Any]) -> list[str]:
     """Each value beside its place in the source."""
     source = result.source or ""
-    starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+    starts = line_starts(source.split("\n"))
     out = []
     for path, each in result.evidence.items():
         value = _excerpt(json.dumps(each.value, ensure_ascii=False))
@@ -64,9 +63,9 @@ def _evidence(result: Result[Any]) -> list[str]:
     return out
 
 
-def _place(line_starts: list[int], offset: int) -> str:
-    number = bisect_right(line_starts, offset)
-    return f"{number}:{offset - line_starts[number - 1] + 1}"
+def _place(starts: list[int], offset: int) -> str:
+    number = bisect_right(starts, offset)
+    return f"{number}:{offset - starts[number - 1] + 1}"
 
 
 def _excerpt(text: str) -> str:

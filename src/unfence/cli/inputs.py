@@ -137,11 +137,15 @@ def _target(flag: str, value: Any, more: dict[str, Any]) -> object:
     return None
 
 
-def _load_schema(file: BinaryIO) -> dict[str, Any]:
+def _load_json(file: BinaryIO, wanted: str) -> Any:
     try:
-        schema = json.loads(read_text(file))
+        return json.loads(read_text(file))
     except (ValueError, RecursionError) as error:
-        raise TargetError(f"{file.name} is not JSON; it must hold the schema alone ({error})") from None
+        raise TargetError(f"{file.name} is not JSON; it must hold {wanted} ({error})") from None
+
+
+def _load_schema(file: BinaryIO) -> dict[str, Any]:
+    schema = _load_json(file, "the schema alone")
     if not isinstance(schema, dict):
         raise TargetError(f"{file.name} is not a JSON Schema: it must hold an object")
     return schema
@@ -153,10 +157,7 @@ def _load_tools(where: str) -> unfence.Tools:
         tools = _load_type(where)
     else:
         with open(where, "rb") as file:
-            try:
-                tools = json.loads(read_text(file))
-            except (ValueError, RecursionError) as error:
-                raise TargetError(f"{where} is not JSON; it must hold a list of tools ({error})") from None
+            tools = _load_json(file, "a list of tools")
         # A saved request, or an MCP server's listing.
         tools = tools.get("tools", tools) if isinstance(tools, dict) else tools
     if isinstance(tools, unfence.Tools):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import os
 import re
 import sqlite3
 from collections import Counter
@@ -17,7 +16,7 @@ import click
 
 from unfence.cli import log_views as views
 from unfence.cli.inputs import target_options
-from unfence.cli.terminal import REFUSED, harmless, print_json, tell
+from unfence.cli.terminal import REFUSED, harmless, print_json, tell, write_private
 from unfence.cli.wording import counted, one_line
 from unfence.runlog import database, default_path, queries
 from unfence.runlog.queries import RunFilter
@@ -248,17 +247,14 @@ def report(db: sqlite3.Connection, selection: RunFilter, output: Path | None) ->
     """One self-contained HTML page, with charts and sample failures."""
     from unfence.runlog.report import render
 
-    page = harmless(render(db, selection)).encode()
+    page = render(db, selection)
     if output is None or str(output) == "-":
-        click.echo(page)
+        click.echo(harmless(page).encode())
         return
     log = db.execute("PRAGMA database_list").fetchone()["file"]
     if log and output.exists() and output.samefile(log):
         raise click.UsageError(f"{output} is the log itself")
-    # It quotes replies, so it starts as private as the log.
-    with open(output, "wb", opener=functools.partial(os.open, mode=0o600)) as file:
-        file.write(page)
-    tell(f"Wrote {output}")
+    write_private(output, page)
 
 
 @command.command()

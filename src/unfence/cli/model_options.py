@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 from collections.abc import Callable, Collection
-from typing import Any, overload
+from typing import Any
 
 import click
 
@@ -109,30 +109,20 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
 _FOR_THE_USERS_TASK = ("system", "part_size", "cache", "cache_dir")
 
 
-@overload
-def model_options(command: Command, /) -> Command: ...
-@overload
 def model_options(
     *, required: bool = True, without: Collection[str] = (), users_task: bool = False
-) -> Callable[[Command], Command]: ...
-def model_options(
-    command: Command | None = None,
-    /,
-    *,
-    required: bool = True,
-    without: Collection[str] = (),
-    users_task: bool = False,
-) -> Any:
+) -> Callable[[Command], Command]:
     """Adds the options. The command receives `model`, and `asking`: the given keywords for `Client`.
 
     `without` names those that the command sets itself. `users_task` says that the user writes the prompt.
     """
-    if command is None:
-        return functools.partial(model_options, required=required, without=without, users_task=users_task)
     names = [
         name for name in _OPTIONS if name not in without and (users_task or name not in _FOR_THE_USERS_TASK)
     ]
+    return functools.partial(_with_model, names=names, required=required)
 
+
+def _with_model(command: Command, names: list[str], required: bool) -> Command:
     @functools.wraps(command)
     def with_model(*args: Any, model: str | None, **others: Any) -> Any:
         given = {name: others.pop(name) for name in names}

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import io
 import json
+import os
 import re
 import sys
+from functools import partial
 
 import click
 
@@ -44,6 +46,13 @@ def print_value(value: object, text: str | None) -> None:
         print_json(value)
     else:
         print_code(text)
+
+
+def write_private(path: os.PathLike[str], page: str) -> None:
+    """A page quotes replies or a whole document, so only its owner may read a new one."""
+    with open(path, "wb", opener=partial(os.open, mode=0o600)) as file:
+        file.write(harmless(page).encode())
+    tell(f"Wrote {path}")
 
 
 def use_utf8() -> None:

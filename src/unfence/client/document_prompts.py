@@ -21,12 +21,12 @@ _AROUND_IN_A_MESSAGE = 40
 
 def about(task: list[Message], text: str, *, is_whole: bool) -> list[Message]:
     """It names no place, so that the cache still has a part that has only moved."""
-    shown = f"The text:\n{_fenced(text)}"
+    shown = f"The text:\n{fenced(text)}"
     return with_note(task, shown if is_whole else f"{shown}\n{_ONE_PART}")
 
 
 def to_settle(task: list[Message], path: Path, passages: list[str]) -> list[Message]:
-    shown = "\n\n".join(f"Passage {number}:\n{_fenced(each)}" for number, each in enumerate(passages, 1))
+    shown = "\n\n".join(f"Passage {number}:\n{fenced(each)}" for number, each in enumerate(passages, 1))
     asked = format_path(path) if path else "the answer"
     return with_note(
         task,
@@ -55,7 +55,7 @@ def _place_of(rival: PartAnswer) -> Span | None:
     return Span(min(places).start, max(end for _, end in places)) if places else None
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     """With more backticks than any in the text, so that the text cannot close the block."""
     fence = "`" * (1 + max(map(len, re.findall("```+", text)), default=2))
     return f"{fence}\n{sendable(text)}\n{fence}"

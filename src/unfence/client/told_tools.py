@@ -11,6 +11,7 @@ from jiter import from_json
 
 from unfence.client.prompts import with_system
 from unfence.reply.reply import NativeCall
+from unfence.schema.nodes import closed_object
 from unfence.schema.offer import Offer, ToolDefinition
 from unfence.wire.history import Message, attachments_of, calls_in, text_of, with_note
 
@@ -74,13 +75,15 @@ def grammar(offer: Offer) -> dict[str, Any]:
     """The JSON Schema of a reply: calls, or else text."""
     homes = {f"tool{number}": tool for number, tool in enumerate(offer.tools)}
     calls = [
-        _object(name={"type": "string", "enum": [tool.name]}, arguments={"$ref": f"#/$defs/{home}"})
+        closed_object(
+            {"name": {"type": "string", "enum": [tool.name]}, "arguments": {"$ref": f"#/$defs/{home}"}}
+        )
         for home, tool in homes.items()
     ]
     most = {} if offer.parallel else {"maxItems": 1}
-    turn = _object(tool_calls={"type": "array", "items": {"anyOf": calls}, "minItems": 1, **most})
+    turn = closed_object({"tool_calls": {"type": "array", "items": {"anyOf": calls}, "minItems": 1, **most}})
     definitions = {home: _moved(tool.parameters, f"#/$defs/{home}") for home, tool in homes.items()}
-    root = turn if offer.required else {"anyOf": [turn, _object(text={"type": "string"})]}
+    root = turn if offer.required else {"anyOf": [turn, closed_object({"text": {"type": "string"}})]}
     return root | {"$defs": definitions}
 
 
@@ -120,15 +123,6 @@ def _line(tool: ToolDefinition) -> str:
         facts = filter(None, [note.description.removesuffix("."), " or ".join(note.options), *note.rules])
         parts += [f"{note.path}: {', '.join(facts)}."] if note.path else []
     return " ".join(parts)
-
-
-def _object(**properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
 
 
 def _moved(node: Any, home: str) -> Any:

@@ -67,8 +67,7 @@ class _Matcher(SequenceMatcher[str]):
         a = b = 0
         for next_a, next_b in [*_landmarks(self._old, self._new), (len(self._old), len(self._new))]:
             old, new = self._old[a:next_a], self._new[b:next_b]
-            head = shared_start(old, new)
-            tail = shared_start(old[head:][::-1], new[head:][::-1])
+            head, tail = shared_ends(old, new)
             old, new = old[head : len(old) - tail], new[head : len(new) - tail]
             yield a, b, head
             if 0 < len(old) * len(new) <= _MOST_PAIRS_COMPARED:
@@ -78,8 +77,13 @@ class _Matcher(SequenceMatcher[str]):
             a, b = next_a + 1, next_b + 1
 
 
-def shared_start(old: list[str], new: list[str]) -> int:
-    """How many lines are the same before the first difference."""
+def shared_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many lines are the same before the first difference, and after the last."""
+    head = _shared_start(old, new)
+    return head, _shared_start(old[head:][::-1], new[head:][::-1])
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
     differences = (number for number, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(differences, min(len(old), len(new)))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import permutations
 
 from unfence.schema.model import Schema
-from unfence.schema.nodes import Node
+from unfence.schema.nodes import Node, closed_object
 from unfence.schema.shape import Shape, plain_name
 
 
@@ -39,11 +39,4 @@ def _hides(record: Shape, other: Shape) -> bool:
 def _under_its_name(member: Schema, names: set[str]) -> Node:
     given = (member.keywords.get("title"), member.followed.place[-1])
     name = next((each for each in given if isinstance(each, str) and plain_name(each) in names), None)
-    if name is None:
-        return member.node
-    return {
-        "type": "object",
-        "properties": {name: member.node},
-        "required": [name],
-        "additionalProperties": False,
-    }
+    return member.node if name is None else closed_object({name: member.node})

@@ -49,5 +49,15 @@ def map_children(node: Node, change: Callable[[Node], Any]) -> Node:
     return copy
 
 
+def closed_object(properties: Node) -> Node:
+    """With all of these keys and no other."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
 def without_marks(node: Node) -> Node:
     return map_children({key: held for key, held in node.items() if key not in MARKS}, without_marks)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from itertools import accumulate
 
 from unfence.files.steps import Step
+from unfence.result import line_starts
 
 MARGIN = r"(?P<margin>(?>(?:[ \t]*+> )*)[ \t]*+)"
 """What a list or a quotation puts before each line."""
@@ -17,7 +17,7 @@ Read = tuple[list[Step], int] | None
 class Lines:
     def __init__(self, text: str, finished: bool) -> None:
         pieces = text.split("\n")
-        self.starts = [0, *accumulate(len(piece) + 1 for piece in pieces)]
+        self.starts = line_starts(pieces)
         self.texts = [piece.removesuffix("\r") for piece in pieces] if "\r" in text else pieces
         self._pieces, self.finished = pieces, finished
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from unfence.files.diffing import shared_start
+from unfence.files.diffing import shared_ends
 from unfence.files.formats.lines import MARGIN, Lines, Read
 from unfence.files.refusal import Refusal
 from unfence.files.steps import Edit, Step
@@ -45,8 +45,7 @@ def read(lines: Lines, first: int, margin: str) -> Read:
 
 
 def edit_between(at: int, old: list[str], new: list[str]) -> Edit:
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
+    head, tail = shared_ends(old, new)
     return Edit(at, old, [*range(head), *new[head : len(new) - tail], *range(len(old) - tail, len(old))])
 
 

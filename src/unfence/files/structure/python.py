@@ -6,13 +6,13 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
 from types import EllipsisType
 
 from unfence.checks.in_process import check_for
 from unfence.files.structure.brackets import keyed
 from unfence.files.structure.entry import FileEntry
 from unfence.languages import without_literals
+from unfence.result import line_starts
 from unfence.schema.annotations import Code
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -31,7 +31,7 @@ def entries(text: str) -> list[FileEntry]:
 class _Module:
     def __init__(self, text: str) -> None:
         self.text, self.lines = text, text.split("\n")
-        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        self.starts = line_starts(self.lines)
 
     @cached_property
     def bare(self) -> str:
