@@ -20,7 +20,7 @@ _DEFINITION = re.compile(  # A line break is much quicker to search for than the
     re.MULTILINE,
 )
 LONGEST_CODE = 2_000_000
-_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
+NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class SyntaxCheck:
     def flaws(self, code: str, defines: Sequence[str] = ()) -> list[Flaw]:
         if len(code) > self.longest:
             return [Flaw(None, f"the code is longer than {self.longest:,} characters", "too_large")]
-        if ("\0" in code or not code.isascii()) and (found := _NOT_TEXT.search(code)):
+        if ("\0" in code or not code.isascii()) and (found := NOT_TEXT.search(code)):
             return [Flaw(found.start(), f"U+{ord(found[0]):04X} cannot stand in source code")]
         return self._find_flaws(code, defines)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from unfence.checks.base import Flaw, SyntaxCheck
+from unfence.checks.base import Flaw, SyntaxCheck, refusals
 from unfence.files.refusal import Refusal
 from unfence.files.text import lines_of
 from unfence.languages import literals
@@ -33,12 +33,12 @@ def unchecked_parts(path: str, before: str, after: str, check_of: CheckOf) -> li
     if isinstance(check, str):
         return [check]
     flaws = check.flaws(after)
-    faults = [flaw for flaw in flaws if flaw.kind != "unchecked"]
+    faults = refusals(flaws)
     if not faults:
         return [str(refusal_of(flaw, after)) for flaw in flaws[:10]]
     if _JSON_WITH_COMMENTS.search(path) and any(each.lastgroup for each in literals("json").finditer(after)):
         return ["this kind of JSON may have comments, which the syntax check does not know"]
-    if before.strip() and any(flaw.kind != "unchecked" for flaw in check.flaws(before)):
+    if before.strip() and refusals(check.flaws(before)):
         return ["it failed its syntax check before the change, and still does"]
     raise refusal_of(faults[0], after)
 

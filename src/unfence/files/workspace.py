@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from unfence.checks.base import NOT_TEXT
 from unfence.errors import TargetError
 from unfence.files.draft import Draft
 from unfence.files.formats.exact_diff import applied_exactly
@@ -18,7 +19,6 @@ from unfence.files.steps import Edit, Step
 from unfence.result import Repair
 
 _PLUS = re.compile(r"\+(?![+\d-])")
-_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class Workspace:
@@ -40,7 +40,7 @@ class Workspace:
     def text_of(self, path: str) -> str | None:
         draft = self.draft_of(path)
         text = draft.text if draft else None
-        if text and (found := _NOT_TEXT.search(text)):
+        if text and (found := NOT_TEXT.search(text)):
             raise Refusal(f"U+{ord(found[0]):04X} cannot stand in a text file")
         return text
 

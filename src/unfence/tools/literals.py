@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from unfence.data.syntax.escapes import decode
-from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.data.syntax.faults import Cut, Unreadable, given_twice, too_deep
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import read_bare_text, read_scalar
 from unfence.data.values import same_value, show
@@ -85,7 +85,7 @@ class _PythonLiterals:
     def items(self, container: Any, place: Place, start: int, depth: int) -> int:
         text = self._text
         if depth > min(self._source.max_depth, 200):
-            raise Unreadable(start, f"nested more than {depth - 1} levels deep", "too_large")
+            raise too_deep(start, depth - 1)
         closer = _CLOSER_OF[text[start]]
         pos = end = _SPACE.match(text, start + 1).end()  # type: ignore[union-attr]
         while not text.startswith(closer, pos):
@@ -195,7 +195,7 @@ class _PythonLiterals:
 
 def refuse_second_value(source: CallSource, key: str, first: object, second: object, pos: int) -> None:
     if not same_value(first, second):
-        raise Unreadable(pos, f"the key {show(key)} comes twice, with different values", "ambiguous")
+        raise given_twice(pos, key)
     source.repairs.append(Repair("duplicate_key", pos))
 
 

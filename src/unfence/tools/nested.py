@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.data.syntax.faults import Cut, Unreadable, too_deep
 from unfence.data.syntax.place import Place
 from unfence.data.values import show
 from unfence.schema.shape import ANY, Shape
@@ -32,7 +32,7 @@ class _NestedElements:
     def children(self, into: Any, place: Place, shape: Shape, name: str, pos: int, depth: int) -> int:
         """Returns the end of the element `name`."""
         if depth > min(self._source.max_depth, 200):
-            raise Unreadable(pos, f"nested more than {depth - 1} levels deep", "too_large")
+            raise too_deep(pos, depth - 1)
         while True:
             tag = self._next(self._tag, pos)
             if self._source.text[pos : tag.start()].strip():

@@ -67,12 +67,16 @@ def declared(node: Node, owner: str = "", depth: int = 0) -> Iterator[tuple[str,
             yield from declared(child, owner, depth + 1)
 
 
-def _name(node: Node) -> str | None:
-    field = node.child_by_field_name
-    named = field("name") or field("left") or field("declarator")
-    # In C the name lies at the heart of its declarators: `*(*name)(int)`.
+def past_declarators(named: Node | None) -> Node | None:
+    """In C the name lies at the heart of its declarators: `*(*name)(int)`."""
     while named is not None and named.type.endswith("_declarator") and named.named_children:
         named = named.child_by_field_name("declarator") or named.named_children[-1]
+    return named
+
+
+def _name(node: Node) -> str | None:
+    field = node.child_by_field_name
+    named = past_declarators(field("name") or field("left") or field("declarator"))
     if named is None:
         return None
     name = re.sub(r"^(?:module\.)?exports\.", "", text_of(named)).replace("::", ".")

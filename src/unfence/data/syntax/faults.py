@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from unfence.data.values import show
 from unfence.errors import Kind
 
 
@@ -17,6 +18,14 @@ class Cut(Unreadable):
 
     def __init__(self, offset: int, message: str = "the answer stops before it is complete") -> None:
         super().__init__(offset, message, "truncated")
+
+
+def too_deep(offset: int, most: int) -> Unreadable:
+    return Unreadable(offset, f"nested more than {most} levels deep", "too_large")
+
+
+def given_twice(offset: int, key: str) -> Unreadable:
+    return Unreadable(offset, f"the key {show(key)} comes twice, with different values", "ambiguous")
 
 
 def cut_in_string(text: str) -> Cut:

@@ -14,7 +14,7 @@ from typing import Any
 
 from unfence.data.syntax import elision, quotes
 from unfence.data.syntax.escapes import decode
-from unfence.data.syntax.faults import Cut, Unreadable
+from unfence.data.syntax.faults import Cut, Unreadable, given_twice, too_deep
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import (
     GAP,
@@ -318,7 +318,7 @@ class Reader:
 
     def _open(self, text: str, pos: int) -> int:
         if len(self._stack) >= self._max_depth:
-            raise Unreadable(pos, f"nested more than {self._max_depth} levels deep", "too_large")
+            raise too_deep(pos, self._max_depth)
         opener = text[pos]
         is_object = opener == "{"
         if opener == "(":
@@ -357,8 +357,7 @@ class Reader:
         self._last_was_bare = False
         if frame.twin is not _ABSENT:
             if not same_value(frame.twin, value):
-                message = f"the key {show(frame.key)} comes twice, with different values"
-                raise Unreadable(place.start, message, "ambiguous")
+                raise given_twice(place.start, frame.key)
             self._repair("duplicate_key", place.start)
 
     def _comma(self, pos: int) -> int:

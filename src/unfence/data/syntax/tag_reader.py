@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import unescape
 from typing import Any
 
-from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.faults import Unreadable, too_deep
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.untyped import Wanted, add_member, refuse_placeholder
 from unfence.result import Span
@@ -71,7 +71,7 @@ class Tags:
     def read(self, element: Element, wanted: Wanted, depth: int = 0) -> tuple[Any, Place]:
         """Raises `Unreadable`."""
         if depth >= self._max_depth:
-            raise Unreadable(element.start, f"nested more than {self._max_depth} levels deep", "too_large")
+            raise too_deep(element.start, self._max_depth)
         children, attributes = self.children(element), self.attributes(element)
         if children is None and any(wanted.names(each[1]) for each in attributes):
             raise Unreadable(element.content.start, f"<{element.name}> holds text that belongs to no key")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.faults import Unreadable, given_twice
 from unfence.data.syntax.place import Place
 from unfence.data.values import same_value, show
 from unfence.reply.patterns import lazy_regex
@@ -59,9 +59,7 @@ def is_sentence(text: str) -> bool:
 
 def add_member(value: dict[str, Any], place: Place, key: str, item: Any, item_place: Place) -> None:
     if key in value and not same_value(value[key], item):
-        raise Unreadable(
-            item_place.start, f"the key {show(key)} comes twice, with different values", "ambiguous"
-        )
+        raise given_twice(item_place.start, key)
     value[key], place.parts[key] = item, item_place
 
 
@@ -119,7 +117,7 @@ class Wanted:
         """A list may stand for an object that holds one."""
         held = Wanted.of(*(shape.fields[0].shape for shape in self.shapes if len(shape.fields) == 1))
         lists = (shape for shape in self.shapes + held.shapes if shape.kind == "array")
-        return Wanted.of(*(s.first_items[index] if index < len(s.first_items) else s.items for s in lists))
+        return Wanted.of(*(shape.item(index) for shape in lists))
 
     def needs_parts(self, text: str) -> bool:
         """Whether text stands where a list or an object should. `a, b` and `none` are no list of one."""

@@ -12,7 +12,7 @@ from ruamel.yaml.error import YAMLError
 
 from unfence.data.syntax import elision
 from unfence.data.syntax.escapes import may_hold_latex
-from unfence.data.syntax.faults import Unreadable
+from unfence.data.syntax.faults import Unreadable, too_deep
 from unfence.data.syntax.place import Place
 from unfence.data.syntax.tokens import refuse_thousands
 from unfence.data.syntax.untyped import Wanted, add_member, refuse_placeholder
@@ -90,7 +90,7 @@ class _YamlBuilder:
         if isinstance(event, events.ScalarEvent):
             return self._scalar(event, wanted)
         if depth >= self._max_depth:
-            raise Unreadable(start, f"nested more than {self._max_depth} levels deep", "too_large")
+            raise too_deep(start, self._max_depth)
         is_list = isinstance(event, events.SequenceStartEvent)
         value: Any = [] if is_list else {}
         place = Place(start, start, [] if is_list else {})

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Literal
 
 from unfence.checks.grammars.check import GrammarCheck
+from unfence.checks.grammars.names import past_declarators
 from unfence.checks.grammars.tree import text_of
 from unfence.errors import TargetError
 from unfence.files.structure.brackets import keyed
@@ -157,12 +158,8 @@ def _name(node: Node) -> str | None:
 
 
 def _declared(node: Node) -> Node | None:
-    named = next(
-        filter(None, map(node.child_by_field_name, ("name", "left", "declarator", "property"))), None
-    )
-    # In C the name lies at the heart of its declarators: `*(*name)(int)`.
-    while named is not None and named.type.endswith("_declarator") and named.named_children:
-        named = named.child_by_field_name("declarator") or named.named_children[-1]
+    field = node.child_by_field_name
+    named = past_declarators(field("name") or field("left") or field("declarator") or field("property"))
     if named is None and node.type in ("variable_declaration", "const_element"):
         return node.children[0] if node.children[0].type in ("identifier", "name") else None
     return named
