@@ -21,6 +21,7 @@ from unfence.reply.file_names import Names
 from unfence.reply.info_string import slipped_tag
 from unfence.reply.outline import Outline
 from unfence.reply.prose import Prose
+from unfence.reply.scan import blanked
 from unfence.result import Span
 
 MASK = "\x1a"
@@ -58,14 +59,9 @@ class FileCandidates:
         self.changing = [candidate for candidate in self.all if candidate.steps]
 
     def _mask(self, outline: Outline, parts: list[Marked]) -> None:
-        pieces: list[str] = []
-        position = 0
-        for part in parts:
-            masked_lines = (MASK * len(line) for line in self.text[part.start : part.end].split("\n"))
-            pieces += self.text[position : part.start], "\n".join(masked_lines)
-            position = part.end
+        masked = blanked(self.text, ((part.start, part.end) for part in parts), MASK)
         self.parts, self._starts = parts, [part.start for part in parts]
-        self.outline = replace(outline, text="".join([*pieces, self.text[position:]]))
+        self.outline = replace(outline, text=masked)
         """Of the reply with its edits masked."""
         self.blocks = [each for each in self.outline.blocks if not file_names.is_a_label(self.text, each)]
         self._ends = [0, *sorted([block.end for block in self.blocks] + [part.end for part in parts])]

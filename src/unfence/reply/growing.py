@@ -36,16 +36,20 @@ class Budget:
         return affordable
 
 
-class View(Protocol):
+class Preview(Protocol):
+    """The answer so far, for show. Feeding it a whole reply, in any pieces, takes linear time."""
+
     def feed(self, chunk: str) -> None: ...
 
     @property
-    def value(self) -> Any: ...
+    def value(self) -> Any:
+        """Plain data that later chunks may change in place; None before there is any."""
 
-    def snapshot(self) -> Any: ...
+    def snapshot(self) -> Any:
+        """`value` as a copy that later chunks leave alone."""
 
 
-V = TypeVar("V", bound=View)
+V = TypeVar("V", bound=Preview)
 
 
 class GrowingReply(Generic[V]):

@@ -50,13 +50,13 @@ def _set_aside(outline: Outline, unsaid: Unsaid) -> None:
         outline.finished, outline.unknown_ending = not outline.cut, False
 
 
-def blanked(text: str, spans: Iterable[tuple[Any, ...]]) -> str:
-    """The text with spaces in place of the spans, which are in order. Offsets and lines are kept."""
+def blanked(text: str, spans: Iterable[tuple[Any, ...]], filler: str = " ") -> str:
+    """The text with the filler in place of the spans, which are in order. Offsets and lines are kept."""
     pieces: list[str] = []
     pos = 0
     for start, end, *_ in spans:
         lines = text[start:end].split("\n")
-        pieces += text[pos:start], "\n".join([" " * len(line) for line in lines])
+        pieces += text[pos:start], "\n".join([filler * len(line) for line in lines])
         pos = end
     pieces.append(text[pos:])
     return "".join(pieces)

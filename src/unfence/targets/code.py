@@ -9,12 +9,12 @@ from unfence.checks import choose
 from unfence.code.preview import CodePreview
 from unfence.code.reader import CodeReader
 from unfence.errors import TargetError
-from unfence.reply.growing import GrowingReply
+from unfence.reply.growing import GrowingReply, Preview
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.result import Limits, Trail
 from unfence.schema.annotations import Code, Compiler
-from unfence.targets.protocol import Preview, Target
+from unfence.targets.protocol import Target
 from unfence.targets.stored import StoredTarget
 
 

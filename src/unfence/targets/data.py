@@ -22,10 +22,11 @@ from unfence.result import Limits, Locate, Span, Trail
 from unfence.schema.annotations import Code
 from unfence.schema.export import json_schema_of
 from unfence.targets.prepare import prepared
-from unfence.targets.protocol import NOT_QUICK, Preview, Target
+from unfence.targets.protocol import NOT_QUICK, Target
 from unfence.targets.stored import StoredTarget
 
 if TYPE_CHECKING:
+    from unfence.reply.growing import Preview
     from unfence.schema.flatten import Flat
     from unfence.tools.as_wrapper import CallsAsWrappers
 

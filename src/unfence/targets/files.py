@@ -12,12 +12,12 @@ from unfence.files import Changes, Files
 from unfence.files.preview import GrowingFiles
 from unfence.files.reader import read_changes
 from unfence.languages import canonical, language_of_path
-from unfence.reply.growing import GrowingReply
+from unfence.reply.growing import GrowingReply, Preview
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.result import Limits, Trail
 from unfence.schema.annotations import Code, Compiler
-from unfence.targets.protocol import Preview, Target
+from unfence.targets.protocol import Target
 from unfence.targets.stored import StoredTarget
 
 _WHOLE_FILES = """\

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from unfence.errors import Path, Problem, ReplyError
 from unfence.result import Limits, Pick, Trail
 from unfence.schema.target_of import TargetOf
 
 if TYPE_CHECKING:
+    from unfence.reply.growing import Preview
     from unfence.reply.options import Reading
     from unfence.reply.outline import Outline
     from unfence.reply.reply import Reply
@@ -19,19 +20,6 @@ if TYPE_CHECKING:
 T_co = TypeVar("T_co", covariant=True)
 
 NOT_QUICK: Any = object()
-
-
-class Preview(Protocol):
-    """The answer so far, for show. Feeding it a whole reply, in any pieces, takes linear time."""
-
-    def feed(self, chunk: str) -> None: ...
-
-    @property
-    def value(self) -> Any:
-        """Plain data that later chunks may change in place; None before there is any."""
-
-    def snapshot(self) -> Any:
-        """`value` as a copy that later chunks leave alone."""
 
 
 class Target(TargetOf[T_co]):

@@ -8,6 +8,7 @@ from typing import Any
 
 from unfence.data.coerce.coercer import Coercer
 from unfence.errors import TargetError
+from unfence.reply.growing import Preview
 from unfence.reply.options import Reading
 from unfence.reply.outline import Outline
 from unfence.reply.reply import Reply
@@ -16,7 +17,7 @@ from unfence.result import Limits, Trail
 from unfence.schema.nodes import without_marks
 from unfence.schema.offer import Offer
 from unfence.targets import data
-from unfence.targets.protocol import NOT_QUICK, Preview, Target
+from unfence.targets.protocol import NOT_QUICK, Target
 from unfence.targets.stored import StoredTarget
 from unfence.tools import Tools, Turn
 from unfence.tools.definitions import Tool, tool_of
