@@ -12,7 +12,7 @@ measure() {
     local environment=("${project[@]}")
     case $1 in
         instructor) environment=(--isolated --no-project --with instructor==1.18.0) ;;
-        pydantic-ai) environment=(--isolated --no-project --with 'pydantic-ai-slim[openai]==2.84.0') ;;
+        pydantic-ai) environment=(--isolated --no-project --with 'pydantic-ai-slim[openai]==2.85.0') ;;
     esac
     uv run --quiet "${environment[@]}" python "$here/measure.py" --url "$url" --results "$results" --model "$model" \
         --jobs "${OLLAMA_NUM_PARALLEL:-1}" "$@" >&2
