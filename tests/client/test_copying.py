@@ -141,3 +141,8 @@ def test_it_is_not_asked_for_a_zone_that_the_text_may_lack():
     meeting = create_model("Meeting", at=datetime)
     request = first_request("We meet on 20 May 2014 at 3 pm.", meeting, '{"at": "20 May 2014 at 3 pm"}')
     assert "UTC offset" not in request.messages[-1]["content"]
+
+
+def test_a_number_that_stops_at_the_decimal_comma_is_asked_about():
+    model = Scripted("[1.297]", '["1.297,77"]')
+    assert unfence.ask(model, "You paid EUR 1.297,77.", list[float]) == [1297.77]

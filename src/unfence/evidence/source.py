@@ -106,9 +106,10 @@ class Source:
     @cached_property
     def _by_digits(self) -> _Index[str]:
         return _indexed(
-            (significant_digits(number)[:_LEADING], *place)
+            (digits[:_LEADING], *place)
             for number, places in self._numbers.items()
             for place in places
+            for digits in {significant_digits(number), _whole_part(number)}
         )
 
     @cached_property
@@ -133,6 +134,11 @@ def _zones_in(text: str) -> set[int]:
 
 def significant_digits(number: Decimal) -> str:
     return "".join(map(str, number.as_tuple().digits)).strip("0")
+
+
+def _whole_part(number: Decimal) -> str:
+    """A model may stop copying 1.297,77 at the comma. Fewer than four digits are alike by chance."""
+    return significant_digits(number if abs(number) < 1000 else Decimal(int(number)))
 
 
 def _indexed(stated: Iterable[tuple[Key, int, int]]) -> _Index[Key]:
