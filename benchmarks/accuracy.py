@@ -25,6 +25,7 @@ JSON_PEERS = {
     "repairjson": repairjson.loads,
     "LangChain": parse_json_markdown,
 }
+NOT_JSON = ("word-answers", "table-replies")
 FENCED = re.compile(r"```[^\n]*\n(.*?)```", re.DOTALL)
 
 
@@ -45,10 +46,10 @@ def longest_block(row):
     return code
 
 
-def peers_for(rows):
+def peers_for(name, rows):
     if all("language" in row for row in rows):
         return {"longest block": longest_block}
-    if any(row.keys() & {"language", "tools", "files"} for row in rows):
+    if name in NOT_JSON or any(row.keys() & {"language", "tools", "files"} for row in rows):
         return {}
     return {name: validated(loads) for name, loads in JSON_PEERS.items()}
 
@@ -78,7 +79,7 @@ def main():
         for name, rows in scorer["sets"](path):
             figures[name] = {"unfence": scorer["tally"](rows)}
             figures[name] |= {
-                peer: scorer["tally"](rows, refusing(run)) for peer, run in peers_for(rows).items()
+                peer: scorer["tally"](rows, refusing(run)) for peer, run in peers_for(name, rows).items()
             }
     print(json.dumps(figures, indent=1))
 
