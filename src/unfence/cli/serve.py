@@ -78,10 +78,11 @@ _MOST_OPEN_FILES = 10240  # What macOS allows.
 @click.option("--timeout", type=float, metavar="SECONDS", help="For each upstream call.  [default: 600]")
 @click.option("--max-requests", type=click.IntRange(1), metavar="N", help="At one time.  [default: 512]")
 def command(upstream: str, host: str, port: int, **options: Any) -> None:
-    """Run a gateway in front of a model, in OpenAI's, Anthropic's and Ollama's protocols.
+    """Run a gateway in front of a model.
 
-    Its JSON answers and tool calls are valid, or an error. Set your program's base URL to the address
-    that it prints; for Anthropic's and Ollama's clients, without /v1.
+    It speaks OpenAI's, Anthropic's and Ollama's protocols. Its JSON answers and tool calls are valid, or
+    an error. Set your program's base URL to the address that it prints; for Anthropic's and Ollama's
+    clients, without /v1.
     """
     if not (find_spec("starlette") and find_spec("uvicorn")):
         raise click.UsageError(
