@@ -40,11 +40,11 @@ def format_path(path: Path) -> str:
         else f"[{json.dumps(step, ensure_ascii=False)}]"
         for step in path
     )
-    return _encodable("".join(steps).removeprefix(".") or "$")
+    return sendable("".join(steps).removeprefix(".") or "$")
 
 
-def _encodable(text: str) -> str:
-    """A lone surrogate quoted from the reply could be neither printed nor sent."""
+def sendable(text: str) -> str:
+    """A lone surrogate can be neither printed nor sent as UTF-8, so it goes as its escape."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -64,8 +64,8 @@ class Problem:
     """The value is not in the source."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "message", _encodable(self.message))
-        object.__setattr__(self, "source", self.source and _encodable(self.source))
+        object.__setattr__(self, "message", sendable(self.message))
+        object.__setattr__(self, "source", self.source and sendable(self.source))
 
     @classmethod
     def breaking(cls, rule: str, shown: str, path: Path) -> Problem:

@@ -7,9 +7,9 @@ import re
 
 from unfence.documents.document import Document
 from unfence.documents.joining import PartAnswer, leaves, plain
-from unfence.errors import Path, format_path
+from unfence.errors import Path, format_path, sendable
 from unfence.result import Span
-from unfence.wire.history import Message, sendable, with_note
+from unfence.wire.history import Message, with_note
 
 _ONE_PART = (
     "That is one part of a longer document. Answer from this part alone. "

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from unfence.wire.history import SYSTEM_ROLES, Image, Message, sendable, text_of
+from unfence.errors import sendable
+from unfence.wire.history import SYSTEM_ROLES, Image, Message, text_of
 
 _IN_PLACE_OF_CONTENT = frozenset({"tool_calls", "function_call", "refusal", "audio", "images"})
 

@@ -6,9 +6,9 @@ import random
 from dataclasses import replace
 from typing import Any
 
-from unfence.errors import BackendError, ReplyError
+from unfence.errors import BackendError, ReplyError, sendable
 from unfence.result import Result
-from unfence.wire.history import Message, sendable
+from unfence.wire.history import Message
 from unfence.wire.request import Stuck
 
 _LONGEST_ECHO = 4000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from unfence.schema.nodes import Node
+from unfence.schema.nodes import Node, closed_object
 from unfence.wire.decoder import is_json
 
 TOOL = "answer"
@@ -24,13 +24,9 @@ class Envelope:
         self._held = "" if self._used else None
         if schema is not None and self._used:
             inner = {keyword: held for keyword, held in schema.items() if keyword != "$defs"}
-            self.schema = {
-                "type": "object",
-                "properties": {"answer": inner},
-                "required": ["answer"],
-                "additionalProperties": False,
-                **({"$defs": schema["$defs"]} if "$defs" in schema else {}),
-            }
+            self.schema = closed_object({"answer": inner})
+            if "$defs" in schema:
+                self.schema["$defs"] = schema["$defs"]
 
     def piece(self, text: str) -> str:
         """A streamed piece, less what belongs to the envelope's opening."""

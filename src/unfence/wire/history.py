@@ -16,7 +16,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from unfence.errors import BackendError
+from unfence.errors import BackendError, sendable
 from unfence.wire.parts import NativeCall
 
 Message = dict[str, Any]
@@ -81,11 +81,6 @@ def with_note(messages: list[Message], note: str, *attachments: object) -> list[
         return [*before, {**last, "content": f"{content}\n\n{note}"}]
     earlier = [text_part(content)] if isinstance(content, str) else content
     return [*before, {**last, "content": [*earlier, text_part(sendable(note)), *attachments]}]
-
-
-def sendable(text: str) -> str:
-    """A lone surrogate cannot be written as UTF-8, so it goes as its escape."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def calls_in(message: Message) -> list[NativeCall]:

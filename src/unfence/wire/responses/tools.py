@@ -10,6 +10,7 @@ import secrets
 from dataclasses import replace
 
 from unfence.result import as_json
+from unfence.schema.nodes import closed_object
 from unfence.schema.offer import ToolDefinition
 from unfence.wire.decoder import Event
 from unfence.wire.fields import RequestFields
@@ -17,12 +18,7 @@ from unfence.wire.history import arguments_of
 from unfence.wire.incoming import tool_in
 from unfence.wire.parts import NativeCall
 
-_FREE_TEXT = {
-    "type": "object",
-    "properties": {"input": {"type": "string"}},
-    "required": ["input"],
-    "additionalProperties": False,
-}
+_FREE_TEXT = closed_object({"input": {"type": "string"}})
 
 
 class ResponsesTools:
