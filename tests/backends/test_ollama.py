@@ -134,6 +134,13 @@ def test_a_missing_model_names_the_command(serve, run):
     assert (caught.value.retryable, len(server.bodies)) == (False, 1)
 
 
+def test_a_name_that_still_has_the_prefix_is_not_offered_for_pulling(serve):
+    server = serve(json_response({"error": "model 'ollama/tiny' not found"}, 404))
+    with pytest.raises(BackendError, match="leave out ollama/") as caught:
+        unfence.ask("ollama/ollama/tiny", "Who?", Person, base_url=server.url)
+    assert "pull" not in str(caught.value)
+
+
 def test_a_rejected_option_is_no_reason_to_step_down(serve, run):
     server = serve(json_response({"error": '"tiny" does not support thinking'}, 400))
     with pytest.raises(BackendError, match="does not support thinking") as caught:

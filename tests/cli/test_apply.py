@@ -45,6 +45,11 @@ def test_one_bad_file_refuses_all(file):
     assert run(file.parent, reply, "--no-gate").exit_code == 0
 
 
+def test_without_a_folder_the_error_shows_how_to_name_one():
+    result = CliRunner().invoke(main, ["apply"], input=REPLY)
+    assert (result.exit_code, "such as --to ." in result.stderr) == (2, True)
+
+
 def test_a_new_folder_is_made(tmp_path):
     run(tmp_path / "new", REPLY)
     assert (tmp_path / "new" / "a.py").read_text() == "x = 2\n"

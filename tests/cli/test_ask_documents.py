@@ -71,6 +71,7 @@ def test_the_explanation_names_each_values_page(unfence):
         ("ask List. --document in/a.pdf --html in/a.pdf", "would write into"),
         ("ask List. --document in/a.pdf --html none/a.html", "no folder"),
         ("batch in", "--prompt"),
+        ("batch in/a.pdf", "is a document: give --model and --prompt"),
         ("batch in/old --prompt List.", "holds no document"),
         ("batch in --prompt List. --prompt-file firms.json", "only one of"),
         ("batch in --prompt List. --source-field file", "no fields"),
@@ -122,6 +123,26 @@ def test_a_folder_gives_a_row_for_each_file_or_record(unfence):
 
     unfence(*command, "--retry-failed", "--skip-scans", status=1)
     assert table_in(Path("in/out.csv").read_bytes())[3]["name"] == "Firm D"
+
+
+def test_one_document_gives_a_table(unfence):
+    Path("in/other.md").write_text("Firm X owes 1")
+    command = ["batch", "in/a.pdf", "--prompt", "List.", "--explode", "-o", "out.csv"]
+    unfence(*command, "--html", "page.html")
+    rows = table_in(Path("out.csv").read_bytes())
+    assert [(row["file"], row["name"], row["result_pages"]) for row in rows] == [
+        ("a.pdf", "Firm A", "1"),
+        ("a.pdf", "Firm B", "3"),
+    ]
+    assert "a.pdf" in Path("page.html").read_text()
+    assert unfence(*command, "--resume").calls == []
+
+
+@pytest.mark.parametrize(("name", "options"), [("rows.txt", []), ("rows.md", ["--input-format", "jsonl"])])
+def test_a_file_of_rows_is_not_taken_for_a_document(unfence, name, options):
+    Path(name).write_text('{"text": "Firm A owes 3"}\n{"text": "Firm B owes 4"}\n')
+    rows = map(json.loads, unfence("batch", name, "--prompt", "List: {text}", *options).stdout.splitlines())
+    assert [row["result"]["value"][0]["owes"] for row in rows] == [3, 4]
 
 
 @pytest.fixture(scope="module")

@@ -89,7 +89,7 @@ def test_a_file_past_the_size_is_refused(tmp_path):
 
 def test_without_the_extra_the_error_names_it(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
-    with pytest.raises(UnfenceError, match=r"unfence\[documents\]"):
+    with pytest.raises(UnfenceError, match=r"unfence\[documents\].*pip install '\.\[documents\]'"):
         read("a.pdf", pdf("A"))
 
 

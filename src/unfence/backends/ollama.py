@@ -116,7 +116,9 @@ class Ollama(Remote):
 
     def error(self, fault: ServiceFault, request: Request) -> BackendError:
         hint = ""
-        if fault.status == 404 and "model" in fault.message:
+        if fault.status == 404 and self._model.startswith("ollama/"):
+            hint = "leave out ollama/ before the model's name"
+        elif fault.status == 404 and "model" in fault.message:
             hint = f"get it with: ollama pull {shlex.quote(self._model) if request.messages else 'NAME'}"
         elif fault.status in (401, 404):
             hint = "check OLLAMA_API_KEY" if fault.status == 401 else "check OLLAMA_HOST or the base URL"

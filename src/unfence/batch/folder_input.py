@@ -1,4 +1,4 @@
-"""A folder as input: a row for each document in it, at any depth, in the order of the names."""
+"""Documents as input: a row for one file, or for each in a folder, at any depth, in the order of names."""
 
 from __future__ import annotations
 
@@ -16,21 +16,33 @@ _ENDINGS = (".txt", ".md", ".markdown", ".rst", ".eml", ".pdf", ".docx", ".html"
 _HIDDEN = re.compile(r"(^|/)(\.|~\$)")  # `~$` starts the name of Word's lock file.
 
 
+def names_documents(path: Path, input_format: str | None) -> bool:
+    """Whether it is a folder, or has a document's ending. A `.txt` file may as well hold rows."""
+    ending = path.suffix.lower()
+    return path.is_dir() or (ending in _ENDINGS and ending != ".txt" and not input_format)
+
+
+def _documents_in(folder: Path, output: Path | None) -> list[str]:
+    ours = output and str(output.resolve())
+    names = sorted(
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*")
+        if path.is_file() and str(path.resolve()).partition(".unfence-")[0] != ours
+    )
+    names = [name for name in names if not _HIDDEN.search(name)]
+    documents = [name for name in names if name.lower().endswith(_ENDINGS)]
+    if not documents:
+        raise UnfenceError(f"{folder} holds no document: a file that ends in {', '.join(_ENDINGS)}")
+    if others := [name for name in names if not name.lower().endswith(_ENDINGS)]:
+        warnings.warn(f"left out, as not text, PDF, Word or HTML: {listed(others)}", stacklevel=1)
+    return documents
+
+
 class FolderInput:
-    def __init__(self, folder: Path, task: str, output: Path | None, *, skip_scans: bool) -> None:
-        self._folder, self.text, self._skip_scans = folder, task, skip_scans
-        ours = output and str(output.resolve())
-        names = sorted(
-            path.relative_to(folder).as_posix()
-            for path in folder.rglob("*")
-            if path.is_file() and str(path.resolve()).partition(".unfence-")[0] != ours
-        )
-        names = [name for name in names if not _HIDDEN.search(name)]
-        self._names = [name for name in names if name.lower().endswith(_ENDINGS)]
-        if not self._names:
-            raise UnfenceError(f"{folder} holds no document: a file that ends in {', '.join(_ENDINGS)}")
-        if others := [name for name in names if not name.lower().endswith(_ENDINGS)]:
-            warnings.warn(f"left out, as not text, PDF, Word or HTML: {listed(others)}", stacklevel=1)
+    def __init__(self, path: Path, task: str, output: Path | None, *, skip_scans: bool) -> None:
+        self.text, self._skip_scans = task, skip_scans
+        self._folder = path if path.is_dir() else path.parent
+        self._names = _documents_in(path, output) if path.is_dir() else [path.name]
 
     def lines(self) -> Iterator[InputLine]:
         for number, name in enumerate(self._names, 1):

@@ -14,7 +14,7 @@ from unfence.batch import cluster
 from unfence.batch.batch_run import BatchRun
 from unfence.batch.exploded_output import ExplodedOutput
 from unfence.batch.file_formats import File, FileFormat, csv_output, format_of, open_input, path_of
-from unfence.batch.folder_input import FolderInput
+from unfence.batch.folder_input import FolderInput, names_documents
 from unfence.batch.input_lines import InputLine
 from unfence.batch.jsonl_output import JsonLinesOutput
 from unfence.batch.output_file import refuse_shared_files
@@ -55,7 +55,7 @@ def process_file(
 ) -> Summary:
     """Parses each row's reply, or with a `client` asks each row's prompt, and writes the rows in order.
 
-    `prompt` is a template, such as "Label: {text}"; for a folder of documents, it is the task.
+    `prompt` is a template, such as "Label: {text}"; for a document or a folder of them, it is the task.
     `on_progress` is called with each further number of rows that the output holds.
     """
     target = checked_target(target, fields, pick, asking=client is not None)
@@ -63,10 +63,10 @@ def process_file(
         raise TypeError("with a client, give log, pick, repair and limits to the client")
     if not {input_format, output_format} <= {None, *get_args(FileFormat)}:
         raise ValueError(f'a format is "jsonl" or "csv"; got {input_format!r} and {output_format!r}')
+    path = path_of(source)
+    documents = path if path and names_documents(path, input_format) and engine != "ray" else None
     input_format = input_format or format_of(source)
     output_format = output_format or format_of(output, input_format)
-    path = path_of(source)
-    folder = path if path and path.is_dir() and engine != "ray" else None
     if client and fields.finish_reason:
         raise UnfenceError("with a model, the finish reason comes from the model, not from a field")
     if not client and (prompt is not None or on_result):
@@ -77,12 +77,14 @@ def process_file(
         raise UnfenceError("--explode does not go with --schema-field")
     if engine == "ray" and (client or log or not path or input_format == "csv"):
         raise UnfenceError("the Ray engine takes no model, no log, and no stream or CSV as its input")
-    if folder and not prompt:
+    if documents and not prompt and not documents.is_dir():
+        raise UnfenceError(f"{path} is a document: give --model and --prompt, or for rows --input-format")
+    if documents and not prompt:
         raise UnfenceError(
             f"{path} is a folder: for its documents give --model and --prompt, for Parquet --engine ray"
         )
-    if folder and fields != Fields(result=fields.result):
-        raise UnfenceError("a folder's rows have no fields to name")
+    if documents and fields != Fields(result=fields.result):
+        raise UnfenceError("the rows of documents have no fields to name")
     if engine != "ray" and path and path.suffix == ".parquet":
         raise UnfenceError(f"{path} is not a JSON Lines file; Parquet is read by --engine ray")
     if (resume or retry_failed) and not path_of(output):
@@ -90,17 +92,17 @@ def process_file(
     refuse_shared_files(source, output, log.path if log else None)
     if client and not fields.schema:
         # It asks nothing, but refuses a target that does not go with its options.
-        client.map([], target, document="?" if folder else None)
+        client.map([], target, document="?" if documents else None)
     if explode:
         value_fields(target, of_items=True)
 
     prompts: FolderInput | PromptTemplate | None = None
-    if folder and prompt:
-        prompts = FolderInput(folder, prompt, path_of(output), skip_scans=skip_scans)
+    if documents and prompt:
+        prompts = FolderInput(documents, prompt, path_of(output), skip_scans=skip_scans)
     elif prompt is not None:
         prompts = PromptTemplate(prompt)
     reading = {"pick": pick, "repair": repair, "limits": limits}
-    evidence = evidence or bool(fields.source or folder)
+    evidence = evidence or bool(fields.source or documents)
     form: OutputFormat = JsonLinesOutput(fields.result)
     worker = RowWorker(target, fields, form, reading, evidence, log, client, prompts, on_result)
     with ExitStack() as stack:

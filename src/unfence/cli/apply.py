@@ -32,7 +32,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="FOLDER",
-    help="The project to change. Only --undo can do without.",
+    help="The project to change. Required, except with --undo.",
 )
 @click.option("--undo", is_flag=True, help="Take back the last apply in the folder.")
 @click.option("--dry-run", is_flag=True, help="Print the diff, and write nothing.")
@@ -60,7 +60,7 @@ def command(
         _print_diff(writing.undo(folder or "."))
         return
     if folder is None:
-        raise click.UsageError("Missing option '--to'.")
+        raise click.UsageError("name the project's folder with --to, such as --to . for the working folder")
     target = Files.at(folder, **files)
     reply = read_text(file or sys.stdin.buffer)
     read = partial(try_parse, reply, finish_reason=finish_reason, **reading)

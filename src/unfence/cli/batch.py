@@ -15,6 +15,7 @@ from unfence import BackendError, Client, Result
 from unfence.batch import Fields, Summary, process_file
 from unfence.batch.csv_input import count_rows
 from unfence.batch.file_formats import FileFormat, format_of
+from unfence.batch.folder_input import names_documents
 from unfence.batch.input_lines import numbered
 from unfence.batch.output_file import refuse_shared_files
 from unfence.batch.shards import is_parquet
@@ -32,7 +33,7 @@ from unfence.runlog import RunLog
 @click.command("batch", cls=SectionedCommand)
 @click.argument("source", metavar="IN", type=click.Path(exists=True, allow_dash=True))
 @target_options
-@click.option("-o", "--output", default="-", metavar="OUT", help="Where to write.  [default: stdout]")
+@click.option("-o", "--output", default="-", metavar="OUT", help="A .csv or .jsonl file.  [default: stdout]")
 @click.option(
     "--field",
     default="reply",
@@ -88,12 +89,12 @@ def command(
     asking: dict[str, Any],
     **passed_on: Any,
 ) -> None:
-    """Parse or ask for each row of a table, or file in a folder.
+    """Parse or ask for each row of a table, or for each document.
 
-    IN is CSV, JSON Lines or a folder of documents. It parses each row's reply, or with --model asks each
-    row's prompt. Each output row is its input row with the result. A PATH is a column, or is dotted, such
-    as choices.0.message.content. OpenAI's and Anthropic's batch output need no --field. For a folder,
-    --prompt is the task. The exit status is 1 if any row failed.
+    IN is CSV, JSON Lines, a document such as a PDF, or a folder of documents. It parses each row's reply,
+    or with --model asks each row's prompt. Each output row is its input row with the result. A PATH is a
+    column, or is dotted, such as choices.0.message.content. OpenAI's and Anthropic's batch output need no
+    --field. For documents, --prompt is the task. The exit status is 1 if any row failed.
     """
     named = [name for name in passed_on if name.endswith("_field")]
     fields = Fields(text=field, **{name.removesuffix("_field"): passed_on.pop(name) for name in named})
@@ -101,10 +102,11 @@ def command(
         raise click.UsageError("give only one of --prompt and --prompt-file")
     passed_on["prompt"] = read_text(prompt_file).strip("\n") if prompt_file else prompt
     check_page(html, source, output, log)
+    of_documents = names_documents(Path(source), passed_on["input_format"])
     for_page: dict[int, tuple[str, Result[Any] | str]] = {}
 
     def keep(number: int, row: dict[str, Any], result: Result[Any] | str) -> None:
-        for_page[number] = row["file"] if Path(source).is_dir() else f"Row {number}", result
+        for_page[number] = row["file"] if of_documents else f"Row {number}", result
 
     rows = sys.stdin.buffer if source == "-" else source
     refuse_shared_files(rows, sys.stdout if output == "-" else output, RunLog(log).path if log else None)
@@ -116,7 +118,8 @@ def command(
             options["evidence"] = asking.get("confidence", False) or asking.get("votes", 1) > 1
         stdout = _Screen() if sys.stdout.isatty() else sys.stdout.buffer
         if output != "-" or not sys.stdout.isatty():  # Rows on the screen would tear the bar.
-            total = _rows_for_bar(Path(source), passed_on["input_format"] or format_of(source))
+            its_format = passed_on["input_format"] or format_of(source)
+            total = None if of_documents else _rows_for_bar(Path(source), its_format)
             total = total and min(total, passed_on["limit"] or total)
             options["on_progress"] = stack.enter_context(progress_bar("rows", total))
         options["on_result"] = keep if html else None
@@ -136,7 +139,7 @@ def command(
     elif html:
         tell(f"No row was asked in this run, so {html} was not written.")
     if summary.failed:
-        if _may_be_another_format(summary, source, passed_on["input_format"]):
+        if not of_documents and _may_be_another_format(summary, source, passed_on["input_format"]):
             tell("The input was read as JSON Lines, with one object on each line.")
             tell("If it is CSV, add --input-format csv. If it is one JSON array, convert it: jq -c '.[]'")
         elif model and output != "-":

@@ -45,7 +45,10 @@ def content_of(path: Path, *, skip_scans: bool) -> str | list[str]:
     except RecursionError:
         raise UnfenceError(f"{path} is nested too deeply; save it as PDF or as text") from None
     except ImportError:
-        raise UnfenceError(f"to read {path}, install unfence with the extra unfence[documents]") from None
+        raise UnfenceError(
+            f"reading {path} needs the extra unfence[documents]: install unfence with it,"
+            " for example with pip install '.[documents]' in unfence's folder"
+        ) from None
     return content
 
 
