@@ -137,7 +137,7 @@ def _read(
         if len(text) > limits.size:
             problem = Problem(f"the reply has {len(text):,} characters; the limit is {limits.size:,}")
             raise ReplyError("too_large", [problem], text)
-        stands_alone = source is None and not (response and response.tool_results)
+        stands_alone = not (target.needs_source or (response and response.tool_results))
         if repair and stands_alone and (finish_reason is None or _is_plain_stop(finish_reason)):
             if (value := target.read_quickly(text, context, limits, trail)) is not NOT_QUICK:
                 return value

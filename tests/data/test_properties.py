@@ -114,7 +114,7 @@ def outcomes(reply, target):
         value = repr(unfence.parse(reply, target))
     except unfence.ReplyError as error:
         value = error.kind
-    return value, unfence.try_parse(reply, target).to_dict()
+    return value, [unfence.try_parse(reply, target, source=source).to_dict() for source in (None, reply)]
 
 
 def assert_both_ways_agree(reply, target):

@@ -68,6 +68,7 @@ class DataTarget(Target[Any]):
         if trail is not None:
             trail.span = Span(start, end)
             trail.locate = self.in_final_paths(partial(locate_clean, reply, start, limits.depth))
+            trail.locate_can_wait = True
             trail.later = partial(changes_in, reply, start, limits.depth) if has_changes else None
         return value
 
