@@ -127,12 +127,11 @@ class CodeSearch:
         for each in code:
             if self.check.shows_a_definition(each.text):
                 return []
-        return [
-            spare
-            for spare in self._outside(self.outline.prose(), self.other_blocks)
-            if spare.defined & union([self.wanted, *(each.names for each in code)])
-            and not spare.defined & union(each.defined for each in code)
-        ]
+        if not (spares := self._outside(self.outline.prose(), self.other_blocks)):
+            return []
+        used = union([self.wanted, *(each.names for each in code)])
+        defined = union(each.defined for each in code)
+        return [each for each in spares if each.defined & used and not each.defined & defined]
 
     def _versions_of(self, code: list[CodeCandidate]) -> list[CodeCandidate]:
         """A definition or a query may be given again with no fence or as text, or corrected under any tag."""
@@ -142,7 +141,11 @@ class CodeSearch:
         if not stretches and not self.other_blocks:
             return []
         blocks = [each for each in self.other_blocks if each.start > first and self._may_be_a_version(each)]
-        return [each for each in self._outside(stretches, blocks) if _gives_again(each, code)]
+        defined = union(each.defined for each in code)
+        spares = (
+            each for each in self._outside(stretches, blocks) if each.is_a_query or each.defined & defined
+        )
+        return [each for each in spares if not self.check.flaws(each.text)]
 
     def _may_be_a_version(self, block: Block) -> bool:
         is_neutral = block.language in ("text", self.language.also_reads)
@@ -174,11 +177,6 @@ def _by_file(text: str, start: int, end: int, language: Language) -> Iterator[Pi
     for (first, name), (last, _) in pairwise([*files, (end, None)]):
         for piece in code_among_prose(text, first, last, language.name):
             yield piece._replace(filename=name) if name else piece
-
-
-def _gives_again(spare: CodeCandidate, code: list[CodeCandidate]) -> bool:
-    is_a_version = spare.is_a_query or any(spare.defined & each.defined for each in code)
-    return is_a_version and not spare.check.flaws(spare.text)
 
 
 def _holds_as_text(block: Block, check: SyntaxCheck) -> bool:
