@@ -5,7 +5,7 @@ import gc
 
 
 def run() -> None:
-    # Looking for garbage among freshly loaded modules, and again at the end, takes a tenth of a short run.
+    # Looking for garbage among freshly loaded modules, and again at the end, slows a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     from unfence.cli import main

@@ -84,9 +84,8 @@ class DataTarget(Target[Any]):
     def schema(self) -> dict[str, Any] | None:
         from unfence.schema.named_members import with_named_members
 
-        schema = (
-            None if self.reader.cue else json_schema_of(self.given)
-        )  # A grammar would forbid the reasons.
+        # With a cue, a grammar would forbid the reasons.
+        schema = None if self.reader.cue else json_schema_of(self.given)
         if schema and not self.reader.validator.plain:
             schema = with_named_members(schema, self.reader.shape)
         return schema
